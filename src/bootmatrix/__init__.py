@@ -1,0 +1,1 @@
+"""Measure what CPU mitigations cost, with proof of every boot."""

@@ -1,0 +1,1 @@
+"""Statistics: from samples to ratios, intervals and verdicts."""

@@ -1,0 +1,1 @@
+"""Taking a host through one test boot and home again."""

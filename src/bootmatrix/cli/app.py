@@ -1,0 +1,53 @@
+"""The entry point: all commands, and the turning of errors into exit statuses."""
+
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from bootmatrix.cli import check, compare, export, fleet, plan, push, report, run, state
+from bootmatrix.errors import BootmatrixError
+
+app = typer.Typer(
+    help="Measure what CPU mitigations cost on your own machines, with proof of every boot.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(check.check)
+app.command()(plan.plan)
+app.command()(run.run)
+app.command()(compare.compare)
+app.command()(report.report)
+app.command()(export.export)
+app.command()(push.push)
+app.command()(state.state)
+app.add_typer(fleet.app, name="fleet")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"bootmatrix {version('bootmatrix')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    try:
+        app()
+    except BootmatrixError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(error.exit_status)
+    except OSError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(BootmatrixError.exit_status)

@@ -1,0 +1,1 @@
+"""Experiment files, and the plan that they give on an inventory."""

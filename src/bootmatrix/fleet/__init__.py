@@ -1,0 +1,1 @@
+"""The virtual fleet: QEMU guests with real GRUB and real SSH."""

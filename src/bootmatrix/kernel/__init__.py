@@ -1,0 +1,1 @@
+"""The Linux command line and its mitigation parameters."""

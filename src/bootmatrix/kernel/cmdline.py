@@ -1,0 +1,27 @@
+"""Kernel arguments. An argument is held without quotes: `x="b c"` is the one argument `x=b c`."""
+
+import re
+from collections.abc import Iterable
+
+_ARGUMENT = re.compile(r'(?:"[^"]*"?|[^\s"])+')
+
+
+def split_arguments(cmdline: str) -> list[str]:
+    """Split as the kernel does: at white space that is outside double quotes."""
+    arguments = (match.replace('"', "") for match in _ARGUMENT.findall(cmdline))
+    return [argument for argument in arguments if argument]
+
+
+def join_arguments(arguments: Iterable[str]) -> str:
+    return " ".join(f'"{argument}"' if " " in argument else argument for argument in arguments)
+
+
+def parameter_name(argument: str) -> str:
+    """The name as the kernel matches it, to which `-` and `_` are the same."""
+    return argument.partition("=")[0].replace("-", "_")
+
+
+def split_at_init(arguments: list[str]) -> tuple[list[str], list[str]]:
+    """The kernel's own arguments, and the rest from a lone `--` on, which goes to init."""
+    position = arguments.index("--") if "--" in arguments else len(arguments)
+    return arguments[:position], arguments[position:]

@@ -1,0 +1,1 @@
+"""Comparisons and samples as text, files and InfluxDB points."""

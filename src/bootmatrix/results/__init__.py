@@ -1,0 +1,1 @@
+"""The record on disk, and the other sources of samples."""

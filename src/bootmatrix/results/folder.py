@@ -1,0 +1,132 @@
+"""A sweep's folder: where each record lives, and how it is written and read."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote
+
+from pydantic import BaseModel, ValidationError
+
+from bootmatrix.errors import InputError
+from bootmatrix.results.records import FORMAT_VERSION, BootRecord, HostRecord, Manifest
+
+MANIFEST = "manifest.json"
+
+
+@dataclass(frozen=True)
+class Journal:
+    boots: list[BootRecord]
+    damaged_lines: list[int]
+
+
+@dataclass(frozen=True)
+class SweepFolder:
+    path: Path
+
+    @property
+    def experiment_file(self) -> Path:
+        """A copy of the file that the user wrote."""
+        return self.path / "experiment.yml"
+
+    @property
+    def report_file(self) -> Path:
+        return self.path / "report.html"
+
+    def host_folder(self, host: str) -> Path:
+        return self.path / "hosts" / file_name(host)
+
+    def journal_file(self, host: str) -> Path:
+        return self.host_folder(host) / "journal.jsonl"
+
+    def output_file(self, boot: BootRecord, workload: str) -> Path:
+        boot_folder = f"{boot.number:03}-{file_name(boot.config)}"
+        return self.host_folder(boot.host) / "output" / boot_folder / f"{file_name(workload)}.txt"
+
+    def write_manifest(self, manifest: Manifest) -> None:
+        write_record(self.path / MANIFEST, manifest)
+
+    def read_manifest(self) -> Manifest:
+        file = self.path / MANIFEST
+        try:
+            stored = json.loads(file.read_bytes())
+            if stored["format"] > FORMAT_VERSION:
+                raise InputError(
+                    f"{file}: results format {stored['format']} is newer than this release reads "
+                    f"({FORMAT_VERSION}). Upgrade bootmatrix."
+                )
+            return Manifest.model_validate(stored)
+        except OSError as error:
+            raise InputError(f"{file}: cannot be read ({error.strerror}). Check the path.") from error
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(f"{file}: damaged, or not a sweep's manifest. Restore it from a copy.") from error
+
+    def write_host(self, record: HostRecord) -> None:
+        write_record(self.host_folder(record.host) / "host.json", record)
+
+    def read_host(self, host: str) -> HostRecord:
+        file = self.host_folder(host) / "host.json"
+        if not file.exists():
+            return HostRecord(host=host)
+        try:
+            return HostRecord.model_validate_json(file.read_bytes())
+        except ValidationError as error:
+            raise InputError(f"{file}: damaged. Restore it from a copy, or delete it.") from error
+
+    def append_boot(self, boot: BootRecord) -> None:
+        file = self.journal_file(boot.host)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with file.open("a+b") as journal:
+            # A line torn by a crash must not swallow this one.
+            torn = journal.tell() > 0 and os.pread(journal.fileno(), 1, journal.tell() - 1) != b"\n"
+            journal.write(b"\n" * torn + boot.model_dump_json().encode() + b"\n")
+            journal.flush()
+            os.fsync(journal.fileno())
+        _sync_folder(file.parent)
+
+    def read_journal(self, host: str) -> Journal:
+        file = self.journal_file(host)
+        journal = Journal([], [])
+        lines = file.read_bytes().split(b"\n") if file.exists() else []
+        for number, line in enumerate(lines, start=1):
+            if not line.strip():
+                continue
+            try:
+                journal.boots.append(BootRecord.model_validate_json(line))
+            except ValidationError:
+                journal.damaged_lines.append(number)
+        return journal
+
+
+def find_sweeps(folder: Path) -> list[SweepFolder]:
+    """The sweeps in a sweep's, an experiment's or the whole results folder, oldest first."""
+    for pattern in (MANIFEST, f"*/{MANIFEST}", f"*/*/{MANIFEST}"):
+        if sweeps := [SweepFolder(file.parent) for file in folder.glob(pattern)]:
+            return sorted(sweeps, key=lambda sweep: sweep.read_manifest().started)
+    return []
+
+
+def file_name(name: str) -> str:
+    """Any name as one path component."""
+    encoded = quote(name, safe="+=,@")
+    return "%2E" + encoded[1:] if encoded.startswith(".") else encoded
+
+
+def write_record(file: Path, record: BaseModel) -> None:
+    """Replace the file in one step, so that a reader or a crash never meets half of it."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    draft = file.with_name(f".{file.name}.{os.getpid()}")
+    with draft.open("w", encoding="utf-8") as output:
+        output.write(record.model_dump_json(indent=2) + "\n")
+        output.flush()
+        os.fsync(output.fileno())
+    draft.replace(file)
+    _sync_folder(file.parent)
+
+
+def _sync_folder(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,48 @@
+"""Where a sweep's record falls short of its plan."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from bootmatrix.experiment.plan import HostPlan
+from bootmatrix.results.folder import SweepFolder
+from bootmatrix.results.records import BootRecord, HostRecord
+
+
+def sweep_gaps(sweep: SweepFolder) -> list[str]:
+    return [
+        gap
+        for host, plan in sweep.read_manifest().plan.hosts.items()
+        for gap in host_gaps(plan, sweep.read_host(host), sweep.read_journal(host).boots)
+    ]
+
+
+def host_gaps(plan: HostPlan, record: HostRecord, boots: Sequence[BootRecord]) -> list[str]:
+    """One sentence for each cause. None means that all went as planned and the host is home."""
+    rounds_by_fault: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for boot in boots:
+        for fault in _faults(plan, boot):
+            rounds_by_fault[boot.config, fault].append(str(boot.round))
+    gaps = [
+        f"{config}, round{'s' * (len(rounds) > 1)} {', '.join(rounds)}: {fault}"
+        for (config, fault), rounds in rounds_by_fault.items()
+    ]
+    missing = set(range(1, len(plan.boots) + 1)) - {boot.number for boot in boots}
+    if missing:
+        cause = record.problem or "the sweep is still running, or was interrupted"
+        gaps.append(f"{len(missing)} of {len(plan.boots)} boots are missing: {cause}")
+    if record.restore_problem or (record.away and not missing):
+        gaps.append(f"not proven to be back on its default entry: {record.restore_problem or 'check it'}")
+    return [f"{record.host}: {gap}" for gap in gaps]
+
+
+def _faults(plan: HostPlan, boot: BootRecord) -> list[str]:
+    if boot.outcome != "ok":
+        return [f"{boot.outcome}: {boot.cause}"]
+    faults = []
+    for planned in plan.workloads:
+        workload = boot.workloads.get(planned.name)
+        if workload is None:
+            faults.append(f"{planned.name} is missing")
+        elif workload.outcome != "ok":
+            faults.append(f"{planned.name} {workload.outcome}: {workload.cause}")
+    return faults

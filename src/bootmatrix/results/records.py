@@ -1,0 +1,88 @@
+"""The stored form of a sweep. Released fields keep their meaning; new ones need a default."""
+
+from typing import Any, Literal
+
+from pydantic import AwareDatetime, BaseModel
+
+from bootmatrix.experiment.plan import Plan
+from bootmatrix.state.observed import ObservedState
+
+FORMAT_VERSION = 1
+
+Outcome = Literal["ok", "rejected", "failed", "skipped"]
+
+
+class MetricRecord(BaseModel):
+    unit: str
+    better: Literal["higher", "lower"]
+    primary: bool = False
+
+
+class Manifest(BaseModel):
+    format: int = FORMAT_VERSION
+    bootmatrix: str
+    """The release that ran the sweep."""
+    sweep: str
+    started: AwareDatetime
+    experiment: dict[str, Any]
+    """The experiment as run, with axes expanded and defaults filled in."""
+    name: str
+    baseline: str
+    configs: list[str]
+    indices: dict[str, list[str]] = {}
+    metrics: dict[str, dict[str, MetricRecord]]
+    """By workload, then by metric."""
+    plan: Plan
+
+
+class WorkloadRecord(BaseModel):
+    outcome: Outcome
+    cause: str = ""
+    samples: dict[str, list[float]] = {}
+    """Each metric's values, one for each timed run."""
+    tool_version: str = ""
+    seconds: float = 0
+    output: str = ""
+    """The file with the tool's raw output, relative to the sweep's folder."""
+
+
+class Request(BaseModel):
+    """What a boot asked for."""
+
+    cmdline: str
+    """The config's own arguments."""
+    full_cmdline: str = ""
+    """All that the boot entry passed to the kernel."""
+    token: str = ""
+    expect: dict[str, str] = {}
+
+
+class BootRecord(BaseModel):
+    host: str
+    number: int
+    """The boot's place in the host's plan, from 1."""
+    config: str
+    round: int
+    started: AwareDatetime
+    seconds: float = 0
+    outcome: Outcome
+    cause: str = ""
+    notes: list[str] = []
+    requested: Request
+    observed: ObservedState | None = None
+    workloads: dict[str, WorkloadRecord] = {}
+
+
+class HostRecord(BaseModel):
+    """What concerns a host as a whole rather than one of its boots."""
+
+    host: str
+    home: ObservedState | None = None
+    """The host on its default entry, before the sweep."""
+    problem: str = ""
+    """Why the host was refused or given up."""
+    away: bool = False
+    """True from the first change to the host until it is proven to be home again."""
+    restore_problem: str = ""
+    tool_versions: dict[str, str] = {}
+    install_problems: dict[str, str] = {}

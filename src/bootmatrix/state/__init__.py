@@ -1,0 +1,1 @@
+"""What a host is really running, and whether that fits its config."""

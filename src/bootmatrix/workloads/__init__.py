@@ -1,0 +1,1 @@
+"""Workload roles: their descriptions, installation and measurement."""
