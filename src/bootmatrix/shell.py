@@ -1,0 +1,32 @@
+"""All that the product needs from a connection to a Linux host."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from bootmatrix.errors import BootmatrixError
+
+HOST_FOLDER = "/var/lib/bootmatrix"
+"""Where a host keeps our programs and scratch files."""
+
+
+class ConnectionLostError(BootmatrixError):
+    """The host could not be reached, went away, or did not answer within the time limit."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: int
+    output: str
+    """Standard output and standard error together, with `\\n` line ends."""
+
+
+class Shell(Protocol):
+    def run(self, script: str, time_limit: float) -> Reply:
+        """Run POSIX shell as root in one round trip, under `LC_ALL=C` and with no standard input."""
+
+    def put(self, source: Path, destination: str) -> None:
+        """Copy a file from the controller into a folder that exists. Root owns the copy."""
+
+    def disconnect(self) -> None:
+        """Drop the connection, so that the next call opens a new one."""
