@@ -1,0 +1,96 @@
+"""What a comparison yields. A ratio is a speed against the baseline's: above 1 is always better."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import polars as pl
+
+Verdict = Literal["faster", "slower", "equivalent", "inconclusive"]
+
+DEFAULT_MARGIN = 0.01
+ALL = "all"
+AFFECTED = "affected"
+"""The index of the workloads that were called faster or slower. It is chosen after the fact."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Estimate:
+    """One config against another on one host."""
+
+    host: str
+    config: str
+    baseline: str
+    ratio: float
+    low: float | None
+    high: float | None
+    """The 95% interval. None when the boots cannot give one, as with one boot a side."""
+    verdict: Verdict
+    p_value: float | None
+    paired: bool
+    """Whether the configs were compared inside shared rounds, so that drift cancels."""
+    boots: int
+    baseline_boots: int
+    detectable: float | None
+    """The smallest change that these boots would show four times in five: 0.03 is 3%."""
+    rounds_needed: int | None
+    """For an inconclusive result, the rounds in all that should settle it, if that can be told."""
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Comparison(Estimate):
+    workload: str
+    metric: str
+    primary: bool
+    unit: str
+    better: Literal["higher", "lower"]
+    value: float
+    baseline_value: float
+    """Typical raw values: geometric means over the boots, corrected for rounds that one side missed."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Geomean(Estimate):
+    index: str
+    """ALL, AFFECTED or the name of one of the experiment's indices."""
+    workloads: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Host:
+    name: str
+    cpu: str = ""
+    generation: str = ""
+    """The CPU's microarchitecture, such as Skylake. Empty when it is unknown."""
+    simulated: bool = False
+    configs: tuple[str, ...] = ()
+    """The configs with samples on this host."""
+    no_effect: tuple[str, ...] = ()
+    """The configs that left the host in the same state as the baseline."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Analysis:
+    name: str
+    baseline: str
+    margin: float
+    """Half the width of the band that counts as equivalent: 0.01 is 1%."""
+    configs: tuple[str, ...]
+    """In the experiment's order, with the baseline."""
+    hosts: tuple[Host, ...]
+    """Oldest CPU generation first."""
+    comparisons: tuple[Comparison, ...]
+    """Against the baseline, in order of host, config, workload and metric, the primary one first."""
+    geomeans: tuple[Geomean, ...]
+    """Against the baseline, in order of host and config: ALL, the named indices, then AFFECTED."""
+    pair_comparisons: tuple[Comparison, ...] = ()
+    pair_geomeans: tuple[Geomean, ...] = ()
+    """Against every other config as the baseline. Empty unless all pairs were asked for."""
+    boots: pl.DataFrame
+    """One row for each metric of each boot.
+
+    Columns: host, config, workload, metric, primary, unit, group, round, runs, outlier, value (the geometric
+    mean of the runs) and ratio (against the baseline's typical value; null where there is none).
+    """
+    warnings: tuple[str, ...]
+    """Whole sentences, each naming what it is about. They include what the estimates' own warnings say."""

@@ -1,0 +1,111 @@
+"""Ratios and values in words. Percentages are of speed, so "20% slower" takes 25% more time."""
+
+# ruff: noqa: RUF001, RUF002 (the multiplication sign is meant)
+
+import math
+
+from bootmatrix.analysis.model import AFFECTED, ALL, Estimate, Geomean
+
+FACTOR_FROM = 2
+"""From this factor on, in either direction, a multiple reads better than a percentage."""
+
+
+def change(ratio: float) -> str:
+    """In words: "12% faster", "8% slower", "24× as fast" or "3.1× as slow"."""
+    if ratio >= FACTOR_FROM:
+        return f"{_factor(ratio)}× as fast"
+    if ratio <= 1 / FACTOR_FROM:
+        return f"{_factor(1 / ratio)}× as slow"
+    if percent(abs(ratio - 1)) == "0%":
+        return "no change"
+    return f"{percent(abs(ratio - 1))} {'faster' if ratio > 1 else 'slower'}"
+
+
+def signed(ratio: float) -> str:
+    """The short form, for cells and axes: "+12%", "-8%", or for large changes the ratio itself, "0.04×"."""
+    return _multiple(ratio) if _is_large(ratio) else _signed_percent(ratio)
+
+
+def interval(estimate: Estimate) -> str:
+    """Both ends in the terms of `change`: "+10% to +14%", "22× to 26×". Empty without an interval."""
+    low, high = estimate.low, estimate.high
+    if low is None or high is None:
+        return ""
+    if estimate.ratio <= 1 / FACTOR_FROM:
+        return f"{_factor(1 / high)}× to {_factor(1 / low)}×"
+    if estimate.ratio >= FACTOR_FROM:
+        return f"{_factor(low)}× to {_factor(high)}×"
+    return f"{_signed_percent(low)} to {_signed_percent(high)}"
+
+
+def share(ratio: float) -> str:
+    """The ratio itself, as in "stuff reaches 84% of off"."""
+    if _is_large(ratio):
+        return _multiple(ratio) if ratio > 1 else f"{number(ratio * 100, digits=2)}%"
+    return f"{ratio:.1%}" if abs(ratio - 1) < 0.0995 else f"{ratio:.0%}"
+
+
+def percent(fraction: float) -> str:
+    """0.123 is "12%", 0.0123 is "1.2%" and 0.0003 is "0.03%"."""
+    size = abs(fraction) * 100
+    if size >= 9.95:
+        return f"{number(round(fraction * 100))}%"
+    return f"{round(fraction * 100, 1 if size >= 0.095 else 2):g}%"
+
+
+def number(value: float, digits: int = 4) -> str:
+    """At least `digits` significant digits, and an exponent only for the very large or small."""
+    if value == 0:
+        return "0"
+    if not 1e-4 <= abs(value) < 1e12:
+        return f"{value:.{digits}g}"
+    text = f"{value:,.{max(0, digits - 1 - math.floor(math.log10(abs(value))))}f}"
+    return text.rstrip("0").rstrip(".") if "." in text else text
+
+
+def quantity(value: float, unit: str) -> str:
+    return f"{number(value)} {unit}".rstrip()
+
+
+def count(amount: int, noun: str) -> str:
+    return f"{amount:,} {noun}{'s' * (amount != 1)}"
+
+
+def index_label(geomean: Geomean) -> str:
+    workloads = count(len(geomean.workloads), "workload")
+    if geomean.index == ALL:
+        return f"all ({workloads})"
+    if geomean.index == AFFECTED:
+        return f"affected ({workloads}, chosen after the fact)"
+    return f"{geomean.index} ({workloads})"
+
+
+def next_step(estimate: Estimate) -> str:
+    """For an inconclusive result, what the sweep could have seen and what would settle it. Else empty."""
+    if estimate.verdict != "inconclusive":
+        return ""
+    if estimate.detectable is None:
+        if max(estimate.boots, estimate.baseline_boots) > 1:
+            return "the boots give no measure of the noise"
+        return "one boot a side gives no measure of the noise; run 5 rounds"
+    seen = f"could have seen {percent(estimate.detectable)}"
+    if estimate.rounds_needed is None:
+        return f"{seen}; too noisy for more rounds to settle it"
+    return f"{seen}; about {count(estimate.rounds_needed, 'round')} would settle it"
+
+
+def _is_large(ratio: float) -> bool:
+    return not 1 / FACTOR_FROM < ratio < FACTOR_FROM
+
+
+def _factor(ratio: float) -> str:
+    return number(ratio, digits=3 if 1 <= ratio < 10 else 2)
+
+
+def _multiple(ratio: float) -> str:
+    return f"{_factor(ratio)}×"
+
+
+def _signed_percent(ratio: float) -> str:
+    size = percent(abs(ratio - 1))
+    return size if size == "0%" else f"{'+' if ratio > 1 else '-'}{size}"
