@@ -1,0 +1,65 @@
+"""Samples from any source, in the one shape that comparisons, reports and exports read."""
+
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from bootmatrix.results.folder import SweepFolder
+from bootmatrix.results.records import BootRecord, HostRecord, Manifest
+
+SAMPLE_SCHEMA = pl.Schema(
+    {
+        "sweep": pl.String(),
+        "time": pl.Datetime("us", "UTC"),
+        "host": pl.String(),
+        "config": pl.String(),
+        "round": pl.Int64(),
+        "run": pl.Int64(),
+        "workload": pl.String(),
+        "metric": pl.String(),
+        "value": pl.Float64(),
+        "unit": pl.String(),
+        "better": pl.String(),
+        "primary": pl.Boolean(),
+        "group": pl.String(),
+        "simulated": pl.Boolean(),
+    }
+)
+
+BOOT_KEY = ("sweep", "group", "host", "config", "round")
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """All that a sweep's folder holds, failed boots included."""
+
+    folder: SweepFolder
+    manifest: Manifest
+    hosts: dict[str, HostRecord]
+    boots: list[BootRecord]
+    """Their configs are named as in the samples, also where a second source made a name longer."""
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    samples: pl.DataFrame
+    """One sample a row, in source order, with the columns of SAMPLE_SCHEMA.
+
+    Only `time`, the start of the sweep, can be null, and every `value` is finite. `run` counts from 1
+    within a boot and metric. Configs in one `group` were interleaved, so equal round numbers pair only
+    within a group. Unless the dataset is a history, a config on a host belongs to a single sweep.
+    """
+    configs: list[str]
+    """In the order of the source. A config whose boots all failed is here, but has no samples."""
+    baseline: str
+    indices: dict[str, list[str]] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+    sweeps: list[Sweep] = field(default_factory=list)
+    """Empty for sample tables and Phoronix Test Suite results."""
+
+
+def numbered_runs(samples: pl.DataFrame) -> pl.DataFrame:
+    """Add `run` to samples that have every other column, and put the columns in order."""
+    run = pl.int_range(1, pl.len() + 1).over(*BOOT_KEY, "workload", "metric")
+    return samples.with_columns(run=run).select(SAMPLE_SCHEMA.names())

@@ -1,0 +1,78 @@
+"""A sweep's folder as a dataset. The sweep may still be running."""
+
+from collections.abc import Iterator
+from datetime import UTC
+
+import polars as pl
+
+from bootmatrix.errors import InputError
+from bootmatrix.results.dataset import SAMPLE_SCHEMA, Dataset, Sweep
+from bootmatrix.results.folder import SweepFolder
+from bootmatrix.results.gaps import host_gaps
+from bootmatrix.results.records import BootRecord
+
+
+def read_sweep(folder: SweepFolder) -> Dataset:
+    manifest = folder.read_manifest()
+    sweep = Sweep(folder, manifest, hosts={}, boots=[])
+    warnings = []
+    for host, plan in manifest.plan.hosts.items():
+        sweep.hosts[host] = folder.read_host(host)
+        journal = folder.read_journal(host)
+        boots = _latest_attempts(journal.boots)
+        sweep.boots.extend(boots)
+        warnings += [
+            f"{host}: line {line} of {folder.journal_file(host)} is damaged or unfinished, and was left out"
+            for line in journal.damaged_lines
+        ]
+        warnings += host_gaps(plan, sweep.hosts[host], boots)
+    samples = _samples(sweep)
+    warnings += [
+        f"{host}: {workload} {metric}: {count} values are not finite numbers, and were left out"
+        for host, workload, metric, count in samples.filter(~pl.col("value").is_finite())
+        .group_by("host", "workload", "metric", maintain_order=True)
+        .len()
+        .iter_rows()
+    ]
+    return Dataset(
+        name=manifest.name,
+        samples=samples.filter(pl.col("value").is_finite()),
+        configs=manifest.configs,
+        baseline=manifest.baseline,
+        indices=manifest.indices,
+        warnings=warnings,
+        sweeps=[sweep],
+    )
+
+
+def _latest_attempts(boots: list[BootRecord]) -> list[BootRecord]:
+    """A boot that was recorded twice counts once, as its last record."""
+    return list({boot.number: boot for boot in boots}.values())
+
+
+def _samples(sweep: Sweep) -> pl.DataFrame:
+    constants = {
+        "sweep": pl.lit(sweep.manifest.sweep),
+        "time": pl.lit(sweep.manifest.started.astimezone(UTC), SAMPLE_SCHEMA["time"]),
+        "group": pl.lit(sweep.manifest.sweep),
+    }
+    schema = {name: kind for name, kind in SAMPLE_SCHEMA.items() if name not in constants}
+    rows = [row for boot in sweep.boots if boot.outcome == "ok" for row in _boot_rows(sweep, boot)]
+    return pl.DataFrame(rows, schema, orient="row").with_columns(**constants).select(SAMPLE_SCHEMA.names())
+
+
+def _boot_rows(sweep: Sweep, boot: BootRecord) -> Iterator[tuple[object, ...]]:
+    simulated = boot.observed is not None and boot.observed.simulated
+    for workload, record in boot.workloads.items():
+        if record.outcome != "ok":
+            continue
+        for metric, values in record.samples.items():
+            about = sweep.manifest.metrics.get(workload, {}).get(metric)
+            if about is None:
+                raise InputError(
+                    f"{sweep.folder.journal_file(boot.host)}: has samples of {workload} {metric}, which the "
+                    "manifest does not describe. Check that both files are from the same sweep."
+                )
+            described = (about.unit, about.better, about.primary, simulated)
+            for run, value in enumerate(values, start=1):
+                yield (boot.host, boot.config, boot.round, run, workload, metric, value, *described)
