@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PositiveFloat, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, FiniteFloat, PositiveFloat, model_validator
 
 Size = Literal["full", "quick"]
 
@@ -62,6 +62,8 @@ class WorkloadDescription(_Strict):
     metrics: dict[str, Metric] = Field(min_length=1)
     errors: list[Pattern] = []
     """Output that means that the work was not done, whatever the exit status."""
+    minimum: dict[str, FiniteFloat] = {}
+    """The lowest sensible value of a numeric option, or of each item in a list of numbers."""
 
     @model_validator(mode="after")
     def _has_one_primary_metric(self) -> Self:
