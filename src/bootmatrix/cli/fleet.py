@@ -1,3 +1,63 @@
+"""`bootmatrix fleet`: the virtual fleet by hand."""
+
+import shlex
+import sys
+from typing import Annotated
+
 import typer
 
-app = typer.Typer()
+from bootmatrix.fleet.guests import GUESTS, Guest, find_guest
+
+app = typer.Typer(help="Start, stop and list the QEMU guests of the virtual fleet.", no_args_is_help=True)
+
+Hosts = Annotated[list[str] | None, typer.Argument(metavar="[HOST]...", help="Guests. Default: all.")]
+
+
+@app.command()
+def up(hosts: Hosts = None) -> None:
+    """Start guests, one after another, and leave them running."""
+    from bootmatrix.fleet import power
+
+    for guest in _guests(hosts):
+        power.start(guest, _say)
+        power.wait_for_ssh(guest)
+        _say(f"{guest.name} is up: {shlex.join(guest.ssh_command)}")
+
+
+@app.command()
+def down(hosts: Hosts = None) -> None:
+    """Stop guests and discard their disks."""
+    from bootmatrix.fleet import power
+
+    for guest in _guests(hosts):
+        power.stop(guest)
+        _say(f"{guest.name} is down")
+
+
+@app.command()
+def status(hosts: Hosts = None) -> None:
+    """Show which guests are up, and how to log in to them."""
+    from bootmatrix.fleet import power, qemu
+
+    for guest in _guests(hosts):
+        if state := power.running(guest):
+            speed = "KVM" if state.accelerator == qemu.KVM else "emulated"
+            print(f"{guest.name:12} up    {speed:9} {shlex.join(guest.ssh_command)}")
+        else:
+            print(f"{guest.name:12} down")
+
+
+@app.command()
+def image() -> None:
+    """Build the guest image if it is missing, and print its path."""
+    from bootmatrix.fleet.image import ensure_image
+
+    print(ensure_image(_say).disk)
+
+
+def _guests(names: list[str] | None) -> list[Guest]:
+    return [find_guest(name) for name in names or GUESTS]
+
+
+def _say(message: str) -> None:
+    print(message, file=sys.stderr)

@@ -1,0 +1,14 @@
+#!/bin/sh
+# Runs at each boot of a guest, in place of udev and a network manager.
+set -eu
+if [ ! -e /etc/ssh/authorized_keys ]; then
+    # The controller wrote this guest's name and keys into the second partition.
+    tar -xmf /dev/nvme0n1p2 -C /
+    cat /etc/hostname >/proc/sys/kernel/hostname
+    sync
+fi
+modprobe virtio_net
+ip -batch - <<END
+link set eth0 up
+address add 10.0.2.15/24 dev eth0
+END
