@@ -10,7 +10,7 @@ Verdict = Literal["faster", "slower", "equivalent", "inconclusive"]
 DEFAULT_MARGIN = 0.01
 ALL = "all"
 AFFECTED = "affected"
-"""The index of the workloads that were called faster or slower. It is chosen after the fact."""
+"""The index of the workloads that any config made faster or slower on a host. It is chosen after the fact."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -93,4 +93,4 @@ class Analysis:
     mean of the runs) and ratio (against the baseline's typical value; null where there is none).
     """
     warnings: tuple[str, ...]
-    """Whole sentences, each naming what it is about. They include what the estimates' own warnings say."""
+    """Each names what it is about. They include the warnings of all results against the baseline."""

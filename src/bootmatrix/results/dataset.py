@@ -1,6 +1,8 @@
 """Samples from any source, in the one shape that comparisons, reports and exports read."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
 
 import polars as pl
 
@@ -58,8 +60,23 @@ class Dataset:
     sweeps: list[Sweep] = field(default_factory=list)
     """Empty for sample tables and Phoronix Test Suite results."""
 
+    @property
+    def sweep_id(self) -> str:
+        """The id of the first sweep, even if that has no samples yet."""
+        return self.sweeps[0].manifest.sweep if self.samples.is_empty() else str(self.samples["sweep"][0])
+
+    @property
+    def time(self) -> datetime | None:
+        """The start of the first sweep."""
+        return self.sweeps[0].manifest.started if self.samples.is_empty() else self.samples["time"][0]
+
 
 def numbered_runs(samples: pl.DataFrame) -> pl.DataFrame:
     """Add `run` to samples that have every other column, and put the columns in order."""
     run = pl.int_range(1, pl.len() + 1).over(*BOOT_KEY, "workload", "metric")
     return samples.with_columns(run=run).select(SAMPLE_SCHEMA.names())
+
+
+def name_of(file: Path) -> str:
+    """A name for the samples of a file that gives them none."""
+    return file.stem.encode(errors="surrogateescape").decode(errors="replace")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import UTC
 
+import numpy as np
 import polars as pl
 
 from bootmatrix.errors import InputError
@@ -39,7 +40,7 @@ def read_sweep(folder: SweepFolder) -> Dataset:
         samples=samples.filter(pl.col("value").is_finite()),
         configs=manifest.configs,
         baseline=manifest.baseline,
-        indices=manifest.indices,
+        indices=_in_order_of_samples(manifest.indices, samples),
         warnings=warnings,
         sweeps=[sweep],
     )
@@ -56,12 +57,22 @@ def _samples(sweep: Sweep) -> pl.DataFrame:
         "time": pl.lit(sweep.manifest.started.astimezone(UTC), SAMPLE_SCHEMA["time"]),
         "group": pl.lit(sweep.manifest.sweep),
     }
-    schema = {name: kind for name, kind in SAMPLE_SCHEMA.items() if name not in constants}
+    schema = {name: kind for name, kind in SAMPLE_SCHEMA.items() if name not in (*constants, "run", "value")}
     rows = [row for boot in sweep.boots if boot.outcome == "ok" for row in _boot_rows(sweep, boot)]
-    return pl.DataFrame(rows, schema, orient="row").with_columns(**constants).select(SAMPLE_SCHEMA.names())
+    metrics = pl.DataFrame([about for about, _ in rows], schema, orient="row").with_columns(**constants)
+    counts = np.array([len(values) for _, values in rows], dtype=np.int64)
+    positions = np.repeat(np.arange(len(rows)), counts)
+    return (
+        metrics[positions]
+        .with_columns(
+            run=pl.Series(np.arange(1, len(positions) + 1) - (counts.cumsum() - counts)[positions]),
+            value=pl.Series([value for _, values in rows for value in values], dtype=pl.Float64),
+        )
+        .select(SAMPLE_SCHEMA.names())
+    )
 
 
-def _boot_rows(sweep: Sweep, boot: BootRecord) -> Iterator[tuple[object, ...]]:
+def _boot_rows(sweep: Sweep, boot: BootRecord) -> Iterator[tuple[tuple[object, ...], list[float]]]:
     simulated = boot.observed is not None and boot.observed.simulated
     for workload, record in boot.workloads.items():
         if record.outcome != "ok":
@@ -74,5 +85,15 @@ def _boot_rows(sweep: Sweep, boot: BootRecord) -> Iterator[tuple[object, ...]]:
                     "manifest does not describe. Check that both files are from the same sweep."
                 )
             described = (about.unit, about.better, about.primary, simulated)
-            for run, value in enumerate(values, start=1):
-                yield (boot.host, boot.config, boot.round, run, workload, metric, value, *described)
+            yield (boot.host, boot.config, boot.round, workload, metric, *described), values
+
+
+def _in_order_of_samples(indices: dict[str, list[str]], samples: pl.DataFrame) -> dict[str, list[str]]:
+    """The only order that a sample table can keep, so that an export reads back alike."""
+    places = {workload: at for at, workload in enumerate(samples["workload"].unique(maintain_order=True))}
+
+    def place(workload: str) -> int:
+        return places.get(workload, len(places))
+
+    names = sorted(indices, key=lambda name: min(map(place, indices[name]), default=len(places)))
+    return {name: sorted(indices[name], key=place) for name in names}

@@ -1,0 +1,70 @@
+"""Least squares for `value = round + config + noise`, for many series at once, with boots missing."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import fdtrc
+
+from bootmatrix.analysis.arrays import FLAT, Flags, Floats, Integers, distinct_rows, divide, zero_filled
+
+
+@dataclass(frozen=True)
+class Fit:
+    """The last axes are round and config, as far as they apply; those before them count the series."""
+
+    values: Floats
+    effects: Floats
+    covariance: Floats
+    """Of the effects, by config and config, for noise of variance 1."""
+    residuals: Floats
+    """NaN where there is no boot."""
+    freedom: Floats
+    """The share of a boot's noise that stays in its residual: one minus its leverage."""
+    squares: Floats
+    df: Integers
+
+
+def fit_rounds(values: Floats) -> Fit:
+    present = ~np.isnan(values)
+    covariance, freedom = _design(present)
+    centred = _centred(values)
+    effects = (covariance @ zero_filled(centred).sum(-2)[..., None])[..., 0]
+    residuals = centred - _centred(np.where(present, effects[..., None, :], np.nan))
+    squares = zero_filled(residuals**2).sum((-2, -1))
+    df = np.rint(freedom.sum((-2, -1))).astype(np.int64)
+    return Fit(values, effects, covariance, residuals, freedom, squares, df)
+
+
+def chance_of_equal_spreads(fit: Fit) -> Floats:
+    """The p-value of an F test of the noisiest config against the others, allowing for having picked it."""
+    config_df = fit.freedom.sum(-2)
+    spreads = zero_filled(divide(zero_filled(fit.residuals**2).sum(-2), config_df.round(6)))
+    noisiest = np.arange(spreads.shape[-1]) == spreads.argmax(-1)[..., None]
+    rest = fit_rounds(np.where(noisiest[..., None, :], np.nan, fit.values))
+    own_df = fit.df - rest.df
+    own = divide(fit.squares - rest.squares, own_df)
+    chance = fdtrc(own_df, rest.df, own / np.maximum(divide(rest.squares, rest.df), FLAT**2))
+    return np.where(np.isnan(chance), 1.0, chance * (spreads > 0).sum(-1).clip(1))
+
+
+def _centred(values: Floats) -> Floats:
+    size = (~np.isnan(values)).sum(-1, keepdims=True)
+    return values - divide(zero_filled(values).sum(-1, keepdims=True), size)
+
+
+def _design(present: Flags) -> tuple[Floats, Floats]:
+    """What depends only on which boots are there. Most series share that, so each pattern is solved once."""
+    flat = present.reshape(-1, *present.shape[-2:])
+    examples, pattern = distinct_rows(np.packbits(flat.reshape(len(flat), -1), axis=1))
+    mask = flat[examples].astype(np.float64)
+    size = mask.sum(-1, keepdims=True).clip(1)
+    share = mask / size
+    information = mask.sum(-2)[..., None] * np.eye(mask.shape[-1]) - share.mT @ mask
+    # Only differences between configs that rounds connect are defined, hence a pseudo-inverse.
+    roots, vectors = np.linalg.eigh(information)
+    covariance = (vectors / np.where(roots > 1e-9, roots, np.inf)[..., None, :]) @ vectors.mT
+    pulled = share @ covariance
+    own = np.diagonal(covariance, axis1=-2, axis2=-1)[..., None, :]
+    leverage = 1 / size + own - 2 * pulled + (pulled * share).sum(-1, keepdims=True)
+    pattern = pattern.reshape(present.shape[:-2])
+    return covariance[pattern], (mask * (1 - leverage))[pattern]

@@ -1,0 +1,58 @@
+"""Where the boots at hand allow less than a full comparison."""
+
+from collections.abc import Iterator, Sequence
+
+import polars as pl
+
+from bootmatrix.analysis.model import Host
+from bootmatrix.analysis.notices import Notice, listed, listed_metrics
+
+
+def weak_comparisons(comparisons: pl.DataFrame) -> Iterator[Notice]:
+    if comparisons.is_empty():
+        return
+    single = pl.col("low").is_null()
+    kinds = {
+        "{config} against {baseline} has one boot on a side{where}, which gives a ratio but no interval": single,
+        "{config} is compared with {baseline} unpaired{where}: they do not share enough rounds, "
+        "so drift between them would look like an effect": ~pl.col("paired") & ~single,
+        "{config} against {baseline} shows no noise between boots{where}, "
+        "so the interval reflects only how the values were rounded": pl.col("flat"),
+    }
+    pair = ("host", "config", "baseline")
+    counted = comparisons.with_columns(total=pl.len().over(pair))
+    for template, condition in kinds.items():
+        weak = counted.filter(condition).group_by(pair, maintain_order=True)
+        for host, config, baseline, total, *names in weak.agg(pl.first("total"), "workload", "metric").rows():
+            metrics = () if len(names[0]) == total else tuple(zip(*names, strict=True))
+            where = f" in {listed_metrics(metrics)}" if metrics else ""
+            text = template.format(config=config, baseline=baseline, where=where)
+            yield Notice(host, text, (config,), baseline, metrics)
+
+
+def one_sided_metrics(boots: pl.DataFrame, hosts: Sequence[Host], baseline: str) -> Iterator[Notice]:
+    """Metrics that a config has and the baseline lacks, or the other way round."""
+    configs = {host.name: host.configs for host in hosts if baseline in host.configs}
+    seen = boots.select("host", "workload", "metric", "series", "config").unique(
+        ["series", "config"], maintain_order=True
+    )
+    partial = seen.filter(pl.len().over("series") < pl.col("config").n_unique().over("host"))
+    lacking: dict[tuple[str, str], list[tuple[str, str]]] = {}
+    by_metric = partial.group_by("host", "workload", "metric", maintain_order=True).agg("config")
+    for host, workload, metric, present in by_metric.iter_rows():
+        for config in sorted(set(configs.get(host, ())) - set(present)):
+            lacking.setdefault((host, config), []).append((workload, metric))
+    for (host, config), metrics in lacking.items():
+        text = f"{config} has no usable samples of {listed_metrics(metrics)}, so it is not compared there"
+        yield Notice(host, text, (config,), metrics=tuple(metrics))
+
+
+def uncomparable_hosts(hosts: Sequence[Host], baseline: str) -> Iterator[Notice]:
+    for host in hosts:
+        if not host.configs:
+            yield Notice(host.name, "has no usable samples, so there is nothing to compare")
+        elif len(host.configs) == 1:
+            yield Notice(host.name, f"only {host.configs[0]} has samples; a comparison needs a second config")
+        elif baseline not in host.configs:
+            text = f"the baseline, {baseline}, has no samples here; choose {listed(host.configs, 'or')} instead"
+            yield Notice(host.name, text)

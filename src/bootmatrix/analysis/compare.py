@@ -1,0 +1,143 @@
+"""The comparison of a dataset's configs, with all that a reader should be warned of."""
+
+from collections.abc import Sequence
+from dataclasses import fields
+from typing import Any
+
+import polars as pl
+
+from bootmatrix.analysis import caveats, quality
+from bootmatrix.analysis.boots import SERIES, Boots, reduce_to_boots
+from bootmatrix.analysis.confounds import Confounds
+from bootmatrix.analysis.hosts import describe_hosts
+from bootmatrix.analysis.model import AFFECTED, ALL, DEFAULT_MARGIN, Analysis, Comparison, Geomean, Host
+from bootmatrix.analysis.notices import Notice, NoticeBoard, listed
+from bootmatrix.analysis.selection import Selection, require_known
+from bootmatrix.analysis.tables import Question, Tables, tabulate
+from bootmatrix.results.dataset import Dataset
+
+_DIGITS = 12
+"""Enough for any use, and few enough that 54375 comes back from its logarithm as 54375."""
+
+
+def compare(
+    dataset: Dataset,
+    baseline: str | None = None,
+    *,
+    all_pairs: bool = False,
+    margin: float = DEFAULT_MARGIN,
+    selection: Selection | None = None,
+) -> Analysis:
+    """`margin` is a fraction. Raises InputError for a baseline or a selected name that the dataset lacks."""
+    selection = selection or Selection()
+    require_known("config", [baseline] if baseline is not None else [], dataset.configs)
+    baseline = dataset.baseline if baseline is None else baseline
+    indices = {name: names for name, names in dataset.indices.items() if name not in (ALL, AFFECTED)}
+    boots = reduce_to_boots(dataset.samples)
+    confounds = Confounds(dataset)
+    hosts = describe_hosts(dataset, boots, confounds, baseline)
+    _check(selection, dataset, hosts)
+
+    tables = tabulate(boots, Question(dataset.configs, baseline, indices, margin, all_pairs))
+    values = boots.values.with_columns(outlier=tables.outliers)
+    comparisons, geomeans = _in_order(tables, boots, hosts)
+    notices = [
+        *caveats.uncomparable_hosts(hosts, baseline),
+        *confounds.notices(hosts, baseline, all_pairs),
+        *caveats.weak_comparisons(comparisons),
+        *quality.unusable_values(dataset.samples),
+        *caveats.one_sided_metrics(values, hosts, baseline),
+        *quality.outlying_boots(values),
+        *quality.noisy_boots(values),
+    ]
+    board = NoticeBoard(notices)
+    compared = _comparisons(selection.rows(comparisons, baseline), board)
+    means = _geomeans(selection.rows(geomeans, baseline), boots, board)
+    shown_hosts = tuple(host for host in hosts if selection.has_host(host.name))
+    shown_notices = [notice for notice in notices if selection.has_notice(notice, baseline)]
+    return Analysis(
+        name=dataset.name,
+        baseline=baseline,
+        margin=margin,
+        configs=tuple(config for config in dataset.configs if selection.has_config(config, baseline)),
+        hosts=shown_hosts,
+        comparisons=tuple(one for one in compared if one.baseline == baseline),
+        geomeans=tuple(one for one in means if one.baseline == baseline),
+        pair_comparisons=tuple(one for one in compared if all_pairs and one.baseline != baseline),
+        pair_geomeans=tuple(one for one in means if all_pairs and one.baseline != baseline),
+        boots=selection.rows(_dots(values, baseline), baseline),
+        warnings=_warnings(dataset, shown_hosts, shown_notices, baseline),
+    )
+
+
+def _check(selection: Selection, dataset: Dataset, hosts: Sequence[Host]) -> None:
+    require_known("host", selection.hosts, [host.name for host in hosts])
+    require_known("config", selection.configs, dataset.configs)
+    if selection.workloads:
+        planned = [workload for sweep in dataset.sweeps for workload in sweep.manifest.metrics]
+        sampled = dataset.samples["workload"].unique(maintain_order=True)
+        require_known("workload", selection.workloads, list(dict.fromkeys([*planned, *sampled])))
+
+
+def _in_order(tables: Tables, boots: Boots, hosts: Sequence[Host]) -> tuple[pl.DataFrame, pl.DataFrame]:
+    if tables.comparisons.is_empty():
+        return tables.comparisons, tables.geomeans
+    place = pl.col("host").replace_strict([host.name for host in hosts], range(len(hosts)))
+    order = (place, "baseline_number", "config_number")
+    named = tables.comparisons.join(boots.series.select("series", *SERIES, "primary", "unit", "better"), "series")
+    return named.sort(*order, "series"), tables.geomeans.sort(*order, "index_number")
+
+
+def _rows(table: pl.DataFrame, kind: type[Comparison | Geomean]) -> list[dict[str, Any]]:
+    if table.is_empty():
+        return []
+    columns = table.select(field.name for field in fields(kind) if field.name != "warnings")
+    return columns.with_columns(pl.col(pl.Float64).round_sig_figs(_DIGITS)).to_dicts()
+
+
+def _comparisons(table: pl.DataFrame, board: NoticeBoard) -> list[Comparison]:
+    return [
+        Comparison(
+            **row,
+            warnings=board.about(row["host"], row["config"], row["baseline"], [(row["workload"], row["metric"])]),
+        )
+        for row in _rows(table, Comparison)
+    ]
+
+
+def _geomeans(table: pl.DataFrame, boots: Boots, board: NoticeBoard) -> list[Geomean]:
+    primaries: dict[tuple[str, str], list[tuple[str, str]]] = {}
+    for host, workload, metric in boots.series.filter("primary").select(SERIES).iter_rows():
+        primaries.setdefault((host, workload), []).append((workload, metric))
+    geomeans = []
+    for row in _rows(table, Geomean):
+        host, workloads = row["host"], tuple(row.pop("workloads"))
+        metrics = (metric for workload in workloads for metric in primaries[host, workload])
+        warnings = board.about(host, row["config"], row["baseline"], metrics)
+        geomeans.append(Geomean(**row, workloads=workloads, warnings=warnings))
+    return geomeans
+
+
+def _dots(values: pl.DataFrame, baseline: str) -> pl.DataFrame:
+    log = pl.col("log")
+    typical = pl.when(pl.col("config") == baseline).then(log).mean().over("series")
+    return values.select(
+        *("host", "config", "workload", "metric", "primary", "unit", "group", "round", "runs", "outlier"),
+        value=(log * pl.col("sign")).exp().round_sig_figs(_DIGITS),
+        ratio=(log - typical).exp().round_sig_figs(_DIGITS),
+    )
+
+
+def _warnings(dataset: Dataset, hosts: Sequence[Host], notices: Sequence[Notice], baseline: str) -> tuple[str, ...]:
+    general = []
+    if guests := [host.name for host in hosts if host.simulated]:
+        general.append(f"{listed(guests)}: simulated, so these figures are not the costs on bare metal")
+    if not hosts:
+        general.append("there are no samples to compare")
+    general += [
+        f"the index '{name}' was left out, as that name is taken by a geometric mean of bootmatrix's own"
+        for name in (ALL, AFFECTED)
+        if name in dataset.indices
+    ]
+    about_baseline = (str(notice) for notice in notices if notice.against in (None, baseline))
+    return tuple(dict.fromkeys([*general, *dataset.warnings, *about_baseline]))

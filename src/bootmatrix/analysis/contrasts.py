@@ -1,0 +1,104 @@
+"""The difference between two configs in log values, and its standard error."""
+
+from dataclasses import dataclass, fields, replace
+
+import numpy as np
+
+from bootmatrix.analysis.arrays import FLAT, Flags, Floats, Integers, divide, moments
+from bootmatrix.analysis.blocks import Fit, chance_of_equal_spreads
+
+# Pooling flatters a noisy config and is only unkind to a quiet one, so widening takes less evidence.
+_SPREADS_MAY_DIFFER = 0.05
+_SPREADS_CLEARLY_DIFFER = 0.01
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """The slots to compare."""
+
+    config: Integers
+    baseline: Integers
+
+    @classmethod
+    def among(cls, slots: int, every_baseline: bool) -> "Pairs":
+        baseline, config = np.nonzero(~np.eye(slots if every_baseline else 1, slots, dtype=bool))
+        return cls(config, baseline)
+
+
+@dataclass(frozen=True)
+class Difference:
+    """The last axis is the pair."""
+
+    effect: Floats
+    error: Floats
+    df: Floats
+    dilution: Floats
+    """The variance of the effect for noise of variance 1."""
+
+    def unless(self, condition: Flags, other: "Difference") -> "Difference":
+        names = (field.name for field in fields(self))
+        return Difference(*(np.where(condition, getattr(other, name), getattr(self, name)) for name in names))
+
+
+@dataclass(frozen=True)
+class Contrasts:
+    """The last axis is the pair. `effect` is NaN where a side has no boot, and `error` where it has one."""
+
+    effect: Floats
+    error: Floats
+    df: Floats
+    dilution: Floats
+    paired: Flags
+    boots: Integers
+    baseline_boots: Integers
+
+    @property
+    def flat(self) -> Flags:
+        """Where the boots show no noise at all, or none but rounding."""
+        return (self.error < FLAT) | np.isinf(self.df)
+
+    def at_least(self, rounding: Floats) -> "Contrasts":
+        """Equal readings prove a coarse instrument, not a perfect machine: fall back on their rounding."""
+        error = np.where(self.flat, np.maximum(rounding, FLAT), self.error)
+        return replace(self, error=error, df=np.where(self.flat, np.inf, self.df))
+
+
+def contrasts(fit: Fit, values: Floats, pairs: Pairs) -> Contrasts:
+    """`fit` is of the boots that shared a round, and `values` holds every boot."""
+    pooled = _pooled(fit, pairs)
+    shared, own = _own(fit.values, pairs)
+    equal_spreads = chance_of_equal_spreads(fit)[..., None]
+    noisier = (equal_spreads < _SPREADS_MAY_DIFFER) & (own.error > pooled.error)
+    apart = noisier | (equal_spreads < _SPREADS_CLEARLY_DIFFER)
+
+    count, mean, variance = moments(values, axis=-2)
+    boots, baseline_boots = count[..., pairs.config], count[..., pairs.baseline]
+    single = np.minimum(boots, baseline_boots) < 2
+    paired = (shared > 0) & (single | np.where(apart, shared > 1, pooled.df > 0))
+    best = pooled.unless(apart & ~single, own).unless(~paired, _welch(count, mean, variance, pairs))
+    error = np.where(single, np.nan, best.error)
+    return Contrasts(best.effect, error, best.df, best.dilution, paired, boots, baseline_boots)
+
+
+def _pooled(fit: Fit, pairs: Pairs) -> Difference:
+    one, other, covariance = pairs.config, pairs.baseline, fit.covariance
+    dilution = covariance[..., one, one] + covariance[..., other, other] - 2 * covariance[..., one, other]
+    error = np.sqrt(divide(fit.squares, fit.df)[..., None] * dilution.clip(0))
+    df = fit.df[..., None].astype(np.float64)
+    return Difference(fit.effects[..., one] - fit.effects[..., other], error, df, dilution)
+
+
+def _own(values: Floats, pairs: Pairs) -> tuple[Integers, Difference]:
+    """How many rounds each pair shares, and the paired t test on those alone."""
+    shared, mean, variance = moments(values[..., pairs.config] - values[..., pairs.baseline], axis=-2)
+    return shared, Difference(mean, np.sqrt(divide(variance, shared)), shared - 1.0, divide(2, shared))
+
+
+def _welch(count: Integers, mean: Floats, variance: Floats, pairs: Pairs) -> Difference:
+    def both(by_config: Floats) -> Floats:
+        return by_config[..., pairs.config] + by_config[..., pairs.baseline]
+
+    of_mean = divide(variance, count)
+    df = divide(both(of_mean) ** 2, both(divide(of_mean**2, count - 1)))
+    effect = mean[..., pairs.config] - mean[..., pairs.baseline]
+    return Difference(effect, np.sqrt(both(of_mean)), df, both(divide(1, count)))

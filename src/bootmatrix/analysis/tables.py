@@ -1,0 +1,141 @@
+"""The statistics of every host, as tables with a row for each result."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from bootmatrix.analysis.arrays import Flags, Floats, Integers, moments
+from bootmatrix.analysis.blocks import fit_rounds
+from bootmatrix.analysis.boots import Boots
+from bootmatrix.analysis.contrasts import Contrasts, Pairs, contrasts
+from bootmatrix.analysis.geomeans import Geomeans, Series, geomeans
+from bootmatrix.analysis.layout import Batch, batches
+from bootmatrix.analysis.model import AFFECTED, ALL
+from bootmatrix.analysis.outliers import outliers
+from bootmatrix.analysis.verdicts import VERDICTS, Judgement, judge
+
+_LARGEST_LOG = 700
+"""Keeps the ends of an absurdly wide interval finite."""
+
+
+@dataclass(frozen=True)
+class Question:
+    configs: Sequence[str]
+    baseline: str
+    indices: Mapping[str, Sequence[str]]
+    margin: float
+    all_pairs: bool
+
+
+@dataclass(frozen=True)
+class Tables:
+    """The columns are named after the fields of the results. `series` is a row of Boots.series."""
+
+    comparisons: pl.DataFrame
+    geomeans: pl.DataFrame
+    outliers: Flags
+    """For each row of Boots.values."""
+
+
+def tabulate(boots: Boots, question: Question) -> Tables:
+    comparisons, means = [], []
+    outlying = np.zeros(boots.values.height, dtype=bool)
+    named = _memberships(boots.series, question.indices)
+    for batch in batches(boots, question.configs, question.baseline):
+        fit = fit_rounds(batch.in_rounds)
+        outlying[batch.boots] = outliers(batch.values, fit)[batch.cells]
+        if batch.configs.shape[1] == 1:
+            continue
+        pairs = Pairs.among(batch.configs.shape[1], question.all_pairs)
+        host = _HostBatch(batch, pairs, boots.series, question)
+        levels = moments(batch.values, axis=-2)[1]
+        differences = contrasts(fit, batch.values, pairs).at_least(host.rounding(levels))
+        judgement = judge(differences, question.margin, host.column("primary")[..., None])
+        comparisons.append(host.comparisons(differences, judgement, levels))
+
+        affected = (judgement.different & (pairs.baseline == 0)).any(-1, keepdims=True)
+        members = np.concatenate([named[batch.series], affected], axis=-1).mT
+        series = Series(batch.values, fit, differences)
+        means.append(host.geomeans(geomeans(series, host.column("weight"), members, pairs)))
+    return Tables(_joined(comparisons), _joined(means), outlying)
+
+
+def _memberships(series: pl.DataFrame, indices: Mapping[str, Sequence[str]]) -> Flags:
+    """By series and index, with ALL first."""
+    named = [series["workload"].is_in(list(workloads)).to_numpy() for workloads in indices.values()]
+    return np.column_stack([np.ones(series.height, dtype=bool), *named])
+
+
+def _joined(parts: list[pl.DataFrame]) -> pl.DataFrame:
+    return pl.concat(parts) if parts else pl.DataFrame()
+
+
+@dataclass(frozen=True)
+class _HostBatch:
+    """Puts names to the arrays of one batch."""
+
+    batch: Batch
+    pairs: Pairs
+    series: pl.DataFrame
+    question: Question
+
+    def column(self, name: str) -> np.ndarray:
+        return self.series[name].gather(self.batch.series.ravel()).to_numpy().reshape(self.batch.series.shape)
+
+    def rounding(self, levels: Floats) -> Floats:
+        """The error that rounding alone puts on a ratio. More boots of equal readings do not shrink it."""
+        raw = np.exp(levels * self.column("sign")[..., None])
+        # A reading that is rounded to a step is off by a twelfth of its square, on average.
+        relative = self.column("step")[..., None] / raw / np.sqrt(12)
+        return np.hypot(relative[..., self.pairs.config], relative[..., self.pairs.baseline])
+
+    def comparisons(self, differences: Contrasts, judgement: Judgement, levels: Floats) -> pl.DataFrame:
+        host, position, pair = at = np.nonzero(~np.isnan(differences.effect))
+        level, sign = levels[host, position, self.pairs.baseline[pair]], self.column("sign")[host, position]
+        return self._estimates(differences, judgement, at).with_columns(
+            series=self.batch.series[host, position],
+            value=_exp(sign * (level + differences.effect[at])),
+            baseline_value=np.exp(sign * level),
+        )
+
+    def geomeans(self, means: Geomeans) -> pl.DataFrame:
+        host, index, _ = at = np.nonzero(~np.isnan(means.contrasts.effect))
+        row, position = np.nonzero(means.selections[host, means.selection[at]])
+        names = self.series["workload"].gather(self.batch.series[host[row], position])
+        workloads = pl.DataFrame({"row": row, "workloads": names}).unique(maintain_order=True)
+        return self._estimates(means.contrasts, judge(means.contrasts, self.question.margin), at).with_columns(
+            workloads.group_by("row", maintain_order=True).agg("workloads")["workloads"],
+            host=self.series["host"].gather(self.batch.series[host, 0]),
+            index=pl.Series([ALL, *self.question.indices, AFFECTED]).gather(index),
+            index_number=index,
+        )
+
+    def _estimates(self, found: Contrasts, judgement: Judgement, at: tuple[Integers, ...]) -> pl.DataFrame:
+        host, _, pair = at
+        config = self.batch.configs[host, self.pairs.config[pair]]
+        baseline = self.batch.configs[host, self.pairs.baseline[pair]]
+        names = pl.Series(self.question.configs, dtype=pl.String)
+        columns = {
+            "config": names.gather(config),
+            "baseline": names.gather(baseline),
+            "config_number": config,
+            "baseline_number": baseline,
+            "ratio": _exp(found.effect[at]),
+            "low": _exp(judgement.low[at]),
+            "high": _exp(judgement.high[at]),
+            "verdict": pl.Series(VERDICTS).gather(judgement.verdict[at]),
+            "p_value": judgement.p_value[at],
+            "paired": found.paired[at],
+            "boots": found.boots[at],
+            "baseline_boots": found.baseline_boots[at],
+            "detectable": _exp(judgement.detectable[at]) - 1,
+            "rounds_needed": judgement.rounds_needed[at],
+            "flat": found.flat[at] & ~np.isnan(found.error[at]),
+        }
+        return pl.DataFrame(columns, nan_to_null=True).cast({"rounds_needed": pl.Int64})
+
+
+def _exp(logs: Floats) -> Floats:
+    return np.exp(logs.clip(-_LARGEST_LOG, _LARGEST_LOG))

@@ -1,0 +1,132 @@
+"""Several sweeps as one dataset, in which boots of different sweeps are never paired or pooled."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+import polars as pl
+
+from bootmatrix.errors import InputError
+from bootmatrix.results.dataset import Dataset, Sweep
+from bootmatrix.results.distinct import unused_name
+
+
+def combine(parts: list[Dataset], rename: bool) -> Dataset:
+    if len(parts) == 1:
+        return parts[0]
+    parts = _with_distinct_groups(parts)
+    warnings = all_warnings(parts)
+    if rename:
+        parts, notes = _with_distinct_configs(parts)
+        warnings += [*notes, *_unlike_workloads(parts), *_unlike_configs(parts)]
+    samples = pl.concat(part.samples for part in parts)
+    _refuse_unlike_metrics(samples)
+    indices: dict[str, list[str]] = {}
+    for part in parts:
+        for name, workloads in part.indices.items():
+            indices[name] = list(dict.fromkeys([*indices.get(name, []), *workloads]))
+    return Dataset(
+        name=" + ".join(dict.fromkeys(part.name for part in parts)),
+        samples=_with_one_primary_metric(samples),
+        configs=list(dict.fromkeys(config for part in parts for config in part.configs)),
+        baseline=parts[0].baseline,
+        indices=indices,
+        warnings=warnings,
+        sweeps=[sweep for part in parts for sweep in part.sweeps],
+    )
+
+
+def all_warnings(parts: list[Dataset]) -> list[str]:
+    """Where there are several sweeps, each warning starts with the id of its own."""
+    return [f"{part.sweep_id}: " * (len(parts) > 1) + warning for part in parts for warning in part.warnings]
+
+
+def _with_distinct_groups(parts: list[Dataset]) -> list[Dataset]:
+    counts = Counter(group for part in parts for group in part.samples["group"].unique())
+    if max(counts.values(), default=1) == 1:
+        return parts
+    qualified = pl.format("{}/{}", "sweep", "group").alias("group")
+    return [replace(part, samples=part.samples.with_columns(qualified)) for part in parts]
+
+
+def _with_distinct_configs(parts: list[Dataset]) -> tuple[list[Dataset], list[str]]:
+    """The first source keeps its names, so that its baseline stays the baseline on every host."""
+    earlier: set[tuple[str, str]] = set()
+    taken = {config for part in parts for config in part.configs}
+    renamed, notes = [], []
+    for part in parts:
+        pairs = set(part.samples.select("host", "config").unique().iter_rows())
+        pairs |= {(boot.host, boot.config) for sweep in part.sweeps for boot in sweep.boots}
+        names = {(host, config): unused_name(f"{config}@{part.sweep_id}", taken) for host, config in pairs & earlier}
+        earlier |= pairs
+        renamed.append(_renamed(part, names) if names else part)
+        if names:
+            listed = ", ".join(config for config in renamed[-1].configs if config in names.values())
+            notes.append(f"{part.sweep_id} repeats configs of an earlier source, so its own are called {listed}")
+    return renamed, notes
+
+
+def _renamed(part: Dataset, names: dict[tuple[str, str], str]) -> Dataset:
+    mapping = pl.DataFrame([(*key, name) for key, name in names.items()], ["host", "config", "name"], orient="row")
+    samples = part.samples.join(mapping, on=["host", "config"], how="left", maintain_order="left")
+    longer = {config: name for (_, config), name in names.items()}
+    return replace(
+        part,
+        samples=samples.with_columns(config=pl.coalesce("name", "config")).drop("name"),
+        configs=[*part.configs, *(longer[config] for config in part.configs if config in longer)],
+        sweeps=[_with_renamed_boots(sweep, names) for sweep in part.sweeps],
+    )
+
+
+def _with_renamed_boots(sweep: Sweep, names: dict[tuple[str, str], str]) -> Sweep:
+    boots = [
+        boot.model_copy(update={"config": names.get((boot.host, boot.config), boot.config)}) for boot in sweep.boots
+    ]
+    return replace(sweep, boots=boots)
+
+
+def _unlike_workloads(parts: list[Dataset]) -> Iterator[str]:
+    seen: dict[tuple[str, str], tuple[str, object]] = {}
+    for manifest in (sweep.manifest for part in parts for sweep in part.sweeps):
+        for host, plan in manifest.plan.hosts.items():
+            for workload in plan.workloads:
+                first, options = seen.setdefault((host, workload.name), (manifest.sweep, workload.options))
+                if options != workload.options:
+                    yield (
+                        f"{host}: {workload.name} ran with other options in {manifest.sweep} than in {first}, "
+                        "so a difference between the two may be due to that"
+                    )
+
+
+def _unlike_configs(parts: list[Dataset]) -> list[str]:
+    """One name on two hosts, which a comparison across machines would show side by side."""
+    seen: dict[str, tuple[str, str]] = {}
+    warnings = {}
+    for sweep in (sweep for part in parts for sweep in part.sweeps):
+        for boot in sweep.boots:
+            first, cmdline = seen.setdefault(boot.config, (sweep.manifest.sweep, boot.requested.cmdline))
+            if first != sweep.manifest.sweep and cmdline != boot.requested.cmdline:
+                warnings[boot.config] = (
+                    f"{boot.config} means {cmdline!r} in {first}, "
+                    f"but {boot.requested.cmdline!r} in {sweep.manifest.sweep}"
+                )
+    return list(warnings.values())
+
+
+def _refuse_unlike_metrics(samples: pl.DataFrame) -> None:
+    kinds = samples.select("workload", "metric", "unit", "better", "sweep").unique(maintain_order=True)
+    seen: dict[tuple[str, str], tuple[str, str, str]] = {}
+    for workload, metric, unit, better, sweep in kinds.iter_rows():
+        first_unit, first_better, first = seen.setdefault((workload, metric), (unit, better, sweep))
+        if (unit, better) != (first_unit, first_better):
+            raise InputError(
+                f"{workload!r} {metric!r} has the unit {first_unit!r} and is better {first_better} in {first}, "
+                f"but has the unit {unit!r} and is better {better} in {sweep}. "
+                "Make the sources agree, or read them one at a time."
+            )
+
+
+def _with_one_primary_metric(samples: pl.DataFrame) -> pl.DataFrame:
+    """Where sources disagree, the first one that has the workload decides."""
+    chosen = pl.col("metric").filter("primary").first().over("workload")
+    return samples.with_columns(primary=pl.col("metric").eq_missing(chosen))

@@ -1,0 +1,1 @@
+"""The sample table: CSV with one sample a row."""

@@ -1,0 +1,82 @@
+"""The table's columns, and how one cell of each kind is written and read."""
+
+import json
+import re
+import unicodedata
+from contextlib import suppress
+from datetime import UTC, datetime
+
+REQUIRED = ("host", "config", "round", "workload", "metric", "value", "unit", "better")
+OPTIONAL = ("time", "sweep", "baseline", "primary", "indices", "group", "simulated", "config_order")
+
+# Text that already starts with apostrophes gets one more, so that reading can always take one off.
+_FORMULA = re.compile(r"'*[=+\-@\s\uff1d\uff0b\uff0d\uff20]")
+_INDEX_SEPARATOR = re.compile(r"[;,|]")
+_DATE_FIRST = re.compile(r"(\d{4})([-/]?)(\d\d)\2(\d\d)(?!\d)")
+
+# Spreadsheets save true and false in the language of their user.
+_TRUE = {"true", "yes", "y", "x", "1", "1.0", "wahr", "vrai", "vero", "verdadero", "verdadeiro", "waar"}
+_FALSE = {"false", "no", "n", "0", "0.0", "falsch", "faux", "falso", "onwaar"}
+
+
+class CellError(ValueError):
+    """The message continues a sentence that starts with the cell's content."""
+
+
+def write_text(text: str) -> str:
+    return "'" + text if _FORMULA.match(text) else text
+
+
+def read_text(cell: str) -> str:
+    text = unicodedata.normalize("NFC", cell.strip())
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+
+
+def read_name(cell: str) -> str:
+    if not (name := read_text(cell)):
+        raise CellError("is empty. Fill in every row, or delete a row that is not a sample")
+    return name
+
+
+def read_count(cell: str) -> int:
+    if not (match := re.fullmatch(r"([0-9]{1,18})([.,]00?)?", cell.strip())):
+        raise CellError("is not a whole number. Count 1, 2, 3 and so on")
+    return int(match[1])
+
+
+def read_better(cell: str) -> str:
+    word = cell.strip().lower()
+    if word not in ("higher", "lower"):
+        raise CellError("does not say which way is better. Write higher or lower")
+    return word
+
+
+def read_flag(cell: str) -> bool | None:
+    word = cell.strip().lower()
+    if word and word not in _TRUE | _FALSE:
+        raise CellError("is neither true nor false. Write one of those")
+    return word in _TRUE if word else None
+
+
+def read_time(cell: str) -> datetime | None:
+    text = cell.strip().upper().removesuffix("UTC").strip()
+    if not cell.strip():
+        return None
+    if _DATE_FIRST.match(text):
+        with suppress(ValueError, OverflowError):
+            time = datetime.fromisoformat(text.replace("/", "-"))
+            return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    raise CellError("is not a time in ISO 8601. Write it like 2026-03-01T02:00:00Z")
+
+
+def write_indices(names: list[str]) -> str:
+    plain = ";".join(names)
+    return plain if read_indices(plain) == names else json.dumps(names, ensure_ascii=False)
+
+
+def read_indices(text: str) -> list[str]:
+    with suppress(ValueError, RecursionError):
+        names = json.loads(text)
+        if isinstance(names, list) and all(isinstance(name, str) for name in names):
+            return names
+    return [name.strip() for name in _INDEX_SEPARATOR.split(text) if name.strip()]

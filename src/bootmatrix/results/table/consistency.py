@@ -1,0 +1,51 @@
+"""Rows of a table that contradict each other."""
+
+import unicodedata
+
+import polars as pl
+
+from bootmatrix.results.table.cells import Cells
+
+_METRIC = ("sweep", "workload", "metric")
+
+
+def check_agreement(cells: Cells, facts: pl.DataFrame) -> None:
+    """`facts` has the first row of each distinct combination of names and properties."""
+    for column, keys, rule in (
+        ("unit", _METRIC, "Give a metric one unit, or give the two different names"),
+        ("better", _METRIC, "A metric is better either higher or lower"),
+        ("primary", _METRIC, "A metric is primary in all its rows or in none"),
+        ("time", ("sweep",), "All rows of a sweep have the same time"),
+    ):
+        _refuse_second(cells, facts.drop_nulls(column), column, keys, rule)
+    primaries = facts.filter("primary")
+    _refuse_second(cells, primaries, "metric", ("sweep", "workload"), "A workload has one primary metric")
+
+
+def _refuse_second(cells: Cells, facts: pl.DataFrame, column: str, keys: tuple[str, ...], rule: str) -> None:
+    firsts = pl.col("row", column).first().over(keys).name.prefix("first_")
+    differing = facts.with_columns(firsts).filter(pl.col(column) != pl.col(f"first_{column}"))
+    if not differing.is_empty():
+        found = differing.row(0, named=True)
+        subject = " ".join(repr(found[key]) for key in keys[1:]) or "this sweep"
+        first = str(found[f"first_{column}"])
+        problem = f"differs from {first!r} in row {found['first_row']}, also for {subject}. {rule}"
+        raise cells.error(found["row"], column, problem)
+
+
+def check_spellings(cells: Cells, facts: pl.DataFrame, exported: bool) -> list[str]:
+    """A slip such as `Off` for `off` would split a config in two. An export can mean both."""
+    warnings = []
+    for column, scope in (("host", ()), ("config", ()), ("workload", ()), ("metric", ("workload",))):
+        seen: dict[tuple[str, ...], tuple[str, int]] = {}
+        spellings = facts.unique([column, *scope], keep="first", maintain_order=True)
+        for row, name, *within in spellings.select("row", column, *scope).iter_rows():
+            folded = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+            first, first_row = seen.setdefault((folded, *within), (name, row))
+            if first != name:
+                problem = f"looks like another spelling of {first!r} in row {first_row}"
+                error = cells.error(row, column, f"{problem}. Spell them alike, or make the names differ more")
+                if not exported:
+                    raise error
+                warnings.append(str(error))
+    return warnings

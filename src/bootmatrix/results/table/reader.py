@@ -1,0 +1,119 @@
+"""A sample table as one dataset for each sweep in it."""
+
+from pathlib import Path
+
+import polars as pl
+
+from bootmatrix.results.dataset import SAMPLE_SCHEMA, Dataset, name_of, numbered_runs
+from bootmatrix.results.table import columns
+from bootmatrix.results.table.cells import Cells, read_cells
+from bootmatrix.results.table.consistency import check_agreement, check_spellings
+from bootmatrix.results.table.numbers import read_values
+from bootmatrix.spelling import suggest
+
+LIMIT_MIB = 1024
+
+# Until the checks are done, text is held as categories: a quarter of the memory, and quicker to group.
+_TEXT = pl.Categorical()
+_CELL_READERS = {
+    **dict.fromkeys(("host", "config", "workload", "metric"), (columns.read_name, _TEXT)),
+    **dict.fromkeys(("unit", "sweep", "group", "baseline", "indices"), (columns.read_text, _TEXT)),
+    **dict.fromkeys(("primary", "simulated"), (columns.read_flag, pl.Boolean())),
+    "round": (columns.read_count, pl.Int64()),
+    "better": (columns.read_better, _TEXT),
+    "time": (columns.read_time, SAMPLE_SCHEMA["time"]),
+    "config_order": (lambda cell: columns.read_count(cell) if cell.strip() else None, pl.Int64()),
+}
+
+
+def read_table(path: Path, data: bytes) -> list[Dataset]:
+    """Oldest first, where the table has times."""
+    cells = read_cells(path, data)
+    table = cells.frame.select("row", *(cells.read(name, *how) for name, how in _CELL_READERS.items()))
+    values, warnings = read_values(cells)
+    table = _with_sweeps(cells, table.with_columns(values))
+    facts = table.drop("value", "round")
+    facts = facts.unique(facts.drop("row").columns, keep="first", maintain_order=True).cast({_TEXT: pl.String})
+    exported = all(name in cells.frame for name in columns.OPTIONAL)
+    check_agreement(cells, facts)
+    warnings += check_spellings(cells, facts, exported)
+    samples = _samples(table).partition_by("sweep", as_dict=True)
+    return [
+        _dataset(cells, samples[sweep], about, warnings, exported)
+        for sweep, about in facts.sort(pl.col("time").max().over("sweep"), maintain_order=True)
+        .partition_by("sweep", as_dict=True)
+        .items()
+    ]
+
+
+def _with_sweeps(cells: Cells, table: pl.DataFrame) -> pl.DataFrame:
+    """A row that names no sweep belongs to the one of its time, or else to the file's."""
+    unnamed = table.filter(pl.col("sweep") == "")
+    if unnamed.is_empty():
+        return table
+    if unnamed["time"].is_null().all() and unnamed.height == table.height:
+        return table.with_columns(sweep=pl.lit(name_of(cells.path), _TEXT))
+    untimed = unnamed.filter(pl.col("time").is_null())
+    if not untimed.is_empty():
+        column = "time" if table["time"].count() else "sweep"
+        raise cells.error(untimed["row"][0], column, "is empty. Fill in every row, or none")
+    times = unnamed["time"].unique()
+    by_time = pl.col("time").replace_strict(times, times.dt.strftime("%Y%m%dT%H%M%S%.fZ").cast(_TEXT), default=None)
+    return table.with_columns(sweep=pl.when(pl.col("sweep") == "").then(by_time).otherwise("sweep"))
+
+
+def _samples(table: pl.DataFrame) -> pl.DataFrame:
+    workload = ("sweep", "workload")
+    is_first_metric = pl.col("metric") == pl.col("metric").first().over(workload)
+    is_marked = pl.col("primary").any().over(*workload, "metric")
+    is_unsaid = pl.col("primary").count().over(workload) == 0
+    return numbered_runs(
+        table.with_columns(
+            pl.col("simulated").fill_null(False),
+            pl.col("time").max().over("sweep"),
+            primary=is_marked | (is_unsaid & is_first_metric),
+            group=pl.when(pl.col("group") == "").then("sweep").otherwise("group"),
+        )
+    )
+
+
+def _dataset(
+    cells: Cells, samples: pl.DataFrame, facts: pl.DataFrame, warnings: list[str], exported: bool
+) -> Dataset:
+    ordered = facts.sort("config_order", nulls_last=True, maintain_order=True)
+    configs = ordered["config"].unique(maintain_order=True).to_list()
+    baseline = _baseline(cells, facts, configs, exported)
+    indices: dict[str, list[str]] = {}
+    for workload, names in facts.select("workload", "indices").unique(maintain_order=True).iter_rows():
+        for name in columns.read_indices(names):
+            if workload not in indices.setdefault(name, []):
+                indices[name].append(workload)
+    return Dataset(
+        name=name_of(cells.path),
+        samples=samples.cast({_TEXT: pl.String}),
+        configs=configs if baseline in configs else [baseline, *configs],
+        baseline=baseline,
+        indices=indices,
+        warnings=warnings,
+    )
+
+
+def _baseline(cells: Cells, facts: pl.DataFrame, configs: list[str], exported: bool) -> str:
+    """The column holds the baseline's name, or true in the baseline's rows."""
+    rows: dict[str, int] = {}
+    said = facts.filter(pl.col("baseline") != "").unique(["baseline", "config"], maintain_order=True, keep="first")
+    are_names = exported or set(said["baseline"]) <= set(configs)
+    for row, cell, config in said.select("row", "baseline", "config").iter_rows():
+        try:
+            if are_names or columns.read_flag(cell):
+                rows.setdefault(cell if are_names else config, row)
+        except columns.CellError as error:
+            if cell not in configs:
+                advice = suggest(cell, configs).rstrip(".")
+                raise cells.error(row, "baseline", f"is no config of this table. {advice}") from error
+            rows.setdefault(cell, row)
+    if len(rows) > 1:
+        first, second, *_ = rows
+        problem = f"makes {second!r} the baseline, but row {rows[first]} says {first!r}. Choose one"
+        raise cells.error(rows[second], "baseline", problem)
+    return next(iter(rows), configs[0])
