@@ -1,0 +1,47 @@
+"""Collecting a file's mistakes, so that the user hears of all of them at once."""
+
+from pathlib import Path
+from typing import NoReturn
+
+from bootmatrix.errors import InputError
+
+MOST_REPORTED = 100
+_LONGEST_QUOTE = 80
+
+
+class Problems:
+    def __init__(self, source: Path | str) -> None:
+        self._source = source
+        self._found: list[tuple[int, str]] = []
+
+    def add(self, line: int, message: str) -> None:
+        """Line 0 stands for no line."""
+        if (line, message) not in self._found:
+            self._found.append((line, message))
+        if len(self._found) >= MOST_REPORTED:
+            raise self._error(f"stopped after {MOST_REPORTED} problems")
+
+    def stop(self, line: int, message: str) -> NoReturn:
+        """For a mistake after which reading on would only mislead."""
+        self.add(line, message)
+        raise self._error(f"{len(self._found)} problems")
+
+    def raise_if_any(self) -> None:
+        if self._found:
+            raise self._error(f"{len(self._found)} problems")
+
+    def _error(self, heading: str) -> InputError:
+        lines = [
+            printable(f"{self._source}:{line}: {message}" if line else f"{self._source}: {message}")
+            for line, message in sorted(self._found, key=lambda problem: problem[0])
+        ]
+        return InputError(lines[0] if len(lines) == 1 else "\n".join([f"{heading}:", *lines]))
+
+
+def quoted(text: str) -> str:
+    return f"'{text}'" if len(text) <= _LONGEST_QUOTE else f"'{text[:_LONGEST_QUOTE]}...'"
+
+
+def printable(text: str) -> str:
+    """The text with invisible characters spelt out, so that a terminal shows them and obeys none."""
+    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)

@@ -1,0 +1,89 @@
+"""Finding the role that a workload's name stands for."""
+
+import os
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from bootmatrix import shipped
+from bootmatrix.errors import InputError
+from bootmatrix.problems import printable, quoted
+from bootmatrix.spelling import suggest
+from bootmatrix.workloads.ansible_paths import configured_paths
+from bootmatrix.workloads.role import WorkloadRole, read_role
+
+__all__ = ["Catalog", "WorkloadRole", "default_catalog"]
+
+_PREFIX = "workload_"
+_OUR_COLLECTION = "bootmatrix.lab"
+_QUALIFIED = re.compile(r"(\w+\.\w+)\.(\w+)")
+
+
+class Catalog:
+    """The user's roles, in the order of their paths, and then the shipped ones."""
+
+    def __init__(self, roles_paths: Sequence[Path] = (), collections_paths: Sequence[Path] = ()) -> None:
+        self.roles_paths = [path.absolute() for path in (*roles_paths, shipped.ROLES)]
+        self.collections_paths = [path.absolute() for path in collections_paths]
+        self._found: dict[str, WorkloadRole] = {}
+
+    def find(self, name: str) -> WorkloadRole:
+        if name not in self._found:
+            qualified = _QUALIFIED.fullmatch(name)
+            self._found[name] = self._in_collection(*qualified.groups()) if qualified else self._on_path(name)
+        return self._found[name]
+
+    def _on_path(self, name: str) -> WorkloadRole:
+        paths: dict[str, Path] = {}
+        for folder in self.roles_paths:
+            for role in _subfolders(folder):
+                if role.name.startswith(_PREFIX):
+                    paths.setdefault(role.name.removeprefix(_PREFIX), role)
+        if name not in paths:
+            raise _unknown(name, suggest(name.removeprefix(_PREFIX), sorted(paths)))
+        path = paths[name]
+        is_ours = path.resolve() == (shipped.ROLES / path.name).resolve()
+        return read_role(name, f"{_OUR_COLLECTION}.{path.name}" if is_ours else str(path), path)
+
+    def _in_collection(self, collection: str, role: str) -> WorkloadRole:
+        name = f"{collection}.{role}"
+        folder = self._roles_folder(collection)
+        if folder is None:
+            raise _unknown(name, f"The collection {collection} is not on the collections path. Install it.")
+        paths = {path.name: path for path in _subfolders(folder)}
+        if role not in paths:
+            raise _unknown(name, suggest(name, (f"{collection}.{other}" for other in paths)))
+        return read_role(role.removeprefix(_PREFIX), name, paths[role])
+
+    def _roles_folder(self, collection: str) -> Path | None:
+        if collection == _OUR_COLLECTION:
+            return shipped.ROLES
+        for path in (*self.collections_paths, *map(Path, sys.path)):
+            root = path if path.name == "ansible_collections" else path / "ansible_collections"
+            folder = root.joinpath(*collection.split("."))
+            if os.access(folder, os.X_OK):
+                return folder.absolute() / "roles"
+        return None
+
+
+def default_catalog(experiment_file: Path | None) -> Catalog:
+    """Looks beside the experiment, in the current folder, and where Ansible is configured to look."""
+    nearby = [experiment_file.parent, Path.cwd()] if experiment_file else [Path.cwd()]
+    roles_paths, collections_paths = configured_paths()
+    return Catalog(
+        [*(folder / "roles" for folder in nearby), *roles_paths],
+        [*(folder / "collections" for folder in nearby), *collections_paths],
+    )
+
+
+def _subfolders(folder: Path) -> list[Path]:
+    try:
+        return sorted(path for path in folder.iterdir() if path.is_dir())
+    except OSError:
+        # Most folders on Ansible's default path do not exist.
+        return []
+
+
+def _unknown(name: str, remedy: str) -> InputError:
+    return InputError(printable(f"unknown workload {quoted(name)}. {remedy}"))

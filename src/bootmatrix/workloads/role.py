@@ -1,0 +1,126 @@
+"""A workload role, as its `meta/` folder describes it."""
+
+import copy
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import ValidationError
+
+from bootmatrix.problems import Problems, quoted
+from bootmatrix.spelling import suggest
+from bootmatrix.workloads.description import Metric, Size, SizeDescription, WorkloadDescription
+from bootmatrix.workloads.options import Option, read_declarations, read_values
+from bootmatrix.yamltext.nodes import Node, descend, from_plain, to_plain
+from bootmatrix.yamltext.parse import read_tree
+
+
+@dataclass(frozen=True)
+class WorkloadRole:
+    name: str
+    """Without its collection and the prefix `workload_`."""
+    reference: str
+    """What `include_role` takes."""
+    path: Path
+    description: WorkloadDescription
+    options: dict[str, Option]
+
+    def options_for(self, size: Size, given: dict[str, Any]) -> dict[str, Any]:
+        """The defaults, then the size's values, then the given ones. An option with none is left out."""
+        problems = Problems(f"workload {quoted(self.name)}")
+        typed = read_values(from_plain(given), self.options, "its options", problems)
+        for name in self.missing_options(size, typed):
+            problems.add(0, f"option {quoted(name)} is required at size {size}. Give it in the experiment.")
+        problems.raise_if_any()
+        return self._preset(size) | typed
+
+    def missing_options(self, size: Size, given: Collection[str]) -> list[str]:
+        present = {*self._preset(size), *given}
+        return [name for name, option in self.options.items() if option.required and name not in present]
+
+    def _preset(self, size: Size) -> dict[str, Any]:
+        defaults = {name: option.default for name, option in self.options.items() if option.default is not None}
+        return copy.deepcopy(defaults | self.description.sizes[size].options)
+
+
+def read_role(name: str, reference: str, path: Path) -> WorkloadRole:
+    options = _read_options(_meta_file(path, "argument_specs"))
+    file = _meta_file(path, "workload")
+    problems = Problems(file)
+    if not file.is_file():
+        problems.stop(0, "missing. A workload role describes its sizes and metrics in this file.")
+    tree = read_tree(file, problems)
+    description = _read_description(tree, problems)
+    _apply_minimums(options, description, tree, problems)
+    _mark_metric_lists(options, description, tree, problems)
+    for size in get_args(Size):
+        node = descend(tree, "sizes", size, "options")
+        description.sizes[size].options = read_values(node, options, f"the options of size {size}", problems)
+    problems.raise_if_any()
+    return WorkloadRole(name, reference, path, description, options)
+
+
+def _meta_file(role: Path, stem: str) -> Path:
+    usual, other = (role / "meta" / f"{stem}{suffix}" for suffix in (".yml", ".yaml"))
+    return other if other.is_file() and not usual.is_file() else usual
+
+
+def _read_options(file: Path) -> dict[str, Option]:
+    if not file.is_file():
+        return {}
+    problems = Problems(file)
+    options = read_declarations(read_tree(file, problems), problems)
+    problems.raise_if_any()
+    return options
+
+
+def _read_description(tree: Node, problems: Problems) -> WorkloadDescription:
+    try:
+        return WorkloadDescription.model_validate(to_plain(tree) or {})
+    except ValidationError as error:
+        *earlier, last = (
+            (descend(tree, *fault["loc"]).line, _explain(fault["type"], fault["loc"], fault["msg"]))
+            for fault in error.errors()
+        )
+        for line, message in earlier:
+            problems.add(line, message)
+        problems.stop(*last)
+
+
+def _explain(kind: str, location: tuple[int | str, ...], message: str) -> str:
+    place = ".".join(map(str, location))
+    if kind == "extra_forbidden":
+        model = {"sizes": SizeDescription, "metrics": Metric}.get(str(location[0]), WorkloadDescription)
+        return f"unknown key {quoted(place)}. {suggest(str(location[-1]), model.model_fields)}"
+    if kind == "missing":
+        return f"the key {quoted(place)} is missing. Add it."
+    message = message.removeprefix("Value error, ")
+    return f"{place}: {message}." if place else f"{message}."
+
+
+def _apply_minimums(
+    options: dict[str, Option], description: WorkloadDescription, tree: Node, problems: Problems
+) -> None:
+    numeric = [name for name, option in options.items() if option.type in ("int", "float")]
+    for name, minimum in description.minimum.items():
+        line = descend(tree, "minimum", name).line
+        if name not in numeric:
+            problems.add(line, f"{quoted(name)} is not a numeric option. {suggest(name, numeric)}")
+            continue
+        options[name] = replace(options[name], minimum=minimum)
+        options[name].read(from_plain(options[name].default, line), problems)
+
+
+def _mark_metric_lists(
+    options: dict[str, Option], description: WorkloadDescription, tree: Node, problems: Problems
+) -> None:
+    lists = [name for name, option in options.items() if option.is_list]
+    for metric_name, metric in description.metrics.items():
+        name = metric.for_each
+        if name in lists:
+            default = options[name].default or None
+            options[name] = replace(options[name], names_metrics=True, required=True, default=default)
+        elif name is not None:
+            line = descend(tree, "metrics", metric_name, "for_each").line
+            problems.add(line, f"{quoted(name)} is not a list option. {suggest(name, lists)}")

@@ -1,0 +1,72 @@
+"""The tree that a YAML file gives."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+_NULL_WORDS = ("", "~", "null", "Null", "NULL")
+
+
+@dataclass(frozen=True)
+class Text:
+    line: int
+    text: str
+    is_bare: bool = False
+    """Written without quotes."""
+    follows_comma: bool = False
+    """Split from the text before it by a comma with no space, inside `[]` or `{}`."""
+
+
+@dataclass(frozen=True)
+class Sequence:
+    line: int
+    items: list["Node"] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Entry:
+    key: Text
+    value: "Node"
+
+
+@dataclass(frozen=True)
+class Mapping:
+    line: int
+    entries: dict[str, Entry] = field(default_factory=dict)
+
+
+Node = Text | Sequence | Mapping
+
+NOTHING = Text(0, "", is_bare=True)
+
+
+def is_empty(node: Node) -> bool:
+    return isinstance(node, Text) and node.is_bare and node.text in _NULL_WORDS
+
+
+def to_plain(node: Node) -> Any:
+    """Lists, dictionaries and text, without the empty values."""
+    if isinstance(node, Sequence):
+        return [to_plain(item) for item in node.items if not is_empty(item)]
+    if isinstance(node, Mapping):
+        return {key: to_plain(entry.value) for key, entry in node.entries.items() if not is_empty(entry.value)}
+    return node.text
+
+
+def from_plain(value: Any, line: int = 0) -> Node:
+    if isinstance(value, list | tuple):
+        return Sequence(line, [from_plain(item, line) for item in value])
+    if isinstance(value, dict):
+        return Mapping(line, {key: Entry(Text(line, key), from_plain(value[key], line)) for key in value})
+    return NOTHING if value is None else Text(line, str(value))
+
+
+def descend(node: Node, *steps: str | int) -> Node:
+    """The value at these keys and list positions. If there is none, an empty one on the nearest line."""
+    for step in steps:
+        if isinstance(node, Mapping) and step in node.entries:
+            node = node.entries[str(step)].value
+        elif isinstance(node, Sequence) and isinstance(step, int) and step < len(node.items):
+            node = node.items[step]
+        else:
+            return Text(node.line, "", is_bare=True)
+    return node
