@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from bootmatrix.errors import BootmatrixError
 from bootmatrix.fleet.guests import GUESTS, Guest, find_guest
 
 app = typer.Typer(help="Start, stop and list the QEMU guests of the virtual fleet.", no_args_is_help=True)
@@ -32,6 +33,23 @@ def down(hosts: Hosts = None) -> None:
     for guest in _guests(hosts):
         power.stop(guest)
         _say(f"{guest.name} is down")
+
+
+@app.command()
+def reset(host: Annotated[str, typer.Argument(help="A guest that is up.")]) -> None:
+    """Cut a guest's power and give it back, as a switched outlet would."""
+    from bootmatrix.fleet import power
+
+    power.reset(find_guest(host))
+
+
+@app.command()
+def console(host: Annotated[str, typer.Argument(help="A guest that is up.")]) -> None:
+    """Print what a guest has written to its serial console."""
+    guest = find_guest(host)
+    if not guest.console_log.exists():
+        raise BootmatrixError(f"{host} is down. Start it with: bootmatrix fleet up {host}")
+    sys.stdout.buffer.write(guest.console_log.read_bytes())
 
 
 @app.command()

@@ -27,6 +27,10 @@ class Guest:
         return self.folder / "disk.qcow2"
 
     @property
+    def uefi_variables(self) -> Path:
+        return self.folder / "uefi-variables.fd"
+
+    @property
     def console_log(self) -> Path:
         return self.folder / "console.log"
 

@@ -1,13 +1,14 @@
 """What makes a guest its own machine: a disk, a name and SSH keys, new at each start."""
 
 import io
+import shutil
 import tarfile
 import uuid
 from pathlib import Path
 
 from bootmatrix.fleet.guests import Guest
 from bootmatrix.fleet.image import Image
-from bootmatrix.fleet.tools import run_tool
+from bootmatrix.fleet.tools import UEFI_VARIABLES, run_tool
 
 _IDENTITY_PARTITION_START = "1M"
 
@@ -27,6 +28,8 @@ def create_guest(guest: Guest, image: Image, port: int) -> None:
             "etc/ssh/authorized_keys": _public_half(login_key),
         },
     )
+    if guest.uefi:
+        shutil.copyfile(UEFI_VARIABLES, guest.uefi_variables)
     known_hosts = guest.folder / "known_hosts"
     known_hosts.write_text(f"{guest.ssh_alias} {_public_half(host_key)}", encoding="ascii")
     settings = {

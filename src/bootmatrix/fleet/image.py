@@ -23,7 +23,8 @@ _SUITE = "trixie"
 # stress-ng is here because unpacking its graphics libraries under emulation takes minutes.
 _PACKAGES = (
     "linux-image-cloud-amd64,initramfs-tools,zstd,grub2-common,grub-pc-bin,grub-efi-amd64-bin,"
-    "systemd-sysv,openssh-server,sudo,python3,iproute2,procps,kmod,stress-ng"
+    "systemd-sysv,systemd-boot-efi,systemd-boot-tools,openssh-server,sudo,python3,iproute2,procps,kmod,"
+    "stress-ng"
 )
 _MILESTONE = re.compile(r"I: (downloading|installing|creating tarball)")
 _FIRST_BOOT_SECONDS = 1200

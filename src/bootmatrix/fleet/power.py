@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 
+import psutil
 from filelock import FileLock
 from pydantic import BaseModel
 
@@ -68,6 +69,16 @@ def wait_for_ssh(guest: Guest) -> None:
         if time.monotonic() > deadline:
             raise BootmatrixError(f"{guest.name} gave no login in {_START_SECONDS} s. See {guest.console_log}.")
         time.sleep(0.5)
+
+
+def reset(guest: Guest) -> None:
+    """Cut the power and give it back. The disk is kept."""
+    state = running(guest)
+    if state is None:
+        raise BootmatrixError(f"{guest.name} is down. Start it with: bootmatrix fleet up {guest.name}")
+    for machine in psutil.Process(state.supervisor.pid).children():
+        with contextlib.suppress(psutil.NoSuchProcess):
+            machine.kill()
 
 
 def stop(guest: Guest) -> None:

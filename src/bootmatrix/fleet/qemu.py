@@ -38,7 +38,15 @@ def guest_command(guest: Guest, accelerator: str, port: int) -> list[str]:
         *("-name", guest.ssh_alias, "-smp", f"{guest.threads},threads={guest.threads}"),
         *("-netdev", f"user,id=net,restrict=on,hostfwd=tcp:127.0.0.1:{port}-10.0.2.15:22"),
         *("-device", "virtio-net-pci,netdev=net,romfile="),
-        *(("-bios", UEFI_FIRMWARE) if guest.uefi else ()),
+        *("-device", "i6300esb"),
+        *(_uefi_options(guest) if guest.uefi else ()),
+    ]
+
+
+def _uefi_options(guest: Guest) -> list[str]:
+    return [
+        *("-drive", f"if=pflash,format=raw,readonly=on,file={UEFI_FIRMWARE}"),
+        *("-drive", f"if=pflash,format=raw,file={_escaped(guest.uefi_variables)}"),
     ]
 
 

@@ -9,7 +9,8 @@ from pathlib import Path
 from bootmatrix.errors import BootmatrixError
 
 DEBIAN_KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
-UEFI_FIRMWARE = "/usr/share/ovmf/OVMF.fd"
+UEFI_FIRMWARE = "/usr/share/OVMF/OVMF_CODE_4M.fd"
+UEFI_VARIABLES = "/usr/share/OVMF/OVMF_VARS_4M.fd"
 
 NEEDED_TO_RUN = {
     "qemu-system-x86_64": "qemu-system-x86",

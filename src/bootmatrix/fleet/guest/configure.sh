@@ -4,7 +4,7 @@
 set -eu
 
 kernel=$(echo /boot/vmlinuz-*)
-root='root=PARTUUID=b007b007-01'
+root='root=PARTUUID=b007b007-0000-4000-8000-000000000001'
 # These give up hardening for speed under emulation. no_timer_check avoids a panic on a busy controller.
 tuning='console=ttyS0,115200 rw rootwait cryptomgr.notests norandmaps nokaslr lsm=capability audit=0'
 tuning="$tuning tsc=reliable no_timer_check"
@@ -71,7 +71,8 @@ configure_boot() {
 GRUB_DEFAULT=0
 GRUB_TIMEOUT=0
 GRUB_DISTRIBUTOR=Debian
-GRUB_TERMINAL=console
+GRUB_TERMINAL=serial
+GRUB_SERIAL_COMMAND="serial --unit=0 --speed=115200"
 GRUB_CMDLINE_LINUX="$tuning"
 GRUB_CMDLINE_LINUX_DEFAULT="quiet"
 GRUB_DISABLE_LINUX_UUID=true
@@ -82,8 +83,8 @@ END
     cd /boot/grub
     cp -r /usr/lib/grub/i386-pc /usr/lib/grub/x86_64-efi .
     grub-editenv grubenv create
-    grub-mkimage -O i386-pc -o i386-pc/core.img -p '(hd0,msdos1)/boot/grub' biosdisk part_msdos ext2
-    grub-mkimage -O x86_64-efi -o x86_64-efi/core.efi -p '(,msdos1)/boot/grub' part_msdos ext2
+    grub-mkimage -O i386-pc -o i386-pc/core.img -p '(hd0,gpt1)/boot/grub' biosdisk part_gpt ext2
+    grub-mkimage -O x86_64-efi -o x86_64-efi/core.efi -p '(,gpt1)/boot/grub' part_gpt ext2
     chmod 0755 /usr/lib/guest/write-menu.sh
     printf 'linux %s\nboot\n' "$kernel $root $tuning quiet panic=-1 init=/usr/lib/guest/write-menu.sh" >grub.cfg
 }

@@ -8,6 +8,7 @@ if [ ! -e /etc/ssh/authorized_keys ]; then
     sync
 fi
 modprobe virtio_net
+modprobe --quiet i6300esb || true
 ip -batch - <<END
 link set eth0 up
 address add 10.0.2.15/24 dev eth0
