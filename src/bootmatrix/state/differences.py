@@ -1,0 +1,127 @@
+"""Comparing what two boots of one host observed."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from bootmatrix.kernel.cmdline import join_arguments, parameter_name, split_arguments
+from bootmatrix.kernel.parameters import is_mitigation_argument
+from bootmatrix.state.decode import plain
+from bootmatrix.state.observed import ObservedState
+
+# The boot loader's own, and those that every test boot gets.
+_BOOKKEEPING = ("BOOT_IMAGE", "bootmatrix.boot", "panic")
+_CPU_COUNT = ("maxcpus", "nr_cpus", "possible_cpus", "nosmp")
+_FREQUENCY = ("cpufreq.", "intel_pstate", "amd_pstate")
+_FLAG_MASKS = ("clearcpuid", "setcpuid")
+# Nothing that is observed shows these, so giving one counts as an effect.
+_UNSEEN = ("l1d_flush", "l1tf", "kvm.nx_huge_pages", "kvm_intel.vmentry_l1d_flush")
+
+
+def same_effect(a: ObservedState, b: ObservedState) -> bool:
+    """Whether all that was observed is equal. Never true of a boot whose mitigations were not recorded."""
+    return bool(a.vulnerabilities) and _effect(a) == _effect(b)
+
+
+def unasked_differences(
+    a: ObservedState, b: ObservedState, arguments_a: Sequence[str] = (), arguments_b: Sequence[str] = ()
+) -> list[str]:
+    """What differs although neither config's own arguments ask for it, as `kernel (6.1 against 6.12)`.
+
+    What only one of the boots recorded is not a difference.
+    """
+    asked = set(arguments_a) ^ set(arguments_b)
+    # Whatever their source, other mitigation arguments account for other states. They are named below.
+    changed = asked | (set(_arguments(a)) ^ set(_arguments(b)))
+    names = {parameter_name(argument) for argument in changed}
+    facts = {
+        "CPU": (a.cpu.name, b.cpu.name),
+        "kernel": (a.kernel, b.kernel),
+        "BIOS": (a.bios, b.bios),
+    }
+    if "dis_ucode_ldr" not in names:
+        facts["microcode"] = (_microcode(a), _microcode(b))
+    if not any(name.startswith(_FREQUENCY) for name in names):
+        facts["governor"] = (a.governor, b.governor)
+        facts["turbo"] = (_on_or_off(a.turbo), _on_or_off(b.turbo))
+    if not names.intersection(_CPU_COUNT) and not any(map(_may_stop_smt, asked)):
+        facts["SMT"] = (_on_or_off(a.smt_active), _on_or_off(b.smt_active))
+        if a.smt_active == b.smt_active:
+            facts["online CPUs"] = (a.online_cpus, b.online_cpus)
+    if a.cmdline and b.cmdline:
+        facts["other arguments"] = _unasked_arguments(a, b, {*arguments_a, *arguments_b})
+    found = [
+        f"{name} ({ours} against {theirs})" for name, (ours, theirs) in facts.items() if _differ(ours, theirs)
+    ]
+    if not found and not any(map(_may_change_mitigations, changed)):
+        found += _state_differences(a, b)
+    return found
+
+
+def stable_status(name: str, raw: str) -> str:
+    """A status without the parts that change within one boot, when KVM is loaded or a guest starts."""
+    text = plain(raw)
+    if name == "itlb_multihit" and text != "not affected":
+        return "affected"
+    return re.sub(r" vmx .*", "", text) if name == "l1tf" else text
+
+
+def _effect(state: ObservedState) -> tuple[object, ...]:
+    statuses = {name: stable_status(name, raw) for name, raw in state.vulnerabilities.items()}
+    passed = [item for item in _arguments(state) if not is_mitigation_argument(item) or _unseen(item, state)]
+    machine = (state.kernel, _microcode(state), state.bios, state.smt_active, state.online_cpus)
+    return statuses, set(state.flags), machine, passed
+
+
+def _unseen(argument: str, state: ObservedState) -> bool:
+    name = parameter_name(argument)
+    file = "itlb_multihit" if name == "kvm.nx_huge_pages" else "l1tf"
+    return name in _UNSEEN and (name == "l1d_flush" or state.vulnerabilities.get(file) != "Not affected")
+
+
+def _arguments(state: ObservedState) -> list[str]:
+    return [item for item in split_arguments(state.cmdline) if parameter_name(item) not in _BOOKKEEPING]
+
+
+def _unasked_arguments(a: ObservedState, b: ObservedState, asked: set[str]) -> tuple[str, str]:
+    # A config's argument may take the place of the host's own of that name.
+    names = {parameter_name(argument) for argument in asked}
+    ours, theirs = (
+        [item for item in _arguments(side) if parameter_name(item) not in names] for side in (a, b)
+    )
+    return (
+        join_arguments(item for item in ours if item not in theirs) or "none",
+        join_arguments(item for item in theirs if item not in ours) or "none",
+    )
+
+
+def _state_differences(a: ObservedState, b: ObservedState) -> Iterator[str]:
+    for name in sorted(a.vulnerabilities.keys() & b.vulnerabilities.keys()):
+        ours, theirs = a.vulnerabilities[name], b.vulnerabilities[name]
+        if stable_status(name, ours) != stable_status(name, theirs):
+            yield f"{name} ({ours} against {theirs})"
+    if a.flags and b.flags and set(a.flags) != set(b.flags):
+        ours, theirs = (" ".join(sorted(set(x.flags) - set(y.flags))) or "none" for x, y in ((a, b), (b, a)))
+        yield f"CPU flags ({ours} against {theirs})"
+
+
+def _may_stop_smt(argument: str) -> bool:
+    return is_mitigation_argument(argument) and ("nosmt" in argument or argument.startswith("l1tf=full"))
+
+
+def _may_change_mitigations(argument: str) -> bool:
+    name = parameter_name(argument)
+    # `no...` covers the many switches that hide a CPU feature, such as nosmap.
+    hides_features = name.startswith("no") or name in (*_FLAG_MASKS, *_CPU_COUNT, "dis_ucode_ldr")
+    return hides_features or is_mitigation_argument(argument)
+
+
+def _microcode(state: ObservedState) -> str:
+    return ", ".join(sorted(state.microcode))
+
+
+def _on_or_off(value: bool | None) -> str:
+    return "" if value is None else "on" if value else "off"
+
+
+def _differ(ours: str, theirs: str) -> bool:
+    return bool(ours and theirs) and ours != theirs
