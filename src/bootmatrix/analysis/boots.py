@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from bootmatrix.analysis.arrays import Floats
+from bootmatrix.analysis.model import CONTROL
 
 SERIES = ("host", "workload", "metric")
 """A series is one metric of one workload on one host."""
@@ -53,16 +54,22 @@ def _series(boots: pl.DataFrame) -> pl.DataFrame:
     order = pl.col("order")
     series = (
         boots.group_by(SERIES)
-        .agg(pl.col("order", "unit", "better").first(), pl.col("primary").any(), pl.min("least"), pl.max("most"))
+        .agg(
+            pl.col("order", "unit", "better").first(),
+            pl.col("primary").any(),
+            pl.min("least"),
+            pl.max("most"),
+        )
         .sort(order.min().over("host"), order.min().over("workload"), ~pl.col("primary"), order)
         .with_row_index("series")
     )
     step = np.minimum(_last_place(series["least"].to_numpy()), _last_place(series["most"].to_numpy()))
+    counts = pl.col("primary") & (pl.col("workload") != CONTROL)
     return series.drop("order", "least", "most").with_columns(
         position=pl.int_range(pl.len()).over("host"),
         sign=pl.when(pl.col("better") == "lower").then(-1.0).otherwise(1.0),
         # Workloads weigh equally in a geometric mean, however many primary metrics they have.
-        weight=(pl.col("primary") / pl.col("primary").sum().over("host", "workload")).fill_nan(0),
+        weight=(counts / counts.sum().over("host", "workload")).fill_nan(0),
         step=step,
     )
 

@@ -8,6 +8,14 @@ from bootmatrix.analysis.model import Host
 from bootmatrix.analysis.notices import Notice, listed, listed_metrics
 
 
+def guest_warnings(hosts: Sequence[Host]) -> list[str]:
+    guests = [host.name for host in hosts if host.simulated]
+    if not guests:
+        return []
+    are = "is a guest" if len(guests) == 1 else "are guests"
+    return [f"{listed(guests)} {are}: these figures are simulated, and are not the costs on bare metal"]
+
+
 def weak_comparisons(comparisons: pl.DataFrame) -> Iterator[Notice]:
     if comparisons.is_empty():
         return
@@ -54,5 +62,7 @@ def uncomparable_hosts(hosts: Sequence[Host], baseline: str) -> Iterator[Notice]
         elif len(host.configs) == 1:
             yield Notice(host.name, f"only {host.configs[0]} has samples; a comparison needs a second config")
         elif baseline not in host.configs:
-            text = f"the baseline, {baseline}, has no samples here; choose {listed(host.configs, 'or')} instead"
+            text = (
+                f"the baseline, {baseline}, has no samples here; choose {listed(host.configs, 'or')} instead"
+            )
             yield Notice(host.name, text)

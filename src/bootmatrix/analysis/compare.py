@@ -9,9 +9,10 @@ import polars as pl
 from bootmatrix.analysis import caveats, quality
 from bootmatrix.analysis.boots import SERIES, Boots, reduce_to_boots
 from bootmatrix.analysis.confounds import Confounds
+from bootmatrix.analysis.control import moved_controls
 from bootmatrix.analysis.hosts import describe_hosts
 from bootmatrix.analysis.model import AFFECTED, ALL, DEFAULT_MARGIN, Analysis, Comparison, Geomean, Host
-from bootmatrix.analysis.notices import Notice, NoticeBoard, listed
+from bootmatrix.analysis.notices import Notice, NoticeBoard
 from bootmatrix.analysis.selection import Selection, require_known
 from bootmatrix.analysis.tables import Question, Tables, tabulate
 from bootmatrix.results.dataset import Dataset
@@ -44,6 +45,7 @@ def compare(
     notices = [
         *caveats.uncomparable_hosts(hosts, baseline),
         *confounds.notices(hosts, baseline, all_pairs),
+        *moved_controls(comparisons),
         *caveats.weak_comparisons(comparisons),
         *quality.unusable_values(dataset.samples),
         *caveats.one_sided_metrics(values, hosts, baseline),
@@ -84,7 +86,9 @@ def _in_order(tables: Tables, boots: Boots, hosts: Sequence[Host]) -> tuple[pl.D
         return tables.comparisons, tables.geomeans
     place = pl.col("host").replace_strict([host.name for host in hosts], range(len(hosts)))
     order = (place, "baseline_number", "config_number")
-    named = tables.comparisons.join(boots.series.select("series", *SERIES, "primary", "unit", "better"), "series")
+    named = tables.comparisons.join(
+        boots.series.select("series", *SERIES, "primary", "unit", "better"), "series"
+    )
     return named.sort(*order, "series"), tables.geomeans.sort(*order, "index_number")
 
 
@@ -99,7 +103,9 @@ def _comparisons(table: pl.DataFrame, board: NoticeBoard) -> list[Comparison]:
     return [
         Comparison(
             **row,
-            warnings=board.about(row["host"], row["config"], row["baseline"], [(row["workload"], row["metric"])]),
+            warnings=board.about(
+                row["host"], row["config"], row["baseline"], [(row["workload"], row["metric"])]
+            ),
         )
         for row in _rows(table, Comparison)
     ]
@@ -128,10 +134,10 @@ def _dots(values: pl.DataFrame, baseline: str) -> pl.DataFrame:
     )
 
 
-def _warnings(dataset: Dataset, hosts: Sequence[Host], notices: Sequence[Notice], baseline: str) -> tuple[str, ...]:
-    general = []
-    if guests := [host.name for host in hosts if host.simulated]:
-        general.append(f"{listed(guests)}: simulated, so these figures are not the costs on bare metal")
+def _warnings(
+    dataset: Dataset, hosts: Sequence[Host], notices: Sequence[Notice], baseline: str
+) -> tuple[str, ...]:
+    general = caveats.guest_warnings(hosts)
     if not hosts:
         general.append("there are no samples to compare")
     general += [

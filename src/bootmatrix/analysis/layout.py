@@ -71,7 +71,9 @@ def _places(values: pl.DataFrame, configs: Sequence[str], baseline: str) -> pl.D
             shared=_rank_on_host("start", where=is_round),
             alone=(~is_round).cum_sum().over("host", "config").cast(pl.Int64),
         )
-        .with_columns(row=pl.coalesce("shared", pl.col("shared").max().over("host").fill_null(-1) + pl.col("alone")))
+        .with_columns(
+            row=pl.coalesce("shared", pl.col("shared").max().over("host").fill_null(-1) + pl.col("alone"))
+        )
         .with_columns(rows=pl.col("row").max().over("host") + 1, slots=pl.col("slot").max().over("host") + 1)
         .drop("order", "turn", "start", "shared", "alone")
     )

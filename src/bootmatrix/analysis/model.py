@@ -8,6 +8,8 @@ import polars as pl
 Verdict = Literal["faster", "slower", "equivalent", "inconclusive"]
 
 DEFAULT_MARGIN = 0.01
+CONTROL = "control"
+"""The workload that no mitigation should slow. It warns when it moves, and is in no geometric mean."""
 ALL = "all"
 AFFECTED = "affected"
 """The index of the workloads that any config made faster or slower on a host. It is chosen after the fact."""

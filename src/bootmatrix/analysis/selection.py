@@ -7,6 +7,7 @@ import polars as pl
 
 from bootmatrix.analysis.notices import Notice
 from bootmatrix.errors import InputError
+from bootmatrix.problems import printable
 from bootmatrix.spelling import suggest
 
 
@@ -22,9 +23,13 @@ class Selection:
         """The baseline is always selected, and a geometric mean is if all its workloads are."""
         configs = [*self.configs, baseline] if self.configs else []
         wanted = {"host": self.hosts, "config": configs, "baseline": configs, "workload": self.workloads}
-        conditions = [pl.col(name).is_in(list(names)) for name, names in wanted.items() if names and name in table]
+        conditions = [
+            pl.col(name).is_in(list(names)) for name, names in wanted.items() if names and name in table
+        ]
         if self.workloads and "workloads" in table:
-            conditions.append(pl.col("workloads").list.eval(pl.element().is_in(list(self.workloads))).list.all())
+            conditions.append(
+                pl.col("workloads").list.eval(pl.element().is_in(list(self.workloads))).list.all()
+            )
         return table.filter(conditions) if conditions else table
 
     def has_host(self, host: str) -> bool:
@@ -44,7 +49,7 @@ class Selection:
 def require_known(kind: str, names: Iterable[str], choices: Sequence[str]) -> None:
     for name in names:
         if name not in choices:
-            raise InputError(f"These results have no {kind} '{name}'. {suggest(name, choices)}")
+            raise InputError(printable(f"These results have no {kind} '{name}'. {suggest(name, choices)}"))
 
 
 def _any_wanted(names: Sequence[str], wanted: Sequence[str]) -> bool:

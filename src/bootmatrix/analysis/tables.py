@@ -105,7 +105,9 @@ class _HostBatch:
         row, position = np.nonzero(means.selections[host, means.selection[at]])
         names = self.series["workload"].gather(self.batch.series[host[row], position])
         workloads = pl.DataFrame({"row": row, "workloads": names}).unique(maintain_order=True)
-        return self._estimates(means.contrasts, judge(means.contrasts, self.question.margin), at).with_columns(
+        return self._estimates(
+            means.contrasts, judge(means.contrasts, self.question.margin), at
+        ).with_columns(
             workloads.group_by("row", maintain_order=True).agg("workloads")["workloads"],
             host=self.series["host"].gather(self.batch.series[host, 0]),
             index=pl.Series([ALL, *self.question.indices, AFFECTED]).gather(index),

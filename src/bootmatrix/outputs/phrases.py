@@ -3,8 +3,9 @@
 # ruff: noqa: RUF001, RUF002 (the multiplication sign is meant)
 
 import math
+from collections.abc import Sequence
 
-from bootmatrix.analysis.model import AFFECTED, ALL, Estimate, Geomean
+from bootmatrix.analysis.model import AFFECTED, ALL, Comparison, Estimate, Geomean, Host
 
 FACTOR_FROM = 2
 """From this factor on, in either direction, a multiple reads better than a percentage."""
@@ -26,16 +27,27 @@ def signed(ratio: float) -> str:
     return _multiple(ratio) if _is_large(ratio) else _signed_percent(ratio)
 
 
+def result(estimate: Estimate) -> tuple[str, str]:
+    """A size and the verdict, to be read together: "12%" "faster", "3×" "slower" or "+0.4%" "equivalent".
+
+    Only a verdict gives a direction in words, so that noise is never called faster.
+    """
+    ratio = estimate.ratio
+    if estimate.verdict not in ("faster", "slower"):
+        return signed(ratio), estimate.verdict
+    return _multiple(max(ratio, 1 / ratio)) if _is_large(ratio) else percent(abs(ratio - 1)), estimate.verdict
+
+
 def interval(estimate: Estimate) -> str:
     """Both ends in the terms of `change`: "+10% to +14%", "22× to 26×". Empty without an interval."""
     low, high = estimate.low, estimate.high
     if low is None or high is None:
         return ""
-    if estimate.ratio <= 1 / FACTOR_FROM:
+    if estimate.ratio <= 1 / FACTOR_FROM and estimate.verdict == "slower":
         return f"{_factor(1 / high)}× to {_factor(1 / low)}×"
-    if estimate.ratio >= FACTOR_FROM:
+    if _is_large(estimate.ratio):
         return f"{_factor(low)}× to {_factor(high)}×"
-    return f"{_signed_percent(low)} to {_signed_percent(high)}"
+    return f"{_signed_percent(low)} to {signed(high) if high >= 10 else _signed_percent(high)}"
 
 
 def share(ratio: float) -> str:
@@ -80,17 +92,35 @@ def index_label(geomean: Geomean) -> str:
     return f"{geomean.index} ({workloads})"
 
 
+def subject(estimate: Comparison | Geomean) -> str:
+    if isinstance(estimate, Geomean):
+        return f"geometric mean of {index_label(estimate)}"
+    return f"{estimate.workload} {estimate.metric}"
+
+
+def host_label(host: Host) -> str:
+    about = ", ".join(filter(None, [host.cpu, host.generation, "guest" * host.simulated]))
+    return f"{host.name} ({about})" if about else host.name
+
+
+def evidence(estimates: Sequence[Estimate]) -> str:
+    """What some results of one pair of configs rest on: "5 boots each" or "4 boots against 5, unpaired"."""
+    boots, others = max(one.boots for one in estimates), max(one.baseline_boots for one in estimates)
+    text = f"{count(boots, 'boot')} {'each' if boots == others else f'against {others}'}"
+    return text if any(one.paired for one in estimates) else f"{text}, unpaired"
+
+
 def next_step(estimate: Estimate) -> str:
     """For an inconclusive result, what the sweep could have seen and what would settle it. Else empty."""
     if estimate.verdict != "inconclusive":
         return ""
     if estimate.detectable is None:
-        if max(estimate.boots, estimate.baseline_boots) > 1:
+        if min(estimate.boots, estimate.baseline_boots) > 1:
             return "the boots give no measure of the noise"
         return "one boot a side gives no measure of the noise; run 5 rounds"
     seen = f"could have seen {percent(estimate.detectable)}"
     if estimate.rounds_needed is None:
-        return f"{seen}; too noisy for more rounds to settle it"
+        return f"{seen}; more rounds are unlikely to settle it"
     return f"{seen}; about {count(estimate.rounds_needed, 'round')} would settle it"
 
 

@@ -1,0 +1,26 @@
+"""The control is pure arithmetic, which no mitigation slows. If it moves, something else has changed."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from bootmatrix.analysis.model import CONTROL
+from bootmatrix.analysis.notices import Notice
+
+_BEYOND_DOUBT = 0.03
+"""Where there is no interval to go by: more than one boot usually differs from the next."""
+
+
+def moved_controls(comparisons: pl.DataFrame) -> Iterator[Notice]:
+    if comparisons.is_empty():
+        return
+    far = pl.col("low").is_null() & (pl.col("ratio").log().abs() > _BEYOND_DOUBT)
+    moved = comparisons.filter(
+        pl.col("workload") == CONTROL, "primary", pl.col("verdict").is_in(["faster", "slower"]) | far
+    )
+    for host, config, baseline, ratio in moved.select("host", "config", "baseline", "ratio").iter_rows():
+        text = (
+            f"the control is {abs(ratio - 1):.1%} {'faster' if ratio > 1 else 'slower'} under {config} than "
+            f"under {baseline}. No mitigation touches it, so something else differs too, such as the clock"
+        )
+        yield Notice(host, text, (config,), baseline)

@@ -1,0 +1,38 @@
+"""What is known of each host, in order of CPU generation."""
+
+import polars as pl
+
+from bootmatrix.analysis.boots import Boots
+from bootmatrix.analysis.confounds import Confounds
+from bootmatrix.analysis.model import Host
+from bootmatrix.results.dataset import Dataset
+from bootmatrix.state.observed import ObservedState
+
+
+def describe_hosts(dataset: Dataset, boots: Boots, confounds: Confounds, baseline: str) -> list[Host]:
+    """Hosts whose every boot failed are included. Those of unknown generation keep the source's order."""
+    sampled = dataset.samples.group_by("host", maintain_order=True).agg(pl.col("simulated").any())
+    simulated: dict[str, bool] = dict(sampled.iter_rows())
+    usable = dict(boots.values.group_by("host").agg(pl.col("config").unique()).iter_rows())
+    planned = [host for sweep in dataset.sweeps for host in sweep.manifest.plan.hosts]
+    states = _states(dataset)
+    hosts = []
+    for name in dict.fromkeys([*planned, *simulated]):
+        state = states.get(name, ObservedState())
+        configs = tuple(config for config in dataset.configs if config in usable.get(name, ()))
+        hosts.append(
+            Host(
+                name=name,
+                cpu=state.cpu.name,
+                simulated=simulated.get(name, state.simulated),
+                configs=configs,
+                no_effect=tuple(config for config in configs if confounds.same_state(name, config, baseline)),
+            )
+        )
+    return hosts
+
+
+def _states(dataset: Dataset) -> dict[str, ObservedState]:
+    at_home = [(name, host.home) for sweep in dataset.sweeps for name, host in sweep.hosts.items()]
+    in_boots = [(boot.host, boot.observed) for sweep in dataset.sweeps for boot in sweep.boots]
+    return {host: state for host, state in reversed([*at_home, *in_boots]) if state}

@@ -1,0 +1,60 @@
+"""A comparison for programs: JSON and CSV. The keys and columns are promises, so they are listed here."""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import polars as pl
+
+from bootmatrix.analysis.model import Analysis, Comparison, Geomean
+from bootmatrix.results.table.columns import write_text
+
+_RESULT = ("config", "baseline", "ratio", "low", "high", "verdict")
+_EVIDENCE = ("p_value", "paired", "boots", "baseline_boots", "detectable", "rounds_needed")
+_METRIC = ("value", "baseline_value", "unit", "better", "primary")
+
+COMPARISON_KEYS = ("host", "workload", "metric", *_RESULT, *_METRIC, *_EVIDENCE, "warnings")
+GEOMEAN_KEYS = ("host", "index", *_RESULT, "workloads", *_EVIDENCE, "warnings")
+HOST_KEYS = ("name", "cpu", "generation", "simulated", "configs", "no_effect")
+CSV_COLUMNS = (
+    *("kind", "host", "workload", "metric", "index"),
+    *(*_RESULT, *_METRIC, *_EVIDENCE),
+    *("simulated", "warnings"),
+)
+
+
+def as_json(analysis: Analysis) -> str:
+    """One result a line, so that the file reads well and suits grep and diff."""
+    encode = json.JSONEncoder(allow_nan=False).encode
+    settings = {key: getattr(analysis, key) for key in ("name", "baseline", "margin", "configs")}
+    lists: dict[str, Sequence[object]] = {
+        "hosts": _records(analysis.hosts, HOST_KEYS),
+        "comparisons": _records([*analysis.comparisons, *analysis.pair_comparisons], COMPARISON_KEYS),
+        "geomeans": _records([*analysis.geomeans, *analysis.pair_geomeans], GEOMEAN_KEYS),
+        "warnings": analysis.warnings,
+    }
+    members = [f'  "{key}": {encode(value)}' for key, value in settings.items()]
+    for key, items in lists.items():
+        lines = ",".join(f"\n    {encode(item)}" for item in items)
+        members.append(f'  "{key}": [{lines}\n  ]' if items else f'  "{key}": []')
+    return "{\n" + ",\n".join(members) + "\n}"
+
+
+def as_csv(analysis: Analysis) -> str:
+    """Comparisons, then geometric means. Text that a spreadsheet would run as a formula stays text."""
+    results: list[Comparison | Geomean] = [
+        *(*analysis.comparisons, *analysis.pair_comparisons),
+        *(*analysis.geomeans, *analysis.pair_geomeans),
+    ]
+    guests = {host.name for host in analysis.hosts if host.simulated}
+    columns = {name: [getattr(one, name, None) for one in results] for name in CSV_COLUMNS}
+    columns["kind"] = ["geomean" if isinstance(one, Geomean) else "comparison" for one in results]
+    columns["simulated"] = [one.host in guests for one in results]
+    columns["warnings"] = [" | ".join(one.warnings) for one in results]
+    table = pl.DataFrame(columns)
+    as_text = pl.col(pl.String).map_elements(lambda text: write_text(text) or None, pl.String)
+    return table.with_columns(as_text).write_csv().removesuffix("\n")
+
+
+def _records(results: Iterable[object], keys: Sequence[str]) -> list[dict[str, Any]]:
+    return [{key: getattr(one, key) for key in keys} for one in results]

@@ -1,0 +1,73 @@
+"""A comparison as GitHub-flavoured Markdown, for a pull request or a job summary."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from bootmatrix.analysis.model import Analysis, Comparison, Estimate, Geomean, Host
+from bootmatrix.outputs import phrases
+from bootmatrix.outputs.sections import SHARE_MARKS, Block, legend, machine_notes, sections, title
+from bootmatrix.problems import printable
+
+# An underscore inside a word is no markup, and most metrics have one.
+_MARKUP = re.compile(r"[\\`*\[\]<>|&~#$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
+_LIST_MARKER = re.compile(r"^ *(\d*)([-+.)])")
+
+
+def render(analysis: Analysis) -> str:
+    parts = sections(analysis)
+    paragraphs = [f"# {_text(title(analysis))}", _warnings(parts.opening_warnings)]
+    for section in parts.hosts:
+        paragraphs.append(f"## {_text(phrases.host_label(section.host))}")
+        for block in section.blocks:
+            paragraphs += _block(block, analysis.baseline)
+        for shares in section.shares:
+            header = [f"{shares.config} reaches", *(f"of {other}" for other in shares.others)]
+            rows = ([label, *cells] for label, cells in shares.rows.items())
+            paragraphs += [_table(header, "l" + "r" * len(shares.others), rows), SHARE_MARKS]
+    if parts.machines:
+        header = ["Config", "Host", "Generation", "Geometric mean", "95% interval", "Notes"]
+        paragraphs += ["## Across machines", _table(header, "llllll", _machine_rows(parts.machines))]
+    if parts.closing_warnings:
+        paragraphs += ["## Warnings", _warnings(parts.closing_warnings)]
+    if parts.hosts:
+        paragraphs.append(legend(analysis))
+    return "\n\n".join(filter(None, paragraphs))
+
+
+def _block(block: Block, baseline: str) -> list[str]:
+    heading = f"{block.config} against {baseline}, {phrases.evidence(block.comparisons)}"
+    header = ["Metric", baseline, block.config, "Result", "95% interval", "Notes"]
+    rows = [
+        *([phrases.subject(one), *_values(one), *_result(one)] for one in block.comparisons),
+        *([phrases.subject(one), "", "", *_result(one)] for one in block.geomeans),
+    ]
+    return [f"### {_text(heading)}", _warnings(block.warnings), _table(header, "lrrlll", rows)]
+
+
+def _values(one: Comparison) -> list[str]:
+    return [phrases.quantity(value, one.unit) for value in (one.baseline_value, one.value)]
+
+
+def _result(one: Estimate) -> list[str]:
+    advice = phrases.next_step(one) if one.low is not None else ""
+    return [" ".join(phrases.result(one)), phrases.interval(one), advice]
+
+
+def _machine_rows(machines: dict[str, list[tuple[Host, Geomean]]]) -> Iterator[list[str]]:
+    for config, means in machines.items():
+        for host, mean in means:
+            yield [config, host.name, host.generation, *_result(mean)[:2], machine_notes(host, mean, means)]
+
+
+def _table(header: Sequence[str], alignments: str, rows: Iterable[Sequence[str]]) -> str:
+    rule = ["--:" if alignment == "r" else "---" for alignment in alignments]
+    lines = [map(_text, header), rule, *(map(_text, row) for row in rows)]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+
+
+def _warnings(warnings: Sequence[str]) -> str:
+    return "\n".join("- " + _LIST_MARKER.sub(r"\1\\\2", _text(warning).lstrip()) for warning in warnings)
+
+
+def _text(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", text if text.isprintable() else printable(text))

@@ -1,0 +1,156 @@
+"""A comparison cut into the tables that the terminal and Markdown both show."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from bootmatrix.analysis.caveats import guest_warnings
+from bootmatrix.analysis.model import AFFECTED, ALL, Analysis, Comparison, Geomean, Host
+from bootmatrix.outputs import phrases
+
+
+@dataclass
+class Block:
+    """One config against the baseline on one host."""
+
+    config: str
+    comparisons: list[Comparison] = field(default_factory=list)
+    geomeans: list[Geomean] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Shares:
+    """One config against every other on one host."""
+
+    config: str
+    others: list[str]
+    rows: dict[str, list[str]]
+    """By label, a cell for each of the others."""
+
+
+@dataclass
+class HostSection:
+    host: Host
+    blocks: list[Block]
+    shares: list[Shares]
+
+
+@dataclass
+class Sections:
+    opening_warnings: list[str]
+    hosts: list[HostSection]
+    machines: dict[str, list[tuple[Host, Geomean]]]
+    """By config, its geometric mean on each host. Empty unless there are hosts to set side by side."""
+    closing_warnings: list[str]
+    """Those that no table carries."""
+
+
+SHARE_MARKS = "? inconclusive, = equivalent"
+_MARKS = {"inconclusive": "?", "equivalent": "="}
+
+
+def sections(analysis: Analysis) -> Sections:
+    opening = guest_warnings(analysis.hosts)
+    told = set(opening)
+    blocks, shares = _blocks(analysis), _shares(analysis)
+    hosts = [
+        HostSection(host, list(blocks[host.name].values()), shares[host.name])
+        for host in analysis.hosts
+        if blocks[host.name] or shares[host.name]
+    ]
+    for section in hosts:
+        for block in section.blocks:
+            carried = dict.fromkeys(text for one in block.comparisons for text in one.warnings)
+            block.warnings = [text.removeprefix(f"{section.host.name}: ") for text in carried]
+            told.update(carried)
+    of_pairs = (text for one in analysis.pair_comparisons for text in one.warnings)
+    closing = [text for text in dict.fromkeys([*analysis.warnings, *of_pairs]) if text not in told]
+    return Sections(opening, hosts, _machines(analysis), closing)
+
+
+def _blocks(analysis: Analysis) -> dict[str, dict[str, Block]]:
+    blocks: dict[str, dict[str, Block]] = defaultdict(dict)
+    for one in analysis.comparisons:
+        if one.config not in blocks[one.host]:
+            blocks[one.host][one.config] = Block(one.config)
+        blocks[one.host][one.config].comparisons.append(one)
+    for mean in _worth_showing(analysis.geomeans):
+        blocks[mean.host][mean.config].geomeans.append(mean)
+    return blocks
+
+
+def _worth_showing(geomeans: Iterable[Geomean]) -> list[Geomean]:
+    """Without AFFECTED where every workload is affected, as it then repeats ALL."""
+    geomeans = list(geomeans)
+    every = {(one.host, one.config, one.baseline): one.workloads for one in geomeans if one.index == ALL}
+    return [
+        one
+        for one in geomeans
+        if one.index != AFFECTED or one.workloads != every.get((one.host, one.config, one.baseline))
+    ]
+
+
+def _shares(analysis: Analysis) -> dict[str, list[Shares]]:
+    shares: dict[str, list[Shares]] = defaultdict(list)
+    if not analysis.pair_comparisons:
+        return shares
+    estimates: list[Comparison | Geomean] = [
+        *(one for one in (*analysis.comparisons, *analysis.pair_comparisons) if one.primary),
+        *_worth_showing([*analysis.geomeans, *analysis.pair_geomeans]),
+    ]
+    cells: dict[tuple[str, str], dict[str, dict[str, str]]] = defaultdict(lambda: defaultdict(dict))
+    for one in estimates:
+        cell = phrases.share(one.ratio) + _MARKS.get(one.verdict, "")
+        cells[one.host, one.config][_share_label(one)][one.baseline] = cell
+    for host in analysis.hosts:
+        for config in host.configs:
+            if found := cells.get((host.name, config)):
+                others = [other for other in host.configs if any(other in row for row in found.values())]
+                rows = {label: [row.get(other, "") for other in others] for label, row in found.items()}
+                shares[host.name].append(Shares(config, others, rows))
+    return shares
+
+
+def _share_label(estimate: Comparison | Geomean) -> str:
+    if isinstance(estimate, Comparison):
+        return phrases.subject(estimate)
+    return f"geometric mean, {estimate.index}" + " (chosen after the fact)" * (estimate.index == AFFECTED)
+
+
+def _machines(analysis: Analysis) -> dict[str, list[tuple[Host, Geomean]]]:
+    hosts = {host.name: host for host in analysis.hosts}
+    by_config: dict[str, list[tuple[Host, Geomean]]] = {config: [] for config in analysis.configs}
+    for mean in analysis.geomeans:
+        if mean.index == ALL:
+            by_config[mean.config].append((hosts[mean.host], mean))
+    if all(len(means) < 2 for means in by_config.values()):
+        return {}
+    return {config: means for config, means in by_config.items() if means}
+
+
+def title(analysis: Analysis) -> str:
+    configs, hosts = (
+        phrases.count(len(analysis.configs), "config"),
+        phrases.count(len(analysis.hosts), "host"),
+    )
+    return f"{analysis.name}: {configs} on {hosts}, against {analysis.baseline}"
+
+
+def legend(analysis: Analysis) -> str:
+    return (
+        "Changes are in speed, with 95% intervals from the noise between boots. "
+        f"Equivalent means within {phrases.percent(analysis.margin)}."
+    )
+
+
+def machine_notes(host: Host, mean: Geomean, means: list[tuple[Host, Geomean]]) -> str:
+    """What a reader must know before setting this host's figure beside the others."""
+    alike = all(set(other.workloads) == set(mean.workloads) for _, other in means)
+    notes = {
+        "guest": host.simulated,
+        "no effect": mean.config in host.no_effect,
+        "unpaired": not mean.paired,
+        phrases.count(len(mean.workloads), "workload"): not alike,
+    }
+    return ", ".join(note for note, applies in notes.items() if applies)
