@@ -13,9 +13,12 @@ class Problems:
     def __init__(self, source: Path | str) -> None:
         self._source = source
         self._found: list[tuple[int, str]] = []
+        self.count = 0
+        """How often `add` was called, so that a reader can tell whether its own part had a mistake."""
 
     def add(self, line: int, message: str) -> None:
         """Line 0 stands for no line."""
+        self.count += 1
         if (line, message) not in self._found:
             self._found.append((line, message))
         if len(self._found) >= MOST_REPORTED:

@@ -1,2 +1,26 @@
-def check() -> None:
-    raise NotImplementedError
+"""`bootmatrix check`: validate an experiment without touching a host."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+
+
+def check(
+    experiment: Annotated[str, typer.Argument(help="An experiment's name, or the path of its file.")],
+    output_format: Annotated[Format, typer.Option("--format", help="How to print it.")] = Format.TEXT,
+) -> None:
+    """Validate an experiment offline, and show its configs and workloads."""
+    from bootmatrix.experiment import summary
+    from bootmatrix.experiment.loader import find_experiment, load_experiment
+    from bootmatrix.workloads.catalog import default_catalog
+
+    file = find_experiment(experiment, Path.cwd())
+    loaded = load_experiment(file, default_catalog(file))
+    print(summary.as_json(loaded) if output_format is Format.JSON else summary.as_text(loaded))

@@ -16,6 +16,7 @@ MOST_RUNS = 1000
 MOST_CONFIGS = 4096
 LARGEST_SEED = 2**63 - 1
 RESERVED_INDICES = ("all", "affected")
+RESERVED_WORKLOAD = "control"
 
 
 class Config(BaseModel):

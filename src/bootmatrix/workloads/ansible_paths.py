@@ -25,7 +25,8 @@ def configured_paths() -> tuple[list[Path], list[Path]]:
     home = (setting("ANSIBLE_HOME", "home") or [_expand("~/.ansible")])[0]
     return (
         setting("ANSIBLE_ROLES_PATH", "roles_path") or [home / "roles", *_SYSTEM_ROLES],
-        setting("ANSIBLE_COLLECTIONS_PATH", "collections_path") or [home / "collections", *_SYSTEM_COLLECTIONS],
+        setting("ANSIBLE_COLLECTIONS_PATH", "collections_path")
+        or [home / "collections", *_SYSTEM_COLLECTIONS],
     )
 
 

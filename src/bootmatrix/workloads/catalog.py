@@ -69,12 +69,17 @@ class Catalog:
 
 def default_catalog(experiment_file: Path | None) -> Catalog:
     """Looks beside the experiment, in the current folder, and where Ansible is configured to look."""
-    nearby = [experiment_file.parent, Path.cwd()] if experiment_file else [Path.cwd()]
+    nearby = [*(_folders_of(experiment_file) if experiment_file else []), Path.cwd()]
     roles_paths, collections_paths = configured_paths()
     return Catalog(
         [*(folder / "roles" for folder in nearby), *roles_paths],
         [*(folder / "collections" for folder in nearby), *collections_paths],
     )
+
+
+def _folders_of(experiment_file: Path) -> list[Path]:
+    folder = experiment_file.absolute().parent
+    return [folder, folder.parent] if folder.name == "experiments" else [folder]
 
 
 def _subfolders(folder: Path) -> list[Path]:

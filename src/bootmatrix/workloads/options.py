@@ -1,6 +1,6 @@
 """A workload's options: how its role declares them, and the typing of the values that people give."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -47,7 +47,7 @@ class Option:
             return None
         if not self.is_list:
             return self._read_one(node, problems)
-        nodes = values.as_items(_split_at_commas(node), self._what, problems)
+        nodes = values.as_items(_as_list(node), self._what, problems)
         items = [item for item in (self._read_one(each, problems) for each in nodes) if item is not None]
         if self.names_metrics and (not nodes or len(set(map(str, items))) < len(items)):
             problems.add(node.line, f"{self._what} needs at least one item, and each only once.")
@@ -69,12 +69,19 @@ class Option:
         return value
 
 
-def _split_at_commas(node: Node) -> Node:
-    """As in Ansible, `a,b` is a list of two."""
+def _as_list(node: Node) -> Node:
+    if isinstance(node, Sequence):
+        # An item spelt `null` is that word: stress-ng has a stressor of the name.
+        return Sequence(node.line, [_as_word(item) for item in node.items])
     if not isinstance(node, Text):
         return node
+    # As in Ansible, `a,b` is a list of two.
     parts = [part.strip() for part in node.text.split(",")]
     return Sequence(node.line, [Text(node.line, part) for part in parts if part])
+
+
+def _as_word(item: Node) -> Node:
+    return Text(item.line, item.text) if isinstance(item, Text) and item.text.isalpha() else item
 
 
 def read_declarations(argument_specs: Node, problems: Problems) -> dict[str, Option]:
@@ -86,7 +93,9 @@ def read_declarations(argument_specs: Node, problems: Problems) -> dict[str, Opt
     options = {}
     for name, entry in values.as_entries(node, "'options'", problems).items():
         if name == NAME_KEY:
-            problems.add(entry.key.line, f"experiments use '{NAME_KEY}' to rename a workload. Rename the option.")
+            problems.add(
+                entry.key.line, f"experiments use '{NAME_KEY}' to rename a workload. Rename the option."
+            )
         options[name] = _read_declaration(name, entry.value, problems)
     return options
 
@@ -108,8 +117,10 @@ def _read_declaration(name: str, node: Node, problems: Problems) -> Option:
     return replace(option, default=option.read(descend(node, "default"), problems))
 
 
-def read_values(node: Node, options: dict[str, Option], what: str, problems: Problems) -> dict[str, Any]:
+def read_values(
+    node: Node, options: dict[str, Option], what: str, problems: Problems, other_keys: Iterable[str] = ()
+) -> dict[str, Any]:
     """Typed values for some of these options, in the order of their declaration."""
-    given = values.as_fields(node, what, options, problems)
+    given = values.as_fields(node, what, [*options, *other_keys], problems)
     typed = {name: option.read(given[name], problems) for name, option in options.items() if name in given}
     return {name: value for name, value in typed.items() if value is not None}

@@ -40,7 +40,9 @@ class WorkloadRole:
         return [name for name, option in self.options.items() if option.required and name not in present]
 
     def _preset(self, size: Size) -> dict[str, Any]:
-        defaults = {name: option.default for name, option in self.options.items() if option.default is not None}
+        defaults = {
+            name: option.default for name, option in self.options.items() if option.default is not None
+        }
         return copy.deepcopy(defaults | self.description.sizes[size].options)
 
 

@@ -1,5 +1,6 @@
 """The tree that a YAML file gives."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,6 +15,13 @@ class Text:
     """Written without quotes."""
     follows_comma: bool = False
     """Split from the text before it by a comma with no space, inside `[]` or `{}`."""
+    written: str = ""
+    """As it stands in the file, with its quotes and line breaks."""
+
+    def line_of(self, word: str) -> int:
+        """Where a word stands in a value that may take several lines."""
+        match = re.search(rf"""(?<![^\s"']){re.escape(word)}(?![^\s"'])""", self.written)
+        return self.line + (self.written.count("\n", 0, match.start()) if match else 0)
 
 
 @dataclass(frozen=True)
@@ -48,7 +56,9 @@ def to_plain(node: Node) -> Any:
     if isinstance(node, Sequence):
         return [to_plain(item) for item in node.items if not is_empty(item)]
     if isinstance(node, Mapping):
-        return {key: to_plain(entry.value) for key, entry in node.entries.items() if not is_empty(entry.value)}
+        return {
+            key: to_plain(entry.value) for key, entry in node.entries.items() if not is_empty(entry.value)
+        }
     return node.text
 
 

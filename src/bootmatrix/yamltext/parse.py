@@ -45,6 +45,7 @@ def read_tree(path: Path, problems: Problems) -> Node:
 class _Builder:
     def __init__(self, source: str, problems: Problems) -> None:
         self._events: Iterator[Any] = YAML(typ="base", pure=True).parse(source)
+        self._source = source
         self._problems = problems
         self._anchors: dict[str, tuple[Node, int, int]] = {}
         """Each anchor's node, with its size and height."""
@@ -84,7 +85,8 @@ class _Builder:
             self._problems.stop(line, f"YAML reads {anchor} as an anchor. Put the value in quotes.")
         follows_comma = is_bare and self._last_bare_end == event.start_mark.index - 1
         self._last_bare_end = event.end_mark.index if is_bare and event.value else None
-        return Text(line, event.value, is_bare, follows_comma)
+        written = self._source[event.start_mark.index : event.end_mark.index]
+        return Text(line, event.value, is_bare, follows_comma, written)
 
     def _alias(self, anchor: str, line: int, depth: int) -> Node:
         if anchor not in self._anchors:
@@ -115,7 +117,9 @@ class _Builder:
         children = self._children(depth)
         for key, value in zip(children, children, strict=True):
             if not isinstance(key, Text):
-                self._problems.stop(key.line, "a key must be text. Put a value that starts with {{ in quotes.")
+                self._problems.stop(
+                    key.line, "a key must be text. Put a value that starts with {{ in quotes."
+                )
             if is_empty(value):
                 # The parser places an empty value where the next one starts.
                 value = Text(key.line, value.text if isinstance(value, Text) else "", is_bare=True)

@@ -81,16 +81,18 @@ def as_fields(node: Node, what: str, keys: Collection[str], problems: Problems) 
         if key in keys:
             fields[key] = entry.value
         else:
-            problems.add(entry.key.line, f"unknown key {quoted(key)} in {what}. {_remedy(entry, keys)}")
+            remedy = punctuation_remedy(entry, keys) or suggest(key, keys)
+            problems.add(entry.key.line, f"unknown key {quoted(key)} in {what}. {remedy}")
     return fields
 
 
-def _remedy(unknown: Entry, keys: Collection[str]) -> str:
+def punctuation_remedy(unknown: Entry, keys: Collection[str]) -> str | None:
+    """What to do if an unknown key comes from a comma or colon, and is no misspelling."""
     if is_empty(unknown.value) and unknown.key.follows_comma:
         return "Inside {}, a comma ends a value: put the whole value in quotes."
     if unknown.key.text.partition(":")[0] in keys:
         return "Put a space after the colon."
-    return suggest(unknown.key.text, keys)
+    return None
 
 
 def _shape(node: Node) -> str:

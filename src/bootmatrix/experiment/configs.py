@@ -1,0 +1,74 @@
+"""The configs of an experiment file, under `configs` or on an axis."""
+
+from dataclasses import dataclass
+
+from bootmatrix.experiment.cmdline import read_cmdline
+from bootmatrix.experiment.model import Config
+from bootmatrix.experiment.names import check_name, read_pattern
+from bootmatrix.problems import Problems, quoted
+from bootmatrix.spelling import suggest
+from bootmatrix.state.decode import KNOWN_VULNERABILITIES
+from bootmatrix.yamltext import values
+from bootmatrix.yamltext.nodes import Entry, Mapping, Node, Text, descend, is_empty
+
+KEYS = ("cmdline", "expect", "only")
+UNSUPPORTED_KEYS = ("microcode", "bios", "windows", "kernel")
+
+
+@dataclass(frozen=True)
+class WrittenConfig:
+    line: int
+    config: Config
+
+
+def read_configs(node: Node, what: str, problems: Problems) -> dict[str, WrittenConfig]:
+    entries = values.as_entries(node, what, problems)
+    return {name: WrittenConfig(entry.key.line, _read(entry, problems)) for name, entry in entries.items()}
+
+
+def _read(entry: Entry, problems: Problems) -> Config:
+    name, node = entry.key.text, entry.value
+    what = f"config {quoted(name)}"
+    check_name(name, "a config", entry.key.line, problems)
+    if name in KEYS and not isinstance(node, Mapping):
+        problems.add(
+            entry.key.line, f"{quoted(name)} belongs to a config. Indent it under the config's name."
+        )
+    elif isinstance(node, Text) and not is_empty(node):
+        problems.add(node.line, f"{what} must be a mapping. For a command line, write `cmdline:` before it.")
+    else:
+        _check_keys(node, what, problems)
+    only = read_pattern(descend(node, "only"), "'only'", problems)
+    return Config(
+        cmdline=read_cmdline(descend(node, "cmdline"), problems),
+        expect=_read_expect(descend(node, "expect"), problems),
+        only=[only] if only else [],
+    )
+
+
+def _check_keys(node: Node, what: str, problems: Problems) -> None:
+    others = {}
+    for key, entry in values.as_entries(node, what, problems).items():
+        if key in UNSUPPORTED_KEYS:
+            problems.add(
+                entry.key.line,
+                f"{quoted(key)} in {what} is not supported by this release, "
+                "which changes only the Linux command line. Remove it.",
+            )
+        else:
+            others[key] = entry
+    values.as_fields(Mapping(node.line, others), what, KEYS, problems)
+
+
+def _read_expect(node: Node, problems: Problems) -> dict[str, str]:
+    expect = {}
+    for name, entry in values.as_entries(node, "'expect'", problems).items():
+        if name not in KNOWN_VULNERABILITIES:
+            remedy = values.punctuation_remedy(entry, KNOWN_VULNERABILITIES) or suggest(
+                name, sorted(KNOWN_VULNERABILITIES)
+            )
+            problems.add(entry.key.line, f"unknown vulnerability {quoted(name)} in 'expect'. {remedy}")
+        what = f"the status expected of {quoted(name)}"
+        if text := " ".join((values.as_text(entry.value, what, problems) or "").split()):
+            expect[name] = text
+    return expect
