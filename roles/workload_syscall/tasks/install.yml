@@ -1,0 +1,4 @@
+---
+- name: Install the program that times the primitives
+  bootmatrix.lab.program:
+    source: primitives.c

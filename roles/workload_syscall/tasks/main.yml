@@ -1,0 +1,4 @@
+---
+- name: Measure the operating system's primitives
+  bootmatrix.lab.measure:
+    script: run.sh

@@ -1,0 +1,144 @@
+"""One round trip that does all of a workload's runs, and the splitting of its reply."""
+
+import json
+import re
+import secrets
+import shlex
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from bootmatrix.errors import BootmatrixError
+from bootmatrix.problems import printable, quoted
+from bootmatrix.shell import HOST_FOLDER, Shell
+from bootmatrix.workloads.description import Size, WorkloadDescription
+from bootmatrix.workloads.host_scripts import host_script, last_words
+
+MOST_OUTPUT = 2**20
+"""Characters that one run may print."""
+_GRACE_SECONDS = 5
+"""Between asking a late run to end and killing it."""
+_SPARE_SECONDS = 120
+"""For connecting, and for removing the runs' files."""
+_TIMEOUT_STATUSES = (124, 137)
+_CLOCK_TICK = 0.01
+
+
+class WorkloadError(BootmatrixError):
+    """The workload gave no samples that can be trusted."""
+
+
+@dataclass(frozen=True)
+class Job:
+    script: str
+    """The text of the role's script, which does one run."""
+    description: WorkloadDescription
+    options: dict[str, Any]
+    """Complete, as `WorkloadRole.options_for` gives them."""
+    size: Size
+    runs: int
+    boot_id: str
+    """The boot whose state was verified."""
+    work_directory: str
+    """A folder on the host, on the file system to be measured."""
+
+    @property
+    def time_limit(self) -> float:
+        return self.description.sizes[self.size].time_limit
+
+
+@dataclass(frozen=True)
+class Run:
+    number: int
+    """0 is the warm-up."""
+    status: int
+    seconds: float
+    output: str
+
+    @property
+    def label(self) -> str:
+        return f"run {self.number}" if self.number else "the warm-up"
+
+    def overran(self, time_limit: float) -> bool:
+        # A script can end with these statuses by itself, as when the kernel kills it for its memory.
+        return self.status in _TIMEOUT_STATUSES and self.seconds >= time_limit - 2 * _CLOCK_TICK
+
+
+@dataclass(frozen=True)
+class Transcript:
+    """The host's reply."""
+
+    text: str
+    mark: str
+    """Starts our own lines. It is random, so that no tool's output is taken for one."""
+
+    def runs(self) -> list[Run]:
+        """In order, up to and including the first that failed."""
+        if other := re.search(rf"{self.mark} boot (.*)", self.text):
+            raise WorkloadError(
+                f"the host has rebooted since its state was verified (its boot id is now "
+                f"{printable(other[1])}), so nothing was run"
+            )
+        body, ended, _ = self.text.rpartition(f"\n{self.mark} end")
+        report, *outputs = re.split(rf"\n==> {self.mark}-\d+ <==\n", body)
+        lines = re.findall(
+            rf"{self.mark} run (\d+) (\d+) (\d[\d.]*(?:e-9)?) (\d[\d.]*(?:e-9)?)$", report, re.M
+        )
+        if not ended or not lines or len(lines) != len(outputs):
+            raise WorkloadError(f"the host could not carry out the runs: {last_words(self.text)}")
+        return [
+            Run(int(number), int(status), float(Decimal(end) - Decimal(start)), output)
+            for (number, status, start, end), output in zip(lines, outputs, strict=True)
+        ]
+
+
+def carry_out(shell: Shell, job: Job) -> Transcript:
+    mark = f"bootmatrix-{secrets.token_hex(8)}"
+    script = _exports(job.options) + host_script(
+        "runs.sh",
+        mark=mark,
+        script=_one_run(job.script),
+        runs=job.runs,
+        time_limit=_as_text(job.time_limit),
+        grace=_GRACE_SECONDS,
+        boot_id=job.boot_id,
+        work_directory=job.work_directory,
+        # Output that was cut here is over the limit even if each character took four bytes.
+        most_bytes=4 * (MOST_OUTPUT + 1),
+    )
+    if "\0" in script:
+        raise WorkloadError("the script or an option holds a NUL character, which a shell cannot take")
+    reply = shell.run(script, (job.runs + 1) * (job.time_limit + _GRACE_SECONDS) + _SPARE_SECONDS)
+    return Transcript(reply.output, mark)
+
+
+def _one_run(script: str) -> str:
+    # PATH shares the script's first line, so that the shell's messages give true line numbers.
+    text = script.removeprefix("\ufeff").replace("\r\n", "\n")
+    return f'PATH={HOST_FOLDER}/bin:"$PATH"; {text}'
+
+
+def _exports(options: dict[str, Any]) -> str:
+    lines = []
+    for name, value in options.items():
+        if not re.fullmatch(r"\w+", name, re.ASCII):
+            raise WorkloadError(
+                f"the option {printable(quoted(name))} cannot be a shell variable. "
+                "Rename it in the role, using only letters, digits and underscores"
+            )
+        lines.append(f"export option_{name}={shlex.quote(_as_text(value))}\n")
+    return "".join(lines)
+
+
+def _as_text(value: object) -> str:
+    match value:
+        case None:
+            return ""
+        case bool() | dict():
+            return json.dumps(value)
+        case float():
+            return f"{Decimal(repr(value)):f}".removesuffix(".0")
+        case list():
+            return "\n".join(map(_as_text, value))
+        case _:
+            return str(value)

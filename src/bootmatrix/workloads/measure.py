@@ -1,0 +1,96 @@
+"""Measuring one workload in one boot."""
+
+import re
+import time
+from dataclasses import dataclass
+
+from bootmatrix.problems import printable, quoted
+from bootmatrix.results.records import WorkloadRecord
+from bootmatrix.shell import Shell
+from bootmatrix.workloads.description import Metric
+from bootmatrix.workloads.harness import MOST_OUTPUT, Job, Run, WorkloadError, carry_out
+from bootmatrix.workloads.host_scripts import last_words
+from bootmatrix.workloads.numbers import UnreadableError, by_json_path, by_pattern
+from bootmatrix.workloads.parsers import PARSERS
+
+__all__ = ["Job", "Measured", "measure"]
+
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+
+
+@dataclass(frozen=True)
+class Measured:
+    record: WorkloadRecord
+    """The caller fills in `tool_version` and `output`."""
+    output: str
+    """What each run printed, under a heading."""
+
+
+def measure(shell: Shell, job: Job) -> Measured:
+    """A failure is recorded, with no samples at all. Only a lost connection is raised."""
+    started = time.monotonic()
+    output = ""
+    try:
+        transcript = carry_out(shell, job)
+        # A reply that cannot be split into runs is kept as it came.
+        output = transcript.text
+        runs = transcript.runs()
+        output = "".join(map(_with_heading, runs))
+        record = WorkloadRecord(outcome="ok", samples=read_samples(runs, job))
+    except WorkloadError as error:
+        record = WorkloadRecord(outcome="failed", cause=str(error))
+    record.seconds = round(time.monotonic() - started, 3)
+    return Measured(record, output)
+
+
+def read_samples(runs: list[Run], job: Job) -> dict[str, list[float]]:
+    for run in runs:
+        _require_success(run, job)
+    if [run.number for run in runs] != list(range(job.runs + 1)):
+        raise WorkloadError(f"the host reported {len(runs) - 1} timed runs, and {job.runs} were planned")
+    metrics = job.description.metrics_for(job.options)
+    return {name: [_read(name, metric, run) for run in runs[1:]] for name, metric in metrics.items()}
+
+
+def _with_heading(run: Run) -> str:
+    ending = "" if run.output.endswith("\n") or not run.output else "\n"
+    return f"=== {run.label}: exit status {run.status}, {run.seconds:.6f} s ===\n{run.output}{ending}"
+
+
+def _plain(run: Run) -> str:
+    return _COLOUR.sub("", run.output)
+
+
+def _require_success(run: Run, job: Job) -> None:
+    if run.overran(job.time_limit):
+        raise WorkloadError(
+            f"{run.label} was ended at its time limit of {job.time_limit:g} s. "
+            "Give the workload less to do, with its options or `size: quick`"
+        )
+    if len(run.output) > MOST_OUTPUT:
+        raise WorkloadError(
+            f"{run.label} printed more than {MOST_OUTPUT:,} characters. Make the role's script print less"
+        )
+    output = _plain(run)
+    for pattern in job.description.errors:
+        if match := re.search(pattern, output, re.M):
+            line = output[output.rfind("\n", 0, match.start()) + 1 :].lstrip().partition("\n")[0]
+            raise WorkloadError(f"{run.label} reported a failure: {last_words(line)}")
+    if run.status:
+        raise WorkloadError(f"{run.label} ended with exit status {run.status}: {last_words(output)}")
+
+
+def _read(name: str, metric: Metric, run: Run) -> float:
+    output = _plain(run)
+    try:
+        if metric.pattern is not None:
+            value = by_pattern(metric.pattern, output)
+        elif metric.json_path is not None:
+            value = by_json_path(metric.json_path, output)
+        else:
+            value = PARSERS[str(metric.parser)](output)
+        if metric.per_second and run.seconds <= 0:
+            raise UnreadableError("the run was too short to time")
+    except UnreadableError as error:
+        raise WorkloadError(f"cannot read {printable(quoted(name))} from {run.label}: {error}") from error
+    return value / run.seconds if metric.per_second else value
