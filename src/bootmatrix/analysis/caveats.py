@@ -21,7 +21,8 @@ def weak_comparisons(comparisons: pl.DataFrame) -> Iterator[Notice]:
         return
     single = pl.col("low").is_null()
     kinds = {
-        "{config} against {baseline} has one boot on a side{where}, which gives a ratio but no interval": single,
+        "{config} against {baseline} has one boot on a side{where}, which gives a ratio but no interval. "
+        "A verdict needs more rounds, such as 5": single,
         "{config} is compared with {baseline} unpaired{where}: they do not share enough rounds, "
         "so drift between them would look like an effect": ~pl.col("paired") & ~single,
         "{config} against {baseline} shows no noise between boots{where}, "

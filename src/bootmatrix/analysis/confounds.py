@@ -2,23 +2,103 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
 from bootmatrix.analysis.model import Host
-from bootmatrix.analysis.notices import Notice
+from bootmatrix.analysis.notices import Notice, listed
+from bootmatrix.kernel.cmdline import split_arguments
 from bootmatrix.results.dataset import Dataset
-from bootmatrix.results.records import BootRecord
+from bootmatrix.results.records import BootRecord, HostRecord
+from bootmatrix.state.differences import same_effect, unasked_differences
+from bootmatrix.state.observed import ObservedState
+
+
+@dataclass
+class _Side:
+    """What the good boots of one config on one host recorded."""
+
+    arguments: list[str] = field(default_factory=list)
+    states: list[tuple[int, ObservedState]] = field(default_factory=list)
+    """With the round of each."""
+    tools: dict[str, set[str]] = field(default_factory=dict)
+    """Versions, by workload."""
+    metrics: dict[str, tuple[tuple[str, str], ...]] = field(default_factory=dict)
+
+    def add(self, boot: BootRecord, host: HostRecord) -> None:
+        self.arguments = split_arguments(boot.requested.cmdline)
+        if boot.observed:
+            self.states.append((boot.round, boot.observed))
+        for name, workload in boot.workloads.items():
+            version = workload.tool_version or host.tool_versions.get(name)
+            if workload.outcome == "ok" and version:
+                self.tools.setdefault(name, set()).add(version)
+                self.metrics[name] = tuple((name, metric) for metric in workload.samples)
 
 
 class Confounds:
+    """Only sweeps record a state: a sample table has no confounds that could be named."""
+
     def __init__(self, dataset: Dataset) -> None:
-        self._boots: dict[tuple[str, str], list[BootRecord]] = defaultdict(list)
+        self._sides: dict[tuple[str, str], _Side] = defaultdict(_Side)
         for sweep in dataset.sweeps:
             for boot in sweep.boots:
                 if boot.outcome == "ok":
-                    self._boots[boot.host, boot.config].append(boot)
+                    self._sides[boot.host, boot.config].add(boot, sweep.hosts[boot.host])
 
-    def same_state(self, host: str, config: str, baseline: str) -> bool:
-        return False
+    def has_no_effect(self, host: str, config: str, baseline: str) -> bool:
+        ours, theirs = self._sides[host, config].states, self._sides[host, baseline].states
+        if config == baseline or not ours or not theirs:
+            return False
+        return all(same_effect(state, theirs[0][1]) for _, state in (*ours, *theirs))
 
     def notices(self, hosts: Sequence[Host], baseline: str, all_pairs: bool) -> Iterator[Notice]:
-        yield from ()
+        if not any(side.states or side.tools for side in self._sides.values()):
+            return
+        for host in hosts:
+            for config in host.configs:
+                yield from self._within(host.name, config)
+                for other in host.configs:
+                    if other != config and (all_pairs or other == baseline):
+                        yield from self._between(host.name, config, other)
+
+    def _within(self, host: str, config: str) -> Iterator[Notice]:
+        side = self._sides[host, config]
+        rounds: dict[str, list[str]] = defaultdict(list)
+        for number, state in side.states[1:]:
+            for difference in unasked_differences(state, side.states[0][1], side.arguments, side.arguments):
+                rounds[difference].append(str(number))
+        for difference, numbers in rounds.items():
+            later = f"round{'s' * (len(numbers) > 1)} {listed(numbers)}"
+            text = (
+                f"{config} changed during the sweep, {later} against round {side.states[0][0]}: {difference}"
+            )
+            yield Notice(host, text, (config,))
+        for workload, versions in side.tools.items():
+            if len(versions) > 1:
+                text = (
+                    f"{config} ran {workload} with several versions of its tool: {listed(sorted(versions))}"
+                )
+                yield Notice(host, text, (config,), metrics=side.metrics[workload])
+
+    def _between(self, host: str, config: str, baseline: str) -> Iterator[Notice]:
+        ours, theirs = self._sides[host, config], self._sides[host, baseline]
+        if self.has_no_effect(host, config, baseline):
+            text = (
+                f"{config} has no effect on this host: the mitigation state is the same as under {baseline}, "
+                "so any difference is noise or has another cause"
+            )
+            yield Notice(host, text, (config,), baseline)
+        if ours.states and theirs.states:
+            found = unasked_differences(
+                ours.states[0][1], theirs.states[0][1], ours.arguments, theirs.arguments
+            )
+            if found:
+                text = f"{config} differs from {baseline} in what neither asked for: {'; '.join(found)}"
+                yield Notice(host, text, (config,), baseline)
+        for workload, versions in ours.tools.items():
+            if (others := theirs.tools.get(workload)) and others != versions:
+                text = (
+                    f"{config} ran {workload} with another version of its tool than {baseline} "
+                    f"({listed(sorted(versions))} against {listed(sorted(others))})"
+                )
+                yield Notice(host, text, (config,), baseline, ours.metrics[workload])

@@ -6,6 +6,7 @@ from bootmatrix.analysis.boots import Boots
 from bootmatrix.analysis.confounds import Confounds
 from bootmatrix.analysis.model import Host
 from bootmatrix.results.dataset import Dataset
+from bootmatrix.state.cpu import generation
 from bootmatrix.state.observed import ObservedState
 
 
@@ -17,16 +18,22 @@ def describe_hosts(dataset: Dataset, boots: Boots, confounds: Confounds, baselin
     planned = [host for sweep in dataset.sweeps for host in sweep.manifest.plan.hosts]
     states = _states(dataset)
     hosts = []
-    for name in dict.fromkeys([*planned, *simulated]):
-        state = states.get(name, ObservedState())
+    unknown = ObservedState()
+    generations = {name: generation(states.get(name, unknown).cpu) for name in (*planned, *simulated)}
+    for name in sorted(generations, key=lambda name: generations[name].order):
+        state = states.get(name, unknown)
+        is_known = generations[name].order != generation(unknown.cpu).order
         configs = tuple(config for config in dataset.configs if config in usable.get(name, ()))
         hosts.append(
             Host(
                 name=name,
                 cpu=state.cpu.name,
+                generation=generations[name].name if is_known else "",
                 simulated=simulated.get(name, state.simulated),
                 configs=configs,
-                no_effect=tuple(config for config in configs if confounds.same_state(name, config, baseline)),
+                no_effect=tuple(
+                    config for config in configs if confounds.has_no_effect(name, config, baseline)
+                ),
             )
         )
     return hosts

@@ -80,7 +80,7 @@ class Analysis:
     configs: tuple[str, ...]
     """In the experiment's order, with the baseline."""
     hosts: tuple[Host, ...]
-    """Oldest CPU generation first."""
+    """In order of CPU generation: Intel from old to new, then AMD, then the unknown."""
     comparisons: tuple[Comparison, ...]
     """Against the baseline, in order of host, config, workload and metric, the primary one first."""
     geomeans: tuple[Geomean, ...]

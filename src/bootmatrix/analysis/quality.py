@@ -27,7 +27,8 @@ def unusable_values(samples: pl.DataFrame) -> Iterator[Notice]:
 
 def outlying_boots(boots: pl.DataFrame) -> Iterator[Notice]:
     for host, config, number, metrics in _by_boot(boots.filter("outlier")):
-        text = f"{config}, round {number} lies far from the other boots in {listed_metrics(metrics)}; it was kept"
+        where = listed_metrics(metrics)
+        text = f"{config}, round {number} lies far from the other boots in {where}; it was kept"
         yield Notice(host, text, (config,), metrics=metrics)
 
 

@@ -28,7 +28,7 @@ def compare(
         list[Path],
         typer.Argument(
             metavar="SOURCE...",
-            help="A sweep's folder, a folder of sweeps (the newest is taken), a sample table or a composite.xml.",
+            help="A sweep's folder, a folder of sweeps (for the newest), a sample table or a composite.xml.",
         ),
     ],
     baseline: Annotated[
@@ -61,13 +61,14 @@ def compare(
 
     from bootmatrix.analysis.compare import compare as analyse
     from bootmatrix.analysis.selection import Selection
+    from bootmatrix.outputs.sections import all_warnings
     from bootmatrix.results.sources import load_sources
 
     selection = Selection(host or (), config or (), workload or ())
     analysis = analyse(load_sources(sources), baseline, all_pairs=all_pairs, margin=band, selection=selection)
     _write(analysis, output_format)
     if output_format in (Format.JSON, Format.CSV) or not _streams_meet():
-        for warning in analysis.warnings:
+        for warning in all_warnings(analysis):
             _warn(warning)
     if tolerated is not None:
         _gate(analysis, tolerated)

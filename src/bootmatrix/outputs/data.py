@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from bootmatrix.analysis.model import Analysis, Comparison, Geomean
+from bootmatrix.outputs.sections import all_warnings
 from bootmatrix.results.table.columns import write_text
 
 _RESULT = ("config", "baseline", "ratio", "low", "high", "verdict")
@@ -31,7 +32,7 @@ def as_json(analysis: Analysis) -> str:
         "hosts": _records(analysis.hosts, HOST_KEYS),
         "comparisons": _records([*analysis.comparisons, *analysis.pair_comparisons], COMPARISON_KEYS),
         "geomeans": _records([*analysis.geomeans, *analysis.pair_geomeans], GEOMEAN_KEYS),
-        "warnings": analysis.warnings,
+        "warnings": all_warnings(analysis),
     }
     members = [f'  "{key}": {encode(value)}' for key, value in settings.items()]
     for key, items in lists.items():

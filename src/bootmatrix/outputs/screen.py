@@ -4,7 +4,7 @@ A rich Table lays out some thousand rows a second, and a large lab's comparison 
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from rich.cells import cell_len, chop_cells
@@ -59,8 +59,10 @@ class Screen:
         """A label that leaves its cells no room gets a line to itself."""
         full = [row for row in rows if row.cells]
         widths = [max(_measured(row.cells[at])[1] for row in full) for at in range(len(columns))]
-        taken = sum(column.gap + width for column, width in zip(columns, widths, strict=True) if width)
-        label_width = min(self.width - taken, max(row.indent + _measured(row.label)[1] for row in full))
+        longest = max(row.indent + _measured(row.label)[1] for row in full)
+        if longest + _taken(columns, widths) > self.width:
+            columns = [replace(column, gap=1) for column in columns]
+        label_width = min(self.width - _taken(columns, widths), longest)
         for row in rows:
             label, size = _measured(row.label)
             lead = self._painted(" " * row.indent + label, row.style) + " " * (
@@ -96,6 +98,10 @@ class Screen:
         return Style.parse(style).render(text) if self._colour and style else text
 
 
+def _taken(columns: Sequence[Column], widths: Sequence[int]) -> int:
+    return sum(column.gap + width for column, width in zip(columns, widths, strict=True) if width)
+
+
 @lru_cache(maxsize=1 << 14)
 def _measured(text: str) -> tuple[str, int]:
     if not text.isprintable():
@@ -108,7 +114,7 @@ def _wrapped(text: str, width: int) -> Iterator[str]:
         yield from [text] if text else []
         return
     line = ""
-    for word in (piece for word in text.split(" ") for piece in chop_cells(word, width)):
+    for word in (piece for whole in text.split(" ") for piece in chop_cells(whole, width)):
         if line and cell_len(f"{line} {word}") > width:
             yield line
             line = ""

@@ -64,9 +64,15 @@ def sections(analysis: Analysis) -> Sections:
             carried = dict.fromkeys(text for one in block.comparisons for text in one.warnings)
             block.warnings = [text.removeprefix(f"{section.host.name}: ") for text in carried]
             told.update(carried)
-    of_pairs = (text for one in analysis.pair_comparisons for text in one.warnings)
-    closing = [text for text in dict.fromkeys([*analysis.warnings, *of_pairs]) if text not in told]
+    closing = [text for text in all_warnings(analysis) if text not in told]
     return Sections(opening, hosts, _machines(analysis), closing)
+
+
+def all_warnings(analysis: Analysis) -> list[str]:
+    """With those of the other pairs, each pair taken one way round."""
+    place = {config: at for at, config in enumerate(analysis.configs)} | {analysis.baseline: -1}
+    one_way = (one for one in analysis.pair_comparisons if place[one.config] > place[one.baseline])
+    return list(dict.fromkeys([*analysis.warnings, *(text for one in one_way for text in one.warnings)]))
 
 
 def _blocks(analysis: Analysis) -> dict[str, dict[str, Block]]:

@@ -7,7 +7,7 @@ from bootmatrix.outputs import phrases
 from bootmatrix.outputs.screen import Column, Row, Screen
 from bootmatrix.outputs.sections import SHARE_MARKS, Block, Shares, legend, machine_notes, sections, title
 
-# Blue and red stay apart for the colour-blind, as green and red do not.
+# Cyan and red stay apart for the colour-blind, as green and red do not.
 _STYLES = {"faster": "bold cyan", "slower": "bold red", "equivalent": "", "inconclusive": "dim"}
 _RESULT = (Column(right=True), Column(gap=1), Column())
 _VALUES = (Column(right=True, gap=1), Column(right=True), Column(gap=1))
