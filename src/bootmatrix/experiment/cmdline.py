@@ -18,28 +18,28 @@ _BREAKS_TO_SPACES = str.maketrans("\t\n\r", "   ")
 
 def read_cmdline(node: Node, problems: Problems) -> str:
     """The arguments with their quotes as written, one space apart."""
-    words: list[str] = []
-    usable: list[str] = []
-    explained: set[str] = set()
-    for part in _parts(node, problems):
-        for word in _WORD.findall(part.text.translate(_BREAKS_TO_SPACES)):
-            words.append(word)
-            if fault := _fault(word):
-                problems.add(part.line_of(word), f"the argument {quoted(word)} {fault}")
-                continue
-            arguments = split_arguments(word)
-            usable += arguments
-            for message in lint_arguments(arguments):
-                explained.add(message)
-                problems.add(part.line_of(word), message)
-    cmdline = " ".join(words)
+    words = [
+        (part, word)
+        for part in _parts(node, problems)
+        for word in _WORD.findall(part.text.translate(_BREAKS_TO_SPACES))
+    ]
+    cmdline = " ".join(word for _, word in words)
     if len(cmdline) > LONGEST_CMDLINE:
         problems.add(node.line, f"'cmdline' has {too_long(cmdline)}")
         return ""
-    # What is left is wrong only in combination.
-    for message in lint_arguments(usable):
-        if message not in explained:
-            problems.add(node.line, message)
+    right: list[str] = []
+    for part, word in words:
+        fault = _fault(word)
+        messages = (
+            [f"the argument {quoted(word)} {fault}"] if fault else lint_arguments(split_arguments(word))
+        )
+        for message in messages:
+            problems.add(part.line_of(word), message)
+        if not messages:
+            right += split_arguments(word)
+    # Arguments that are right alone can still contradict each other.
+    for message in lint_arguments(right):
+        problems.add(node.line, message)
     return cmdline
 
 

@@ -85,7 +85,9 @@ def _find_role(name: Text, catalog: Catalog, problems: Problems) -> WorkloadRole
     try:
         return catalog.find(name.text)
     except InputError as error:
-        for message in str(error).splitlines():
+        # Several problems in a role's files come under a heading that counts them.
+        messages = str(error).splitlines()
+        for message in messages[1:] or messages:
             problems.add(name.line, message)
         return None
 
