@@ -1,0 +1,178 @@
+"""A grid of panels, in each of which a row shows an estimate, its interval and its boots."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from bootmatrix.analysis.model import Estimate
+from bootmatrix.outputs.report.charts.drawing import CHARACTER_WIDTH, LINE_HEIGHT, Spec, literal
+from bootmatrix.outputs.report.palette import DOT, FASTER, INK, MUTED, PAPER, SHADE, SLOWER
+from bootmatrix.outputs.report.text import marked, printable, tooltip, wrapped
+
+_PAGE_WIDTH = 1080
+_NARROWEST_PLOT, _WIDEST_PLOT = 170, 520
+_FIGURE_WIDTH = 66
+_GAP = 22
+_LABEL_CHARACTERS = 34
+_COLOURS = {"faster": FASTER, "slower": SLOWER}
+_TICK_LABEL = (
+    "datum.value >= 2 || datum.value <= 0.5 ? format(datum.value, '.3~r') + '\u00d7' : "
+    "abs(datum.value - 1) < 1e-9 ? '0' : replace(format(datum.value - 1, '+.1~%'), '\u2212', '-')"
+)
+
+
+@dataclass(frozen=True)
+class Dot:
+    ratio: float
+    tip: str
+    outlier: bool
+
+
+@dataclass(frozen=True)
+class Row:
+    label: str
+    estimate: Estimate | None = None
+    dots: Sequence[Dot] = field(default_factory=list)
+    remark: str = ""
+    """Shown in place of a figure."""
+
+
+@dataclass(frozen=True)
+class Panel:
+    title: str
+    subtitle: str
+    rows: Sequence[Row]
+    """Every panel of a grid has the same labels in the same order."""
+
+
+def forest(panels: Sequence[Panel], margin: float, shared_scale: bool) -> Spec:
+    labels = [wrapped(row.label, _LABEL_CHARACTERS, 1)[0] for row in panels[0].rows]
+    beside = max(map(len, labels)) * CHARACTER_WIDTH + _FIGURE_WIDTH + _GAP
+    columns = max(1, min(len(panels), int(_PAGE_WIDTH // (beside + _NARROWEST_PLOT))))
+    width = min(_WIDEST_PLOT, int(_PAGE_WIDTH / columns - beside))
+    characters = int((width + _FIGURE_WIDTH) / CHARACTER_WIDTH)
+    has_dots = any(row.dots for panel in panels for row in panel.rows)
+    values = [
+        {"panel": place, **mark}
+        for place, panel in enumerate(panels)
+        for mark in (_frame(panel, margin, characters), *_marks(panel, labels))
+    ]
+    return {
+        "data": {"values": values},
+        "facet": {"field": "panel", "type": "ordinal", "header": None},
+        "columns": columns,
+        "spacing": {"row": 20, "column": _GAP},
+        "resolve": {
+            "scale": {"x": "shared" if shared_scale else "independent"},
+            "axis": {"x": "independent"},
+        },
+        "spec": {
+            "width": width,
+            "height": len(labels) * (24 if has_dots else 20),
+            "layer": _layers(width, len(labels), lift=4 if has_dots else 0),
+        },
+    }
+
+
+def _frame(panel: Panel, margin: float, characters: int) -> Spec:
+    title = wrapped(panel.title, characters, 3)
+    subtitle = wrapped(panel.subtitle, characters + 6, 1)[0]
+    return {
+        "kind": "frame",
+        "ratio": 1 / (1 + margin),
+        "high": 1 + margin,
+        "one": 1,
+        "text": "\n".join(title),
+        "lines": len(title) + bool(subtitle),
+        "note": subtitle,
+        "tip": printable(panel.title),
+    }
+
+
+def _marks(panel: Panel, labels: Sequence[str]) -> Iterator[Spec]:
+    for place, (row, label) in enumerate(zip(panel.rows, labels, strict=True)):
+        one = row.estimate
+        colour = _COLOURS.get(one.verdict, INK).light if one else MUTED.light
+        figure = marked(one) if one else row.remark
+        yield {"kind": "row", "row": place, "text": label, "note": figure, "colour": colour}
+        for dot in row.dots:
+            kind = "outlier" if dot.outlier else "dot"
+            yield {"kind": kind, "row": place, "ratio": dot.ratio, "tip": printable(dot.tip)}
+        if one is None:
+            continue
+        if one.low is not None:
+            yield {"kind": "interval", "row": place, "ratio": one.low, "high": one.high, "colour": colour}
+        fill = PAPER.light if one.verdict == "inconclusive" else colour
+        about = {"colour": colour, "fill": fill, "tip": tooltip(panel.title, one)}
+        yield {"kind": "estimate", "row": place, "ratio": one.ratio, **about}
+
+
+def _layers(width: int, rows: int, lift: int) -> list[Spec]:
+    """`lift` parts the estimate from the dots below it, so that neither hides the other."""
+    axis = {"title": None, "tickCount": width // 60, "labelExpr": _TICK_LABEL, "labelOverlap": "greedy"}
+    scale = {"type": "log", "nice": False, "padding": 10}
+    x = {"field": "ratio", "type": "quantitative", "scale": scale, "axis": axis | {"labelSeparation": 6}}
+    y = {"field": "row", "type": "ordinal", "axis": None, "scale": {"type": "band", "domain": [*range(rows)]}}
+    high, tip = {"field": "high"}, {"field": "tip"}
+    text, note = {"field": "text"}, {"field": "note"}
+    colour = literal("colour")
+    heading = {"type": "text", "align": "left", "x": 0, "y": 0}
+    dot = {"type": "point", "opacity": 1, "yOffset": lift + 1}
+    return [
+        _layer("frame", {"type": "rect", "fill": SHADE.light}, x=x, x2=high),
+        _layer("frame", {"type": "rule", "stroke": MUTED.light}, x=x | {"field": "one"}),
+        _layer(
+            "frame",
+            heading | {"fontWeight": "bold", "dy": {"expr": f"3 - datum.lines * {LINE_HEIGHT}"}},
+            text=text,
+            description=tip,
+        ),
+        _layer("frame", heading | {"dy": -10, "fontSize": 11, "color": MUTED.light}, text=note),
+        _layer("row", {"type": "text", "align": "right", "x": -6}, y=y, text=text),
+        _layer("row", {"type": "text", "align": "left", "x": width + 6}, y=y, text=note, color=colour),
+        _layer(
+            "dot",
+            dot | {"filled": True, "size": 26, "fill": DOT.light, "fillOpacity": 0.7},
+            x=x,
+            y=y,
+            description=tip,
+        ),
+        _layer(
+            "outlier",
+            dot | {"filled": True, "shape": "cross", "angle": 45, "size": 70, "fill": INK.light},
+            x=x,
+            y=y,
+            description=tip,
+        ),
+        _layer(
+            "interval",
+            {"type": "rule", "strokeWidth": 2.5, "yOffset": -lift},
+            x=x,
+            x2=high,
+            y=y,
+            color=colour,
+        ),
+        _layer(
+            "estimate",
+            {
+                "type": "point",
+                "shape": "diamond",
+                "size": 70,
+                "opacity": 1,
+                "strokeWidth": 1.5,
+                "yOffset": -lift,
+            },
+            x=x,
+            y=y,
+            stroke=colour,
+            fill=literal("fill"),
+            description=tip,
+        ),
+    ]
+
+
+def _layer(kind: str, mark: Spec, **encoding: Spec) -> Spec:
+    return {
+        "transform": [{"filter": {"field": "kind", "equal": kind}}],
+        "mark": mark | {"aria": "description" in encoding},
+        "encoding": encoding,
+    }

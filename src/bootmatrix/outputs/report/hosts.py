@@ -1,0 +1,61 @@
+"""An analysis, split by host."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TypeVar
+
+import polars as pl
+
+from bootmatrix.analysis.model import ALL, Analysis, Comparison, Estimate, Geomean, Host
+
+_E = TypeVar("_E", bound=Estimate)
+
+
+@dataclass(frozen=True)
+class HostResults:
+    host: Host
+    baseline: str
+    margin: float
+    comparisons: list[Comparison]
+    geomeans: list[Geomean]
+    boots: pl.DataFrame
+
+    @property
+    def configs(self) -> list[str]:
+        """Those that could be compared with the baseline."""
+        return list(dict.fromkeys(one.config for one in self.comparisons))
+
+    @property
+    def overall(self) -> list[Geomean]:
+        return [one for one in self.geomeans if one.index == ALL]
+
+    @property
+    def by_metric(self) -> dict[tuple[str, str], list[Comparison]]:
+        metrics = defaultdict(list)
+        for one in self.comparisons:
+            metrics[one.workload, one.metric].append(one)
+        return metrics
+
+
+def split_by_host(analysis: Analysis) -> list[HostResults]:
+    comparisons, geomeans = _by_host(analysis.comparisons), _by_host(analysis.geomeans)
+    boots = analysis.boots.partition_by("host", as_dict=True)
+    return [
+        HostResults(
+            host,
+            analysis.baseline,
+            analysis.margin,
+            comparisons[host.name],
+            geomeans[host.name],
+            boots.get((host.name,), analysis.boots.clear()),
+        )
+        for host in analysis.hosts
+    ]
+
+
+def _by_host(estimates: Iterable[_E]) -> dict[str, list[_E]]:
+    grouped = defaultdict(list)
+    for estimate in estimates:
+        grouped[estimate.host].append(estimate)
+    return grouped

@@ -1,0 +1,87 @@
+"""What each config was observed to be on a host, set against the baseline."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bootmatrix.results.records import BootRecord
+from bootmatrix.state.observed import ObservedState
+
+_UNKNOWN = "not reported"
+
+
+@dataclass(frozen=True)
+class Cell:
+    readings: list[str]
+    """More than one if the config's boots disagreed, and then each names its rounds."""
+    differs: bool
+
+
+@dataclass(frozen=True)
+class Fact:
+    name: str
+    cells: list[Cell]
+
+    @property
+    def varies(self) -> bool:
+        return any(cell.readings != self.cells[0].readings or len(cell.readings) > 1 for cell in self.cells)
+
+
+@dataclass(frozen=True)
+class StateTable:
+    configs: list[str]
+    """The baseline first, if it has a proven boot."""
+    arguments: list[str]
+    facts: list[Fact]
+
+
+def state_table(boots: Sequence[BootRecord], configs: Sequence[str], baseline: str) -> StateTable | None:
+    """`boots` are one host's. Only those that were `ok` count, as only their samples do."""
+    proven = [(boot, boot.observed) for boot in boots if boot.outcome == "ok" and boot.observed]
+    if not proven:
+        return None
+    arguments = {boot.config: boot.requested.cmdline for boot, _ in proven}
+    shown = [config for config in dict.fromkeys([baseline, *configs]) if config in arguments]
+    flag_sets = [set(state.flags) for _, state in proven]
+    flags = sorted(set.union(*flag_sets) - set.intersection(*flag_sets))
+    files = sorted({name for _, state in proven for name in state.vulnerabilities})
+
+    seen: dict[str, dict[str, dict[str, list[int]]]] = {}
+    for boot, state in proven:
+        for name, reading in _readings(state, files, flags).items():
+            by_reading = seen.setdefault(name, {}).setdefault(boot.config, {})
+            by_reading.setdefault(reading or _UNKNOWN, []).append(boot.round)
+    facts = [
+        Fact(name, [_cell(by_config[config], by_config.get(baseline)) for config in shown])
+        for name, by_config in seen.items()
+    ]
+    return StateTable(shown, [arguments[config] for config in shown], facts)
+
+
+def _readings(state: ObservedState, files: Sequence[str], flags: Sequence[str]) -> dict[str, str]:
+    return {
+        **{name: state.vulnerabilities.get(name, "") for name in files},
+        **{f"CPU flag {flag}": "present" if flag in state.flags else "absent" for flag in flags},
+        "SMT": _switch(state.smt_active),
+        "Online CPUs": state.online_cpus,
+        "CPU": state.cpu.name,
+        "Kernel": state.kernel,
+        "Microcode": ", ".join(state.microcode),
+        "BIOS": state.bios,
+        "Governor": state.governor,
+        "Turbo": _switch(state.turbo),
+    }
+
+
+def _switch(is_on: bool | None) -> str:
+    return "" if is_on is None else "on" if is_on else "off"
+
+
+def _cell(rounds_by_reading: dict[str, list[int]], baseline: dict[str, list[int]] | None) -> Cell:
+    differs = baseline is not None and rounds_by_reading.keys() != baseline.keys()
+    if len(rounds_by_reading) == 1:
+        return Cell(list(rounds_by_reading), differs)
+    readings = [
+        f"{reading} (round{'s' * (len(rounds) > 1)} {', '.join(map(str, sorted(rounds)))})"
+        for reading, rounds in rounds_by_reading.items()
+    ]
+    return Cell(readings, differs)
