@@ -6,9 +6,13 @@ from collections.abc import Iterable
 _ARGUMENT = re.compile(r'(?:"[^"]*"?|[^\s"])+')
 
 
+def split_words(cmdline: str) -> list[str]:
+    """Split as the kernel does, at white space that is outside double quotes, and keep the quotes."""
+    return _ARGUMENT.findall(cmdline)
+
+
 def split_arguments(cmdline: str) -> list[str]:
-    """Split as the kernel does: at white space that is outside double quotes."""
-    arguments = (match.replace('"', "") for match in _ARGUMENT.findall(cmdline))
+    arguments = (word.replace('"', "") for word in split_words(cmdline))
     return [argument for argument in arguments if argument]
 
 

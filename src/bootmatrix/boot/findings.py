@@ -1,0 +1,19 @@
+"""What can be wrong with a host before a sweep."""
+
+from typing import Literal, get_args
+
+from pydantic import BaseModel
+
+Overridable = Literal["grubenv", "one_shot", "pending_boot", "boot_space", "encryption", "logged_in", "install"]
+Check = Overridable | Literal["connection", "privilege", "controller", "claim", "loader", "entry"]
+
+
+class Finding(BaseModel):
+    check: Check
+    problem: str
+    remedy: str
+
+    def __str__(self) -> str:
+        can_be_ignored = self.check in get_args(Overridable)
+        override = f" To go on regardless, add {self.check} to the host's bootmatrix_ignore." * can_be_ignored
+        return f"{self.problem}. {self.remedy}{override}"

@@ -1,0 +1,1 @@
+"""One-shot boots with each boot loader."""

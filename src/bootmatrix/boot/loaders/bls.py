@@ -1,0 +1,43 @@
+"""Fedora and RHEL, whose GRUB reads one file for each entry.
+
+The running kernel's file is cloned into custom.cfg and not beside it, where it could sort first and become
+the default, and where grub2-mkconfig would rewrite its options.
+"""
+
+import posixpath
+import re
+
+from bootmatrix.boot.loaders.entry_files import read_entry
+from bootmatrix.boot.loaders.grub import Grub, grubenv, inspect_grub
+from bootmatrix.boot.loaders.grub_entry import GrubEntry, quote
+from bootmatrix.boot.loaders.grub_menu import running_kernel_path, without_device
+from bootmatrix.boot.loaders.interface import Inspection
+from bootmatrix.remote.scripts import Sections
+from bootmatrix.state.observed import ObservedState
+
+_PREPARATION = ["load_video", "set gfxpayload=keep", "insmod gzio"]
+
+
+def inspect(facts: Sections, state: ObservedState) -> Inspection[Grub] | None:
+    if not re.search(r"^\s*blscfg\b", facts["grub_cfg"], re.MULTILINE):
+        return None
+    return inspect_grub("GRUB (BLS)", facts, state, _running_entry(facts, state))
+
+
+def _running_entry(facts: Sections, state: ObservedState) -> GrubEntry | None:
+    for text in facts.under("entry /boot/loader/entries/").values():
+        entry = read_entry(text)
+        if entry["linux"] and without_device(entry["linux"][0]) == running_kernel_path(state):
+            images = _initrd_images(" ".join(entry["initrd"]), grubenv(facts))
+            return GrubEntry(
+                preparation=_PREPARATION,
+                kernel=f"linux {quote(entry['linux'][0])}",
+                initrd=" ".join(["initrd", *map(quote, images)]) if images else "",
+            )
+    return None
+
+
+def _initrd_images(listed: str, variables: dict[str, str]) -> list[str]:
+    images = re.sub(r"\$\{?(\w+)\}?", lambda name: variables.get(name[1], ""), listed).split()
+    folder = posixpath.dirname(images[0]) if images else "/"
+    return [*(posixpath.join(folder, early) for early in variables.get("early_initrd", "").split()), *images]

@@ -1,0 +1,13 @@
+"""GRUB with its entries in grub.cfg: Debian, Ubuntu, and any other that is not more specific."""
+
+from bootmatrix.boot.loaders.grub import Grub, inspect_grub
+from bootmatrix.boot.loaders.grub_menu import running_entry
+from bootmatrix.boot.loaders.interface import Inspection
+from bootmatrix.remote.scripts import Sections
+from bootmatrix.state.observed import ObservedState
+
+
+def inspect(facts: Sections, state: ObservedState) -> Inspection[Grub] | None:
+    if not facts["grub_folder"]:
+        return None
+    return inspect_grub("GRUB", facts, state, running_entry(f"{facts['grub_cfg']}\n{facts['custom_cfg']}", state))

@@ -1,0 +1,85 @@
+"""What all flavours of GRUB share: an entry in custom.cfg, chosen once through `next_entry`."""
+
+import re
+from typing import Literal
+
+from pydantic import BaseModel
+
+from bootmatrix.boot.findings import Finding
+from bootmatrix.boot.loaders.grub_entry import ENTRY_ID, GrubEntry
+from bootmatrix.boot.loaders.interface import Inspection, no_entry, pending_boot, space_findings
+from bootmatrix.errors import BootmatrixError
+from bootmatrix.remote.scripts import Sections, script
+from bootmatrix.state.observed import ObservedState
+
+_UNWRITABLE_FILE_SYSTEMS = {"btrfs", "zfs", "f2fs"}
+_LAYERS = {"lvm": "LVM", "diskfilter": "RAID", "cryptodisk": "an encrypted disk"}
+
+
+class Grub(BaseModel):
+    kind: Literal["grub"] = "grub"
+    folder: str
+    tools: str
+    """`grub` or `grub2`, as the tools' names begin."""
+    entry: GrubEntry | None
+
+    def arm_script(self, cmdline: str) -> str:
+        if self.entry is None:
+            raise BootmatrixError("GRUB has no entry for the running kernel.")
+        return self.disarm_script() + script("grub_arm", entry=self.entry.render(cmdline))
+
+    def disarm_script(self) -> str:
+        return script("grub_disarm", folder=self.folder, grub=self.tools)
+
+
+def inspect_grub(title: str, facts: Sections, state: ObservedState, entry: GrubEntry | None) -> Inspection[Grub]:
+    folder, tools = facts["grub_folder"], facts["grub_tools"]
+    if not tools:
+        problem, remedy = "grub-editenv or grub-script-check is missing", "Install GRUB's tools."
+        return Inspection(title, None, [Finding(check="loader", problem=problem, remedy=remedy)])
+    if "grubenv" not in facts:
+        problem, remedy = f"{folder}/grubenv is missing or damaged", f"Run: {tools}-editenv {folder}/grubenv create"
+        return Inspection(title, None, [Finding(check="loader", problem=problem, remedy=remedy)])
+    findings = [*_menu_findings(facts), *_grubenv_findings(facts), *space_findings(facts, folder)]
+    if entry is None or not facts["kernel_files"]:
+        findings.append(no_entry(f"the running kernel, {state.kernel}, is not installed or not in GRUB's menu"))
+    if (waiting := grubenv(facts).get("next_entry")) and waiting != ENTRY_ID:
+        findings.append(pending_boot(waiting, f"{tools}-editenv - unset next_entry"))
+    return Inspection(title, Grub(folder=folder, tools=tools, entry=entry), findings)
+
+
+def grubenv(facts: Sections) -> dict[str, str]:
+    return dict(re.findall(r"^(\w+)=(.*)$", facts["grubenv"], re.MULTILINE))
+
+
+def _menu_findings(facts: Sections) -> list[Finding]:
+    folder, menu = facts["grub_folder"], _without_comments(facts["grub_cfg"])
+    remedy = f"Generate it with: {facts['grub_tools']}-mkconfig -o {folder}/grub.cfg"
+    needed = (r"\bload_env\b", r"\bdefault=\"?\$\{?next_entry", r"\bsave_env\b.*\bnext_entry")
+    problems = []
+    if not all(re.search(pattern, menu) for pattern in needed):
+        problems.append((f"{folder}/grub.cfg ignores next_entry, so it cannot boot an entry once", remedy))
+    if "custom.cfg" not in menu:
+        problems.append((f"{folder}/grub.cfg does not read custom.cfg", f"Enable /etc/grub.d/41_custom. {remedy}"))
+    if re.search(r"^\s*(set\s+)?default=", _without_comments(facts["custom_cfg"]), re.MULTILINE):
+        problem = f"{folder}/custom.cfg sets the default entry, which overrides next_entry"
+        problems.append((problem, "Use GRUB_DEFAULT in /etc/default/grub instead."))
+    return [Finding(check="one_shot", problem=problem, remedy=remedy) for problem, remedy in problems]
+
+
+def _grubenv_findings(facts: Sections) -> list[Finding]:
+    places = [_LAYERS[layer] for layer in _LAYERS if layer in facts["grubenv_abstraction"].split()]
+    # With env_block, GRUB keeps next_entry in a block that the file system reserves for it.
+    if facts["grubenv_fs"] in _UNWRITABLE_FILE_SYSTEMS and "env_block" not in grubenv(facts):
+        places.append(facts["grubenv_fs"])
+    if places:
+        problem = f"grubenv is on {places[0]}, where GRUB cannot write, so a test boot would repeat for ever"
+        return [Finding(check="grubenv", problem=problem, remedy="Put /boot on a plain ext4 or XFS partition.")]
+    if not facts["grubenv_fs"]:
+        problem = "grub-probe cannot tell what grubenv is stored on, so GRUB may be unable to write it"
+        return [Finding(check="grubenv", problem=problem, remedy="Run grub-probe on it to see why.")]
+    return []
+
+
+def _without_comments(text: str) -> str:
+    return re.sub(r"^\s*#.*$", "", text, flags=re.MULTILINE)

@@ -1,0 +1,54 @@
+"""Writing the one-shot entry as GRUB script."""
+
+import re
+
+from pydantic import BaseModel
+
+from bootmatrix.boot.cmdline import token_of
+
+ENTRY_ID = "bootmatrix"
+
+_LOADER_WORD = re.compile(r'"((?:\\.|[^"\\])*)"(?= |$)|([^ ]+)')
+
+
+class GrubEntry(BaseModel):
+    """The lines of an entry that stay the same from one test boot to the next."""
+
+    preparation: list[str]
+    kernel: str
+    """The command and the kernel's path."""
+    initrd: str = ""
+    """The whole line."""
+
+    def render(self, cmdline: str) -> str:
+        load = " ".join([self.kernel, *map(quote, grub_words(cmdline))])
+        start = f"if {self.initrd}; then boot; fi" if self.initrd else "boot"
+        body = [
+            f"echo {quote(f'bootmatrix test boot {token_of(cmdline)}')}",
+            *self.preparation,
+            f"if {load}; then {start}; fi",
+            # `fallback` takes only a number, which need not be the default entry. A reboot always is.
+            "set bootmatrix_failed=1",
+            "save_env bootmatrix_failed",
+            "reboot",
+        ]
+        return "\n".join(
+            [
+                # Unless it was asked for, the entry does not exist, so it can never become the default.
+                f'if [ "${{default}}" = "{ENTRY_ID}" ]; then',
+                "  set fallback=0",
+                f"  menuentry 'bootmatrix test boot' --unrestricted --id {ENTRY_ID} {{",
+                *(f"    {line}" for line in body),
+                "  }",
+                "fi",
+            ]
+        )
+
+
+def grub_words(cmdline: str) -> list[str]:
+    """The words from which GRUB builds exactly this line: it quotes spaces and escapes `\\`, `'` and `"`."""
+    return [re.sub(r"""\\([\\'"])""", r"\1", quoted or bare) for quoted, bare in _LOADER_WORD.findall(cmdline)]
+
+
+def quote(word: str) -> str:
+    return "'" + word.replace("'", r"'\''") + "'"

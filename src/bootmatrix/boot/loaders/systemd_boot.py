@@ -1,0 +1,60 @@
+"""systemd-boot: one more entry file, chosen once through an EFI variable."""
+
+import posixpath
+import re
+from typing import Literal
+
+from pydantic import BaseModel
+
+from bootmatrix.boot.cmdline import token_of
+from bootmatrix.boot.findings import Finding
+from bootmatrix.boot.loaders.entry_files import read_entry
+from bootmatrix.boot.loaders.interface import Inspection, no_entry, pending_boot, space_findings
+from bootmatrix.remote.scripts import Sections, script
+from bootmatrix.state.observed import ObservedState
+
+_TITLE = "systemd-boot"
+# Entries sort from the highest name down, and the first is the default unless one is named.
+_FILE = "a-bootmatrix.conf"
+
+
+class SystemdBoot(BaseModel):
+    kind: Literal["systemd-boot"] = "systemd-boot"
+    folder: str
+    lines: list[str]
+
+    def arm_script(self, cmdline: str) -> str:
+        entry = "\n".join([*self.lines, f"options {cmdline}"])
+        return self.disarm_script() + script("systemd_boot_arm", title="bootmatrix test boot", entry=entry)
+
+    def disarm_script(self) -> str:
+        return script("systemd_boot_disarm", folder=self.folder, name=_FILE)
+
+
+def inspect(facts: Sections, state: ObservedState) -> Inspection[SystemdBoot] | None:
+    if not facts["efi LoaderInfo"].startswith(_TITLE):
+        return None
+    if not facts["bootctl"]:
+        finding = Finding(check="loader", problem="bootctl is missing", remedy="Install systemd-boot's tools.")
+        return Inspection(_TITLE, None, [finding])
+    files = facts.under("entry ")
+    selected = facts["efi LoaderEntrySelected"]
+    running = next((path for path in files if _entry_id(path) == _entry_id(selected)), None)
+    ours = next((path for path in files if _entry_id(path) == _entry_id(_FILE)), None)
+    entry = read_entry(files.get(running or "", ""))
+    lines = [f"{key} {value}" for key in ("linux", "initrd", "devicetree") for value in entry[key]]
+    findings = []
+    if not entry["linux"] or token_of(state.cmdline):
+        findings.append(no_entry(f"no entry file with a `linux` line is found for '{selected}'"))
+    if (waiting := facts["efi LoaderEntryOneShot"]) and waiting != _FILE:
+        findings.append(pending_boot(waiting, "bootctl set-oneshot ''"))
+    known = ours or running or next(iter(files), None)
+    if known is None:
+        return Inspection(_TITLE, None, findings)
+    folder = posixpath.dirname(known)
+    return Inspection(_TITLE, SystemdBoot(folder=folder, lines=lines), findings + space_findings(facts, folder))
+
+
+def _entry_id(path: str) -> str:
+    """Without the boot counter, such as `+3-1`, that the file's name can carry."""
+    return re.sub(r"(\+\d+(-\d+)?)?(\.conf)?$", "", posixpath.basename(path).lower())

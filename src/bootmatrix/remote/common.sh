@@ -1,0 +1,9 @@
+# Starts every script. BOOTMATRIX_ROOT lets the tests put a file tree in place of a host.
+root=${BOOTMATRIX_ROOT:-}
+state=$root/var/lib/bootmatrix
+PATH=$PATH:/usr/sbin:/sbin
+section() { printf '\n@@bootmatrix %s\n' "$1"; }
+fail() {
+    printf '%s\n' "$1"
+    exit 1
+}

@@ -1,0 +1,1 @@
+: >"$root/run/bootmatrix-held" || fail "cannot write in /run"

@@ -1,0 +1,7 @@
+# Lets start-up finish before anything is timed. Arguments: start_up_seconds, settle_seconds.
+section start_up
+if [ -d "$root/run/systemd/system" ]; then
+    timeout "$start_up_seconds" systemctl is-system-running --wait </dev/null 2>/dev/null
+    [ $? != 124 ] || echo unfinished
+fi
+[ "$settle_seconds" = 0 ] || sleep "$settle_seconds"

@@ -1,0 +1,12 @@
+# Takes out whatever systemd_boot_arm.sh added. Arguments: folder, name.
+section loader
+for variable in "$root"/sys/firmware/efi/efivars/LoaderEntryOneShot-*; do
+    if [ -e "$variable" ] && [ "$(tail -c +5 "$variable" | tr -d '\000')" = "$name" ]; then
+        echo still-armed
+        bootctl set-oneshot '' || fail "bootctl cannot clear the one-shot boot"
+    fi
+done
+if [ -e "$root$folder/$name" ]; then
+    rm -f "$root$folder/$name" || fail "cannot remove $folder/$name"
+    sync
+fi
