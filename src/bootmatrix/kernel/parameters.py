@@ -14,6 +14,11 @@ def is_mitigation_argument(argument: str) -> bool:
     return find_parameter(argument) is not None
 
 
+def may_stop_smt(argument: str) -> bool:
+    """Whether it takes sibling threads offline, always or on some CPUs."""
+    return is_mitigation_argument(argument) and ("nosmt" in argument or argument.startswith("l1tf=full"))
+
+
 def lint_argument(argument: str) -> str | None:
     """What is wrong with one argument. None for a right one, and for one that is not about mitigations."""
     parameter = find_parameter(argument)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from bootmatrix.kernel.cmdline import join_arguments, parameter_name, split_arguments
-from bootmatrix.kernel.parameters import is_mitigation_argument
+from bootmatrix.kernel.parameters import is_mitigation_argument, may_stop_smt
 from bootmatrix.state.decode import plain
 from bootmatrix.state.observed import ObservedState
 
@@ -43,7 +43,7 @@ def unasked_differences(
     if not any(name.startswith(_FREQUENCY) for name in names):
         facts["governor"] = (a.governor, b.governor)
         facts["turbo"] = (_on_or_off(a.turbo), _on_or_off(b.turbo))
-    if not names.intersection(_CPU_COUNT) and not any(map(_may_stop_smt, asked)):
+    if not names.intersection(_CPU_COUNT) and not any(map(may_stop_smt, asked)):
         facts["SMT"] = (_on_or_off(a.smt_active), _on_or_off(b.smt_active))
         if a.smt_active == b.smt_active:
             facts["online CPUs"] = (a.online_cpus, b.online_cpus)
@@ -102,10 +102,6 @@ def _state_differences(a: ObservedState, b: ObservedState) -> Iterator[str]:
     if a.flags and b.flags and set(a.flags) != set(b.flags):
         ours, theirs = (" ".join(sorted(set(x.flags) - set(y.flags))) or "none" for x, y in ((a, b), (b, a)))
         yield f"CPU flags ({ours} against {theirs})"
-
-
-def _may_stop_smt(argument: str) -> bool:
-    return is_mitigation_argument(argument) and ("nosmt" in argument or argument.startswith("l1tf=full"))
 
 
 def _may_change_mitigations(argument: str) -> bool:

@@ -1,0 +1,27 @@
+"""The statuses that a config's `expect` gives."""
+
+import re
+from collections.abc import Iterator
+
+from bootmatrix.state.checks.evidence import Evidence
+from bootmatrix.state.checks.findings import Finding, Problem
+from bootmatrix.state.decode import plain
+
+_VERDICTS = ("vulnerable", "not affected", "mitigation")
+
+
+def check_expectations(evidence: Evidence) -> Iterator[Finding]:
+    for name, expected in evidence.expect.items():
+        status = evidence.observed.vulnerabilities.get(name)
+        if status is None:
+            yield Problem(f"The config expects {expected!r} of {name}, but this kernel has no such file.")
+        elif not _holds(plain(status), plain(expected)):
+            yield Problem(f"The config expects {expected!r} of {name}, but {evidence.reads(name)}.")
+
+
+def _holds(status: str, expected: str) -> bool:
+    if expected.startswith(_VERDICTS):
+        # Otherwise "Vulnerable" would be found in "Mitigation: Clear CPU buffers; SMT vulnerable".
+        return re.sub("^(kvm|processor) ", "", status).startswith(expected)
+    # "retpoline" is found in "Retpolines", but "IBRS" is not in "IBRS_FW" or "PBRSB-eIBRS".
+    return re.search(rf"(?<![\w-]){re.escape(expected)}(?!_)", status) is not None
