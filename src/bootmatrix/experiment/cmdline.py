@@ -48,7 +48,7 @@ def too_long(cmdline: str) -> str:
 
 
 def _parts(node: Node, problems: Problems) -> list[Text]:
-    parts = []
+    parts: list[Text] = []
     for item in values.as_items(node, "'cmdline'", problems):
         if not isinstance(item, Text):
             problems.add(item.line, "an item of 'cmdline' must be text, such as mitigations=off.")

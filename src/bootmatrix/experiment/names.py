@@ -1,6 +1,6 @@
 """Names and inventory patterns in an experiment file."""
 
-from bootmatrix.problems import Problems, quoted
+from bootmatrix.problems import Problems, is_printable, quoted
 from bootmatrix.yamltext import values
 from bootmatrix.yamltext.nodes import Node
 
@@ -10,7 +10,7 @@ _LONGEST_FOLDER_NAME_BYTES = 200
 def check_name(name: str, what: str, line: int, problems: Problems) -> None:
     if not name.strip():
         problems.add(line, f"the name of {what} is empty. Give it one.")
-    elif not name.isprintable():
+    elif not is_printable(name):
         problems.add(line, f"the name {quoted(name)} of {what} holds an invisible character. Delete it.")
 
 
@@ -24,7 +24,7 @@ def read_experiment_name(node: Node, file_stem: str, problems: Problems) -> str:
 
 
 def _fault_as_folder(name: str) -> str | None:
-    if not name.isprintable():
+    if not is_printable(name):
         return "cannot hold an invisible character"
     if "/" in name or "\\" in name:
         return "cannot hold a slash or backslash"
@@ -39,6 +39,6 @@ def read_pattern(node: Node, what: str, problems: Problems) -> str:
     """An inventory pattern, or "" for none. As in a play's `hosts`, a list is its items joined by commas."""
     parts = (values.as_text(item, what, problems) or "" for item in values.as_items(node, what, problems))
     pattern = ",".join(part.strip() for part in parts if part.strip())
-    if not pattern.isprintable():
+    if not is_printable(pattern):
         problems.add(node.line, f"{what} holds a line break or invisible character: {quoted(pattern)}.")
     return pattern

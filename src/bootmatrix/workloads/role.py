@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, get_args
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from bootmatrix.problems import Problems, quoted
 from bootmatrix.spelling import suggest
@@ -93,7 +93,8 @@ def _read_description(tree: Node, problems: Problems) -> WorkloadDescription:
 def _explain(kind: str, location: tuple[int | str, ...], message: str) -> str:
     place = ".".join(map(str, location))
     if kind == "extra_forbidden":
-        model = {"sizes": SizeDescription, "metrics": Metric}.get(str(location[0]), WorkloadDescription)
+        nested: dict[str, type[BaseModel]] = {"sizes": SizeDescription, "metrics": Metric}
+        model = nested.get(str(location[0]), WorkloadDescription)
         return f"unknown key {quoted(place)}. {suggest(str(location[-1]), model.model_fields)}"
     if kind == "missing":
         return f"the key {quoted(place)} is missing. Add it."

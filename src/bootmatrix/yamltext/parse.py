@@ -1,5 +1,7 @@
 """From a file to its tree. The tree is built from the parser's events, so YAML's types never apply."""
 
+import re
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -16,6 +18,7 @@ from bootmatrix.yamltext.syntax import explain
 _LARGEST_FILE_MIB = 1
 _DEEPEST_NESTING = 40
 _MOST_CHARACTERS = 2_000_000
+_LAYOUT = re.compile(r"^[ \u00a0-]+|:[ \u00a0]+", re.MULTILINE)
 _STANDARD_TAG = "tag:yaml.org,2002:"
 _NULL_TAG = f"{_STANDARD_TAG}null"
 _HARMLESS_TAGS = {None, "!unsafe", _NULL_TAG} | {
@@ -24,7 +27,7 @@ _HARMLESS_TAGS = {None, "!unsafe", _NULL_TAG} | {
 
 
 def read_tree(path: Path, problems: Problems) -> Node:
-    source = read_text(path, _LARGEST_FILE_MIB)
+    source = _as_it_looks(read_text(path, _LARGEST_FILE_MIB))
     try:
         documents = list(_Builder(source, problems).documents())
     except MarkedYAMLError as error:
@@ -40,6 +43,12 @@ def read_tree(path: Path, problems: Problems) -> Node:
     if len(documents) > 1:
         problems.stop(documents[1].line, "a second YAML document starts here. Remove the `---` above it.")
     return documents[0] if documents else NOTHING
+
+
+def _as_it_looks(source: str) -> str:
+    """Text from a web page is laid out with no-break spaces, and macOS can store an accent apart."""
+    spaced = _LAYOUT.sub(lambda layout: layout[0].replace("\u00a0", " "), source)
+    return unicodedata.normalize("NFC", spaced)
 
 
 class _Builder:

@@ -8,6 +8,7 @@ _REMEDIES = (
     (r"^ *\t", "Indent with spaces, not tabs."),
     (r"\t", "Replace the tab with a space."),
     (r"[\u00a0\u2000-\u200b\u202f\u3000]", "Replace the no-break or other special space with a plain one."),
+    (r"^ *```", "Remove the lines of backticks, which belong to Markdown."),
     (r"^(<{7}|={7}|>{7})", "Resolve the merge conflict."),
     (r"^[^#{]*: [^#{'\"]*: ", "Put a value that holds ': ' in quotes."),
     (r"(: |- |\[)[*@`%!&]|\{\{", "Put a value that starts with a symbol in quotes."),

@@ -128,6 +128,7 @@ def test_what_this_release_cannot_apply_is_refused(lab, holder, key):
         ("configs: [a, b]", "must be a mapping"),
         ("configs: {off: mitigations=off}", "write `cmdline:` before it"),
         ("configs:\n  off:\n  cmdline: mitigations=off", "Indent it"),
+        ("configs: {a\u200d: {}}", r"'a\u200d' of a config holds an invisible"),
         ("configs: {'': {}}", "is empty"),
         (r'configs: {"a\e[2J": {}}', r"'a\x1b[2J' of a config holds an invisible"),
         ("configs: {a: {cmdline:nosmt}}", "space after the colon"),
@@ -140,7 +141,7 @@ def test_a_mistake_gives_one_problem(lab, text, expected):
     assert expected in lab.problem(text)
 
 
-@pytest.mark.parametrize("name", ["größe (2)", "a b", "{{ x }}", "<b>$(x)", "=1+1", "試験"])
+@pytest.mark.parametrize("name", ["größe (2)", "a b", "{{ x }}", "<b>$(x)", "=1+1", "試験", "👨\u200d🔬"])
 def test_names_are_any_printable_text(lab, name):
     experiment = lab.load(
         f"name: '{name}'\nconfigs: {{'{name}': {{}}}}\nworkloads: [spin: {{name: '{name}'}}]"

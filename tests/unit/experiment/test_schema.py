@@ -33,7 +33,7 @@ def test_it_has_the_loaders_keys_and_defaults():
     "text",
     [
         "name: 1.80\nhosts: [a, b]\nbaseline: default\nsize: quick\nseed: 0\nrounds: '2'\nruns: 1",
-        "name:\nhosts:\nbaseline:\nsize:\nseed:\nrounds:\nruns:\naxes:\nindices:",
+        "name:\nhosts:\nbaseline:\nsize:\nseed:\nrounds:\nruns:\naxes:\nindices:\nconfigs: {a: }",
         f"rounds: {model.MOST_ROUNDS}\nruns: {model.MOST_RUNS}\nseed: {model.LARGEST_SEED}",
         "configs: {off: , true: {}, 1.80: {cmdline: , only: , expect: }}",
         "configs: {a: {cmdline: [nosmt, nopti], only: [x, y], expect: {mds: Vulnerable}}}",

@@ -28,6 +28,15 @@ def test_however_the_file_was_saved(lab, encoding, line_end):
     assert lab.load() == expected
 
 
+def test_text_pasted_from_a_web_page(lab):
+    pasted = SAMPLE.replace(": ", ":\u00a0").replace("\n  ", "\n\u00a0 ").replace("- ", "-\u00a0")
+    assert lab.load(pasted) == lab.load(SAMPLE)
+
+
+def test_an_accent_is_the_same_however_it_is_stored(lab):
+    assert lab.load("baseline: e\u0301\nconfigs: {a: , \u00e9: }").baseline == "\u00e9"
+
+
 def test_anchors_and_merges(lab):
     configs = lab.load("""
         configs:
@@ -46,6 +55,7 @@ def test_anchors_and_merges(lab):
         ("configs:\n  off: {}\n  'off': {}", 3, "repeated"),
         ("configs:\n\ta: {}", 2, "Indent with spaces"),
         ("configs:\n  a:\n    expect:\n      mds: Mitigation: Clear", 4, "holds ': ' in quotes"),
+        ("```yaml\nname: a", 1, "Markdown"),
         ("hosts: !amd", 1, "as a tag"),
         ("hosts: &amd", 1, "as an anchor"),
         ("hosts: *lake", 1, "put it in quotes"),
