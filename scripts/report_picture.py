@@ -41,9 +41,7 @@ def main() -> None:
     except BootmatrixError as error:
         sys.exit(f"error: {error}")
     except Error as error:
-        sys.exit(
-            f"error: {error}\nChromium is needed: `apt-get install chromium` or `playwright install chromium`."
-        )
+        sys.exit(f"error: {error}\nFor a browser: apt-get install chromium, or playwright install chromium")
     print(f"Wrote {arguments.output}", file=sys.stderr)
 
 

@@ -14,17 +14,19 @@ _MOST_NAMES = 4
 _CLEAR = ("faster", "slower")
 
 
-def answer(results: HostResults, planned: Sequence[str] = ()) -> Markup:
+def answer(results: HostResults, planned: Sequence[str] = ()) -> list[Markup]:
     """`planned` are the configs that the host was to boot: one without a result must not go unmentioned."""
     if not results.overall:
-        return _no_answer(results)
+        return [_no_answer(results)]
     overall = results.overall
-    clauses = [*_clear(overall), *_equivalent(results), *_unsettled(overall)]
+    idle = [one for one in overall if one.config in results.host.no_effect]
+    real = [one for one in overall if one.config not in results.host.no_effect]
+    clauses = [*_clear(real), *_equivalent(real, results.margin), *_unsettled(real), *_without_effect(idle)]
     compared = {results.baseline, *(one.config for one in overall)}
     if lacking := [name for name in dict.fromkeys([*planned, *results.host.configs]) if name not in compared]:
         clauses.append(_names(lacking) + _verb(lacking, " has", " have") + " no overall result")
     opening = Markup("Against {}, {}, ").format(_name(results.baseline), _scope(overall))
-    return opening + Markup("; ").join(clauses) + "." + _largest_change(results)
+    return [opening + Markup("; ").join(clauses) + ".", *_largest_change(results)]
 
 
 def _no_answer(results: HostResults) -> Markup:
@@ -59,41 +61,51 @@ def _clear(overall: Sequence[Geomean]) -> list[Markup]:
     return [ends.format(len(clear), _name(best.config), _figure(best), _name(worst.config), _figure(worst))]
 
 
-def _equivalent(results: HostResults) -> list[Markup]:
-    clauses = []
-    if alike := [one.config for one in results.overall if one.verdict == "equivalent"]:
-        clauses.append(
-            _names(alike) + _verb(alike, " is", " are") + f" within {phrases.percent(results.margin)}"
-        )
-    if idle := results.host.no_effect:
-        clauses.append(_names(idle) + _verb(idle, " leaves", " leave") + " the host's state unchanged")
-    return clauses
+def _equivalent(overall: Sequence[Geomean], margin: float) -> list[Markup]:
+    alike = [one.config for one in overall if one.verdict == "equivalent"]
+    if not alike:
+        return []
+    return [_names(alike) + _verb(alike, " is", " are") + f" equivalent, within {phrases.percent(margin)}"]
 
 
 def _unsettled(overall: Sequence[Geomean]) -> list[Markup]:
     unsettled = sorted((one for one in overall if one.verdict == "inconclusive"), key=_size, reverse=True)
-    if not unsettled:
-        return []
-    figures = [_name(one.config) + " measured " + _hedged(one) for one in unsettled[:_MOST_FIGURES]]
-    if rest := len(unsettled) - len(figures):
-        figures.append(Markup("{} more changed less").format(rest))
-    reason = " with too few boots to measure the noise" * all(one.low is None for one in unsettled)
-    return [_joined(figures) + Markup(", which is <b>inconclusive</b>") + reason]
+    clauses = []
+    if noisy := [one for one in unsettled if one.low is not None]:
+        names = [one.config for one in noisy]
+        detail = _interval(noisy[0]) if len(noisy) == 1 else ""
+        clauses.append(_names(names) + _verb(names, " is", " are") + " inconclusive" + detail)
+    if unmeasured := [one for one in unsettled if one.low is None]:
+        figures = [_measured(one) for one in unmeasured[:_MOST_FIGURES]]
+        if rest := len(unmeasured) - len(figures):
+            figures.append(Markup("{} more moved less").format(rest))
+        clauses.append(_joined(figures) + Markup(", which is <b>inconclusive</b> without more boots"))
+    return clauses
 
 
-def _largest_change(results: HostResults) -> Markup:
+def _without_effect(idle: Sequence[Geomean]) -> list[Markup]:
+    """A difference where the state is the same has another cause, so it is not put down to the config."""
+    clauses = []
+    if quiet := [one.config for one in idle if one.verdict not in _CLEAR]:
+        clauses.append(_names(quiet) + _verb(quiet, " has", " have") + " no effect on this host")
+    return clauses + [
+        _measured(one) + " although it changes nothing on this host" for one in idle if one.verdict in _CLEAR
+    ]
+
+
+def _largest_change(results: HostResults) -> list[Markup]:
     primary = [one for one in results.comparisons if one.primary]
     if len({one.workload for one in primary}) < 2:
-        return Markup()
-    if clear := [one for one in primary if one.verdict in _CLEAR]:
-        largest = max(clear, key=_size)
-        sentence = Markup(" The largest clear change is in {}, where {} is {}.")
-        return sentence.format(largest.workload, _name(largest.config), _figure(largest))
+        return []
+    clear = [one for one in primary if one.verdict in _CLEAR]
+    if caused := [one for one in clear if one.config not in results.host.no_effect]:
+        largest = max(caused, key=_size)
+        sentence = Markup("The largest clear change is in {}, where {} is {}.")
+        return [sentence.format(largest.workload, _name(largest.config), _figure(largest))]
     if all(one.low is None for one in primary):
         largest = max(primary, key=_size)
-        sentence = Markup(" The widest gap is in {}, where {} measured {}.")
-        return sentence.format(largest.workload, _name(largest.config), _hedged(largest))
-    return Markup(" No single workload is clearly faster or slower.")
+        return [Markup("The widest gap is in {}, where {}.").format(largest.workload, _measured(largest))]
+    return [] if clear else [Markup("No single workload is clearly faster or slower.")]
 
 
 def _figure(estimate: Estimate) -> Markup:
@@ -102,8 +114,8 @@ def _figure(estimate: Estimate) -> Markup:
     )
 
 
-def _hedged(estimate: Estimate) -> Markup:
-    return phrases.change(estimate.ratio) + _interval(estimate)
+def _measured(estimate: Estimate) -> Markup:
+    return _name(estimate.config) + f" measured {phrases.change(estimate.ratio)}" + _interval(estimate)
 
 
 def _interval(estimate: Estimate) -> Markup:

@@ -23,6 +23,7 @@ from bootmatrix.outputs.report.hosts import HostResults, split_by_host
 from bootmatrix.outputs.report.recipe import recipe
 from bootmatrix.outputs.report.states import StateTable, state_table
 from bootmatrix.outputs.report.text import printable
+from bootmatrix.outputs.report.warnings import merged
 from bootmatrix.results.dataset import Dataset
 
 MOST_HOSTS_AT_ONCE = 3
@@ -33,7 +34,7 @@ MOST_HOSTS_AT_ONCE = 3
 class HostPart:
     number: int
     results: HostResults
-    answer: Markup
+    answer: list[Markup]
     heat_map: Chart | None
     intervals: Chart | None
     other_intervals: Chart | None
@@ -63,6 +64,7 @@ def render_report(dataset: Dataset, analysis: Analysis) -> str:
         hosts=hosts,
         one_host_at_a_time=len(hosts) > MOST_HOSTS_AT_ONCE,
         legend=legend(),
+        warnings=merged(analysis.warnings, [host.name for host in analysis.hosts]),
         machines=across_machines(analysis),
         workloads=dataset.samples["workload"].n_unique(),
         planned_boots=sum(

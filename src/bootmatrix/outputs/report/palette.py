@@ -43,6 +43,6 @@ NAMED = {
     "faster": FASTER,
     "slower": SLOWER,
     "caution": SLOWER_STEPS[0],
-    "changed": FASTER_STEPS[0],
+    "changed": Colour("#efe9fb", "#2d2644"),
 }
 COLOURS = (PAPER, INK, MUTED, RULE, SHADE, FASTER, SLOWER, DOT, INVERSE, *FASTER_STEPS, *SLOWER_STEPS)

@@ -5,18 +5,19 @@ from dataclasses import dataclass, field
 
 from bootmatrix.analysis.model import Estimate
 from bootmatrix.outputs.report.charts.drawing import CHARACTER_WIDTH, LINE_HEIGHT, Spec, literal
-from bootmatrix.outputs.report.palette import DOT, FASTER, INK, MUTED, PAPER, SHADE, SLOWER
+from bootmatrix.outputs.report.palette import DOT, FASTER, INK, MUTED, PAPER, RULE, SHADE, SLOWER
 from bootmatrix.outputs.report.text import marked, printable, tooltip, wrapped
 
 _PAGE_WIDTH = 1080
 _NARROWEST_PLOT, _WIDEST_PLOT = 170, 520
 _FIGURE_WIDTH = 66
-_GAP = 22
+_GAP = 36
 _LABEL_CHARACTERS = 34
 _COLOURS = {"faster": FASTER, "slower": SLOWER}
 _TICK_LABEL = (
-    "datum.value >= 2 || datum.value <= 0.5 ? format(datum.value, '.3~r') + '\u00d7' : "
-    "abs(datum.value - 1) < 1e-9 ? '0' : replace(format(datum.value - 1, '+.1~%'), '\u2212', '-')"
+    "datum.value <= 0 ? '' : "
+    "datum.value >= 2 || datum.value <= 0.5 ? format(datum.value, '.3~g') + '\u00d7' : "
+    "abs(datum.value - 1) < 1e-9 ? '0%' : replace(format(datum.value - 1, '+.1~%'), '\u2212', '-')"
 )
 
 
@@ -58,7 +59,7 @@ def forest(panels: Sequence[Panel], margin: float, shared_scale: bool) -> Spec:
     ]
     return {
         "data": {"values": values},
-        "facet": {"field": "panel", "type": "ordinal", "header": None},
+        "facet": {"field": "panel", "type": "ordinal", "header": {"labels": False, "title": None}},
         "columns": columns,
         "spacing": {"row": 20, "column": _GAP},
         "resolve": {
@@ -108,8 +109,8 @@ def _marks(panel: Panel, labels: Sequence[str]) -> Iterator[Spec]:
 
 def _layers(width: int, rows: int, lift: int) -> list[Spec]:
     """`lift` parts the estimate from the dots below it, so that neither hides the other."""
-    axis = {"title": None, "tickCount": width // 60, "labelExpr": _TICK_LABEL, "labelOverlap": "greedy"}
-    scale = {"type": "log", "nice": False, "padding": 10}
+    axis = {"title": None, "tickCount": width // 50, "labelExpr": _TICK_LABEL, "labelOverlap": "greedy"}
+    scale = {"zero": False, "nice": False, "padding": 10}
     x = {"field": "ratio", "type": "quantitative", "scale": scale, "axis": axis | {"labelSeparation": 6}}
     y = {"field": "row", "type": "ordinal", "axis": None, "scale": {"type": "band", "domain": [*range(rows)]}}
     high, tip = {"field": "high"}, {"field": "tip"}
@@ -119,6 +120,7 @@ def _layers(width: int, rows: int, lift: int) -> list[Spec]:
     dot = {"type": "point", "opacity": 1, "yOffset": lift + 1}
     return [
         _layer("frame", {"type": "rect", "fill": SHADE.light}, x=x, x2=high),
+        *([] if lift else [_layer("row", {"type": "rule", "stroke": RULE.light, "strokeDash": [1, 3]}, y=y)]),
         _layer("frame", {"type": "rule", "stroke": MUTED.light}, x=x | {"field": "one"}),
         _layer(
             "frame",
@@ -156,7 +158,7 @@ def _layers(width: int, rows: int, lift: int) -> list[Spec]:
             {
                 "type": "point",
                 "shape": "diamond",
-                "size": 70,
+                "size": 56,
                 "opacity": 1,
                 "strokeWidth": 1.5,
                 "yOffset": -lift,
