@@ -1,2 +1,66 @@
-def state() -> None:
-    raise NotImplementedError
+"""`bootmatrix state`: decode a pasted mitigation state."""
+
+import json
+import shutil
+import sys
+from dataclasses import asdict
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from bootmatrix import textfile
+from bootmatrix.errors import InputError
+
+if TYPE_CHECKING:
+    from bootmatrix.state.decode import Vulnerability
+
+_LIMIT_MIB = 1
+_STDIN = "standard input"
+_ANSWERS = {True: "yes", False: "no", None: "?"}
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+
+
+def state(
+    file: Annotated[str, typer.Argument(help="Lines from sysfs, or lscpu's text or JSON. '-' is stdin.")],
+    output_format: Annotated[Format, typer.Option("--format", help="How to print it.")] = Format.TEXT,
+) -> None:
+    """Decode a Linux host's mitigation state: what is affected, active and protected."""
+    from bootmatrix.state.decode import decode_vulnerability
+    from bootmatrix.state.pasted.reader import read_statuses
+
+    text = _read_stdin() if file == "-" else textfile.read_text(Path(file), _LIMIT_MIB)
+    statuses = read_statuses(text, _STDIN if file == "-" else file)
+    decoded = {name: decode_vulnerability(name, raw) for name, raw in statuses.items()}
+    if output_format is Format.JSON:
+        print(
+            json.dumps({"vulnerabilities": {name: asdict(item) for name, item in decoded.items()}}, indent=2)
+        )
+    else:
+        print(_table(decoded))
+
+
+def _read_stdin() -> str:
+    data = sys.stdin.buffer.read(_LIMIT_MIB * textfile.MIB + 1)
+    if len(data) > _LIMIT_MIB * textfile.MIB:
+        raise InputError(
+            f"{_STDIN}: larger than the limit of {_LIMIT_MIB} MiB. Give only the mitigation state."
+        )
+    return textfile.decode(data, _STDIN)
+
+
+def _table(decoded: "dict[str, Vulnerability]") -> str:
+    from bootmatrix.outputs.screen import Column, Row, Screen
+
+    rows = [Row("vulnerability", ("affected", "active", "protected", "SMT"))]
+    for name, item in decoded.items():
+        answers = (_ANSWERS[answer] for answer in (item.affected, item.active, item.protected))
+        rows.append(Row(name, (*answers, item.smt or ""), note="" if item.affected is False else item.raw))
+    screen = Screen(shutil.get_terminal_size().columns, colour=False)
+    screen.table([Column()] * 4, rows)
+    return str(screen)

@@ -8,7 +8,9 @@ from bootmatrix.kernel.values import accepts, nearest_argument
 from bootmatrix.spelling import nearest
 
 # Real parameters that are a letter or two away from one of ours.
-_LOOKALIKES = frozenset({"nosmp", "nosmap", "nosmep", "nopat", "pci", "tsc", "md", "mce", "mem"})
+_LOOKALIKES = frozenset(
+    {"nosmp", "nosmap", "nosmep", "nopat", "nopci", "pci", "psi", "sti", "tsc", "md", "mce", "mem"}
+)
 
 # What people type when they go by a vulnerability's name, or by another architecture's parameter.
 _OTHER_NAMES = {
@@ -21,6 +23,7 @@ _OTHER_NAMES = {
     "ibpb": "spectre_v2_user",
     "stibp": "spectre_v2_user",
     "bhi": "spectre_bhi",
+    "spectre_bhb": "spectre_bhi",
     "spectre_v1": "nospectre_v1",
     "spectre_v4": "spec_store_bypass_disable",
     "spec_store_bypass": "spec_store_bypass_disable",

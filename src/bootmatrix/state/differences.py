@@ -1,10 +1,12 @@
 """Comparing what two boots of one host observed."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from bootmatrix.kernel.cmdline import join_arguments, parameter_name, split_arguments
+from bootmatrix.kernel.known import setting
 from bootmatrix.kernel.parameters import is_mitigation_argument, may_stop_smt
+from bootmatrix.state.checks.modes import IDLE, OFF, UNAFFECTED, read_mode
+from bootmatrix.state.checks.switches import SWITCHES
 from bootmatrix.state.decode import plain
 from bootmatrix.state.observed import ObservedState
 
@@ -13,13 +15,14 @@ _BOOKKEEPING = ("BOOT_IMAGE", "bootmatrix.boot", "panic")
 _CPU_COUNT = ("maxcpus", "nr_cpus", "possible_cpus", "nosmp")
 _FREQUENCY = ("cpufreq.", "intel_pstate", "amd_pstate")
 _FLAG_MASKS = ("clearcpuid", "setcpuid")
-# Nothing that is observed shows these, so giving one counts as an effect.
-_UNSEEN = ("l1d_flush", "l1tf", "kvm.nx_huge_pages", "kvm_intel.vmentry_l1d_flush")
+_KVM_SWITCHES = {"l1tf": SWITCHES["l1tf"], "itlb_multihit": SWITCHES["kvm.nx_huge_pages"]}
 
 
 def same_effect(a: ObservedState, b: ObservedState) -> bool:
     """Whether all that was observed is equal. Never true of a boot whose mitigations were not recorded."""
-    return bool(a.vulnerabilities) and _effect(a) == _effect(b)
+    if not a.vulnerabilities or _effect(a) != _effect(b):
+        return False
+    return all(same_status(name, a, b) for name in a.vulnerabilities)
 
 
 def unasked_differences(
@@ -57,25 +60,27 @@ def unasked_differences(
     return found
 
 
-def stable_status(name: str, raw: str) -> str:
-    """A status without the parts that change within one boot, when KVM is loaded or a guest starts."""
-    text = plain(raw)
-    if name == "itlb_multihit" and text != "not affected":
-        return "affected"
-    return re.sub(r" vmx .*", "", text) if name == "l1tf" else text
+def same_status(name: str, a: ObservedState, b: ObservedState) -> bool:
+    """Whether two boots agree on one vulnerability, leaving aside whether KVM happened to be in use."""
+    ours, theirs = (plain(state.vulnerabilities.get(name, "")) for state in (a, b))
+    if name in _KVM_SWITCHES and ours and theirs:
+        modes = {read_mode(_KVM_SWITCHES[name], state) for state in (a, b)}
+        return len(modes if UNAFFECTED in modes else modes - {IDLE}) <= 1
+    return ours == theirs
 
 
 def _effect(state: ObservedState) -> tuple[object, ...]:
-    statuses = {name: stable_status(name, raw) for name, raw in state.vulnerabilities.items()}
     passed = [item for item in _arguments(state) if not is_mitigation_argument(item) or _unseen(item, state)]
     machine = (state.kernel, _microcode(state), state.bios, state.smt_active, state.online_cpus)
-    return statuses, set(state.flags), machine, passed
+    return set(state.vulnerabilities), set(state.flags), machine, passed
 
 
 def _unseen(argument: str, state: ObservedState) -> bool:
-    name = parameter_name(argument)
-    file = "itlb_multihit" if name == "kvm.nx_huge_pages" else "l1tf"
-    return name in _UNSEEN and (name == "l1d_flush" or state.vulnerabilities.get(file) != "Not affected")
+    """Whether it changes the kernel in a way that no status shows."""
+    name, value = setting(argument)
+    if name == "retbleed":
+        return "unret" in value and read_mode(SWITCHES[name], state) in ("ibrs", "eibrs", OFF)
+    return (name, value.partition(",")[0]) in (("l1d_flush", "on"), ("spectre_v2_user", "seccomp"))
 
 
 def _arguments(state: ObservedState) -> list[str]:
@@ -97,7 +102,7 @@ def _unasked_arguments(a: ObservedState, b: ObservedState, asked: set[str]) -> t
 def _state_differences(a: ObservedState, b: ObservedState) -> Iterator[str]:
     for name in sorted(a.vulnerabilities.keys() & b.vulnerabilities.keys()):
         ours, theirs = a.vulnerabilities[name], b.vulnerabilities[name]
-        if stable_status(name, ours) != stable_status(name, theirs):
+        if not same_status(name, a, b):
             yield f"{name} ({ours} against {theirs})"
     if a.flags and b.flags and set(a.flags) != set(b.flags):
         ours, theirs = (" ".join(sorted(set(x.flags) - set(y.flags))) or "none" for x, y in ((a, b), (b, a)))

@@ -1,4 +1,4 @@
-"""Whether each mitigation is in the mode that the config asks for, by name, by `mitigations=` or by default."""
+"""Whether each mitigation is in the mode asked for: by name, by `mitigations=` or by default."""
 
 from collections.abc import Iterator
 

@@ -54,8 +54,6 @@ def _missing_means(evidence: Evidence, switch: Switch, value: str) -> str:
 
 
 def _overruled(evidence: Evidence, switch: Switch, value: str) -> str:
-    mode, base = evidence.mode(switch.parameter), evidence.mode("spectre_v2")
-    vendor = evidence.observed.cpu.vendor
     if value != "off" and evidence.value("mitigations") == "off":
         return "On this kernel mitigations=off overrules it. Turn the other mitigations off one by one."
     if value == "off" and switch.parameter in BUFFER_CLEARING:
@@ -63,6 +61,12 @@ def _overruled(evidence: Evidence, switch: Switch, value: str) -> str:
         if others:
             missing = " ".join(f"{name}=off" for name in others)
             return f"One buffer clearing serves several vulnerabilities. Add {missing}."
+    return _special_case(evidence, switch, value)
+
+
+def _special_case(evidence: Evidence, switch: Switch, value: str) -> str:
+    mode, base = evidence.mode(switch.parameter), evidence.mode("spectre_v2")
+    vendor = evidence.observed.cpu.vendor
     match switch.parameter, value:
         case "gather_data_sampling", "off" if mode == "locked":
             return "The firmware has locked the mitigation on."
