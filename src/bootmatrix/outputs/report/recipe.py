@@ -40,7 +40,7 @@ def recipe(sweep: Sweep) -> Recipe:
 
 
 def _as_typed(file: Path) -> str:
-    """Relative where that is possible, so that a report which is sent on gives away no home folder."""
+    """Relative where that is possible, as the user would type it."""
     here = Path.cwd()
     path = str(file.relative_to(here) if file.is_relative_to(here) else file)
     return f"./{path}" if path.startswith("-") else path

@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from collections.abc import Sequence
 
 from bootmatrix.analysis.model import Comparison, Estimate, Host
 from bootmatrix.outputs import phrases
@@ -25,6 +26,15 @@ def wrapped(text: str, width: int, most_lines: int) -> list[str]:
     return [*lines[: most_lines - 1], f"…{text[1 - width :]}"]
 
 
+def distinct_labels(names: Sequence[str], width: int, most_lines: int) -> list[list[str]]:
+    """Shortened, unless two names would then look the same."""
+    labels = [wrapped(name, width, most_lines) for name in names]
+    while len(set(map(tuple, labels))) < len(set(names)) and width < max(map(len, names)):
+        width += width // 2
+        labels = [wrapped(name, width, most_lines) for name in names]
+    return labels
+
+
 def host_label(host: Host) -> str:
     about = [host.generation] * (host.generation.replace(" ", "").lower() not in host.name.lower())
     about += ["guest"] * host.simulated
@@ -34,7 +44,7 @@ def host_label(host: Host) -> str:
 def marked(estimate: Estimate) -> str:
     """The change with its verdict in signs, so that nothing is told by colour alone."""
     template = {"equivalent": "≈ {}", "inconclusive": "{} ?"}.get(estimate.verdict, "{}")
-    return template.format(phrases.signed(estimate.ratio)) + " *" * bool(estimate.warnings)
+    return template.format(phrases.signed(estimate.ratio)) + "*" * bool(estimate.warnings)
 
 
 def tooltip(subject: str, estimate: Estimate) -> str:

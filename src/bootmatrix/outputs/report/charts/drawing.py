@@ -65,7 +65,7 @@ class Chart:
 
 
 def draw(spec: Spec, title: str, subtitle: str, kind: str) -> Chart:
-    heading = {"text": wrapped(title, 70, 2), "subtitle": wrapped(subtitle, 76, 3)}
+    heading = {"text": wrapped(title, 70, 2), "subtitle": wrapped(subtitle, 100, 3)}
     svg = vl_convert.vegalite_to_svg({**spec, "title": heading, "config": _CONFIG}, allowed_base_urls=[])
     root = fromstring(svg)
     _tidy(root)

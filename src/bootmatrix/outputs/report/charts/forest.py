@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from bootmatrix.analysis.model import Estimate
 from bootmatrix.outputs.report.charts.drawing import CHARACTER_WIDTH, LINE_HEIGHT, Spec, literal
 from bootmatrix.outputs.report.palette import DOT, FASTER, INK, MUTED, PAPER, RULE, SHADE, SLOWER
-from bootmatrix.outputs.report.text import marked, printable, tooltip, wrapped
+from bootmatrix.outputs.report.text import distinct_labels, marked, printable, tooltip, wrapped
 
 _PAGE_WIDTH = 1080
 _NARROWEST_PLOT, _WIDEST_PLOT = 170, 520
@@ -14,9 +14,11 @@ _FIGURE_WIDTH = 66
 _GAP = 36
 _LABEL_CHARACTERS = 34
 _COLOURS = {"faster": FASTER, "slower": SLOWER}
+# A wrapped facet draws its labels even with `labels: false`.
+_NO_HEADER = {"title": None, "labelExpr": "''", "labelPadding": 0}
 _TICK_LABEL = (
     "datum.value <= 0 ? '' : "
-    "datum.value >= 2 || datum.value <= 0.5 ? format(datum.value, '.3~g') + '\u00d7' : "
+    "datum.value >= 2 ? format(datum.value, '.3~g') + '\u00d7' : "
     "abs(datum.value - 1) < 1e-9 ? '0%' : replace(format(datum.value - 1, '+.1~%'), '\u2212', '-')"
 )
 
@@ -46,7 +48,8 @@ class Panel:
 
 
 def forest(panels: Sequence[Panel], margin: float, shared_scale: bool) -> Spec:
-    labels = [wrapped(row.label, _LABEL_CHARACTERS, 1)[0] for row in panels[0].rows]
+    names = [row.label for row in panels[0].rows]
+    labels = [lines[0] for lines in distinct_labels(names, _LABEL_CHARACTERS, 1)]
     beside = max(map(len, labels)) * CHARACTER_WIDTH + _FIGURE_WIDTH + _GAP
     columns = max(1, min(len(panels), int(_PAGE_WIDTH // (beside + _NARROWEST_PLOT))))
     width = min(_WIDEST_PLOT, int(_PAGE_WIDTH / columns - beside))
@@ -59,7 +62,7 @@ def forest(panels: Sequence[Panel], margin: float, shared_scale: bool) -> Spec:
     ]
     return {
         "data": {"values": values},
-        "facet": {"field": "panel", "type": "ordinal", "header": {"labels": False, "title": None}},
+        "facet": {"field": "panel", "type": "ordinal", "header": _NO_HEADER},
         "columns": columns,
         "spacing": {"row": 20, "column": _GAP},
         "resolve": {
@@ -75,7 +78,7 @@ def forest(panels: Sequence[Panel], margin: float, shared_scale: bool) -> Spec:
 
 
 def _frame(panel: Panel, margin: float, characters: int) -> Spec:
-    title = wrapped(panel.title, characters, 3)
+    title = wrapped(panel.title, characters, 5)
     subtitle = wrapped(panel.subtitle, characters + 6, 1)[0]
     return {
         "kind": "frame",
@@ -109,7 +112,12 @@ def _marks(panel: Panel, labels: Sequence[str]) -> Iterator[Spec]:
 
 def _layers(width: int, rows: int, lift: int) -> list[Spec]:
     """`lift` parts the estimate from the dots below it, so that neither hides the other."""
-    axis = {"title": None, "tickCount": width // 50, "labelExpr": _TICK_LABEL, "labelOverlap": "greedy"}
+    axis = {
+        "title": None,
+        "tickCount": max(3, width // 75),
+        "labelExpr": _TICK_LABEL,
+        "labelOverlap": "greedy",
+    }
     scale = {"zero": False, "nice": False, "padding": 10}
     x = {"field": "ratio", "type": "quantitative", "scale": scale, "axis": axis | {"labelSeparation": 6}}
     y = {"field": "row", "type": "ordinal", "axis": None, "scale": {"type": "band", "domain": [*range(rows)]}}

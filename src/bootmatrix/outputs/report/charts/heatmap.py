@@ -8,13 +8,15 @@ from bootmatrix.analysis.model import AFFECTED, ALL, Estimate
 from bootmatrix.outputs.report.charts.drawing import LINE_HEIGHT, Chart, Spec, draw, literal
 from bootmatrix.outputs.report.hosts import HostResults
 from bootmatrix.outputs.report.palette import FASTER_STEPS, INK, INVERSE, MUTED, PAPER, SHADE, SLOWER_STEPS
-from bootmatrix.outputs.report.text import host_label, marked, printable, tooltip, wrapped
+from bootmatrix.outputs.report.text import distinct_labels, host_label, marked, printable, tooltip
 
 # The same steps on every host and in every report, so that a colour always means the same.
 _STEPS = (0.03, 0.10, 0.30)
 _CELL_WIDTH = 92
 _HEADING_CHARACTERS = 13
-_LABEL_CHARACTERS = 48
+_LONGEST_UNBROKEN = 26
+_BOLD_CHARACTER_WIDTH = 7.4
+_LABEL_CHARACTERS = 72
 
 
 def heat_map(results: HostResults) -> Chart | None:
@@ -23,7 +25,9 @@ def heat_map(results: HostResults) -> Chart | None:
         return None
     rows = [*means, *workloads]
     columns = {config: place for place, config in enumerate(results.configs)}
-    labels = [wrapped(name, _LABEL_CHARACTERS, 2) for name, _ in rows]
+    labels = distinct_labels([name for name, _ in rows], _LABEL_CHARACTERS, 2)
+    headings = _headings(results.configs)
+    widest = max(len(line) for lines in headings for line in lines)
     cells = [
         {"row": row, "column": columns[one.config], **_cell(name, one)}
         for row, (name, estimates) in enumerate(rows)
@@ -40,9 +44,9 @@ def heat_map(results: HostResults) -> Chart | None:
         for row, ((name, _), lines) in enumerate(zip(rows, labels, strict=True))
     ]
     spec = {
-        "width": _CELL_WIDTH * len(columns),
+        "width": max(_CELL_WIDTH, round(widest * _BOLD_CHARACTER_WIDTH)) * len(columns),
         "height": (12 + LINE_HEIGHT * max(map(len, labels))) * len(rows),
-        "layer": [_cells(cells), _row_names(names), _column_names(results.configs)],
+        "layer": [_cells(cells), _row_names(names), _column_names(results.configs, headings)],
     }
     return draw(spec, host_label(results.host), f"Speed against {results.baseline}", "heat map")
 
@@ -121,8 +125,13 @@ def _row_names(names: list[Spec]) -> Spec:
     }
 
 
-def _column_names(configs: Sequence[str]) -> Spec:
-    headings = [wrapped(config, _HEADING_CHARACTERS, 4) for config in configs]
+def _headings(configs: Sequence[str]) -> list[list[str]]:
+    """Columns widen before a word such as `retbleed=stuff` is broken."""
+    longest_word = max((len(word) for config in configs for word in config.split()), default=0)
+    return distinct_labels(configs, max(_HEADING_CHARACTERS, min(longest_word, _LONGEST_UNBROKEN)), 4)
+
+
+def _column_names(configs: Sequence[str], headings: Sequence[Sequence[str]]) -> Spec:
     values = [
         {"column": column, "text": "\n".join(lines), "lines": len(lines), "tip": printable(config)}
         for column, (config, lines) in enumerate(zip(configs, headings, strict=True))
