@@ -7,3 +7,6 @@ argument_specs:
         description: How long each of the six primitives is repeated in one run.
         type: float
         default: 1
+      time_limit:
+        description: Seconds after which one run is ended, in place of the size's limit.
+        type: int

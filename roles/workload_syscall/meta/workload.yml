@@ -8,7 +8,7 @@ sizes:
     seconds: 1
     time_limit: 120
     options: {seconds: 0.12}
-minimum: {seconds: 0.001}
+minimum: {seconds: 0.001, time_limit: 1}
 metrics:
   null_call:
     unit: ns

@@ -78,7 +78,7 @@ def download(system: System, names: list[str]) -> list[Path]:
     apt = _PrivateApt(system)
     with FileLock(apt.folder / "lock"):
         apt.prepare()
-        # An unreachable mirror is only a warning here, so what is cached still installs. A bad signature is not.
+        # A bad signature fails this. An unreachable mirror only warns, so what is cached still installs.
         warnings = apt.run("update")
         install = ("install", "--yes", "--no-install-recommends", "--no-remove", *names)
         # apt lists only the files that its folder lacks.

@@ -5,6 +5,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, FiniteFloat, PositiveFloat, model_validator
 
+from bootmatrix.workloads.parsers import PARSERS
+
 Size = Literal["full", "quick"]
 
 
@@ -44,6 +46,8 @@ class Metric(_Strict):
             raise ValueError("give exactly one of pattern, json_path and parser")
         if self.pattern is not None and re.compile(self.pattern).groups != 1:
             raise ValueError("the pattern needs exactly one group, around the number")
+        if self.parser is not None and self.parser not in PARSERS:
+            raise ValueError(f"there is no such parser. Use a pattern, a json_path or {', '.join(PARSERS)}")
         return self
 
 

@@ -44,6 +44,10 @@ class Job:
 
     @property
     def time_limit(self) -> float:
+        """Of one run. A role that declares the option `time_limit` lets experiments change it."""
+        given = self.options.get("time_limit")
+        if isinstance(given, int | float) and given > 0:
+            return given
         return self.description.sizes[self.size].time_limit
 
 

@@ -9,7 +9,7 @@ _FOLDER = Path(__file__).with_name("host")
 _LONGEST_LINE = 300
 
 
-def host_script(name: str, **variables: object) -> str:
+def host_script(name: str, /, **variables: object) -> str:
     """The script, after lines that set these variables."""
     settings = "".join(f"{key}={shlex.quote(str(value))}\n" for key, value in variables.items())
     return settings + (_FOLDER / name).read_text(encoding="utf-8")

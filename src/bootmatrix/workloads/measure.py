@@ -65,7 +65,7 @@ def _require_success(run: Run, job: Job) -> None:
     if run.overran(job.time_limit):
         raise WorkloadError(
             f"{run.label} was ended at its time limit of {job.time_limit:g} s. "
-            "Give the workload less to do, with its options or `size: quick`"
+            "Give the workload less to do, or a higher `time_limit`"
         )
     if len(run.output) > MOST_OUTPUT:
         raise WorkloadError(

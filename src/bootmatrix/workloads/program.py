@@ -19,7 +19,7 @@ from bootmatrix.workloads.installed import Installed
 __all__ = ["Installed", "install_program"]
 
 _FLAGS = ("-O2", "-static", "-s", "-pthread", "-lm")
-_COMPILER_REMEDY = "On Debian and Ubuntu, `sudo apt-get install gcc libc6-dev` installs the compiler and the static C library."
+_COMPILER_REMEDY = "On Debian and Ubuntu: sudo apt-get install gcc libc6-dev"
 _SECONDS = 120
 
 
@@ -89,5 +89,5 @@ def _compile(source: Path, draft: Path) -> None:
     if finished.returncode:
         raise BootmatrixError(
             f"cannot build {printable(str(source))}: {last_words(finished.stderr, 8)}. "
-            f"Correct the file, or complete the compiler. {_COMPILER_REMEDY}"
+            f"Correct the file, or install the static C library. {_COMPILER_REMEDY}"
         )

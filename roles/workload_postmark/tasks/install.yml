@@ -1,0 +1,4 @@
+---
+- name: Install PostMark
+  bootmatrix.lab.packages:
+    names: [postmark]

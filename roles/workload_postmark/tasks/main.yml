@@ -1,0 +1,4 @@
+---
+- name: Measure small-file transactions with PostMark
+  bootmatrix.lab.measure:
+    script: run.sh

@@ -1,0 +1,21 @@
+# shellcheck shell=sh disable=SC2154
+set -- --ip 127.0.0.1 --port "$option_server_port"
+if [ "$option_protocol" = tcp ]; then set -- "$@" --tcp; fi
+
+# The server is ended with the run. Its messages tell when it listens, or that it never will.
+[ -p server ] || mkfifo server
+sockperf server "$@" >server 2>&1 &
+exec 3<server
+while :; do
+    if ! read -r line <&3; then
+        echo "the server did not start"
+        exit 1
+    fi
+    printf 'server: %s\n' "$line"
+    case $line in *"to block on socket"*) break ;; esac
+done
+
+# sockperf's default clock takes the CPU's frequency of the moment for that of the time-stamp counter.
+set -- "$@" --no-rdtsc --time "$option_seconds" --msg-size "$option_message_size"
+sockperf ping-pong "$@"
+sockperf throughput "$@"

@@ -1,0 +1,4 @@
+---
+- name: Install sockperf
+  bootmatrix.lab.packages:
+    names: [sockperf]

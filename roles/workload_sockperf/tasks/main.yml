@@ -1,0 +1,4 @@
+---
+- name: Measure loopback latency and throughput with sockperf
+  bootmatrix.lab.measure:
+    script: run.sh

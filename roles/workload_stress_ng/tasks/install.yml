@@ -1,0 +1,4 @@
+---
+- name: Install stress-ng
+  bootmatrix.lab.packages:
+    names: [stress-ng]
