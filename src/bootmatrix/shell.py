@@ -14,6 +14,10 @@ class ConnectionLostError(BootmatrixError):
     """The host could not be reached, went away, or did not answer within the time limit."""
 
 
+class NoPrivilegeError(ConnectionLostError):
+    """The host answered, but would not run a script as root."""
+
+
 @dataclass(frozen=True)
 class Reply:
     status: int
@@ -22,7 +26,7 @@ class Reply:
 
 
 class Shell(Protocol):
-    def run(self, script: str, time_limit: float) -> Reply:
+    def run(self, script: str, /, time_limit: float) -> Reply:
         """Run POSIX shell as root in one round trip, under `LC_ALL=C` and with no standard input."""
 
     def put(self, source: Path, destination: str) -> None:

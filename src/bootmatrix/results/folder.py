@@ -76,12 +76,19 @@ class SweepFolder:
     def append_boot(self, boot: BootRecord) -> None:
         file = self.journal_file(boot.host)
         file.parent.mkdir(parents=True, exist_ok=True)
-        with file.open("a+b") as journal:
+        with file.open("a+b", buffering=0) as journal:
+            size = journal.tell()
             # A line torn by a crash must not swallow this one.
-            torn = journal.tell() > 0 and os.pread(journal.fileno(), 1, journal.tell() - 1) != b"\n"
-            journal.write(b"\n" * torn + boot.model_dump_json().encode() + b"\n")
-            journal.flush()
-            os.fsync(journal.fileno())
+            torn = size > 0 and os.pread(journal.fileno(), 1, size - 1) != b"\n"
+            rest = b"\n" * torn + boot.model_dump_json().encode() + b"\n"
+            try:
+                while rest:
+                    rest = rest[journal.write(rest) :]
+                os.fsync(journal.fileno())
+            except OSError:
+                # So that a second try cannot double the boot.
+                journal.truncate(size)
+                raise
         _sync_folder(file.parent)
 
     def read_journal(self, host: str) -> Journal:
@@ -116,11 +123,14 @@ def write_record(file: Path, record: BaseModel) -> None:
     """Replace the file in one step, so that a reader or a crash never meets half of it."""
     file.parent.mkdir(parents=True, exist_ok=True)
     draft = file.with_name(f".{file.name}.{os.getpid()}")
-    with draft.open("w", encoding="utf-8") as output:
-        output.write(record.model_dump_json(indent=2) + "\n")
-        output.flush()
-        os.fsync(output.fileno())
-    draft.replace(file)
+    try:
+        with draft.open("w", encoding="utf-8") as output:
+            output.write(record.model_dump_json(indent=2) + "\n")
+            output.flush()
+            os.fsync(output.fileno())
+        draft.replace(file)
+    finally:
+        draft.unlink(missing_ok=True)
     _sync_folder(file.parent)
 
 

@@ -68,6 +68,10 @@ class BootRecord(BaseModel):
     outcome: Outcome
     cause: str = ""
     notes: list[str] = []
+    recovery: str = ""
+    """The rung that brought the host back, or `given_up`. Empty if none was needed."""
+    console: str = ""
+    """The end of the serial console, after a failure."""
     requested: Request
     observed: ObservedState | None = None
     workloads: dict[str, WorkloadRecord] = {}

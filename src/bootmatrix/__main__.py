@@ -1,0 +1,3 @@
+from bootmatrix.cli.app import main
+
+main()

@@ -1,0 +1,27 @@
+"""Bringing a host back to its default entry."""
+
+from bootmatrix.boot.ladder import read_whereabouts, reboot
+from bootmatrix.boot.loaders.interface import Loader
+from bootmatrix.boot.one_shot import persevere
+from bootmatrix.errors import BootmatrixError
+from bootmatrix.lab.host import Host
+from bootmatrix.remote.scripts import script
+
+_MOST_REBOOTS = 2
+
+
+def go_home(host: Host, loader: Loader | None) -> bool:
+    """Returns only when the host is seen to be home with no entry of ours. True if that took a reboot."""
+    disarming = script("whereabouts") + (loader.disarm_script() if loader else "")
+    for reboots in range(_MOST_REBOOTS + 1):
+        where = read_whereabouts(persevere(host, disarming, "remove the one-shot entry"))
+        if where.token is None:
+            return reboots > 0
+        if reboots < _MOST_REBOOTS:
+            reboot(host, where.boot_id)
+    raise BootmatrixError("the host keeps starting a test boot. Look for a copy of our entry in its boot menu")
+
+
+def leave(host: Host) -> None:
+    """Take away the dead-man timer and the claim."""
+    persevere(host, script("dead_man_remove") + script("claim_release"), "release the host")

@@ -1,0 +1,62 @@
+"""From an experiment and an inventory to each host's boots."""
+
+import random
+from collections.abc import Sequence
+
+from bootmatrix.errors import InputError
+from bootmatrix.experiment.model import Experiment
+from bootmatrix.experiment.plan import HostPlan, Plan, PlannedBoot, PlannedWorkload, Skip
+from bootmatrix.experiment.selection import Inventory
+from bootmatrix.lab.settings import HostSettings
+from bootmatrix.workloads.catalog import Catalog
+
+
+def make_plan(
+    experiment: Experiment, catalog: Catalog, inventory: Inventory, hosts: Sequence[str], seed: int
+) -> Plan:
+    patterns = {pattern for config in experiment.configs.values() for pattern in config.only}
+    matches = {pattern: set(inventory.match(pattern)) for pattern in sorted(patterns)}
+    plans = {}
+    for host in hosts:
+        skipped = [
+            Skip(kind="config", name=name, reason=f"only for {' and '.join(config.only)}")
+            for name, config in experiment.configs.items()
+            if not all(host in matches[pattern] for pattern in config.only)
+        ]
+        plans[host] = _plan_host(experiment, catalog, host, inventory.settings(host), skipped, seed)
+    return Plan(seed=seed, runs=experiment.runs, hosts=plans)
+
+
+def shuffled_boots(configs: Sequence[str], rounds: int, host: str, seed: int) -> list[PlannedBoot]:
+    """A host's order does not depend on which other hosts take part, nor a round's on how many follow."""
+    return [
+        PlannedBoot(config=config, round=number)
+        for number in range(1, rounds + 1)
+        for config in random.Random(f"{seed}:{host}:{number}").sample(configs, len(configs))
+    ]
+
+
+def _plan_host(
+    experiment: Experiment, catalog: Catalog, host: str, settings: HostSettings, skipped: list[Skip], seed: int
+) -> HostPlan:
+    reasons = {skip.name: skip.reason for skip in skipped}
+    if experiment.baseline in reasons:
+        raise InputError(
+            f"{host} would have no baseline: the config '{experiment.baseline}' is {reasons[experiment.baseline]}. "
+            "Choose another baseline, or leave the host out with `hosts`."
+        )
+    size = experiment.size or settings.size
+    workloads, seconds = [], float(settings.boot_seconds + settings.settle_seconds)
+    for use in experiment.workloads:
+        role = catalog.find(use.role)
+        if "linux" not in role.description.systems:
+            skipped.append(Skip(kind="workload", name=use.name, reason="does not run on Linux"))
+            continue
+        workloads.append(PlannedWorkload(name=use.name, role=use.role, options=role.options_for(size, use.options)))
+        seconds += (1 + experiment.runs) * role.description.sizes[size].seconds
+    if not workloads:
+        raise InputError(f"no workload of the experiment runs on {host}. Add one, or leave it out with `hosts`.")
+    configs = [name for name in experiment.configs if name not in reasons]
+    boots = shuffled_boots(configs, experiment.rounds, host, seed)
+    estimate = len(boots) * seconds + settings.boot_seconds
+    return HostPlan(size=size, boots=boots, workloads=workloads, skipped=skipped, estimated_seconds=estimate)

@@ -1,0 +1,1 @@
+"""A host of the lab, apart from any sweep: its settings, survey, claim, power and way home."""

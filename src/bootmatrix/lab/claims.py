@@ -1,0 +1,152 @@
+"""A claim, written on the host itself, keeps two sweeps from rebooting one machine."""
+
+import math
+import time
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, Field, ValidationError
+
+from bootmatrix.errors import BootmatrixError
+from bootmatrix.lab.controller import Owner
+from bootmatrix.lab.host import SCRIPT_SECONDS, Host
+from bootmatrix.lab.settings import HostSettings
+from bootmatrix.remote.scripts import Sections, run_script, script
+from bootmatrix.shell import Reply, Shell
+
+_RETRY_SECONDS = 5
+_UNKNOWN_LEASE = 3600
+
+
+class ClaimError(BootmatrixError):
+    """The host is not ours, and must be left as it is."""
+
+
+class Claim(BaseModel):
+    id: str = Field(default_factory=lambda: uuid.uuid4().hex)
+    kind: Literal["sweep", "hold", "restore"]
+    subject: str
+    """The sweep's id, or the config that is held."""
+    host: str
+    """The inventory's name for it, since one machine can be listed twice by mistake."""
+    started: str = ""
+    """When the sweep began. With its id, this tells a resume from another sweep."""
+    owner: Owner
+
+
+@dataclass(frozen=True)
+class Holder:
+    id: str
+    claim: Claim | None
+    """None if the details cannot be read."""
+    seconds_left: int
+
+    @property
+    def is_hold(self) -> bool:
+        return self.claim is not None and self.claim.kind == "hold"
+
+    @property
+    def has_lapsed(self) -> bool:
+        alive = self.claim.owner.is_alive() if self.claim else None
+        return not self.is_hold and (self.seconds_left <= 0 if alive is None else not alive)
+
+    def __str__(self) -> str:
+        if self.claim and self.is_hold:
+            return f"{self.claim.owner} holds it in the config '{self.claim.subject}'"
+        who = "an unknown owner"
+        if self.claim:
+            who = f"{self.claim.owner} ({f'{self.claim.kind} {self.claim.subject}'.strip()}, as {self.claim.host})"
+        return f"{who} has claimed it, for {max(1, math.ceil(self.seconds_left / 60))} more min unless renewed"
+
+
+def read_holder(sections: Sections) -> Holder | None:
+    if not sections["claim"]:
+        return None
+    claim_id, _, details = sections["claim"].partition("\n")
+    try:
+        claim = Claim.model_validate_json(details)
+    except ValidationError:
+        claim = None
+    lease = int(sections["lease"]) if sections["lease"].isdecimal() else _UNKNOWN_LEASE
+    age = int(sections["lease_age"]) if sections["lease_age"].isdecimal() else 0
+    return Holder(claim_id, claim, lease - age)
+
+
+def take_claim(host: Host, claim: Claim, may_replace: Callable[[Holder], bool]) -> None:
+    """A claim that has lapsed is always replaced."""
+    deadline = time.monotonic() + host.settings.claim_wait_seconds
+    announced = False
+    while True:
+        holder = read_holder(run_script(host.shell, script("claim_read"), SCRIPT_SECONDS, "read the claim"))
+        if holder is None or holder.id == claim.id or holder.has_lapsed or may_replace(holder):
+            if _replace(host, holder, claim):
+                return
+            continue
+        if time.monotonic() >= deadline:
+            raise ClaimError(f"{holder}. {remedy_for(holder, host.name)}")
+        if not announced:
+            host.say(f"{holder}. Waiting up to {host.settings.claim_wait_seconds} s.")
+            announced = True
+        time.sleep(_RETRY_SECONDS)
+
+
+def remedy_for(holder: Holder, host: str) -> str:
+    if holder.is_hold:
+        return f"When that work is done, run: bootmatrix release {host}"
+    return (
+        "Set bootmatrix_claim_wait_seconds to wait for it. "
+        f"If that sweep is dead, run: bootmatrix restore --force --limit {host}"
+    )
+
+
+def under_claim(host: Host, claim: Claim) -> Host:
+    """The same host, whose every script first checks the claim, renews it and puts off the dead-man timer."""
+    return replace(host, shell=_ClaimedShell(host.shell, claim, host.settings))
+
+
+def _replace(host: Host, holder: Holder | None, claim: Claim) -> bool:
+    taking = script(
+        "claim_take",
+        expected_id=holder.id if holder else "",
+        claim_id=claim.id,
+        details=claim.model_dump_json(),
+        lease_seconds=_lease(host.settings, SCRIPT_SECONDS),
+    )
+    return bool(run_script(host.shell, taking, SCRIPT_SECONDS, "claim the host")["taken"])
+
+
+def _lease(settings: HostSettings, time_limit: float) -> int:
+    """Long enough for the script, a boot that hangs, and the boot after a reset."""
+    return math.ceil(time_limit) + 2 * settings.reboot_timeout
+
+
+@dataclass(frozen=True)
+class _ClaimedShell:
+    shell: Shell
+    claim: Claim
+    settings: HostSettings
+
+    def run(self, text: str, time_limit: float) -> Reply:
+        # Ansible's workers outlive an ansible-playbook that is killed.
+        if not self.claim.owner.process.is_alive():
+            raise ClaimError("the playbook that claimed the host has ended")
+        renewal = script(
+            "claim_renew",
+            claim_id=self.claim.id,
+            lease_seconds=_lease(self.settings, time_limit),
+            dead_man_seconds=math.ceil(time_limit) + self.settings.dead_man_seconds,
+        )
+        reply = self.shell.run(renewal + text, time_limit)
+        if reply.output.lstrip().startswith("@@bootmatrix claim_lost"):
+            raise ClaimError("the claim on the host was taken over or removed, so it is left alone")
+        return reply
+
+    def put(self, source: Path, destination: str) -> None:
+        self.run("", SCRIPT_SECONDS)
+        self.shell.put(source, destination)
+
+    def disconnect(self) -> None:
+        self.shell.disconnect()

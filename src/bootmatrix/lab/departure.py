@@ -1,0 +1,54 @@
+"""A host that is about to leave its default entry."""
+
+from pydantic import BaseModel
+
+from bootmatrix.boot import dead_man
+from bootmatrix.boot.cmdline import build_cmdline, safety_arguments
+from bootmatrix.boot.findings import Finding
+from bootmatrix.boot.home import go_home
+from bootmatrix.boot.loaders.detect import KnownLoader
+from bootmatrix.errors import BootmatrixError
+from bootmatrix.lab.host import SCRIPT_SECONDS, Host
+from bootmatrix.lab.survey import Survey, survey
+from bootmatrix.remote.scripts import run_script
+from bootmatrix.state.observed import ObservedState
+
+
+class NotReadyError(BootmatrixError):
+    def __init__(self, findings: list[Finding]) -> None:
+        lines = [str(finding) for finding in findings]
+        several = "".join(f"\n  - {line}" for line in lines)
+        super().__init__(f"not ready: {lines[0]}" if len(lines) == 1 else f"not ready:{several}")
+
+
+class Departure(BaseModel):
+    home: ObservedState
+    loader: KnownLoader
+    safety: list[str]
+    has_systemd: bool
+
+    def cmdline(self, arguments: list[str], token: str) -> str:
+        """Always built from the default entry's line, so that nothing piles up from boot to boot."""
+        return build_cmdline(self.home.cmdline, [*self.safety, *arguments], token)
+
+
+def departure_of(host: Host, found: Survey) -> Departure | None:
+    if found.state is None or found.loader is None:
+        return None
+    watchdog_seconds = host.settings.watchdog_seconds if found.watchdog and found.has_systemd else 0
+    safety = safety_arguments(host.settings.panic_seconds, watchdog_seconds)
+    return Departure(home=found.state, loader=found.loader, safety=safety, has_systemd=found.has_systemd)
+
+
+def depart_from_home(host: Host, departure: Departure) -> Departure:
+    """Undo what a dead sweep or a hold left, and set the dead-man timer. The host must be claimed."""
+    if go_home(host, departure.loader):
+        found = survey(host)
+        at_home = departure_of(host, found)
+        if found.findings or at_home is None:
+            raise NotReadyError(found.findings)
+        departure = at_home
+    if departure.has_systemd:
+        installing = dead_man.install_script(host.settings.dead_man_seconds)
+        run_script(host.shell, installing, SCRIPT_SECONDS, "install the dead-man timer")
+    return departure

@@ -1,0 +1,19 @@
+"""One host, as every step sees it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from bootmatrix.lab.settings import HostSettings
+from bootmatrix.shell import Shell
+
+SCRIPT_SECONDS = 300
+"""The time limit of a script that should take about a second."""
+
+
+@dataclass(frozen=True)
+class Host:
+    name: str
+    shell: Shell
+    settings: HostSettings
+    say: Callable[[str], None]
+    """Tells the user something in the middle of a long step."""

@@ -1,0 +1,71 @@
+"""Looking a host over without changing it."""
+
+from dataclasses import dataclass, field
+
+from bootmatrix.boot.cmdline import token_of
+from bootmatrix.boot.findings import Finding
+from bootmatrix.boot.ladder import ask_whereabouts
+from bootmatrix.boot.loaders.detect import KnownLoader, inspect_loader
+from bootmatrix.lab.claims import Holder, read_holder
+from bootmatrix.lab.controller import controller_boot_id
+from bootmatrix.lab.host import SCRIPT_SECONDS, Host
+from bootmatrix.lab.preflight import host_findings
+from bootmatrix.remote.scripts import run_script, script
+from bootmatrix.shell import ConnectionLostError, NoPrivilegeError
+from bootmatrix.state.observed import ObservedState
+from bootmatrix.state.probe import probe_script, read_state
+
+IS_THE_CONTROLLER = Finding(
+    check="controller",
+    problem="this host is the controller itself, or shares its kernel, and is never rebooted",
+    remedy="Take it out of the group lab, or run bootmatrix on another machine.",
+)
+_GIVE_PRIVILEGE = "Connect as root, or as a user with sudo (give its password with --ask-become-pass)."
+
+
+@dataclass(frozen=True)
+class Survey:
+    findings: list[Finding]
+    state: ObservedState | None = None
+    """None if the host could not be, or must not be, looked at."""
+    loader_title: str = ""
+    loader: KnownLoader | None = None
+    has_systemd: bool = False
+    watchdog: str = ""
+    holder: Holder | None = None
+    ignored: list[Finding] = field(default_factory=list)
+
+    @property
+    def in_test_boot(self) -> bool:
+        return self.state is not None and token_of(self.state.cmdline) is not None
+
+
+def survey(host: Host) -> Survey:
+    try:
+        if ask_whereabouts(host).boot_id == controller_boot_id():
+            return Survey([IS_THE_CONTROLLER])
+        text = script("claim_read") + script("survey") + probe_script()
+        facts = run_script(host.shell, text, SCRIPT_SECONDS, "survey the host")
+    except NoPrivilegeError as error:
+        return Survey([Finding(check="privilege", problem=str(error), remedy=_GIVE_PRIVILEGE)])
+    except ConnectionLostError as error:
+        remedy = f"Try: ansible {host.name} -m raw -a true"
+        return Survey([Finding(check="connection", problem=f"cannot reach it: {error}", remedy=remedy)])
+    if facts["user"] != "0":
+        return Survey([Finding(check="privilege", problem="scripts do not run as root", remedy=_GIVE_PRIVILEGE)])
+    state = read_state(facts)
+    inspection = inspect_loader(facts, state)
+    findings = [*inspection.findings, *host_findings(facts, state)]
+    if token_of(state.cmdline) is not None:
+        # The entry to clone is looked for again once the host is home.
+        findings = [finding for finding in findings if finding.check != "entry"]
+    return Survey(
+        findings=[finding for finding in findings if finding.check not in host.settings.ignore],
+        ignored=[finding for finding in findings if finding.check in host.settings.ignore],
+        state=state,
+        loader_title=inspection.title,
+        loader=inspection.loader,
+        has_systemd=bool(facts["systemd"]),
+        watchdog=facts["watchdog"],
+        holder=read_holder(facts),
+    )

@@ -1,0 +1,68 @@
+"""A plan, for people and for programs."""
+
+import itertools
+import json
+import textwrap
+
+from bootmatrix.outputs.durations import duration
+from bootmatrix.sweep.proposal import Proposal
+
+_WIDTH = 80
+
+
+def plan_json(proposal: Proposal) -> str:
+    plans = proposal.plan.hosts
+    return json.dumps(
+        {
+            "name": proposal.experiment.name,
+            "seed": proposal.plan.seed,
+            "hosts": {
+                host: [plan.boots[number - 1].model_dump() for number in proposal.pending(host)]
+                for host, plan in plans.items()
+            },
+            "workloads": {host: [each.model_dump() for each in plan.workloads] for host, plan in plans.items()},
+            "skipped": {host: [skip.model_dump() for skip in plan.skipped] for host, plan in plans.items()},
+            "estimated_seconds": {host: round(_seconds(proposal, host)) for host in plans},
+        },
+        indent=2,
+    )
+
+
+def plan_text(proposal: Proposal) -> str:
+    lines = [plan_summary(proposal)]
+    if proposal.experiment.seed is None and not proposal.resumed:
+        lines.append(f"Each sweep shuffles anew. To get this order, add `seed: {proposal.plan.seed}`.")
+    for host, plan in proposal.plan.hosts.items():
+        boots = [plan.boots[number - 1] for number in proposal.pending(host)]
+        lines += ["", f"{host}: {len(boots)} boots, size {plan.size}, about {duration(_seconds(proposal, host))}"]
+        lines += _listed("workloads", [workload.name for workload in plan.workloads])
+        for number, in_round in itertools.groupby(boots, lambda boot: boot.round):
+            lines += _listed(f"round {number}", [boot.config for boot in in_round])
+        lines += [f"  skipped: {skip.kind} {skip.name}, {skip.reason}" for skip in plan.skipped]
+    return "\n".join(lines)
+
+
+def plan_summary(proposal: Proposal) -> str:
+    hosts = proposal.plan.hosts
+    boots = sum(len(proposal.pending(host)) for host in hosts)
+    longest = max(_seconds(proposal, host) for host in hosts)
+    return (
+        f"{proposal.experiment.name}: {boots} boot{'s' * (boots != 1)} on {len(hosts)} "
+        f"host{'s' * (len(hosts) != 1)}, about {duration(longest)}"
+    )
+
+
+def _seconds(proposal: Proposal, host: str) -> float:
+    plan = proposal.plan.hosts[host]
+    return plan.estimated_seconds * len(proposal.pending(host)) / len(plan.boots)
+
+
+def _listed(label: str, names: list[str]) -> list[str]:
+    return textwrap.wrap(
+        ", ".join(names),
+        _WIDTH,
+        initial_indent=f"  {label}: ",
+        subsequent_indent="    ",
+        break_on_hyphens=False,
+        break_long_words=False,
+    )

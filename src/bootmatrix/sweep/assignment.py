@@ -1,0 +1,76 @@
+"""One host's share of a running sweep. Ansible runs each step in a new process, so it lives in a file."""
+
+from pathlib import Path
+from typing import Self
+
+from pydantic import BaseModel
+
+from bootmatrix.boot.findings import Finding
+from bootmatrix.experiment.model import Config
+from bootmatrix.experiment.plan import HostPlan, PlannedWorkload
+from bootmatrix.lab.claims import Claim, ClaimError
+from bootmatrix.lab.departure import Departure
+from bootmatrix.results.folder import SweepFolder, file_name
+from bootmatrix.results.records import BootRecord, HostRecord
+from bootmatrix.workloads.description import WorkloadDescription
+
+
+class AssignedRole(BaseModel):
+    reference: str
+    description: WorkloadDescription
+
+
+class Assignment(BaseModel):
+    work: Path
+    """The folder of this file: one for each start or resume, and not on the results disk."""
+    results: Path
+    claim: Claim
+    plan: HostPlan
+    runs: int
+    configs: dict[str, Config]
+    roles: dict[str, AssignedRole]
+    record: HostRecord
+    pending: list[int]
+    """The numbers of the boots still to do, in order."""
+    failures: dict[str, list[str]] = {}
+    """By config, the cause of each boot that failed."""
+    boot_seconds: list[float] = []
+
+    is_claimed: bool = False
+    findings: list[Finding] = []
+    departure: Departure | None = None
+    boot: BootRecord | None = None
+    boot_is_over: bool = False
+    """The host was lost in a workload, so those after it are not run."""
+    unsafe: str = ""
+    is_lost: bool = False
+
+    @property
+    def folder(self) -> SweepFolder:
+        return SweepFolder(self.results)
+
+    def workload(self, name: str) -> PlannedWorkload:
+        return next(workload for workload in self.plan.workloads if workload.name == name)
+
+    def require_owner(self) -> None:
+        """A worker that outlives its killed playbook must not write beside the resume."""
+        if not self.claim.owner.process.is_alive():
+            raise ClaimError("the playbook that began this step has ended")
+
+    @classmethod
+    def load(cls, work: Path, host: str) -> Self:
+        return cls.model_validate_json(_file(work, host).read_bytes())
+
+    def save(self) -> None:
+        file = _file(self.work, self.record.host)
+        draft = file.with_suffix(".new")
+        draft.write_text(self.model_dump_json(), encoding="utf-8")
+        draft.replace(file)
+
+
+def is_assigned(work: Path, host: str) -> bool:
+    return _file(work, host).exists()
+
+
+def _file(work: Path, host: str) -> Path:
+    return work / f"{file_name(host)}.json"

@@ -1,0 +1,90 @@
+"""One boot of a sweep, from arming to its line in the journal."""
+
+from datetime import UTC, datetime
+
+from bootmatrix.boot.one_shot import GIVEN_UP, boot_once
+from bootmatrix.errors import BootmatrixError
+from bootmatrix.lab.claims import under_claim
+from bootmatrix.lab.host import Host
+from bootmatrix.results.records import BootRecord, Request, WorkloadRecord
+from bootmatrix.state.proof import verify
+from bootmatrix.sweep import space
+from bootmatrix.sweep.assignment import Assignment
+
+_MOST_FAILURES = 2
+
+
+def begin_boot(assignment: Assignment, host: Host, number: int) -> list[str]:
+    """Boot and prove the config. Returns the workloads to run in it: none without proof."""
+    # Ansible can merge the looped includes of several hosts, and so reorder one host's steps.
+    if assignment.pending[:1] != [number] or assignment.departure is None:
+        raise BootmatrixError(f"boot {number} came out of the planned order, which would undo the shuffle")
+    space.require_room(assignment.folder)
+    planned = assignment.plan.boots[number - 1]
+    config = assignment.configs[planned.config]
+    # The claim's id keeps a resumed boot's token apart from that of the try before it.
+    token = f"{assignment.claim.subject}.{number}.{assignment.claim.id[:6]}"
+    cmdline = assignment.departure.cmdline(config.arguments, token)
+    assignment.boot_is_over = False
+    assignment.boot = boot = BootRecord(
+        host=host.name,
+        number=number,
+        config=planned.config,
+        round=planned.round,
+        started=datetime.now(UTC),
+        outcome="skipped",
+        requested=Request(cmdline=config.cmdline, full_cmdline=cmdline, token=token, expect=config.expect),
+    )
+    failures = assignment.failures.get(planned.config, [])
+    if len(failures) >= _MOST_FAILURES:
+        boot.cause = f"not tried again after failing twice on this host; first: {failures[0]}"
+        return []
+    arrival = boot_once(under_claim(host, assignment.claim), assignment.departure.loader, cmdline)
+    boot.observed, boot.notes = arrival.state, arrival.notes
+    boot.recovery, boot.console = arrival.recovery, arrival.console
+    assignment.unsafe = arrival.unsafe
+    if arrival.failure or arrival.state is None:
+        boot.outcome, boot.cause = "failed", arrival.failure
+        return []
+    proof = verify(config.arguments, config.expect, arrival.state, assignment.departure.home)
+    boot.notes += proof.notes
+    boot.outcome, boot.cause = "rejected" if proof.problems else "ok", "; ".join(proof.problems)
+    runnable = [name for name in assignment.roles if name not in assignment.record.install_problems]
+    return runnable if boot.outcome == "ok" else []
+
+
+def record_boot(assignment: Assignment) -> BootRecord:
+    boot = current_boot(assignment)
+    if boot.outcome == "ok":
+        boot.workloads = {name: boot.workloads.get(name) or _not_run(assignment, name) for name in assignment.roles}
+    boot.seconds = round((datetime.now(UTC) - boot.started).total_seconds(), 3)
+    assignment.is_lost = boot.recovery == GIVEN_UP
+    assignment.require_owner()
+    space.store(assignment.folder, lambda: assignment.folder.append_boot(boot))
+    assignment.pending.remove(boot.number)
+    assignment.boot = None
+    count_failure(assignment, boot)
+    if boot.outcome == "ok":
+        assignment.boot_seconds.append(boot.seconds)
+    return boot
+
+
+def current_boot(assignment: Assignment) -> BootRecord:
+    if assignment.boot is None:
+        raise BootmatrixError("this step belongs inside a boot of a sweep")
+    return assignment.boot
+
+
+def count_failure(assignment: Assignment, boot: BootRecord) -> None:
+    """A boot that brings the host down in a workload counts too."""
+    crashes = [each.cause for each in boot.workloads.values() if each.outcome == "failed" and boot.recovery]
+    if boot.outcome == "failed" or crashes:
+        assignment.failures.setdefault(boot.config, []).append(boot.cause or crashes[-1])
+
+
+def _not_run(assignment: Assignment, name: str) -> WorkloadRecord:
+    if cause := assignment.record.install_problems.get(name):
+        return WorkloadRecord(outcome="failed", cause=f"not installed: {cause}")
+    if assignment.boot_is_over:
+        return WorkloadRecord(outcome="skipped", cause="the host was lost in an earlier workload of this boot")
+    return WorkloadRecord(outcome="failed", cause="its role did not call bootmatrix.lab.measure")

@@ -1,0 +1,89 @@
+"""One workload in one boot of a sweep."""
+
+from bootmatrix.boot.cmdline import token_of
+from bootmatrix.boot.ladder import HostLostError, ask_whereabouts, find_again
+from bootmatrix.boot.one_shot import GIVEN_UP, how_it_returned, persevere
+from bootmatrix.errors import BootmatrixError
+from bootmatrix.lab.claims import under_claim
+from bootmatrix.lab.console import read_console
+from bootmatrix.lab.host import Host
+from bootmatrix.remote.scripts import script
+from bootmatrix.results.records import BootRecord, WorkloadRecord
+from bootmatrix.shell import ConnectionLostError
+from bootmatrix.sweep import space
+from bootmatrix.sweep.assignment import Assignment
+from bootmatrix.sweep.boots import current_boot
+from bootmatrix.workloads.measure import Job, measure
+
+
+def measure_workload(assignment: Assignment, host: Host, name: str, role_script: str) -> None:
+    boot = current_boot(assignment)
+    if assignment.boot_is_over or boot.observed is None:
+        return
+    if name in boot.workloads:
+        raise BootmatrixError("its role called bootmatrix.lab.measure twice in one boot")
+    job = Job(
+        script=role_script,
+        description=assignment.roles[name].description,
+        options=assignment.workload(name).options,
+        size=assignment.plan.size,
+        runs=assignment.runs,
+        boot_id=boot.observed.boot_id,
+        work_directory=host.settings.work_directory,
+    )
+    claimed = under_claim(host, assignment.claim)
+    try:
+        measured = measure(claimed.shell, job)
+        # Most often the workload alone is at fault, but a reboot just before it looks the same.
+        if measured.record.outcome != "ok" and ask_whereabouts(claimed).boot_id != job.boot_id:
+            raise ConnectionLostError("the host has rebooted")
+    except ConnectionLostError as error:
+        assignment.boot_is_over = True
+        cause = _recover(assignment, claimed, boot, job.boot_id, str(error))
+        boot.workloads[name] = WorkloadRecord(outcome="failed", cause=cause)
+        return
+    boot.workloads[name] = measured.record
+    measured.record.tool_version = assignment.record.tool_versions.get(name, "")
+    measured.record.output = _keep_output(assignment, boot, name, measured.output)
+
+
+def fail_workload(assignment: Assignment, name: str, cause: str) -> None:
+    """A task of the role failed. Samples that it took before that are not trusted."""
+    boot = current_boot(assignment)
+    earlier = boot.workloads.get(name)
+    if not assignment.boot_is_over:
+        boot.workloads[name] = WorkloadRecord(outcome="failed", cause=cause, output=earlier.output if earlier else "")
+
+
+def _recover(assignment: Assignment, host: Host, boot: BootRecord, boot_id: str, symptom: str) -> str:
+    """Even in the same boot nothing more is measured, since the workload may still be running."""
+    token = boot.requested.token
+    try:
+        back = find_again(host)
+        if back.where.boot_id == boot_id:
+            return f"the connection was lost in mid-workload: {symptom}"
+        fired = persevere(host, script("dead_man_read"), "read the state")["dead_man_fired"]
+        boot.recovery, how = how_it_returned(back, token_of(fired) == token)
+        cause = f"the host rebooted in mid-workload: {how}"
+    except HostLostError as error:
+        boot.recovery = GIVEN_UP
+        cause = assignment.unsafe = f"lost in mid-workload: {error}"
+    console = read_console(host.settings, token)
+    boot.console = console.end
+    return cause + f" (console: {console.fault})" * bool(console.fault)
+
+
+def _keep_output(assignment: Assignment, boot: BootRecord, name: str, output: str) -> str:
+    file = assignment.folder.output_file(boot, name)
+    assignment.require_owner()
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(output, encoding="utf-8", errors="replace")
+    except OSError as error:
+        if not space.is_full(error):
+            raise
+        # The reserve is for the samples, which matter more.
+        file.unlink(missing_ok=True)
+        boot.notes.append(f"the raw output of {name} is not kept, because the results disk was full")
+        return ""
+    return str(file.relative_to(assignment.results))

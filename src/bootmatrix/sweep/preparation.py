@@ -1,0 +1,102 @@
+"""A host's steps before its first boot, and after its last."""
+
+import contextlib
+
+from bootmatrix.boot.findings import Finding
+from bootmatrix.boot.home import go_home, leave
+from bootmatrix.boot.ladder import ask_whereabouts, find_again
+from bootmatrix.errors import BootmatrixError
+from bootmatrix.lab.claims import ClaimError, Holder, take_claim, under_claim
+from bootmatrix.lab.departure import NotReadyError, depart_from_home, departure_of
+from bootmatrix.lab.host import Host
+from bootmatrix.lab.survey import Survey, survey
+from bootmatrix.sweep import space
+from bootmatrix.sweep.assignment import Assignment
+
+
+def claim_and_survey(assignment: Assignment, host: Host) -> None:
+    """Problems that still allow an install wait for `get_ready`, so that all are told at once."""
+    found = _first_survey(assignment, host)
+    if found.state is None:
+        raise NotReadyError(found.findings)
+    # Saved first, since an interruption may come when the claim is written but not yet confirmed.
+    assignment.is_claimed = True
+    assignment.save()
+    try:
+        take_claim(host, assignment.claim, lambda holder: _is_own(holder, assignment))
+    except ClaimError:
+        assignment.is_claimed = False
+        raise
+    if found.holder:
+        # What was seen under another's claim may have changed since.
+        found = survey(host)
+    for finding in found.ignored:
+        host.say(f"going on although {finding.problem}")
+    assignment.findings = found.findings
+    assignment.departure = departure_of(host, found)
+
+
+def get_ready(assignment: Assignment, host: Host) -> None:
+    findings = list(assignment.findings)
+    if "install" not in host.settings.ignore or len(assignment.record.install_problems) == len(assignment.roles):
+        findings += [
+            Finding(check="install", problem=f"{name} cannot be installed: {cause.rstrip('.')}", remedy="Fix that.")
+            for name, cause in assignment.record.install_problems.items()
+        ]
+    if findings or assignment.departure is None:
+        raise NotReadyError(findings)
+    assignment.record.away = True
+    store_record(assignment)
+    assignment.save()
+    assignment.departure = depart_from_home(under_claim(host, assignment.claim), assignment.departure)
+    assignment.record.home = assignment.record.home or assignment.departure.home
+    store_record(assignment)
+
+
+def give_up(assignment: Assignment, cause: str) -> None:
+    """Only the first cause is kept: later ones tend to follow from it."""
+    assignment.record.problem = assignment.record.problem or cause
+    with contextlib.suppress(space.DiskFullError):
+        store_record(assignment)
+
+
+def send_home(assignment: Assignment, host: Host) -> None:
+    """Never raises for the host's sake: what goes wrong is put on record."""
+    if not assignment.is_claimed:
+        return
+    record, claimed = assignment.record, under_claim(host, assignment.claim)
+    try:
+        if assignment.is_lost:
+            # The ladder has been climbed once. One look tells whether it has come back since.
+            ask_whereabouts(host)
+        if record.away:
+            go_home(claimed, assignment.departure.loader if assignment.departure else None)
+        record.away, record.restore_problem = False, ""
+        leave(claimed)
+        assignment.is_claimed = False
+    except BootmatrixError as error:
+        if record.away:
+            record.restore_problem = f"{error}. When it answers, run: bootmatrix restore --limit {host.name}"
+    with contextlib.suppress(space.DiskFullError):
+        store_record(assignment)
+
+
+def store_record(assignment: Assignment) -> None:
+    assignment.require_owner()
+    space.store(assignment.folder, lambda: assignment.folder.write_host(assignment.record))
+
+
+def _first_survey(assignment: Assignment, host: Host) -> Survey:
+    found = survey(host)
+    if found.findings and found.findings[0].check == "connection" and assignment.record.away:
+        host.say("the interrupted sweep left it in mid-boot; waiting for it")
+        find_again(host)
+        return survey(host)
+    return found
+
+
+def _is_own(holder: Holder, assignment: Assignment) -> bool:
+    keys = {"kind", "subject", "host", "started"}
+    return holder.claim is not None and (
+        holder.claim.model_dump(include=keys) == assignment.claim.model_dump(include=keys)
+    )

@@ -1,0 +1,29 @@
+"""What a host is doing, in words."""
+
+import statistics
+
+from bootmatrix.outputs.durations import duration
+from bootmatrix.results.records import BootRecord
+from bootmatrix.sweep.assignment import Assignment
+
+
+def next_step(assignment: Assignment) -> str:
+    if not assignment.pending or assignment.unsafe:
+        return "going home"
+    number, total = assignment.pending[0], len(assignment.plan.boots)
+    planned = assignment.plan.boots[number - 1]
+    each = statistics.fmean(assignment.boot_seconds or [assignment.plan.estimated_seconds / total])
+    left = duration(each * len(assignment.pending))
+    return f"boot {number}/{total}, {planned.config}, round {planned.round}, about {left} left"
+
+
+def boot_summary(boot: BootRecord) -> str:
+    name = f"boot {boot.number} ({boot.config})"
+    if boot.outcome != "ok":
+        return f"{name} {boot.outcome}: {boot.cause}"
+    faults = [f"{key} {each.outcome}: {each.cause}" for key, each in boot.workloads.items() if each.outcome != "ok"]
+    return "; ".join([f"{name} verified and measured in {duration(boot.seconds)}", *faults])
+
+
+def went_well(boot: BootRecord) -> bool:
+    return boot.outcome == "ok" and all(workload.outcome == "ok" for workload in boot.workloads.values())

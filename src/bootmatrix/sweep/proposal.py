@@ -1,0 +1,103 @@
+"""What a sweep would do, worked out without changing anything."""
+
+import difflib
+import json
+import re
+import secrets
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from bootmatrix.errors import InputError
+from bootmatrix.experiment.loader import find_experiment, load_experiment
+from bootmatrix.experiment.model import Experiment
+from bootmatrix.experiment.plan import Plan
+from bootmatrix.experiment.planner import make_plan
+from bootmatrix.experiment.selection import Inventory, select_hosts
+from bootmatrix.results.folder import MANIFEST, SweepFolder, find_sweeps
+from bootmatrix.workloads.catalog import Catalog, default_catalog
+
+_SWEEP_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.:+-]{0,63}")
+
+
+@dataclass(frozen=True)
+class Order:
+    """What the user asked for."""
+
+    experiment: str
+    results: str = "results"
+    resume: bool = False
+    sweep_id: str = ""
+
+
+@dataclass(frozen=True)
+class Proposal:
+    file: Path
+    experiment: Experiment
+    catalog: Catalog
+    plan: Plan
+    """Of the hosts that take part now, which in a resume can be fewer than the sweep's."""
+    sweeps_folder: Path
+    sweep_id: str
+    resumed: SweepFolder | None
+
+    def pending(self, host: str) -> list[int]:
+        done = {boot.number for boot in self.resumed.read_journal(host).boots} if self.resumed else set()
+        return [number for number in range(1, len(self.plan.hosts[host].boots) + 1) if number not in done]
+
+
+def propose(order: Order, inventory: Inventory) -> Proposal:
+    if order.sweep_id and not _SWEEP_ID.fullmatch(order.sweep_id):
+        raise InputError(f"'{order.sweep_id}' cannot be a sweep's id. Use up to 64 letters, digits and _.:+-")
+    file = find_experiment(order.experiment, Path.cwd())
+    catalog = default_catalog(file)
+    experiment = load_experiment(file, catalog)
+    hosts = select_hosts(inventory, experiment.hosts)
+    sweeps_folder = Path(order.results).expanduser().absolute() / experiment.name
+    if not order.resume:
+        if order.sweep_id and (sweeps_folder / order.sweep_id / MANIFEST).exists():
+            raise InputError(f"the sweep {sweeps_folder / order.sweep_id} exists. Resume it, or give another id.")
+        seed = secrets.randbelow(10**9) if experiment.seed is None else experiment.seed
+        plan = make_plan(experiment, catalog, inventory, hosts, seed)
+        return Proposal(file, experiment, catalog, plan, sweeps_folder, order.sweep_id, None)
+    resumed = _sweep_to_resume(sweeps_folder, order.sweep_id)
+    manifest = resumed.read_manifest()
+    stored = Experiment.model_validate(manifest.experiment)
+    _require_same("the experiment", stored.model_dump(mode="json"), experiment.model_dump(mode="json"), resumed)
+    hosts = [host for host in hosts if host in manifest.plan.hosts]
+    if not hosts:
+        raise InputError(f"none of these hosts is in {resumed.path}. It has: {', '.join(manifest.plan.hosts)}.")
+    plan = make_plan(experiment, catalog, inventory, hosts, manifest.plan.seed)
+    for host in hosts:
+        keys = {"size", "workloads", "skipped"}
+        then, now = (each.hosts[host].model_dump(mode="json", include=keys) for each in (manifest.plan, plan))
+        _require_same(f"the plan for {host}", then, now, resumed)
+        plan.hosts[host] = manifest.plan.hosts[host]
+    return Proposal(file, experiment, catalog, plan, sweeps_folder, manifest.sweep, resumed)
+
+
+def _sweep_to_resume(sweeps_folder: Path, sweep_id: str) -> SweepFolder:
+    if sweeps := find_sweeps(sweeps_folder / sweep_id):
+        return sweeps[-1]
+    raise InputError(f"there is no sweep to resume in {sweeps_folder / sweep_id}. Check the results folder.")
+
+
+def _require_same(what: str, then: dict[str, Any], now: dict[str, Any], sweep: SweepFolder) -> None:
+    if then == now:
+        return
+    changes = [line for line in difflib.ndiff(_flat(then), _flat(now)) if line[0] in "-+"]
+    raise InputError(
+        "\n".join(
+            [
+                f"{what} has changed since the sweep began, so its boots would not be comparable:",
+                *(f"  {line}" for line in changes),
+                f"Undo the change, or start a new sweep. The file as it was: {sweep.experiment_file}",
+            ]
+        )
+    )
+
+
+def _flat(value: object, path: str = "") -> list[str]:
+    if isinstance(value, dict) and value:
+        return [line for key, item in value.items() for line in _flat(item, f"{path}.{key}".lstrip("."))]
+    return [f"{path}: {json.dumps(value, ensure_ascii=False)}"]
