@@ -5,6 +5,7 @@ from support.pages import AWKWARD_NAMES, report_of, rows, section, words, write_
 from support.samples import SAMPLES, needs_samples
 from support.sweeps import Config, Metric, write_sweep
 
+from bootmatrix.experiment.plan import Skip
 from bootmatrix.outputs.report import palette
 
 ONE_WORKLOAD = {"syscall": {"null_call": Metric(400, "ns", "lower")}}
@@ -146,11 +147,35 @@ def test_values_far_apart_are_still_drawn(tmp_path):
     assert not any("NaN" in mark.get("transform", "") for mark in page.iter())
 
 
+def test_an_outlying_boot_is_pointed_out(tmp_path):
+    samples = [
+        (
+            "h",
+            config,
+            number,
+            "w",
+            200 if (config, number) == ("off", 4) else 100 + number * (7 + place) % 5 / 10,
+        )
+        for place, config in enumerate(("on", "off", "half"))
+        for number in range(1, 9)
+    ]
+    page = report_of(write_table(tmp_path / "t.csv", samples))
+    assert [tip for tip in tips(page) if tip.endswith("an outlier")] == ["round 4: 200 1/s, an outlier"]
+
+
+def test_what_the_plan_left_out_is_listed(tmp_path):
+    sweep = write_sweep(tmp_path, configs={"default": Config()}, rounds=1)
+    manifest = sweep.read_manifest()
+    manifest.plan.hosts["skylake"].skipped = [Skip(kind="config", name="unret", reason="only on amd")]
+    sweep.write_manifest(manifest)
+    assert "skylake: the config unret: only on amd" in words(section(report_of(sweep.path), "boots"))
+
+
 def test_a_sample_table_claims_no_proof(tmp_path):
     page = report_of(write_table(tmp_path / "t.csv", [("h", "on", 1, "w", 100), ("h", "off", 1, "w", 125)]))
     assert "no proof of state" in words(page.find(".//header"))
     assert any(
-        re.fullmatch(r"\+25% \?\*?", text.text or "") for text in section(page, "heat-map").iter("text")
+        re.fullmatch(r"\+25% \? †", text.text or "") for text in section(page, "heat-map").iter("text")
     )
     assert section(page, "repeat") is None
 

@@ -69,17 +69,16 @@ def _equivalent(overall: Sequence[Geomean], margin: float) -> list[Markup]:
 
 
 def _unsettled(overall: Sequence[Geomean]) -> list[Markup]:
-    unsettled = sorted((one for one in overall if one.verdict == "inconclusive"), key=_size, reverse=True)
+    unsettled = [one for one in overall if one.verdict == "inconclusive"]
     clauses = []
     if noisy := [one for one in unsettled if one.low is not None]:
         names = [one.config for one in noisy]
         detail = _interval(noisy[0]) if len(noisy) == 1 else ""
         clauses.append(_names(names) + _verb(names, " is", " are") + " inconclusive" + detail)
     if unmeasured := [one for one in unsettled if one.low is None]:
-        figures = [_measured(one) for one in unmeasured[:_MOST_FIGURES]]
-        if rest := len(unmeasured) - len(figures):
-            figures.append(Markup("{} more moved less").format(rest))
-        clauses.append(_joined(figures) + Markup(", which is <b>inconclusive</b> without more boots"))
+        clauses.append(
+            _measurements(unmeasured) + Markup(", which is <b>inconclusive</b> without more boots")
+        )
     return clauses
 
 
@@ -88,9 +87,10 @@ def _without_effect(idle: Sequence[Geomean]) -> list[Markup]:
     clauses = []
     if quiet := [one.config for one in idle if one.verdict not in _CLEAR]:
         clauses.append(_names(quiet) + _verb(quiet, " has", " have") + " no effect on this host")
-    return clauses + [
-        _measured(one) + " although it changes nothing on this host" for one in idle if one.verdict in _CLEAR
-    ]
+    if odd := [one for one in idle if one.verdict in _CLEAR]:
+        subject = _verb([one.config for one in odd], "it changes", "they change")
+        clauses.append(_measurements(odd) + f" although {subject} nothing on this host")
+    return clauses
 
 
 def _largest_change(results: HostResults) -> list[Markup]:
@@ -112,6 +112,13 @@ def _figure(estimate: Estimate) -> Markup:
     return Markup('<b class="{}">{}</b>{}').format(
         estimate.verdict, phrases.change(estimate.ratio), _interval(estimate)
     )
+
+
+def _measurements(estimates: Sequence[Estimate]) -> Markup:
+    figures = [_measured(one) for one in sorted(estimates, key=_size, reverse=True)[:_MOST_FIGURES]]
+    if rest := len(estimates) - len(figures):
+        figures.append(Markup("{} more moved less").format(rest))
+    return _joined(figures)
 
 
 def _measured(estimate: Estimate) -> Markup:

@@ -44,7 +44,8 @@ def host_label(host: Host) -> str:
 def marked(estimate: Estimate) -> str:
     """The change with its verdict in signs, so that nothing is told by colour alone."""
     template = {"equivalent": "≈ {}", "inconclusive": "{} ?"}.get(estimate.verdict, "{}")
-    return template.format(phrases.signed(estimate.ratio)) + "*" * bool(estimate.warnings)
+    # Not an asterisk, which readers of statistics take for significance.
+    return template.format(phrases.signed(estimate.ratio)) + " †" * bool(estimate.warnings)
 
 
 def tooltip(subject: str, estimate: Estimate) -> str:
