@@ -1,2 +1,78 @@
-def export() -> None:
-    raise NotImplementedError
+"""bootmatrix export"""
+
+import sys
+from collections.abc import Iterable
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bootmatrix.errors import InputError
+from bootmatrix.problems import printable
+
+
+class Format(StrEnum):
+    CSV = "csv"
+    PTS = "pts"
+
+
+def export(
+    sources: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="SOURCE...",
+            help="A sweep's folder, a folder of sweeps, a sample table or a composite.xml.",
+        ),
+    ],
+    file_format: Annotated[
+        Format | None,
+        typer.Option(
+            "--format",
+            case_sensitive=False,
+            help="pts is the Phoronix Test Suite. Default: pts if FILE ends in .xml, else csv.",
+        ),
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: standard output.")
+    ] = None,
+) -> None:
+    """Write the samples as a CSV table or a composite.xml.
+
+    Of a folder of sweeps, the table gets every sweep and composite.xml the newest.
+    """
+    from bootmatrix.results.combine import all_warnings
+    from bootmatrix.results.pts.writer import pts_document
+    from bootmatrix.results.sources import load_sources, load_sweeps
+    from bootmatrix.results.table.writer import table_chunks
+
+    is_named_xml = output is not None and output.suffix.lower() == ".xml"
+    as_pts = file_format is Format.PTS or (file_format is None and is_named_xml)
+    datasets = [load_sources(sources)] if as_pts else load_sweeps(sources)
+    warnings = all_warnings(datasets)
+    if all(dataset.samples.is_empty() for dataset in datasets):
+        warnings.append("there are no samples to export")
+    for warning in warnings:
+        print(f"warning: {printable(warning)}", file=sys.stderr)
+    chunks = [pts_document(datasets[0])] if as_pts else table_chunks(datasets)
+    if output is None or str(output) == "-":
+        sys.stdout.buffer.writelines(chunks)
+        sys.stdout.buffer.flush()
+    else:
+        _save(chunks, output, sources)
+
+
+def _save(chunks: Iterable[bytes], output: Path, sources: list[Path]) -> None:
+    from bootmatrix.results.sources import PTS_FILE, is_pts_folder
+
+    read = (source / PTS_FILE if is_pts_folder(source) else source for source in sources)
+    if output.is_file() and any(output.samefile(file) for file in read):
+        raise InputError(f"{output}: is one of the sources, and would be lost. Choose another --output.")
+    try:
+        file = output.open("wb")
+    except OSError as error:
+        raise InputError(
+            f"{output}: cannot be written ({error.strerror}). Choose another --output."
+        ) from error
+    with file:
+        file.writelines(chunks)

@@ -1,2 +1,33 @@
-def push() -> None:
-    raise NotImplementedError
+"""bootmatrix push"""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bootmatrix.problems import printable
+
+
+def push(
+    sources: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="SOURCE...",
+            help="A sweep's folder, a folder of sweeps, a sample table or a composite.xml.",
+        ),
+    ],
+) -> None:
+    """Copy results to InfluxDB. It is harmless to repeat.
+
+    Reads INFLUX_URL, INFLUX_TOKEN (user:password on InfluxDB 1.x), INFLUX_ORG, INFLUX_BUCKET (default:
+    bootmatrix) and, for a private certificate authority, INFLUX_CA_CERT.
+    """
+    from bootmatrix.outputs.influx.push import push_sources
+
+    print(push_sources(sources, os.environ, _warn))
+
+
+def _warn(warning: str) -> None:
+    print(f"warning: {printable(warning)}", file=sys.stderr)

@@ -57,17 +57,24 @@ def _with_distinct_configs(parts: list[Dataset]) -> tuple[list[Dataset], list[st
     for part in parts:
         pairs = set(part.samples.select("host", "config").unique().iter_rows())
         pairs |= {(boot.host, boot.config) for sweep in part.sweeps for boot in sweep.boots}
-        names = {(host, config): unused_name(f"{config}@{part.sweep_id}", taken) for host, config in pairs & earlier}
+        names = {
+            (host, config): unused_name(f"{config}@{part.sweep_id}", taken)
+            for host, config in pairs & earlier
+        }
         earlier |= pairs
         renamed.append(_renamed(part, names) if names else part)
         if names:
             listed = ", ".join(config for config in renamed[-1].configs if config in names.values())
-            notes.append(f"{part.sweep_id} repeats configs of an earlier source, so its own are called {listed}")
+            notes.append(
+                f"{part.sweep_id} repeats configs of an earlier source, so its own are called {listed}"
+            )
     return renamed, notes
 
 
 def _renamed(part: Dataset, names: dict[tuple[str, str], str]) -> Dataset:
-    mapping = pl.DataFrame([(*key, name) for key, name in names.items()], ["host", "config", "name"], orient="row")
+    mapping = pl.DataFrame(
+        [(*key, name) for key, name in names.items()], ["host", "config", "name"], orient="row"
+    )
     samples = part.samples.join(mapping, on=["host", "config"], how="left", maintain_order="left")
     longer = {config: name for (_, config), name in names.items()}
     return replace(
@@ -80,7 +87,8 @@ def _renamed(part: Dataset, names: dict[tuple[str, str], str]) -> Dataset:
 
 def _with_renamed_boots(sweep: Sweep, names: dict[tuple[str, str], str]) -> Sweep:
     boots = [
-        boot.model_copy(update={"config": names.get((boot.host, boot.config), boot.config)}) for boot in sweep.boots
+        boot.model_copy(update={"config": names.get((boot.host, boot.config), boot.config)})
+        for boot in sweep.boots
     ]
     return replace(sweep, boots=boots)
 
@@ -93,8 +101,8 @@ def _unlike_workloads(parts: list[Dataset]) -> Iterator[str]:
                 first, options = seen.setdefault((host, workload.name), (manifest.sweep, workload.options))
                 if options != workload.options:
                     yield (
-                        f"{host}: {workload.name} ran with other options in {manifest.sweep} than in {first}, "
-                        "so a difference between the two may be due to that"
+                        f"{host}: {workload.name} ran with other options in {manifest.sweep} than in "
+                        f"{first}, so a difference between the two may be due to that"
                     )
 
 
@@ -120,8 +128,8 @@ def _refuse_unlike_metrics(samples: pl.DataFrame) -> None:
         first_unit, first_better, first = seen.setdefault((workload, metric), (unit, better, sweep))
         if (unit, better) != (first_unit, first_better):
             raise InputError(
-                f"{workload!r} {metric!r} has the unit {first_unit!r} and is better {first_better} in {first}, "
-                f"but has the unit {unit!r} and is better {better} in {sweep}. "
+                f"{workload!r} {metric!r} has the unit {first_unit!r} and is better {first_better} in "
+                f"{first}, but has the unit {unit!r} and is better {better} in {sweep}. "
                 "Make the sources agree, or read them one at a time."
             )
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from bootmatrix.results.folder import SweepFolder
@@ -71,10 +72,23 @@ class Dataset:
         return self.sweeps[0].manifest.started if self.samples.is_empty() else self.samples["time"][0]
 
 
+def as_samples(stretches: pl.DataFrame, values: pl.Series) -> pl.DataFrame:
+    """Each row of `stretches` has all columns but `run` and `value`, and labels the next `length` values."""
+    length = pl.col("length").cast(pl.Int64)
+    # A stretch goes on counting where an earlier one of the same boot and metric stopped.
+    offset = length.cum_sum().over(*BOOT_KEY, "workload", "metric") - length.cum_sum()
+    labels = stretches.select(*(name for name in SAMPLE_SCHEMA if name not in ("run", "value")), run=offset)
+    positions = np.repeat(np.arange(stretches.height, dtype=np.uint32), stretches["length"].to_numpy())
+    return (
+        labels.cast({name: SAMPLE_SCHEMA[name] for name in labels.columns})[pl.Series(positions)]
+        .with_columns(run=pl.col("run") + pl.int_range(1, pl.len() + 1), value=values)
+        .select(SAMPLE_SCHEMA.names())
+    )
+
+
 def numbered_runs(samples: pl.DataFrame) -> pl.DataFrame:
     """Add `run` to samples that have every other column, and put the columns in order."""
-    run = pl.int_range(1, pl.len() + 1).over(*BOOT_KEY, "workload", "metric")
-    return samples.with_columns(run=run).select(SAMPLE_SCHEMA.names())
+    return as_samples(samples.with_columns(length=1), samples["value"])
 
 
 def name_of(file: Path) -> str:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 
 import polars as pl
@@ -13,36 +14,44 @@ _SAMPLE = ["host", "config", "round", "run", "workload", "metric", "value"]
 Found = tuple[Path, Dataset]
 
 
-def distinct_sweeps(found: list[Found]) -> list[Dataset]:
+def without_repeats(sources: list[list[Found]]) -> list[Found]:
+    """`sources` has the sweeps of each source."""
     kept: list[Found] = []
-    for candidate in found:
-        twin = next((at for at, other in enumerate(kept) if _are_one(other, candidate)), None)
-        if twin is None:
-            kept.append(candidate)
-            continue
-        (path, fuller), (other_path, _) = sorted([kept[twin], candidate], key=_fullness, reverse=True)
-        note = f"{other_path} repeats samples of {path}: they count once"
-        kept[twin] = path, replace(fuller, warnings=[*fuller.warnings, note])
-    return _with_distinct_ids(kept)
+    marks: list[tuple[int, str, datetime | None]] = []
+    for source, found in enumerate(sources):
+        for candidate in found:
+            name, time = candidate[1].sweep_id, candidate[1].time
+            # Comparing samples is slow, and a history has thousands of pairs that the marks tell apart.
+            suspects = (
+                at
+                for at, (other_source, other_name, other_time) in enumerate(marks)
+                if (source != other_source or name == other_name)
+                and (time == other_time or not time or not other_time)
+            )
+            twin = next((at for at in suspects if _are_one(kept[at][1], candidate[1])), None)
+            if twin is None:
+                kept.append(candidate)
+                marks.append((source, name, time))
+                continue
+            (path, fuller), (other_path, _) = sorted([kept[twin], candidate], key=_fullness, reverse=True)
+            note = f"{other_path} repeats samples of {path}: they count once"
+            kept[twin] = path, replace(fuller, warnings=[*fuller.warnings, note])
+    return kept
 
 
 def _fullness(found: Found) -> tuple[int, int]:
     return found[1].samples.height, len(found[1].sweeps)
 
 
-def _are_one(first: Found, second: Found) -> bool:
+def _are_one(first: Dataset, second: Dataset) -> bool:
     """True for the same source twice, and for a sweep and its export, even one made while it ran."""
-    (path, smaller), (other_path, larger) = sorted([first, second], key=_fullness)
-    if path == other_path and smaller.sweep_id != larger.sweep_id:
-        return False
-    if smaller.time and larger.time and smaller.time != larger.time:
-        return False
+    smaller, larger = sorted([first, second], key=lambda dataset: dataset.samples.height)
     if smaller.samples.is_empty():
         return smaller.sweep_id == larger.sweep_id
     return smaller.samples.select(_SAMPLE).join(larger.samples, on=_SAMPLE, how="anti").is_empty()
 
 
-def _with_distinct_ids(found: list[Found]) -> list[Dataset]:
+def with_distinct_ids(found: list[Found]) -> list[Dataset]:
     """Two tables that are both called results.csv are told apart by their folders, or else by a number."""
     counts = Counter(sweep.sweep_id for _, sweep in found)
     taken = {name for name, count in counts.items() if count == 1}
@@ -60,8 +69,13 @@ def _with_distinct_ids(found: list[Found]) -> list[Dataset]:
 def _with_id(dataset: Dataset, name: str) -> Dataset:
     return replace(
         dataset,
-        samples=dataset.samples.with_columns(pl.col("group").replace(dataset.sweep_id, name), sweep=pl.lit(name)),
-        sweeps=[replace(sweep, manifest=sweep.manifest.model_copy(update={"sweep": name})) for sweep in dataset.sweeps],
+        samples=dataset.samples.with_columns(
+            pl.col("group").replace(dataset.sweep_id, name), sweep=pl.lit(name)
+        ),
+        sweeps=[
+            replace(sweep, manifest=sweep.manifest.model_copy(update={"sweep": name}))
+            for sweep in dataset.sweeps
+        ],
     )
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from bootmatrix.errors import InputError
 from bootmatrix.results.combine import combine
 from bootmatrix.results.dataset import Dataset
-from bootmatrix.results.distinct import distinct_sweeps
+from bootmatrix.results.distinct import Found, with_distinct_ids, without_repeats
 from bootmatrix.results.folder import MANIFEST, find_sweeps
 from bootmatrix.results.pts import document
 from bootmatrix.results.pts.reader import read_pts
@@ -32,9 +32,18 @@ def load_sources(paths: Sequence[Path], every_sweep: bool = False) -> Dataset:
 
 def load_sweeps(paths: Sequence[Path], every_sweep: bool = True) -> list[Dataset]:
     """One dataset for each sweep, with its own baseline and indices, and an id that no other has."""
+    return with_distinct_ids(locate_sweeps(paths, every_sweep))
+
+
+def locate_sweeps(paths: Sequence[Path], every_sweep: bool = True) -> list[Found]:
+    """Each sweep once, under the id that its source gives it, with that source."""
     if not paths:
         raise InputError("No source was given. Name a sweep's folder, a sample table or a composite.xml.")
-    return distinct_sweeps([(path, sweep) for path in paths for sweep in _read(path, every_sweep)])
+    return without_repeats([[(path, sweep) for sweep in _read(path, every_sweep)] for path in paths])
+
+
+def is_pts_folder(path: Path) -> bool:
+    return (path / PTS_FILE).is_file()
 
 
 def _read(path: Path, every_sweep: bool) -> list[Dataset]:
@@ -43,8 +52,10 @@ def _read(path: Path, every_sweep: bool) -> list[Dataset]:
     if path.is_dir():
         return _read_folder(path, every_sweep)
     sweeps = _read_file(path)
-    is_history = len(sweeps) > 1 and sweeps[0].time is not None
-    return [_as_newest(sweeps[-1], len(sweeps), path)] if is_history and not every_sweep else sweeps
+    newest = [sweep for sweep in sweeps if sweep.time == sweeps[-1].time]
+    if every_sweep or len(newest) == len(sweeps) or sweeps[0].time is None:
+        return sweeps
+    return [_as_newest(sweep, len(sweeps), path) for sweep in newest]
 
 
 def _read_folder(path: Path, every_sweep: bool) -> list[Dataset]:
@@ -53,7 +64,7 @@ def _read_folder(path: Path, every_sweep: bool) -> list[Dataset]:
         return [_as_newest(read_sweep(folders[-1]), len(folders), path)]
     if folders:
         return [read_sweep(folder) for folder in folders]
-    if (path / PTS_FILE).is_file():
+    if is_pts_folder(path):
         return _read_file(path / PTS_FILE)
     raise InputError(
         f"{path}: holds no sweep and no {PTS_FILE}. "

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from datetime import UTC
 
-import numpy as np
 import polars as pl
 
 from bootmatrix.errors import InputError
-from bootmatrix.results.dataset import SAMPLE_SCHEMA, Dataset, Sweep
+from bootmatrix.results.dataset import SAMPLE_SCHEMA, Dataset, Sweep, as_samples
 from bootmatrix.results.folder import SweepFolder
 from bootmatrix.results.gaps import host_gaps
 from bootmatrix.results.records import BootRecord
@@ -59,17 +58,10 @@ def _samples(sweep: Sweep) -> pl.DataFrame:
     }
     schema = {name: kind for name, kind in SAMPLE_SCHEMA.items() if name not in (*constants, "run", "value")}
     rows = [row for boot in sweep.boots if boot.outcome == "ok" for row in _boot_rows(sweep, boot)]
-    metrics = pl.DataFrame([about for about, _ in rows], schema, orient="row").with_columns(**constants)
-    counts = np.array([len(values) for _, values in rows], dtype=np.int64)
-    positions = np.repeat(np.arange(len(rows)), counts)
-    return (
-        metrics[positions]
-        .with_columns(
-            run=pl.Series(np.arange(1, len(positions) + 1) - (counts.cumsum() - counts)[positions]),
-            value=pl.Series([value for _, values in rows for value in values], dtype=pl.Float64),
-        )
-        .select(SAMPLE_SCHEMA.names())
-    )
+    stretches = pl.DataFrame([labels for labels, _ in rows], schema, orient="row")
+    lengths = pl.Series([len(values) for _, values in rows], dtype=pl.Int64)
+    values = pl.Series([value for _, values in rows for value in values], dtype=pl.Float64)
+    return as_samples(stretches.with_columns(length=lengths, **constants), values)
 
 
 def _boot_rows(sweep: Sweep, boot: BootRecord) -> Iterator[tuple[tuple[object, ...], list[float]]]:

@@ -60,5 +60,5 @@ def parse_document(path: Path, data: bytes) -> Element:
 
 def _not_a_result(path: Path, reason: str) -> InputError:
     return InputError(
-        f"{path}: not read as a Phoronix Test Suite result: {reason}. Check that it is the right composite.xml."
+        f"{path}: not read as a Phoronix Test Suite result: {reason}. Check that it is the right file."
     )

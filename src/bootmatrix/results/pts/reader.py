@@ -15,7 +15,7 @@ from xml.etree.ElementTree import Element
 import polars as pl
 
 from bootmatrix.errors import InputError
-from bootmatrix.results.dataset import SAMPLE_SCHEMA, Dataset, name_of, numbered_runs
+from bootmatrix.results.dataset import SAMPLE_SCHEMA, Dataset, as_samples, name_of
 from bootmatrix.results.pts.document import parse_document
 
 CLIENT = "bootmatrix"
@@ -24,7 +24,8 @@ BETTER = {"HIB": "higher", "LIB": "lower"}
 _NUMBER = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
 _PROCESSOR = re.compile(r"Processor: ([^,]+?)(?: @| \(|,|$)")
 _GUEST = re.compile(
-    r"(System Layer|Motherboard): [^,]{0,80}?\b(virtual|vmware|kvm|qemu|xen|hyper-v|wsl|amazon|wine)", re.IGNORECASE
+    r"(System Layer|Motherboard): [^,]{0,80}?\b(virtual|vmware|kvm|qemu|xen|hyper-v|wsl|amazon|wine)",
+    re.IGNORECASE,
 )
 
 
@@ -57,14 +58,14 @@ def read_pts(path: Path, data: bytes) -> Dataset:
     ours = _text(root, "Generated/TestClient").startswith(CLIENT)
     host = _host(root, name)
     systems = _systems(root, host, ours)
-    rows = []
+    rows: list[tuple[tuple[object, ...], list[float]]] = []
     primaries: dict[str, str] = {}
     for result, workload, metric in _named(_measurements(root, notes), ours):
         about = (workload, metric, _text(result, "Scale"), BETTER[_text(result, "Proportion")])
         for identifier, values in _entries(path, result, notes).items():
             system = systems.setdefault(identifier, _System(host, identifier))
             primary = primaries.setdefault(workload, metric) == metric
-            rows += [(system.host, system.config, identifier, system.simulated, *about, primary, v) for v in values]
+            rows.append(((system.host, system.config, identifier, system.simulated, *about, primary), values))
     if not rows:
         raise InputError(" ".join([f"{path}: has no result that can be compared.", *notes.warnings()]))
     samples = _samples(rows, name, _time(_text(root, "Generated/LastModified")))
@@ -75,12 +76,17 @@ def read_pts(path: Path, data: bytes) -> Dataset:
     return Dataset(name, samples, configs, baseline=configs[0], warnings=notes.warnings())
 
 
-def _samples(rows: list[tuple[object, ...]], name: str, time: datetime | None) -> pl.DataFrame:
-    columns = ("host", "config", "group", "simulated", "workload", "metric", "unit", "better", "primary", "value")
-    samples = pl.DataFrame(rows, {column: SAMPLE_SCHEMA[column] for column in columns}, orient="row")
-    return numbered_runs(
-        samples.with_columns(sweep=pl.lit(name), time=pl.lit(time, SAMPLE_SCHEMA["time"]), round=pl.lit(1, pl.Int64))
+def _samples(
+    rows: list[tuple[tuple[object, ...], list[float]]], name: str, time: datetime | None
+) -> pl.DataFrame:
+    columns = ("host", "config", "group", "simulated", "workload", "metric", "unit", "better", "primary")
+    stretches = pl.DataFrame([labels for labels, _ in rows], columns, orient="row").with_columns(
+        sweep=pl.lit(name),
+        time=pl.lit(time, SAMPLE_SCHEMA["time"]),
+        round=1,
+        length=pl.Series([len(values) for _, values in rows]),
     )
+    return as_samples(stretches, pl.Series([value for _, values in rows for value in values]))
 
 
 def _systems(root: Element, host: str, ours: bool) -> dict[str, _System]:
@@ -145,7 +151,8 @@ def _entries(path: Path, result: Element, notes: _Notes) -> dict[str, list[float
         for text in texts:
             if not _NUMBER.fullmatch(text) or not math.isfinite(float(text)):
                 raise InputError(
-                    f"{path}: {subject!r}: {text[:60]!r} in {tag} is not a number. Correct it, or delete the entry."
+                    f"{path}: {subject!r}: {text[:60]!r} in {tag} is not a number. "
+                    "Correct it, or delete the entry."
                 )
         entries.setdefault(identifier, []).extend(map(float, texts))
     return entries

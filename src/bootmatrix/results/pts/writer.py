@@ -26,7 +26,9 @@ def pts_document(dataset: Dataset) -> bytes:
     root, samples = Element(ROOT), dataset.samples
     client = f"{CLIENT} {version('bootmatrix')}"
     time = f"{samples.select(pl.col('time').max()).item() or datetime.now(UTC):%Y-%m-%d %H:%M:%S}"
-    _add(root, "Generated", Title=dataset.name, LastModified=time, TestClient=client, Description=_DESCRIPTION)
+    _add(
+        root, "Generated", Title=dataset.name, LastModified=time, TestClient=client, Description=_DESCRIPTION
+    )
     identifiers = _identifiers(dataset)
     states = {
         (boot.host, boot.config): boot.observed
@@ -68,7 +70,8 @@ def _add_system(
         "cpu-microcode": " ".join(state.microcode),
         "cpu-scaling-governor": state.governor,
         "security": " + ".join(
-            f"{name}: {raw.replace('Mitigation: ', 'Mitigation of ')}" for name, raw in state.vulnerabilities.items()
+            f"{name}: {raw.replace('Mitigation: ', 'Mitigation of ')}"
+            for name, raw in state.vulnerabilities.items()
         ),
     }
     _add(

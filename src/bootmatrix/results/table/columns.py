@@ -66,7 +66,10 @@ def read_time(cell: str) -> datetime | None:
         with suppress(ValueError, OverflowError):
             time = datetime.fromisoformat(text.replace("/", "-"))
             return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
-    raise CellError("is not a time in ISO 8601. Write it like 2026-03-01T02:00:00Z")
+    raise CellError(
+        "is not a time in ISO 8601. Write it like 2026-03-01T02:00:00Z, "
+        "or rename the column to have it ignored"
+    )
 
 
 def write_indices(names: list[str]) -> str:

@@ -33,6 +33,20 @@ def _refuse_second(cells: Cells, facts: pl.DataFrame, column: str, keys: tuple[s
         raise cells.error(found["row"], column, problem)
 
 
+def check_times(cells: Cells, labels: pl.DataFrame) -> None:
+    """The time of each run or boot, taken for that of a sweep, would leave nothing to compare."""
+    if (labels["sweep"] != "").any() or labels["time"].has_nulls() or labels["time"].n_unique() == 1:
+        return
+    configs = labels.group_by("time", "host").agg(pl.col("config").n_unique())["config"]
+    if configs.max() == 1 and labels.select("host", "config").n_unique() > labels["host"].n_unique():
+        raise cells.error(
+            labels["row"].filter(labels["time"] != labels["time"][0])[0],
+            "time",
+            "starts a new sweep, and so no sweep has two configs of a host. "
+            "Give all rows of a sweep the time of its start, or rename the column to have it ignored",
+        )
+
+
 def check_spellings(cells: Cells, facts: pl.DataFrame, exported: bool) -> list[str]:
     """A slip such as `Off` for `off` would split a config in two. An export can mean both."""
     warnings = []
@@ -44,7 +58,9 @@ def check_spellings(cells: Cells, facts: pl.DataFrame, exported: bool) -> list[s
             first, first_row = seen.setdefault((folded, *within), (name, row))
             if first != name:
                 problem = f"looks like another spelling of {first!r} in row {first_row}"
-                error = cells.error(row, column, f"{problem}. Spell them alike, or make the names differ more")
+                error = cells.error(
+                    row, column, f"{problem}. Spell them alike, or make the names differ more"
+                )
                 if not exported:
                     raise error
                 warnings.append(str(error))

@@ -7,17 +7,19 @@ from bootmatrix.results.table.cells import Cells
 _OTHER_MARK = {".": ",", ",": "."}
 _MARK_NAME = {".": "point", ",": "comma"}
 _SPACERS = " '\xa0\u2009\u202f\u2019"
+# The minus sign, and the full-width forms that an East Asian keyboard types.
+_LOOK_ALIKES = {"\u2212": "-"} | {chr(ord(plain) + 0xFEE0): plain for plain in "0123456789.,+-"}
+_NO_GROUP = "([0-9]{1,2}|[0-9]{4,})$"
 
 _TEXT = pl.col("value")
 
 
 def read_values(cells: Cells) -> tuple[pl.Series, list[str]]:
     """The values, and any warning about how they were read."""
-    if cells.separator == ",":
-        values = cells.frame["value"].cast(pl.Float64, strict=False)
-        if not values.has_nulls() and values.is_finite().all():
-            return values, []
-    numbers = cells.frame.select("row", _TEXT.str.strip_chars().str.replace("\u2212", "-", literal=True))
+    if (plain := _plain_values(cells)) is not None:
+        return plain, []
+    numbers = cells.frame.select("row", _TEXT.str.strip_chars().str.replace_many(_LOOK_ALIKES))
+    _refuse_first(cells, numbers.filter(_TEXT == ""), "is empty. Fill it in, or delete the row")
     numbers = numbers.with_columns(_fits(mark).alias(name) for mark, name in _MARK_NAME.items())
     not_a_number = "is not a number. Correct it, or delete the row"
     _refuse_first(cells, numbers.filter(~pl.col("point") & ~pl.col("comma")), not_a_number)
@@ -28,9 +30,23 @@ def read_values(cells: Cells) -> tuple[pl.Series, list[str]]:
     return numbers["value"], warnings
 
 
+def _plain_values(cells: Cells) -> pl.Series | None:
+    """The quick way, for bare numbers whose first few show which mark is the decimal one."""
+    texts = cells.frame["value"]
+    first = texts.head(1000)
+    if first.str.contains(f",{_NO_GROUP}").any() and not texts.str.contains(".", literal=True).any():
+        texts = texts.str.replace(",", ".", literal=True)
+    elif cells.separator != "," and not first.str.contains(f"[.]{_NO_GROUP}").any():
+        return None
+    values = texts.cast(pl.Float64, strict=False)
+    return values if not values.has_nulls() and values.is_finite().all() else None
+
+
 def _fits(mark: str) -> pl.Expr:
     grouped = f"[1-9][0-9]{{0,2}}(([{_OTHER_MARK[mark]}][0-9]{{3}})+|([{_SPACERS}][0-9]{{3}})+)"
-    return _TEXT.str.contains(f"^[+-]?(([0-9]+|{grouped})([{mark}][0-9]*)?|[{mark}][0-9]+)([eE][+-]?[0-9]+)?$")
+    return _TEXT.str.contains(
+        f"^[+-]?(([0-9]+|{grouped})([{mark}][0-9]*)?|[{mark}][0-9]+)([eE][+-]?[0-9]+)?$"
+    )
 
 
 def _decimal_mark(cells: Cells, numbers: pl.DataFrame) -> tuple[str, list[str]]:

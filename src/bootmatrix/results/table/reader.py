@@ -4,14 +4,16 @@ from pathlib import Path
 
 import polars as pl
 
-from bootmatrix.results.dataset import SAMPLE_SCHEMA, Dataset, name_of, numbered_runs
+from bootmatrix.errors import InputError
+from bootmatrix.results.dataset import SAMPLE_SCHEMA, Dataset, as_samples, name_of
 from bootmatrix.results.table import columns
 from bootmatrix.results.table.cells import Cells, read_cells
-from bootmatrix.results.table.consistency import check_agreement, check_spellings
+from bootmatrix.results.table.consistency import check_agreement, check_spellings, check_times
 from bootmatrix.results.table.numbers import read_values
 from bootmatrix.spelling import suggest
 
 LIMIT_MIB = 1024
+SWEEP_LIMIT = 10_000
 
 # Until the checks are done, text is held as categories: a quarter of the memory, and quicker to group.
 _TEXT = pl.Categorical()
@@ -28,22 +30,32 @@ _CELL_READERS = {
 
 def read_table(path: Path, data: bytes) -> list[Dataset]:
     """Oldest first, where the table has times."""
-    cells = read_cells(path, data)
-    table = cells.frame.select("row", *(cells.read(name, *how) for name, how in _CELL_READERS.items()))
-    values, warnings = read_values(cells)
-    table = _with_sweeps(cells, table.with_columns(values))
-    facts = table.drop("value", "round")
-    facts = facts.unique(facts.drop("row").columns, keep="first", maintain_order=True).cast({_TEXT: pl.String})
+    cells, value_cells = read_cells(path, data)
+    labels = cells.frame.select(
+        "row", "length", *(cells.read(name, *how) for name, how in _CELL_READERS.items())
+    )
+    values, warnings = read_values(value_cells)
+    check_times(cells, labels)
+    labels = _with_sweeps(cells, labels)
+    if labels["sweep"].n_unique() > SWEEP_LIMIT:
+        raise InputError(f"{path}: holds more sweeps than the limit of {SWEEP_LIMIT:,}. Split it by date.")
+    facts = labels.drop("length", "round")
+    facts = facts.unique(facts.drop("row").columns, keep="first", maintain_order=True).cast(
+        {_TEXT: pl.String}
+    )
     exported = all(name in cells.frame for name in columns.OPTIONAL)
     check_agreement(cells, facts)
     warnings += check_spellings(cells, facts, exported)
-    samples = _samples(table).partition_by("sweep", as_dict=True)
+    samples = _by_sweep(as_samples(_with_defaults(labels), values))
+    oldest_first = _by_sweep(facts.sort(pl.col("time").max().over("sweep"), maintain_order=True))
     return [
-        _dataset(cells, samples[sweep], about, warnings, exported)
-        for sweep, about in facts.sort(pl.col("time").max().over("sweep"), maintain_order=True)
-        .partition_by("sweep", as_dict=True)
-        .items()
+        _dataset(cells, samples[sweep], about, warnings, exported) for sweep, about in oldest_first.items()
     ]
+
+
+def _by_sweep(table: pl.DataFrame) -> dict[tuple[str, ...], pl.DataFrame]:
+    first = table["sweep"][0]
+    return {(first,): table} if (table["sweep"] == first).all() else table.partition_by("sweep", as_dict=True)
 
 
 def _with_sweeps(cells: Cells, table: pl.DataFrame) -> pl.DataFrame:
@@ -58,22 +70,22 @@ def _with_sweeps(cells: Cells, table: pl.DataFrame) -> pl.DataFrame:
         column = "time" if table["time"].count() else "sweep"
         raise cells.error(untimed["row"][0], column, "is empty. Fill in every row, or none")
     times = unnamed["time"].unique()
-    by_time = pl.col("time").replace_strict(times, times.dt.strftime("%Y%m%dT%H%M%S%.fZ").cast(_TEXT), default=None)
+    by_time = pl.col("time").replace_strict(
+        times, times.dt.strftime("%Y%m%dT%H%M%S%.fZ").cast(_TEXT), default=None
+    )
     return table.with_columns(sweep=pl.when(pl.col("sweep") == "").then(by_time).otherwise("sweep"))
 
 
-def _samples(table: pl.DataFrame) -> pl.DataFrame:
+def _with_defaults(labels: pl.DataFrame) -> pl.DataFrame:
     workload = ("sweep", "workload")
     is_first_metric = pl.col("metric") == pl.col("metric").first().over(workload)
     is_marked = pl.col("primary").any().over(*workload, "metric")
     is_unsaid = pl.col("primary").count().over(workload) == 0
-    return numbered_runs(
-        table.with_columns(
-            pl.col("simulated").fill_null(False),
-            pl.col("time").max().over("sweep"),
-            primary=is_marked | (is_unsaid & is_first_metric),
-            group=pl.when(pl.col("group") == "").then("sweep").otherwise("group"),
-        )
+    return labels.with_columns(
+        pl.col("simulated").fill_null(False),
+        pl.col("time").max().over("sweep"),
+        primary=is_marked | (is_unsaid & is_first_metric),
+        group=pl.when(pl.col("group") == "").then("sweep").otherwise("group"),
     )
 
 
@@ -90,7 +102,7 @@ def _dataset(
                 indices[name].append(workload)
     return Dataset(
         name=name_of(cells.path),
-        samples=samples.cast({_TEXT: pl.String}),
+        samples=samples,
         configs=configs if baseline in configs else [baseline, *configs],
         baseline=baseline,
         indices=indices,
@@ -101,7 +113,9 @@ def _dataset(
 def _baseline(cells: Cells, facts: pl.DataFrame, configs: list[str], exported: bool) -> str:
     """The column holds the baseline's name, or true in the baseline's rows."""
     rows: dict[str, int] = {}
-    said = facts.filter(pl.col("baseline") != "").unique(["baseline", "config"], maintain_order=True, keep="first")
+    said = facts.filter(pl.col("baseline") != "").unique(
+        ["baseline", "config"], maintain_order=True, keep="first"
+    )
     are_names = exported or set(said["baseline"]) <= set(configs)
     for row, cell, config in said.select("row", "baseline", "config").iter_rows():
         try:

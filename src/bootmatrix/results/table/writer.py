@@ -31,6 +31,8 @@ def _rows(dataset: Dataset, samples: pl.DataFrame) -> pl.DataFrame:
     ).select(REQUIRED + OPTIONAL)
     # An empty text is written as a null, which needs no quotes.
     return rows.with_columns(
-        column.replace_strict({text: write_text(text) or None for text in column.unique()}, return_dtype=pl.String)
+        column.replace_strict(
+            {text: write_text(text) or None for text in column.unique()}, return_dtype=pl.String
+        )
         for column in rows.select(pl.col(pl.String))
     )

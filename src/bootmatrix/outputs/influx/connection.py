@@ -1,0 +1,101 @@
+"""Writing line protocol to InfluxDB 1.6 or later."""
+
+import base64
+from collections.abc import Iterator
+from contextlib import contextmanager
+from http import HTTPStatus
+
+from influxdb_client.client.influxdb_client import InfluxDBClient
+from influxdb_client.rest import ApiException
+from influxdb_client.service.write_service import WriteService
+from urllib3 import Retry
+from urllib3.exceptions import HTTPError
+
+from bootmatrix.outputs.influx import failures
+from bootmatrix.outputs.influx.settings import Settings
+
+TIMEOUT_SECONDS = 30
+_LINE_PROTOCOL = "text/plain; charset=utf-8"
+
+# Every point has a fixed time, so a batch may safely arrive twice. A refusal or a bad certificate is final,
+# and a redirect is not followed: it may lead to a login page that answers 200 and stores nothing.
+RETRY = Retry(
+    total=3,
+    other=0,
+    redirect=False,
+    allowed_methods=["POST"],
+    status_forcelist=[429, 500, 502, 503, 504],
+    backoff_factor=1,
+    retry_after_max=60,
+    raise_on_status=False,
+)
+
+
+class Connection:
+    def __init__(self, client: InfluxDBClient, settings: Settings) -> None:
+        self._client = client
+        self._settings = settings
+        self._has_v2_api = True
+
+    def write(self, lines: list[str]) -> None:
+        """Returns only when the server has stored every line. Raises WriteError."""
+        try:
+            status = self._post("\n".join(lines).encode())
+        except ApiException as error:
+            raise failures.refusal(self._settings, error.status, _body(error)) from None
+        except HTTPError as error:
+            raise failures.no_answer(self._settings, error) from None
+        except UnicodeDecodeError:
+            raise failures.not_influxdb("its answer is not text") from None
+        if status != HTTPStatus.NO_CONTENT:
+            raise failures.not_influxdb(f"it answered a write with HTTP {status}, not 204")
+
+    def _post(self, body: bytes) -> int:
+        if self._has_v2_api:
+            try:
+                return self._post_v2(body)
+            except ApiException as error:
+                # Before 1.8 this path gets a 404 in plain text. That for a missing bucket is in JSON.
+                if error.status != HTTPStatus.NOT_FOUND or _body(error).lstrip().startswith("{"):
+                    raise
+                self._has_v2_api = False
+        return self._post_v1(body)
+
+    def _post_v2(self, body: bytes) -> int:
+        _, status, _ = WriteService(self._client.api_client).post_write_with_http_info(
+            self._settings.org, self._settings.bucket, body, precision="ns", content_type=_LINE_PROTOCOL
+        )
+        return int(status)
+
+    def _post_v1(self, body: bytes) -> int:
+        api = self._client.api_client
+        if token := self._settings.token:
+            login = token if ":" in token else f"bootmatrix:{token}"
+            api.set_default_header("Authorization", f"Basic {base64.b64encode(login.encode()).decode()}")
+        database, _, policy = self._settings.bucket.partition("/")
+        _, status, _ = api.call_api(
+            "/write",
+            "POST",
+            query_params=[("db", database), ("rp", policy), ("precision", "ns")],
+            header_params={"Content-Type": _LINE_PROTOCOL},
+            body=body,
+        )
+        return int(status)
+
+
+@contextmanager
+def connect(settings: Settings) -> Iterator[Connection]:
+    with InfluxDBClient(
+        settings.url,
+        # Headers are sent as Latin-1, and the server compares a password's UTF-8 bytes.
+        token=settings.token.encode().decode("latin-1"),
+        timeout=TIMEOUT_SECONDS * 1000,
+        retries=RETRY,
+        verify_ssl=True,
+        ssl_ca_cert=settings.ca_file,
+    ) as client:
+        yield Connection(client, settings)
+
+
+def _body(error: ApiException) -> str:
+    return str(error.body or "")

@@ -1,0 +1,85 @@
+"""What a failed write means, and what to do about it."""
+
+import base64
+import json
+import re
+import ssl
+from contextlib import suppress
+
+from urllib3 import exceptions
+
+from bootmatrix.errors import BootmatrixError
+from bootmatrix.outputs.influx.settings import Settings
+from bootmatrix.problems import printable
+
+_LONGEST_ANSWER = 400
+
+
+class WriteError(BootmatrixError):
+    """The message is the cause and its remedy."""
+
+
+def refusal(settings: Settings, status: int, body: str) -> WriteError:
+    said = _quoted(settings, _message(body))
+    answer = f"HTTP {status}: {said}" if said else f"HTTP {status}"
+    if 300 <= status < 400:
+        return WriteError(f"the server redirects (HTTP {status}). Set INFLUX_URL to InfluxDB's own address.")
+    if status in (401, 403):
+        what = "INFLUX_TOKEN was refused" if settings.token else "the server wants a login"
+        return WriteError(
+            f"{what} ({answer}). Set INFLUX_TOKEN to a token that may write to '{settings.bucket}', "
+            "or to user:password on InfluxDB 1.x."
+        )
+    if status in (404, 405) and not body.lstrip().startswith("{"):
+        return not_influxdb(f"it has no write endpoint (HTTP {status})")
+    if status == 404 or "retention policy not found" in said:
+        return WriteError(
+            f"the database or bucket '{settings.bucket}' was not found ({answer}). "
+            "Create it, or correct INFLUX_BUCKET and INFLUX_ORG."
+        )
+    if "partial write" in said or status == 422:
+        return WriteError(f"the server stored only some of the points ({answer}). {_partial_remedy(said)}")
+    return WriteError(f"the server refused the points ({answer}). Look at its log.")
+
+
+def no_answer(settings: Settings, error: exceptions.HTTPError) -> WriteError:
+    reason = error.reason if isinstance(error, exceptions.MaxRetryError) and error.reason else error
+    inner = reason.__cause__ or (reason.args[-1] if reason.args else reason)
+    detail = _quoted(settings, getattr(inner, "strerror", None) or str(inner))
+    if isinstance(inner, ssl.SSLCertVerificationError):
+        return WriteError(
+            f"the server's certificate is not trusted ({inner.verify_message}). Use the name that it was "
+            "issued for, and set INFLUX_CA_CERT to the PEM file of a private certificate authority."
+        )
+    if isinstance(reason, exceptions.SSLError):
+        return WriteError(f"TLS failed ({detail}). Check whether INFLUX_URL should start with http://.")
+    return WriteError(f"the server did not answer ({detail}). Check that it runs, and INFLUX_URL.")
+
+
+def not_influxdb(evidence: str) -> WriteError:
+    return WriteError(f"the server does not seem to be InfluxDB: {evidence}. Check INFLUX_URL and its port.")
+
+
+def _partial_remedy(said: str) -> str:
+    if "type conflict" in said:
+        return "Something else has written that field with another type: use a bucket of bootmatrix's own."
+    if "retention" in said:
+        return "The results are older than the bucket keeps data: give it unlimited retention."
+    return "Look at its log."
+
+
+def _message(body: str) -> str:
+    with suppress(ValueError, RecursionError):
+        if isinstance(answer := json.loads(body), dict):
+            return str(answer.get("message") or answer.get("error") or body)
+    return body
+
+
+def _quoted(settings: Settings, text: str) -> str:
+    """A proxy's error page can repeat the request's headers."""
+    password = settings.token.partition(":")[2]
+    forms = (settings.token, base64.b64encode(settings.token.encode()).decode(), password)
+    for secret in filter(None, forms):
+        text = text.replace(secret, "***")
+    text = " ".join(re.sub(r"\bBasic \S+", "Basic ***", text).split())
+    return printable(text[:_LONGEST_ANSWER]) + "..." * (len(text) > _LONGEST_ANSWER)
