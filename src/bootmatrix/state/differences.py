@@ -11,7 +11,15 @@ from bootmatrix.state.decode import plain
 from bootmatrix.state.observed import ObservedState
 
 # The boot loader's own, and those that every test boot gets.
-_BOOKKEEPING = ("BOOT_IMAGE", "bootmatrix.boot", "panic")
+_BOOKKEEPING = (
+    "BOOT_IMAGE",
+    "initrd",
+    "bootmatrix.boot",
+    "panic",
+    "rd.shell",
+    "rd.emergency",
+    "systemd.watchdog_sec",
+)
 _CPU_COUNT = ("maxcpus", "nr_cpus", "possible_cpus", "nosmp")
 _FREQUENCY = ("cpufreq.", "intel_pstate", "amd_pstate")
 _FLAG_MASKS = ("clearcpuid", "setcpuid")

@@ -19,15 +19,21 @@ _WORDS = frozenset(
 
 def rejoin(status: str, rest: str) -> str:
     """White space at the break is often lost in pasting, so the words decide whether there was any."""
-    rest = rest.strip()
-    if status[-1:] in " :;,":
-        return f"{status.rstrip()} {rest}".lstrip()
-    last, first = plain(status).split()[-1:], plain(rest).split()[:1]
-    whole_words = _WORDS.issuperset(last + first) and "".join(last + first) not in _WORDS
-    return f"{status} {rest}" if whole_words and rest[0] not in ":;," else status + rest
+    head, rest = status.strip(), rest.strip()
+    last, first = plain(head).split()[-1:], plain(rest).split()[:1]
+    if not head or rest[0] in ":;," or (head[-1] not in ":;," and _one_word("".join(last), "".join(first))):
+        return head + rest
+    between_words = status[-1] in " :;," or _WORDS.issuperset(last + first)
+    return f"{head} {rest}" if between_words else head + rest
 
 
 def continues(status: str, line: str) -> bool:
     """Whether a line that is not indented under a status reads as the rest of it."""
     words = plain(rejoin(status, line)).split()
     return _WORDS.issuperset(words[-max(len(plain(line).split()), 1) :])
+
+
+def _one_word(start: str, rest: str) -> bool:
+    if start in _WORDS:
+        return start + rest in _WORDS
+    return any(word.startswith(start + rest) for word in _WORDS)
