@@ -15,7 +15,6 @@ while :; do
     case $line in *"to block on socket"*) break ;; esac
 done
 
-# sockperf's default clock takes the CPU's frequency of the moment for that of the time-stamp counter.
-set -- "$@" --no-rdtsc --time "$option_seconds" --msg-size "$option_message_size"
+set -- "$@" --time "$option_seconds" --msg-size "$option_message_size"
 sockperf ping-pong "$@"
 sockperf throughput "$@"
