@@ -1,0 +1,60 @@
+"""Retries, proxies and InfluxDB 2's answers, against a stand-in with scripted answers."""
+
+import pytest
+from support.influx_stand_in import HANG_UP, stand_in
+from support.sweeps import write_sweep
+
+from bootmatrix.errors import BootmatrixError
+from bootmatrix.outputs.influx import connection, push
+
+STORED = (204, b"")
+
+
+@pytest.fixture
+def push_to(tmp_path, monkeypatch):
+    monkeypatch.setattr(connection, "RETRY", connection.RETRY.new(backoff_factor=0))
+    sweep = write_sweep(tmp_path, rounds=1)
+    variables = {"INFLUX_TOKEN": "swordfish", "INFLUX_ORG": "my lab", "INFLUX_BUCKET": "b"}
+    return lambda server: push.push_sources([sweep.path], variables | {"INFLUX_URL": server.url})
+
+
+def test_the_v2_api_gets_the_token_and_the_organisation(push_to):
+    with stand_in(STORED) as server:
+        push_to(server)
+    [request] = server.requests
+    assert request.path == "/api/v2/write?org=my+lab&bucket=b&precision=ns"
+    assert request.headers["Authorization"] == "Token swordfish"
+
+
+def test_a_passing_fault_is_retried(push_to):
+    with stand_in((503, b"busy"), HANG_UP, (429, b""), STORED) as server:
+        assert push_to(server).startswith("Pushed 1 sweep, 3 boots, 45 samples")
+    assert [request.body for request in server.requests] == [server.requests[0].body] * 4
+
+
+@pytest.mark.parametrize(
+    ("answer", "attempts", "message"),
+    [
+        ((503, b"busy"), 4, "HTTP 503: busy"),
+        (HANG_UP, 4, "did not answer"),
+        ((422, b'{"message": "partial write"}'), 1, "stored only some"),
+        ((404, b'{"message": "bucket not found"}'), 1, "'b' was not found"),
+        ((401, b"Authorization: Token swordfish \x1b[2J"), 1, r"Token \*\*\* \\x1b"),
+        ((307, b""), 1, "redirects"),
+        ((200, b"<html>Sign in</html>"), 1, "not seem to be InfluxDB"),
+        ((400, b"\xff\xfe"), 1, "not seem to be InfluxDB"),
+    ],
+)
+def test_a_lasting_fault_is_an_error(push_to, answer, attempts, message):
+    with stand_in(answer) as server, pytest.raises(BootmatrixError, match=message) as failure:
+        push_to(server)
+    assert failure.value.exit_status == 1
+    assert "swordfish" not in str(failure.value)
+    assert len(server.requests) == attempts
+
+
+def test_a_push_that_breaks_off_does_not_list_its_sweep(push_to, monkeypatch):
+    monkeypatch.setattr(push, "BATCH_LINES", 20)
+    with stand_in(STORED, (400, b"no")) as server, pytest.raises(BootmatrixError, match="after 20 points"):
+        push_to(server)
+    assert not any(b"sweep,experiment=" in request.body for request in server.requests)
