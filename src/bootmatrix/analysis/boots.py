@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from bootmatrix.analysis.arrays import Floats
+from bootmatrix.analysis.arrays import Floats, Integers, divide
 from bootmatrix.analysis.model import CONTROL
 
 SERIES = ("host", "workload", "metric")
 """A series is one metric of one workload on one host."""
 
+_BOOT = (*SERIES, "config", "sweep", "group", "round")
 _MOST_DECIMALS = 15
 
 
@@ -24,22 +25,21 @@ class Boots:
 
 def reduce_to_boots(samples: pl.DataFrame) -> Boots:
     """Only positive values have a logarithm: the caller has to report the others."""
-    log = pl.col("log")
+    samples, starts = _boot_by_boot(samples.filter(pl.col("value") > 0))
+    raw = samples["value"].to_numpy()
+    logs, runs = np.log(raw), np.diff(starts, append=len(raw))
+    mean = np.add.reduceat(logs, starts) / runs
+    squares = np.add.reduceat((logs - np.repeat(mean, runs)) ** 2, starts)
     boots = (
-        samples.lazy()
+        samples.select(*_BOOT, "primary", "unit", "better")[starts]
         .with_row_index("order")
-        .filter(pl.col("value") > 0)
-        .with_columns(log=pl.col("value").log())
-        .group_by(*SERIES, "config", "sweep", "group", "round", maintain_order=True)
-        .agg(
-            log.mean(),
-            pl.col("order", "primary", "unit", "better").first(),
-            spread=log.std(),
-            runs=pl.len(),
-            least=pl.col("value").min(),
-            most=pl.col("value").max(),
+        .with_columns(
+            log=mean,
+            spread=pl.Series(np.sqrt(divide(squares, runs - 1)), nan_to_null=True),
+            runs=runs,
+            least=np.minimum.reduceat(raw, starts),
+            most=np.maximum.reduceat(raw, starts),
         )
-        .collect()
     )
     series = _series(boots)
     values = boots.drop("order", "primary", "unit", "better", "least", "most").join(
@@ -47,7 +47,17 @@ def reduce_to_boots(samples: pl.DataFrame) -> Boots:
         on=SERIES,
         maintain_order="left",
     )
-    return Boots(series, values.with_columns(log * pl.col("sign")))
+    return Boots(series, values.with_columns(pl.col("log") * pl.col("sign")))
+
+
+def _boot_by_boot(samples: pl.DataFrame) -> tuple[pl.DataFrame, Integers]:
+    """The samples with each boot's together, and where each starts. Most sources are in that order."""
+    changes = pl.any_horizontal(pl.col(name).ne_missing(pl.col(name).shift()) for name in _BOOT)
+    starts = samples.select(changes).to_series().arg_true()
+    if samples.select(_BOOT)[starts].n_unique() < len(starts):
+        samples = samples.with_row_index("order").sort(pl.min("order").over(_BOOT), "order")
+        starts = samples.select(changes).to_series().arg_true()
+    return samples, starts.to_numpy().astype(np.int64)
 
 
 def _series(boots: pl.DataFrame) -> pl.DataFrame:

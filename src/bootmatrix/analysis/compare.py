@@ -1,8 +1,10 @@
 """The comparison of a dataset's configs, with all that a reader should be warned of."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import fields
-from typing import Any
+from itertools import groupby
+from operator import attrgetter
+from typing import TypeVar
 
 import polars as pl
 
@@ -12,10 +14,12 @@ from bootmatrix.analysis.confounds import Confounds
 from bootmatrix.analysis.control import moved_controls
 from bootmatrix.analysis.hosts import describe_hosts
 from bootmatrix.analysis.model import AFFECTED, ALL, DEFAULT_MARGIN, Analysis, Comparison, Geomean, Host
-from bootmatrix.analysis.notices import Notice, NoticeBoard
+from bootmatrix.analysis.notices import Notice, NoticeBoard, PairWarnings
 from bootmatrix.analysis.selection import Selection, require_known
 from bootmatrix.analysis.tables import Question, Tables, tabulate
 from bootmatrix.results.dataset import Dataset
+
+_Result = TypeVar("_Result", Comparison, Geomean)
 
 _DIGITS = 12
 """Enough for any use, and few enough that 54375 comes back from its logarithm as 54375."""
@@ -53,8 +57,8 @@ def compare(
         *quality.noisy_boots(values),
     ]
     board = NoticeBoard(notices)
-    compared = _comparisons(selection.rows(comparisons, baseline), board)
-    means = _geomeans(selection.rows(geomeans, baseline), boots, board)
+    compared = list(_comparisons(selection.rows(comparisons, baseline), board))
+    means = list(_geomeans(selection.rows(geomeans, baseline), boots, board))
     shown_hosts = tuple(host for host in hosts if selection.has_host(host.name))
     shown_notices = [notice for notice in notices if selection.has_notice(notice, baseline)]
     return Analysis(
@@ -92,36 +96,37 @@ def _in_order(tables: Tables, boots: Boots, hosts: Sequence[Host]) -> tuple[pl.D
     return named.sort(*order, "series"), tables.geomeans.sort(*order, "index_number")
 
 
-def _rows(table: pl.DataFrame, kind: type[Comparison | Geomean]) -> list[dict[str, Any]]:
+def _by_pair(
+    table: pl.DataFrame, kind: type[_Result], board: NoticeBoard
+) -> Iterator[tuple[PairWarnings, Iterator[_Result]]]:
     if table.is_empty():
-        return []
-    columns = table.select(field.name for field in fields(kind) if field.name != "warnings")
-    return columns.with_columns(pl.col(pl.Float64).round_sig_figs(_DIGITS)).to_dicts()
+        return
+    columns = table.select(field.name for field in fields(kind) if not field.kw_only)
+    rounded = columns.with_columns(pl.col(pl.Float64).round_sig_figs(_DIGITS))
+    results = map(kind, *(column.to_list() for column in rounded))
+    for pair, of_pair in groupby(results, attrgetter("host", "config", "baseline")):
+        yield board.pair(*pair), of_pair
 
 
-def _comparisons(table: pl.DataFrame, board: NoticeBoard) -> list[Comparison]:
-    return [
-        Comparison(
-            **row,
-            warnings=board.about(
-                row["host"], row["config"], row["baseline"], [(row["workload"], row["metric"])]
-            ),
-        )
-        for row in _rows(table, Comparison)
-    ]
+def _comparisons(table: pl.DataFrame, board: NoticeBoard) -> Iterator[Comparison]:
+    for warnings, results in _by_pair(table, Comparison, board):
+        for one in results:
+            metric = (one.workload, one.metric)
+            one.warnings = warnings.about([metric]) if metric in warnings.by_metric else warnings.general
+            yield one
 
 
-def _geomeans(table: pl.DataFrame, boots: Boots, board: NoticeBoard) -> list[Geomean]:
-    primaries: dict[tuple[str, str], list[tuple[str, str]]] = {}
-    for host, workload, metric in boots.series.filter("primary").select(SERIES).iter_rows():
-        primaries.setdefault((host, workload), []).append((workload, metric))
-    geomeans = []
-    for row in _rows(table, Geomean):
-        host, workloads = row["host"], tuple(row.pop("workloads"))
-        metrics = (metric for workload in workloads for metric in primaries[host, workload])
-        warnings = board.about(host, row["config"], row["baseline"], metrics)
-        geomeans.append(Geomean(**row, workloads=workloads, warnings=warnings))
-    return geomeans
+def _geomeans(table: pl.DataFrame, boots: Boots, board: NoticeBoard) -> Iterator[Geomean]:
+    primaries = set(boots.series.filter("primary").select(SERIES).iter_rows())
+    for warnings, results in _by_pair(table, Geomean, board):
+        for one in results:
+            one.workloads = tuple(one.workloads)
+            one.warnings = warnings.about(
+                (workload, metric)
+                for workload, metric in warnings.by_metric
+                if (one.host, workload, metric) in primaries and workload in one.workloads
+            )
+            yield one
 
 
 def _dots(values: pl.DataFrame, baseline: str) -> pl.DataFrame:

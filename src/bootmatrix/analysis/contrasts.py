@@ -3,6 +3,7 @@
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
+from scipy.special import fdtrc
 
 from bootmatrix.analysis.arrays import FLAT, Flags, Floats, Integers, divide, moments
 from bootmatrix.analysis.blocks import Fit, chance_of_equal_spreads
@@ -68,7 +69,8 @@ def contrasts(fit: Fit, values: Floats, pairs: Pairs) -> Contrasts:
     pooled = _pooled(fit, pairs)
     shared, own = _own(fit.values, pairs)
     equal_spreads = chance_of_equal_spreads(fit)[..., None]
-    noisier = (equal_spreads < _SPREADS_MAY_DIFFER) & (own.error > pooled.error)
+    in_doubt = np.fmin(equal_spreads, _chance_of_usual_noise(fit, own)) < _SPREADS_MAY_DIFFER
+    noisier = in_doubt & (own.error > pooled.error)
     apart = noisier | (equal_spreads < _SPREADS_CLEARLY_DIFFER)
 
     count, mean, variance = moments(values, axis=-2)
@@ -91,7 +93,17 @@ def _pooled(fit: Fit, pairs: Pairs) -> Difference:
 def _own(values: Floats, pairs: Pairs) -> tuple[Integers, Difference]:
     """How many rounds each pair shares, and the paired t test on those alone."""
     shared, mean, variance = moments(values[..., pairs.config] - values[..., pairs.baseline], axis=-2)
-    return shared, Difference(mean, np.sqrt(divide(variance, shared)), shared - 1.0, divide(2, shared))
+    df = (shared - 1).astype(np.float64)
+    return shared, Difference(mean, np.sqrt(divide(variance, shared)), df, divide(2, shared))
+
+
+def _chance_of_usual_noise(fit: Fit, own: Difference) -> Floats:
+    """An F test of a pair's noise against the rest. It sees two noisy configs, which hide each other."""
+    variance = own.error**2 / own.dilution
+    rest_df = fit.df[..., None] - own.df
+    rest = divide(fit.squares[..., None] - variance * own.df, rest_df)
+    chance: Floats = fdtrc(own.df, rest_df, variance / np.maximum(rest, FLAT**2))
+    return chance
 
 
 def _welch(count: Integers, mean: Floats, variance: Floats, pairs: Pairs) -> Difference:

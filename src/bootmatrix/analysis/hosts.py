@@ -19,10 +19,13 @@ def describe_hosts(dataset: Dataset, boots: Boots, confounds: Confounds, baselin
     states = _states(dataset)
     hosts = []
     unknown = ObservedState()
-    generations = {name: generation(states.get(name, unknown).cpu) for name in (*planned, *simulated)}
+    unplaced = generation(unknown.cpu)
+    generations = {
+        name: generation(states[name].cpu) if name in states else unplaced for name in (*planned, *simulated)
+    }
     for name in sorted(generations, key=lambda name: generations[name].order):
         state = states.get(name, unknown)
-        is_known = generations[name].order != generation(unknown.cpu).order
+        is_known = generations[name].order != unplaced.order
         configs = tuple(config for config in dataset.configs if config in usable.get(name, ()))
         hosts.append(
             Host(

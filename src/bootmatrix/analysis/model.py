@@ -1,6 +1,6 @@
 """What a comparison yields. A ratio is a speed against the baseline's: above 1 is always better."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import polars as pl
@@ -15,7 +15,8 @@ AFFECTED = "affected"
 """The index of the workloads that any config made faster or slower on a host. It is chosen after the fact."""
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+# Results are never changed. They are not frozen only because that makes building one ten times slower.
+@dataclass(slots=True, unsafe_hash=True)
 class Estimate:
     """One config against another on one host."""
 
@@ -36,10 +37,10 @@ class Estimate:
     """The smallest change that these boots would show four times in five: 0.03 is 3%."""
     rounds_needed: int | None
     """For an inconclusive result, the rounds in all that should settle it, if that can be told."""
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = field(default=(), kw_only=True)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Comparison(Estimate):
     workload: str
     metric: str
@@ -51,7 +52,7 @@ class Comparison(Estimate):
     """Typical raw values: geometric means over the boots, corrected for rounds that one side missed."""
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Geomean(Estimate):
     index: str
     """ALL, AFFECTED or the name of one of the experiment's indices."""

@@ -22,27 +22,36 @@ class Notice:
         return f"{self.host}: {self.text}"
 
 
+@dataclass(frozen=True)
+class PairWarnings:
+    """The warnings about one config against another on one host."""
+
+    general: tuple[str, ...]
+    by_metric: dict[tuple[str, str], tuple[str, ...]]
+
+    def about(self, metrics: Iterable[tuple[str, str]]) -> tuple[str, ...]:
+        specific = (text for metric in metrics for text in self.by_metric.get(metric, ()))
+        return tuple(dict.fromkeys([*self.general, *specific]))
+
+
 class NoticeBoard:
-    """Finds a result's notices in constant time."""
-
     def __init__(self, notices: Iterable[Notice]) -> None:
-        self._texts: dict[tuple[object, ...], list[str]] = defaultdict(list)
-        self._configs: set[tuple[str, str]] = set()
+        self._notices: dict[tuple[str, str, str | None], list[Notice]] = defaultdict(list)
         for notice in notices:
-            text = str(notice)
             for config in notice.configs:
-                self._configs.add((notice.host, config))
-                for metric in notice.metrics or [None]:
-                    self._texts[notice.host, config, notice.against, metric].append(text)
+                self._notices[notice.host, config, notice.against].append(notice)
 
-    def about(
-        self, host: str, config: str, baseline: str, metrics: Iterable[tuple[str, str]]
-    ) -> tuple[str, ...]:
-        if (host, config) not in self._configs and (host, baseline) not in self._configs:
-            return ()
-        sides = ((config, baseline), (config, None), (baseline, None))
-        found = (self._texts.get((host, *side, metric), ()) for metric in (None, *metrics) for side in sides)
-        return tuple(dict.fromkeys(text for texts in found for text in texts))
+    def pair(self, host: str, config: str, baseline: str) -> PairWarnings:
+        general = []
+        by_metric: dict[tuple[str, str], tuple[str, ...]] = defaultdict(tuple)
+        for side, against in ((config, baseline), (config, None), (baseline, None)):
+            for notice in self._notices.get((host, side, against), ()):
+                text = str(notice)
+                if not notice.metrics:
+                    general.append(text)
+                for metric in notice.metrics:
+                    by_metric[metric] += (text,)
+        return PairWarnings(tuple(general), dict(by_metric))
 
 
 def listed(names: Sequence[str], joint: str = "and") -> str:

@@ -89,7 +89,8 @@ class _HostBatch:
         raw = np.exp(levels * self.column("sign")[..., None])
         # A reading that is rounded to a step is off by a twelfth of its square, on average.
         relative = self.column("step")[..., None] / raw / np.sqrt(12)
-        return np.hypot(relative[..., self.pairs.config], relative[..., self.pairs.baseline])
+        error: Floats = np.hypot(relative[..., self.pairs.config], relative[..., self.pairs.baseline])
+        return error
 
     def comparisons(self, differences: Contrasts, judgement: Judgement, levels: Floats) -> pl.DataFrame:
         host, position, pair = at = np.nonzero(~np.isnan(differences.effect))

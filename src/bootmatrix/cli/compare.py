@@ -1,8 +1,11 @@
 """`bootmatrix compare`: what each config costs."""
 
+import gc
 import os
 import shutil
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -59,19 +62,32 @@ def compare(
     band = _fraction("--margin", margin)
     tolerated = None if fail_on_regression is None else _fraction("--fail-on-regression", fail_on_regression)
 
-    from bootmatrix.analysis.compare import compare as analyse
-    from bootmatrix.analysis.selection import Selection
-    from bootmatrix.outputs.sections import all_warnings
-    from bootmatrix.results.sources import load_sources
+    with _without_collector():
+        from bootmatrix.analysis.compare import compare as analyse
+        from bootmatrix.analysis.selection import Selection
+        from bootmatrix.outputs.sections import all_warnings
+        from bootmatrix.results.sources import load_sources
 
-    selection = Selection(host or (), config or (), workload or ())
-    analysis = analyse(load_sources(sources), baseline, all_pairs=all_pairs, margin=band, selection=selection)
-    _write(analysis, output_format)
+        selection = Selection(host or (), config or (), workload or ())
+        analysis = analyse(
+            load_sources(sources), baseline, all_pairs=all_pairs, margin=band, selection=selection
+        )
+        _write(analysis, output_format)
     if output_format in (Format.JSON, Format.CSV) or not _streams_meet():
         for warning in all_warnings(analysis):
             _warn(warning)
     if tolerated is not None:
         _gate(analysis, tolerated)
+
+
+@contextmanager
+def _without_collector() -> Iterator[None]:
+    """Next to nothing here makes cycles, and looking for them among many results is slow."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def _fraction(option: str, text: str) -> float:

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from bootmatrix.analysis.model import Analysis, Comparison, Estimate, Geomean, Host
+from bootmatrix.analysis.model import Analysis, Comparison, Estimate
 from bootmatrix.outputs import phrases
-from bootmatrix.outputs.sections import SHARE_MARKS, Block, legend, machine_notes, sections, title
+from bootmatrix.outputs.sections import SHARE_MARKS, Block, Machine, legend, sections, title
 from bootmatrix.problems import printable
 
 # An underscore inside a word is no markup, and most metrics have one.
@@ -53,10 +53,10 @@ def _result(one: Estimate) -> list[str]:
     return [" ".join(phrases.result(one)), phrases.interval(one), advice]
 
 
-def _machine_rows(machines: dict[str, list[tuple[Host, Geomean]]]) -> Iterator[list[str]]:
-    for config, means in machines.items():
-        for host, mean in means:
-            yield [config, host.name, host.generation, *_result(mean)[:2], machine_notes(host, mean, means)]
+def _machine_rows(machines: dict[str, list[Machine]]) -> Iterator[list[str]]:
+    for config, of_config in machines.items():
+        for one in of_config:
+            yield [config, one.host.name, one.host.generation, *_result(one.mean)[:2], one.notes]
 
 
 def _table(header: Sequence[str], alignments: str, rows: Iterable[Sequence[str]]) -> str:

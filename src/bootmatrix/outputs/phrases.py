@@ -61,12 +61,16 @@ def percent(fraction: float) -> str:
     """0.123 is "12%", 0.0123 is "1.2%" and 0.0003 is "0.03%"."""
     size = abs(fraction) * 100
     if size >= 9.95:
-        return f"{number(round(fraction * 100))}%"
-    return f"{round(fraction * 100, 1 if size >= 0.095 else 2):g}%"
+        return f"{fraction:,.0%}"
+    if size >= 0.095:
+        return f"{fraction:.1%}".replace(".0%", "%")
+    return f"{fraction:.2%}" if size >= 0.005 else "0%"
 
 
 def number(value: float, digits: int = 4) -> str:
     """At least `digits` significant digits, and an exponent only for the very large or small."""
+    if 1 <= value < 10**digits - 1:
+        return f"{value:,.{digits}g}"
     if value == 0:
         return "0"
     if not 1e-4 <= abs(value) < 1e12:

@@ -5,7 +5,7 @@ A rich Table lays out some thousand rows a second, and a large lab's comparison 
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from typing import NamedTuple
 
 from rich.cells import cell_len, chop_cells
 from rich.style import Style
@@ -23,8 +23,7 @@ class Column:
     """The spaces before it."""
 
 
-@dataclass(frozen=True, slots=True)
-class Row:
+class Row(NamedTuple):
     label: str
     cells: Sequence[str] = ()
     style: str = ""
@@ -51,30 +50,35 @@ class Screen:
 
     def paragraph(self, text: str, style: str = "", indent: int = 0, bullet: str = "") -> None:
         lead = " " * indent + bullet
-        for line in _wrapped(_measured(text)[0], self.width - len(lead)):
-            self._lines.append(self._painted(lead + line, style))
+        for line in _wrapped(_harmless(text), self.width - len(lead)):
+            self._lines.append(self._painted(lead + line.rstrip(), style))
             lead = " " * len(lead)
 
     def table(self, columns: Sequence[Column], rows: Sequence[Row]) -> None:
-        """A label that leaves its cells no room gets a line to itself."""
+        """Empty columns are left out. A label that leaves its cells no room gets a line to itself."""
         full = [row for row in rows if row.cells]
-        widths = [max(_measured(row.cells[at])[1] for row in full) for at in range(len(columns))]
-        longest = max(row.indent + _measured(row.label)[1] for row in full)
-        if longest + _taken(columns, widths) > self.width:
+        labels, label_sizes = _measured([" " * row.indent + row.label for row in full])
+        cells = [_measured(texts) for texts in zip(*(row.cells for row in full), strict=True)]
+        widths = [max(sizes) for _, sizes in cells]
+        if max(label_sizes) + _taken(columns, widths) > self.width:
             columns = [replace(column, gap=1) for column in columns]
-        label_width = min(self.width - _taken(columns, widths), longest)
+        room = min(self.width - _taken(columns, widths), max(label_sizes))
+        padded = (
+            _padded(self._painted_column(texts, full, at), sizes, columns[at])
+            for at, (texts, sizes) in enumerate(cells)
+            if widths[at]
+        )
+        lines = zip(labels, label_sizes, map("".join, zip(*padded, strict=True)), strict=True)
         for row in rows:
-            label, size = _measured(row.label)
-            lead = self._painted(" " * row.indent + label, row.style) + " " * (
-                label_width - row.indent - size
-            )
-            if not row.cells or row.indent + size > label_width:
-                self.paragraph(label, row.style, row.indent)
-                lead = " " * label_width
-            if label_width < 0:
-                self.paragraph(" | ".join(filter(None, row.cells)), row.style, row.indent + 2)
-            elif row.cells:
-                self._lines.append((lead + "".join(self._cells(row, columns, widths))).rstrip())
+            label, size, line = next(lines) if row.cells else ("", 0, "")
+            if line and size <= room:
+                self._lines.append(f"{self._painted(label, row.style)}{' ' * (room - size)}{line}".rstrip())
+            else:
+                self.paragraph(row.label, row.style, row.indent)
+                if room < 0:
+                    self.paragraph(" ".join(filter(None, row.cells)), row.style, row.indent + 2)
+                elif line:
+                    self._lines.append((" " * room + line).rstrip())
             if row.note:
                 self.paragraph(row.note, "dim", row.indent + 4)
 
@@ -86,13 +90,11 @@ class Screen:
                 yield slice(start, end)
                 start = end
 
-    def _cells(self, row: Row, columns: Sequence[Column], widths: Sequence[int]) -> Iterator[str]:
-        styles = row.cell_styles or [row.style] * len(columns)
-        for cell, style, column, width in zip(row.cells, styles, columns, widths, strict=True):
-            if width:
-                text, size = _measured(cell)
-                padding, text = " " * (width - size), self._painted(text, style)
-                yield " " * column.gap + (padding + text if column.right else text + padding)
+    def _painted_column(self, texts: Sequence[str], rows: Sequence[Row], at: int) -> Sequence[str]:
+        if not self._colour:
+            return texts
+        styles = (row.cell_styles[at] if row.cell_styles else row.style for row in rows)
+        return list(map(self._painted, texts, styles))
 
     def _painted(self, text: str, style: str) -> str:
         return Style.parse(style).render(text) if self._colour and style else text
@@ -102,21 +104,37 @@ def _taken(columns: Sequence[Column], widths: Sequence[int]) -> int:
     return sum(column.gap + width for column, width in zip(columns, widths, strict=True) if width)
 
 
-@lru_cache(maxsize=1 << 14)
-def _measured(text: str) -> tuple[str, int]:
-    if not text.isprintable():
-        text = printable(text)
-    return text, len(text) if text.isascii() else cell_len(text)
+def _padded(texts: Sequence[str], sizes: Sequence[int], column: Column) -> list[str]:
+    width, gap = max(sizes), " " * column.gap
+    if column.right:
+        return [f"{gap}{' ' * (width - size)}{text}" for text, size in zip(texts, sizes, strict=True)]
+    return [f"{gap}{text}{' ' * (width - size)}" for text, size in zip(texts, sizes, strict=True)]
+
+
+def _harmless(text: str) -> str:
+    return text if text.isprintable() else printable(text)
+
+
+def _measured(texts: Sequence[str]) -> tuple[Sequence[str], list[int]]:
+    whole = "".join(texts)
+    if whole.isascii() and whole.isprintable():
+        return texts, list(map(len, texts))
+    texts = list(map(_harmless, texts))
+    return texts, list(map(cell_len, texts))
 
 
 def _wrapped(text: str, width: int) -> Iterator[str]:
-    if cell_len(text) <= width:
+    if (len(text) if text.isascii() else cell_len(text)) <= width:
         yield from [text] if text else []
         return
     line = ""
-    for word in (piece for whole in text.split(" ") for piece in chop_cells(whole, width)):
+    for word in (piece for whole in text.split(" ") for piece in _pieces(whole, width)):
         if line and cell_len(f"{line} {word}") > width:
             yield line
             line = ""
         line = f"{line} {word}" if line else word
     yield line
+
+
+def _pieces(word: str, width: int) -> list[str]:
+    return [word] if cell_len(word) <= width else chop_cells(word, width)

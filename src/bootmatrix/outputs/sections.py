@@ -1,7 +1,7 @@
 """A comparison cut into the tables that the terminal and Markdown both show."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from bootmatrix.analysis.caveats import guest_warnings
@@ -37,10 +37,18 @@ class HostSection:
 
 
 @dataclass
+class Machine:
+    host: Host
+    mean: Geomean
+    notes: str
+    """What a reader must know before setting this host's figure beside the others."""
+
+
+@dataclass
 class Sections:
     opening_warnings: list[str]
     hosts: list[HostSection]
-    machines: dict[str, list[tuple[Host, Geomean]]]
+    machines: dict[str, list[Machine]]
     """By config, its geometric mean on each host. Empty unless there are hosts to set side by side."""
     closing_warnings: list[str]
     """Those that no table carries."""
@@ -124,15 +132,28 @@ def _share_label(estimate: Comparison | Geomean) -> str:
     return f"geometric mean, {estimate.index}" + " (chosen after the fact)" * (estimate.index == AFFECTED)
 
 
-def _machines(analysis: Analysis) -> dict[str, list[tuple[Host, Geomean]]]:
-    hosts = {host.name: host for host in analysis.hosts}
-    by_config: dict[str, list[tuple[Host, Geomean]]] = {config: [] for config in analysis.configs}
+def _machines(analysis: Analysis) -> dict[str, list[Machine]]:
+    by_config: dict[str, list[Geomean]] = {config: [] for config in analysis.configs}
     for mean in analysis.geomeans:
         if mean.index == ALL:
-            by_config[mean.config].append((hosts[mean.host], mean))
+            by_config[mean.config].append(mean)
     if all(len(means) < 2 for means in by_config.values()):
         return {}
-    return {config: means for config, means in by_config.items() if means}
+    hosts = {host.name: host for host in analysis.hosts}
+    return {config: list(_side_by_side(means, hosts)) for config, means in by_config.items() if means}
+
+
+def _side_by_side(means: list[Geomean], hosts: dict[str, Host]) -> Iterator[Machine]:
+    unlike = len({frozenset(mean.workloads) for mean in means}) > 1
+    for mean in means:
+        host = hosts[mean.host]
+        notes = {
+            "guest": host.simulated,
+            "no effect": mean.config in host.no_effect,
+            "unpaired": not mean.paired,
+            f"its own {phrases.count(len(mean.workloads), 'workload')}": unlike,
+        }
+        yield Machine(host, mean, ", ".join(note for note, applies in notes.items() if applies))
 
 
 def title(analysis: Analysis) -> str:
@@ -148,15 +169,3 @@ def legend(analysis: Analysis) -> str:
         "Changes are in speed, with 95% intervals from the noise between boots. "
         f"Equivalent means within {phrases.percent(analysis.margin)}."
     )
-
-
-def machine_notes(host: Host, mean: Geomean, means: list[tuple[Host, Geomean]]) -> str:
-    """What a reader must know before setting this host's figure beside the others."""
-    alike = all(set(other.workloads) == set(mean.workloads) for _, other in means)
-    notes = {
-        "guest": host.simulated,
-        "no effect": mean.config in host.no_effect,
-        "unpaired": not mean.paired,
-        phrases.count(len(mean.workloads), "workload"): not alike,
-    }
-    return ", ".join(note for note, applies in notes.items() if applies)

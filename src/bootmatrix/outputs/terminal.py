@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
-from bootmatrix.analysis.model import AFFECTED, CONTROL, Analysis, Comparison, Estimate, Geomean, Host
+from bootmatrix.analysis.model import AFFECTED, CONTROL, Analysis, Comparison, Estimate, Geomean
 from bootmatrix.outputs import phrases
 from bootmatrix.outputs.screen import Column, Row, Screen
-from bootmatrix.outputs.sections import SHARE_MARKS, Block, Shares, legend, machine_notes, sections, title
+from bootmatrix.outputs.sections import SHARE_MARKS, Block, Machine, Shares, legend, sections, title
 
 # Cyan and red stay apart for the colour-blind, as green and red do not.
 _STYLES = {"faster": "bold cyan", "slower": "bold red", "equivalent": "", "inconclusive": "dim"}
+_CELL_STYLES = {verdict: ("", "", "", style, style, "dim") for verdict, style in _STYLES.items()}
 _RESULT = (Column(right=True), Column(gap=1), Column())
 _VALUES = (Column(right=True, gap=1), Column(right=True), Column(gap=1))
 _LONGEST_HEADING = 9
@@ -68,38 +69,34 @@ def _metric_rows(comparisons: list[Comparison]) -> Iterator[Row]:
     """A workload's other metrics are indented under its primary one."""
     workload = None
     for one in comparisons:
-        cells = (phrases.number(one.baseline_value), phrases.number(one.value), one.unit)
+        values = (phrases.number(one.baseline_value), phrases.number(one.value), one.unit)
         if one.primary:
-            yield _row(phrases.subject(one), cells, one, advise=one.workload != CONTROL)
+            yield _row(phrases.subject(one), values, one, 0, "" if one.workload == CONTROL else _advice(one))
         else:
             if one.workload != workload:
                 yield Row(one.workload)
-            yield _row(one.metric, cells, one, indent=2)
+            yield _row(one.metric, values, one, 2, "")
         workload = one.workload
 
 
 def _mean_rows(geomeans: list[Geomean]) -> Iterator[Row]:
     if geomeans:
-        yield Row("geometric mean", style="bold")
+        yield Row("geometric mean (workloads)", style="bold")
     for one in geomeans:
-        label = f"{one.index} ({len(one.workloads)})"
-        note = "chosen after the fact, which overstates the change" * (one.index == AFFECTED)
-        yield _row(label, ("", "", ""), one, indent=2, advise=True, note=note)
+        notes = ("chosen after the fact, so it overstates the change" * (one.index == AFFECTED), _advice(one))
+        yield _row(
+            f"{one.index} ({len(one.workloads)})", ("", "", ""), one, 2, "; ".join(filter(None, notes))
+        )
 
 
-def _row(
-    label: str, values: tuple[str, ...], one: Estimate, indent: int = 0, advise: bool = False, note: str = ""
-) -> Row:
-    # Without an interval, a warning above the table has said it for all rows.
-    advice = phrases.next_step(one) if advise and one.low is not None else ""
-    style = _STYLES[one.verdict]
-    return Row(
-        label,
-        (*values, *phrases.result(one), phrases.interval(one)),
-        cell_styles=(*[""] * len(values), style, style, "dim"),
-        indent=indent,
-        note="; ".join(filter(None, (note, advice))),
-    )
+def _advice(one: Estimate) -> str:
+    """Without an interval, a warning above the table has said it for all rows."""
+    return "" if one.low is None else phrases.next_step(one)
+
+
+def _row(label: str, values: tuple[str, str, str], one: Estimate, indent: int, note: str) -> Row:
+    cells = (*values, *phrases.result(one), phrases.interval(one))
+    return Row(label, cells, "", _CELL_STYLES[one.verdict], indent, note)
 
 
 def _shares(screen: Screen, shares: Shares) -> None:
@@ -115,15 +112,10 @@ def _shares(screen: Screen, shares: Shares) -> None:
         screen.table([Column(right=True, gap=1)] * len(header.cells), [header, *rows])
 
 
-def _machine_rows(machines: dict[str, list[tuple[Host, Geomean]]], baseline: str) -> Iterator[Row]:
-    for config, means in machines.items():
+def _machine_rows(machines: dict[str, list[Machine]], baseline: str) -> Iterator[Row]:
+    for config, of_config in machines.items():
         yield Row(f"{config} against {baseline}", style="bold")
-        for host, mean in means:
-            style = _STYLES[mean.verdict]
-            cells = (
-                host.generation,
-                *phrases.result(mean),
-                phrases.interval(mean),
-                machine_notes(host, mean, means),
-            )
-            yield Row(host.name, cells, cell_styles=("", style, style, "dim", "yellow"), indent=2)
+        for one in of_config:
+            style = _STYLES[one.mean.verdict]
+            cells = (one.host.generation, *phrases.result(one.mean), phrases.interval(one.mean))
+            yield Row(one.host.name, (*cells, one.notes), "", ("", style, style, "dim", "yellow"), indent=2)
