@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from bootmatrix.cli import check, compare, export, fleet, plan, push, report, run, state
+from bootmatrix.cli import check, compare, export, fleet, hosts, push, report, state, sweeps
 from bootmatrix.errors import BootmatrixError
 
 app = typer.Typer(
@@ -17,13 +17,17 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(check.check)
-app.command()(plan.plan)
-app.command()(run.run)
+app.command()(hosts.survey)
+app.command()(sweeps.plan)
+app.command()(sweeps.run)
 app.command()(compare.compare)
 app.command()(report.report)
 app.command()(export.export)
 app.command()(push.push)
 app.command()(state.state)
+app.command()(hosts.restore)
+app.command()(hosts.hold)
+app.command()(hosts.release)
 app.add_typer(fleet.app, name="fleet")
 
 

@@ -14,7 +14,7 @@ from filelock import FileLock
 from pydantic import BaseModel
 
 from bootmatrix.errors import BootmatrixError
-from bootmatrix.fleet import qemu
+from bootmatrix.fleet import qemu, turns
 from bootmatrix.fleet.guests import Guest, fleet_folder
 from bootmatrix.fleet.identity import create_guest
 from bootmatrix.fleet.image import Say, ensure_image
@@ -55,6 +55,20 @@ def start(guest: Guest, say: Say, owner: ProcessId | None = None) -> None:
         orders = Orders(command=qemu.guest_command(guest, accelerator, port), owner=owner)
         state = Running(supervisor=_launch(guest, orders), owner=owner, port=port, accelerator=accelerator)
         write_record(guest.folder / "running.json", state)
+
+
+def borrow(guest: Guest, say: Say, borrower: ProcessId) -> None:
+    """Have the guest up for as long as the borrower needs it. One that was started by hand stays up."""
+    if (state := running(guest)) and state.owner is None:
+        # It may be in another sweep, or in mid-boot. That is for claims and recovery, as on bare metal.
+        turns.wait_for_core(guest, borrower)
+        return
+    if not turns.take_turn(guest, borrower):
+        say("waiting for its turn: one guest runs for each core")
+        turns.wait_for_turn(guest, borrower)
+    say("starting the guest")
+    start(guest, say, borrower)
+    wait_for_ssh(guest)
 
 
 def wait_for_ssh(guest: Guest) -> None:

@@ -19,7 +19,7 @@ def take_turn(guest: Guest, sweep: ProcessId) -> bool:
     with _turns() as turns:
         if guest.name not in turns and len(turns) < len(os.sched_getaffinity(0)):
             turns[guest.name] = sweep
-        return turns.get(guest.name) == sweep
+        return guest.name in turns and turns[guest.name].pid == sweep.pid
 
 
 def wait_for_turn(guest: Guest, sweep: ProcessId) -> None:
@@ -27,9 +27,18 @@ def wait_for_turn(guest: Guest, sweep: ProcessId) -> None:
         time.sleep(1)
 
 
+def wait_for_core(guest: Guest, sweep: ProcessId) -> None:
+    """As `wait_for_turn`, but a guest that another sweep is working on has its core already."""
+    while not take_turn(guest, sweep):
+        with _turns() as turns:
+            if guest.name in turns:
+                return
+        time.sleep(1)
+
+
 def end_turn(guest: Guest, sweep: ProcessId) -> None:
     with _turns() as turns:
-        if turns.get(guest.name) == sweep:
+        if guest.name in turns and turns[guest.name].pid == sweep.pid:
             del turns[guest.name]
 
 

@@ -52,6 +52,10 @@ class Assignment(BaseModel):
     def workload(self, name: str) -> PlannedWorkload:
         return next(workload for workload in self.plan.workloads if workload.name == name)
 
+    def note_tool(self, workload: str, version: str) -> None:
+        known = self.record.tool_versions.get(workload)
+        self.record.tool_versions[workload] = f"{known}, {version}" if known else version
+
     def require_owner(self) -> None:
         """A worker that outlives its killed playbook must not write beside the resume."""
         if not self.claim.owner.process.is_alive():
@@ -66,10 +70,6 @@ class Assignment(BaseModel):
         draft = file.with_suffix(".new")
         draft.write_text(self.model_dump_json(), encoding="utf-8")
         draft.replace(file)
-
-
-def is_assigned(work: Path, host: str) -> bool:
-    return _file(work, host).exists()
 
 
 def _file(work: Path, host: str) -> Path:

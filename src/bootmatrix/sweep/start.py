@@ -138,7 +138,7 @@ def _assign(
             name: AssignedRole(reference=role.reference, description=role.description)
             for name, role in roles.items()
         },
-        record=folder.read_host(host).model_copy(update={"problem": "", "install_problems": {}}),
+        record=folder.read_host(host).model_copy(update={"problem": "", "install_problems": {}, "tool_versions": {}}),
         pending=proposal.pending(host),
     )
     for boot in folder.read_journal(host).boots:

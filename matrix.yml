@@ -1,0 +1,3 @@
+---
+- name: Run a sweep
+  ansible.builtin.import_playbook: bootmatrix.lab.matrix

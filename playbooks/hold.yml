@@ -1,0 +1,43 @@
+---
+# Variables: config, experiment. Choose the host with --limit.
+- name: Choose the config
+  hosts: all,localhost
+  gather_facts: false
+  run_once: true  # noqa: run-once[play]
+  vars:
+    __bootmatrix_play: true
+  tasks:
+    - name: Find the config, and check that it applies
+      bootmatrix.lab.choose_config:
+        config: "{{ config }}"
+        experiment: "{{ experiment | default('') }}"
+      register: __lab_chosen
+
+- name: Hold each host
+  hosts: lab
+  strategy: host_pinned
+  gather_facts: false
+  become: true
+  vars:
+    __bootmatrix_play: true
+  tasks:
+    - name: Start the guest, and leave it up
+      bootmatrix.lab.guest:
+        state: up
+      when: bootmatrix_guest is defined and not ansible_check_mode
+
+    - name: Boot the config and prove it
+      bootmatrix.lab.hold:
+        name: "{{ config }}"
+        config: "{{ __lab_chosen.config }}"
+      register: __lab_errand
+
+- name: Show what was done
+  hosts: lab
+  gather_facts: false
+  run_once: true  # noqa: run-once[play]
+  vars:
+    __bootmatrix_play: true
+  tasks:
+    - name: Print each host
+      bootmatrix.lab.summary:

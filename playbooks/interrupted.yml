@@ -1,0 +1,24 @@
+---
+# Run by the progress callback when a sweep is interrupted.
+- name: Send an interrupted sweep's hosts home
+  hosts: lab
+  strategy: host_pinned
+  gather_facts: false
+  become: true
+  vars:
+    __bootmatrix_play: true
+  tasks:
+    - name: Pass over a host that was not in the sweep
+      ansible.builtin.meta: end_host
+      when: inventory_hostname not in __sweep_started.hosts
+
+    - name: Stop the guest if the sweep started it
+      bootmatrix.lab.guest:
+        state: returned
+        borrower: "{{ __sweep_started.owner }}"
+      register: __lab_guest
+      when: bootmatrix_guest is defined
+
+    - name: Send the host home
+      bootmatrix.lab.send_home:
+      when: __lab_guest.is_up | default(true)

@@ -1,0 +1,85 @@
+---
+# Variables: experiment, results, resume, sweep_id.
+
+# With localhost, this play runs and explains itself even when the inventory has no lab.
+- name: Plan the sweep
+  hosts: all,localhost
+  gather_facts: false
+  run_once: true  # noqa: run-once[play]
+  vars:
+    __bootmatrix_play: true
+    __sweep_order:
+      experiment: "{{ experiment | default('demo') | string }}"
+      results: "{{ results | default('results') | string }}"
+      resume: "{{ resume | default(false) | bool }}"
+      sweep_id: "{{ sweep_id | default('') | string }}"
+  tasks:
+    - name: Check the experiment against the inventory
+      bootmatrix.lab.plan:
+        order: "{{ __sweep_order }}"
+        format: "{{ output_format | default('text') }}"
+      register: __sweep_plan
+
+    # A task that Ansible cannot load ends the run for every host, so find it before any is changed.
+    - name: Load the workloads' tasks without running them
+      ansible.builtin.include_role:
+        name: "{{ item.0 }}"
+        tasks_from: "{{ item.1 }}"
+        rolespec_validate: false
+        apply:
+          when: false
+      loop: "{{ __sweep_plan.roles | product(['install', 'main']) }}"
+
+    - name: Open the results folder
+      bootmatrix.lab.start:
+        order: "{{ __sweep_order }}"
+      register: __sweep_started
+
+- name: Take each host through its boots
+  hosts: lab
+  strategy: host_pinned
+  gather_facts: false
+  become: true
+  vars:
+    __bootmatrix_play: true
+  tasks:
+    - name: Pass over a host with nothing to do
+      ansible.builtin.meta: end_host
+      when: inventory_hostname not in __sweep_started.hosts | default([])
+
+    - name: Sweep the host
+      block:
+        - name: Start the guest
+          bootmatrix.lab.guest:
+            state: borrowed
+          when: bootmatrix_guest is defined
+
+        - name: Run the boots
+          ansible.builtin.import_role:
+            name: bootmatrix.lab.sweep
+      rescue:
+        - name: Record why the host is given up
+          bootmatrix.lab.record_failure:
+            against: host
+      always:
+        - name: Send the host home
+          bootmatrix.lab.send_home:
+
+        - name: Stop the guest if this sweep started it
+          bootmatrix.lab.guest:
+            state: returned
+          when: bootmatrix_guest is defined
+
+# Not on localhost, which --limit would leave out.
+- name: Conclude the sweep
+  hosts: lab
+  gather_facts: false
+  run_once: true  # noqa: run-once[play]
+  vars:
+    __bootmatrix_play: true
+  tasks:
+    - name: Compare the configs, and hold the record against the plan
+      bootmatrix.lab.verdict:
+        folder: "{{ __sweep_started.folder }}"
+        work: "{{ __sweep_started.work }}"
+      when: not ansible_check_mode

@@ -1,0 +1,42 @@
+---
+# Variables: force (also hosts that are claimed or held), end_hold (also hosts that are held).
+- name: Choose the hosts
+  hosts: all,localhost
+  gather_facts: false
+  run_once: true  # noqa: run-once[play]
+  vars:
+    __bootmatrix_play: true
+  tasks:
+    - name: Check the inventory and the limit
+      bootmatrix.lab.select_hosts:
+
+- name: Bring each host home
+  hosts: lab
+  strategy: host_pinned
+  gather_facts: false
+  become: true
+  vars:
+    __bootmatrix_play: true
+  tasks:
+    - name: See whether the guest is up
+      bootmatrix.lab.guest:
+        state: as_it_is
+      register: __lab_guest
+      when: bootmatrix_guest is defined
+
+    - name: Restore the host
+      bootmatrix.lab.restore:
+        force: "{{ force | default(false) | bool }}"
+        end_hold: "{{ end_hold | default(false) | bool }}"
+      register: __lab_errand
+      when: __lab_guest.is_up | default(true)
+
+- name: Show what was done
+  hosts: lab
+  gather_facts: false
+  run_once: true  # noqa: run-once[play]
+  vars:
+    __bootmatrix_play: true
+  tasks:
+    - name: Print each host
+      bootmatrix.lab.summary:

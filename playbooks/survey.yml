@@ -1,0 +1,44 @@
+---
+- name: Choose the hosts
+  hosts: all,localhost
+  gather_facts: false
+  run_once: true  # noqa: run-once[play]
+  vars:
+    __bootmatrix_play: true
+  tasks:
+    - name: Check the inventory and the limit
+      bootmatrix.lab.select_hosts:
+
+- name: Survey each host
+  hosts: lab
+  strategy: host_pinned
+  gather_facts: false
+  become: true
+  vars:
+    __bootmatrix_play: true
+  tasks:
+    - name: Start the guest
+      bootmatrix.lab.guest:
+        state: borrowed
+      when: bootmatrix_guest is defined
+
+    - name: Survey the host
+      bootmatrix.lab.survey:
+      register: __lab_errand
+
+    - name: Stop the guest if this survey started it
+      bootmatrix.lab.guest:
+        state: returned
+      when: bootmatrix_guest is defined
+
+- name: Show the survey
+  hosts: lab
+  gather_facts: false
+  run_once: true  # noqa: run-once[play]
+  vars:
+    __bootmatrix_play: true
+  tasks:
+    - name: Print each host
+      bootmatrix.lab.summary:
+        format: "{{ output_format | default('text') }}"
+        must_succeed: false

@@ -1,0 +1,12 @@
+"""Reboot a host into its next config, and prove the state."""
+
+from bootmatrix.sweep.assignment import Assignment
+from bootmatrix.sweep.boots import begin_boot
+
+from ..plugin_utils.actions import Result, SweepStep
+
+
+class ActionModule(SweepStep):
+    def step(self, assignment: Assignment) -> Result:
+        workloads = begin_boot(assignment, self.host, self.argument("number"))
+        return {"changed": True, "workloads": self.workload_items(assignment, workloads)}

@@ -1,0 +1,20 @@
+"""Find the config that a host is to be held in."""
+
+from pathlib import Path
+
+from bootmatrix.errors import InputError
+from bootmatrix.experiment.config_search import find_config
+from bootmatrix.experiment.selection import select_hosts
+
+from ..plugin_utils.actions import Result, WholeRunAction
+
+
+class ActionModule(WholeRunAction):
+    def act(self) -> Result:
+        name = str(self.argument("config"))
+        config = find_config(name, str(self.argument("experiment")), Path.cwd())
+        for host in select_hosts(self.inventory):
+            self.inventory.settings(host)
+            if not all(host in self.inventory.match(pattern) for pattern in config.only):
+                raise InputError(f"the config '{name}' is only for {' and '.join(config.only)}, not for {host}.")
+        return {"config": config.model_dump()}

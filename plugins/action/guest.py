@@ -1,0 +1,27 @@
+"""Start or stop the guest that stands behind a host of the virtual fleet."""
+
+from bootmatrix.fleet import power, turns
+from bootmatrix.fleet.guests import find_guest
+from bootmatrix.processes import ProcessId
+
+from ..plugin_utils.actions import HostAction, Result
+
+
+class ActionModule(HostAction):
+    """`state` is `borrowed` (up until it is `returned`, unless it was up before), `up`, or `as_it_is`."""
+
+    _requires_connection = False
+
+    def act(self) -> Result:
+        guest, state = find_guest(self.settings.guest or ""), self.argument("state")
+        borrower = ProcessId.of(self.argument("borrower", self.owner.process.pid))
+        if state == "returned":
+            if (running := power.running(guest)) and running.owner and running.owner.pid == borrower.pid:
+                power.stop(guest)
+            turns.end_turn(guest, borrower)
+        elif state == "up":
+            power.start(guest, self.say)
+            power.wait_for_ssh(guest)
+        elif state == "borrowed":
+            power.borrow(guest, self.say, borrower)
+        return {"is_up": power.running(guest) is not None}

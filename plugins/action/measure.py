@@ -1,0 +1,15 @@
+"""Run a workload's script: the warm-up and all timed runs in one round trip."""
+
+from bootmatrix.sweep.assignment import Assignment
+from bootmatrix.sweep.measuring import measure_workload
+from bootmatrix.textfile import read_text
+
+from ..plugin_utils.actions import Result, SweepStep
+
+
+class ActionModule(SweepStep):
+    _VALID_ARGS = frozenset({"script"})
+
+    def step(self, assignment: Assignment) -> Result:
+        measure_workload(assignment, self.host, self.workload_name, read_text(self.role_file("script")))
+        return {}

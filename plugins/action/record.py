@@ -1,0 +1,18 @@
+"""Write a boot to the host's journal."""
+
+from bootmatrix.sweep.assignment import Assignment
+from bootmatrix.sweep.boots import record_boot
+from bootmatrix.sweep.progress import boot_summary, next_step, went_well
+
+from ..plugin_utils.actions import Result, SweepStep
+
+
+class ActionModule(SweepStep):
+    _requires_connection = False
+
+    def step(self, assignment: Assignment) -> Result:
+        boot = record_boot(assignment)
+        progress = {"event" if went_well(boot) else "problem": boot_summary(boot)}
+        if assignment.unsafe:
+            return {"failed": True, "msg": f"given up: {assignment.unsafe}", "progress": progress}
+        return {"progress": progress | {"status": next_step(assignment)}}

@@ -1,0 +1,22 @@
+"""Put a failed task on record, against the `install`, the `workload` or the `host`."""
+
+from bootmatrix.sweep.assignment import Assignment
+from bootmatrix.sweep.measuring import fail_workload
+from bootmatrix.sweep.preparation import give_up
+
+from ..plugin_utils.actions import Result, SweepStep
+
+
+class ActionModule(SweepStep):
+    _requires_connection = False
+
+    def step(self, assignment: Assignment) -> Result:
+        cause = " ".join(str(self.variables["ansible_failed_result"].get("msg") or "a task failed").split())
+        against = self.argument("against")
+        if against == "install":
+            assignment.record.install_problems[self.workload_name] = cause
+        elif against == "workload":
+            fail_workload(assignment, self.workload_name, cause)
+        else:
+            give_up(assignment, cause)
+        return {}

@@ -1,0 +1,17 @@
+"""End a host's part in a sweep: back to the default entry, with nothing of ours left."""
+
+from bootmatrix.sweep.assignment import Assignment
+from bootmatrix.sweep.preparation import send_home
+
+from ..plugin_utils.actions import Result, SweepStep
+
+
+class ActionModule(SweepStep):
+    def step(self, assignment: Assignment) -> Result:
+        if not assignment.is_claimed:
+            return {"progress": {"status": "not changed"}}
+        send_home(assignment, self.host)
+        if problem := assignment.record.restore_problem:
+            return {"progress": {"problem": problem, "status": "NOT HOME"}}
+        done = len(assignment.plan.boots) - len(assignment.pending)
+        return {"changed": True, "progress": {"status": f"home, after {done} of {len(assignment.plan.boots)} boots"}}

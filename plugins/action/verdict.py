@@ -1,0 +1,27 @@
+"""Print the comparison, and fail unless the record holds all that was planned."""
+
+import os
+from pathlib import Path
+
+from bootmatrix.errors import BootmatrixError
+from bootmatrix.results.folder import SweepFolder
+from bootmatrix.sweep.start import finish
+
+from ..plugin_utils.actions import Result, WholeRunAction
+
+
+class ActionModule(WholeRunAction):
+    _supports_check_mode = False
+
+    def act(self) -> Result:
+        # Ansible loads this file before it forks, and polars' threads do not survive a fork.
+        from bootmatrix.sweep.verdict import conclude
+
+        folder = SweepFolder(Path(self.argument("folder")))
+        finish(folder, Path(self.argument("work")))
+        verdict = conclude(folder, os.environ, self._display.columns + 1)
+        self.output(f"\n{verdict.comparison}")
+        self._display.display("\n".join(verdict.messages))
+        if verdict.problems:
+            raise BootmatrixError("\n  ".join(["the sweep did not do all that was planned:", *verdict.problems]))
+        return {}

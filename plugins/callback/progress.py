@@ -1,0 +1,127 @@
+"""Shows a sweep's progress in place of Ansible's account of every task."""
+
+import atexit
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from ansible import constants
+from ansible.executor.task_result import CallbackTaskResult
+from ansible.plugins.callback.default import CallbackModule as DefaultCallback
+
+from bootmatrix.problems import printable
+
+from ..plugin_utils import interruption
+from ..plugin_utils.board import Board
+
+DOCUMENTATION = """
+name: progress
+type: stdout
+short_description: Each host's boot, config and time left
+description:
+  - Redraws one line for each host on a terminal, and prints plain lines elsewhere.
+  - With C(-v), and for playbooks that are not bootmatrix's, it is Ansible's default output.
+  - When a sweep is interrupted, it sends the hosts home.
+extends_documentation_fragment:
+  - default_callback
+  - result_format_callback
+"""
+
+_POLL_SECONDS = 0.01
+
+
+def _only_when_verbose(name: str) -> Callable[..., None]:
+    def method(self: "CallbackModule", *arguments: object, **keywords: object) -> None:
+        if self.is_verbose:
+            getattr(DefaultCallback, name)(self, *arguments, **keywords)
+
+    return method
+
+
+class CallbackModule(DefaultCallback):
+    CALLBACK_NAME = "bootmatrix.lab.progress"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.is_verbose = True
+        self._board: Board | None = None
+        self._started: dict[str, Any] = {}
+        # Ansible looks for results a thousand times a second, and has no variable to say otherwise.
+        interval = "DEFAULT_INTERNAL_POLL_INTERVAL"
+        setattr(constants, interval, max(getattr(constants, interval), _POLL_SECONDS))
+
+    def v2_playbook_on_play_start(self, play: Any) -> None:
+        self.is_verbose = self._display.verbosity > 0 or not play.get_vars().get("__bootmatrix_play")
+        if self._board:
+            self._board.close()
+        if self.is_verbose:
+            super().v2_playbook_on_play_start(play)
+
+    def v2_runner_on_ok(self, result: CallbackTaskResult) -> None:
+        if self.is_verbose:
+            super().v2_runner_on_ok(result)
+        if "how_to_resume" in result.result:
+            self._started = dict(result.result)
+            interruption.treat_termination_as_interruption()
+            atexit.register(self._at_exit)
+        self._show_progress(result)
+
+    def v2_runner_on_failed(self, result: CallbackTaskResult, ignore_errors: bool = False) -> None:
+        self._show_progress(result)
+        if self.is_verbose:
+            super().v2_runner_on_failed(result, ignore_errors)
+        elif not ignore_errors:
+            self._show_failure(result)
+
+    def v2_runner_on_unreachable(self, result: CallbackTaskResult) -> None:
+        if self.is_verbose:
+            super().v2_runner_on_unreachable(result)
+        else:
+            self._show_failure(result)
+
+    def v2_playbook_on_stats(self, stats: Any) -> None:
+        self._started = {}
+        if self.is_verbose:
+            super().v2_playbook_on_stats(stats)
+
+    v2_playbook_on_task_start = _only_when_verbose("v2_playbook_on_task_start")
+    v2_playbook_on_handler_task_start = _only_when_verbose("v2_playbook_on_handler_task_start")
+    v2_playbook_on_include = _only_when_verbose("v2_playbook_on_include")
+    v2_playbook_on_no_hosts_matched = _only_when_verbose("v2_playbook_on_no_hosts_matched")
+    v2_playbook_on_no_hosts_remaining = _only_when_verbose("v2_playbook_on_no_hosts_remaining")
+    v2_runner_on_skipped = _only_when_verbose("v2_runner_on_skipped")
+    v2_runner_item_on_ok = _only_when_verbose("v2_runner_item_on_ok")
+    v2_runner_item_on_skipped = _only_when_verbose("v2_runner_item_on_skipped")
+
+    def _show_failure(self, result: CallbackTaskResult) -> None:
+        subject = "error" if result.result.get("whole_run") else result.host.get_name()
+        message = f"{subject}: {result.result.get('msg') or f'{result.task.get_name()} failed'}"
+        self._display.display("\n".join(map(printable, message.split("\n"))), color="red", stderr=True)
+
+    def _show_progress(self, result: CallbackTaskResult) -> None:
+        progress, host = result.result.get("progress") or {}, result.host.get_name()
+        in_place = sys.stdout.isatty() and not self.is_verbose
+        if event := progress.get("problem") or (not in_place and progress.get("event")):
+            self._display.display(printable(f"{host}: {event}"), color="red" if "problem" in progress else None)
+        if (status := progress.get("status")) and in_place:
+            self._open_board().show(printable(host), printable(status))
+        elif status:
+            self._display.display(printable(f"{host}: {status}"))
+
+    def _open_board(self) -> Board:
+        if self._board is None:
+            self._board = board = Board()
+            display = self._display.display
+
+            def display_above_board(*arguments: Any, **keywords: Any) -> None:
+                with board.out_of_the_way():
+                    display(*arguments, **keywords)
+
+            # Warnings and the workers' messages all pass through this one method.
+            self._display.display = display_above_board  # type: ignore[method-assign]
+        return self._board
+
+    def _at_exit(self) -> None:
+        if self._started and Path(self._started["work"]).exists():
+            interruption.send_hosts_home(self._started)

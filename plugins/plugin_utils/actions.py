@@ -1,0 +1,143 @@
+"""What the action plugins share. Each is a thin adapter around a function of the package `bootmatrix`."""
+
+import os
+from abc import abstractmethod
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ansible.plugins.action import ActionBase
+
+from bootmatrix import handover
+from bootmatrix.errors import BootmatrixError, InputError
+from bootmatrix.lab.controller import Owner
+from bootmatrix.lab.departure import NotReadyError
+from bootmatrix.lab.host import Host
+from bootmatrix.lab.settings import PREFIX, HostSettings, read_settings
+from bootmatrix.lab.survey import IS_THE_CONTROLLER
+from bootmatrix.problems import printable
+from bootmatrix.sweep.assignment import Assignment
+
+from .connection import AnsibleShell
+from .variables import AnsibleInventory, plain
+
+Result = dict[str, Any]
+
+
+class Action(ActionBase):
+    def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> Result:
+        self.variables = task_vars or {}
+        super().run(tmp, task_vars)
+        try:
+            return {"changed": False} | self.act()
+        except BootmatrixError as error:
+            return self.failure(error)
+
+    @abstractmethod
+    def act(self) -> Result: ...
+
+    def failure(self, error: BootmatrixError) -> Result:
+        return {"failed": True, "msg": str(error)}
+
+    def argument(self, name: str, default: object = None) -> Any:
+        value = plain(self._task.args.get(name, default))
+        if value is None:
+            raise BootmatrixError(f"{self._task.action} needs the argument `{name}`")
+        return value
+
+    def variable(self, name: str) -> Any:
+        return plain(self._templar.template(self.variables[name]))
+
+    @property
+    def owner(self) -> Owner:
+        # Each task runs in a child of ansible-playbook.
+        return Owner.of(os.getppid())
+
+
+class WholeRunAction(Action):
+    """Runs once for all hosts, and connects to none."""
+
+    _requires_connection = False
+
+    def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> Result:
+        handover.note_start()
+        return super().run(tmp, task_vars)
+
+    @cached_property
+    def inventory(self) -> AnsibleInventory:
+        return AnsibleInventory(self._loader, self.variables)
+
+    def failure(self, error: BootmatrixError) -> Result:
+        if isinstance(error, InputError):
+            handover.note_bad_input()
+        return super().failure(error) | {"whole_run": True}
+
+    def output(self, text: str) -> None:
+        if not handover.give_output(text):
+            self._display.display(text)
+
+
+class HostAction(Action):
+    @cached_property
+    def host_name(self) -> str:
+        return str(self.variables["inventory_hostname"])
+
+    @cached_property
+    def settings(self) -> HostSettings:
+        own = {name: self.variable(name) for name in self.variables if name.startswith(PREFIX)}
+        return read_settings(self.host_name, own)
+
+    @cached_property
+    def host(self) -> Host:
+        if self._connection.transport == "local":
+            raise NotReadyError([IS_THE_CONTROLLER])
+        if getattr(self._connection._shell, "_IS_WINDOWS", False):
+            raise BootmatrixError("this release drives only Linux hosts. Leave this one out with --limit")
+        return Host(self.host_name, AnsibleShell(self), self.settings, self.say)
+
+    def say(self, message: str) -> None:
+        self._display.display(printable(f"{self.host_name}: {message}"))
+
+
+class Errand(HostAction):
+    """Never fails, so that the summary can tell of every host."""
+
+    def failure(self, error: BootmatrixError) -> Result:
+        return {"outcome": {"ok": False, "text": str(error)}}
+
+
+class SweepStep(HostAction):
+    """One step of one host in a sweep. What it does to the assignment is kept, also when it fails."""
+
+    _supports_check_mode = False
+
+    def act(self) -> Result:
+        if "__sweep_started" not in self.variables:
+            raise BootmatrixError(f"{self._task.action} works only inside a sweep")
+        assignment = Assignment.load(Path(self.variables["__sweep_started"]["work"]), self.host_name)
+        try:
+            return self.step(assignment)
+        finally:
+            assignment.save()
+
+    @abstractmethod
+    def step(self, assignment: Assignment) -> Result: ...
+
+    @property
+    def workload_name(self) -> str:
+        return str(self.variable("sweep_workload")["name"])
+
+    def role_file(self, argument: str) -> Path:
+        return Path(self._find_needle("files", self.argument(argument)))
+
+    def workload_items(self, assignment: Assignment, names: list[str]) -> list[Result]:
+        """Each names its host: Ansible merges includes that are equal, which reorders a host's loop."""
+        return [
+            {
+                "host": self.host_name,
+                "name": name,
+                "role": assignment.roles[name].reference,
+                "options": assignment.workload(name).options,
+            }
+            for name in names
+        ]

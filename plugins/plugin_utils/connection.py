@@ -1,0 +1,106 @@
+"""Ansible's connection and `become`, as the Shell that the product works with."""
+
+import contextlib
+import re
+import secrets
+import shlex
+import signal
+from collections.abc import Iterator
+from pathlib import Path
+
+import psutil
+from ansible.errors import AnsibleConnectionFailure, AnsibleError
+from ansible.plugins.action import ActionBase
+
+from bootmatrix.errors import BootmatrixError
+from bootmatrix.shell import ConnectionLostError, NoPrivilegeError, Reply
+
+_COPY_SECONDS = 3600
+_DISCONNECT_SECONDS = 30
+_ABOUT_BECOME = re.compile(r"\b(sudo|su|doas)\b|privilege escalation", re.IGNORECASE)
+_SSH_CHATTER = re.compile(r"^(debug\d|Shared connection to|Connection to \S+ closed\.|@@@)")
+
+
+class _TimeIsUp(BaseException):
+    """Not an Exception, which Ansible's SSH plugin would catch and retry."""
+
+
+class AnsibleShell:
+    def __init__(self, action: ActionBase) -> None:
+        self._action = action
+
+    def run(self, script: str, time_limit: float) -> Reply:
+        # The marks set the reply apart from banners and prompts, and tell a whole reply from one cut short.
+        mark = f"bootmatrix-reply-{secrets.token_hex(8)}"
+        framed = (
+            f"echo {mark}; export LC_ALL=C TERM=dumb; (:\n{script}\n) </dev/null 2>&1; "
+            f"printf '\\n{mark} %s\\n' $?"
+        )
+        with self._bounded(time_limit):
+            result = self._action._low_level_execute_command(
+                f"/bin/sh -c {shlex.quote(framed)}", encoding_errors="replace"
+            )
+        output = result["stdout"].replace("\r\n", "\n")
+        if whole := re.search(rf"^{mark}\n(.*)\n{mark} (\d+)$", output, re.DOTALL | re.MULTILINE):
+            return Reply(int(whole[2]), whole[1])
+        if mark in output:
+            raise ConnectionLostError("the connection ended before the script did")
+        raise _explain(f"{output}\n{result['stderr']}")
+
+    def put(self, source: Path, destination: str) -> None:
+        with self._bounded(_COPY_SECONDS):
+            folder = self._action._make_tmp_path()
+            self._action._transfer_file(str(source), f"{folder}/upload")
+        upload, target = shlex.quote(f"{folder}/upload"), shlex.quote(destination)
+        reply = self.run(f"cat {upload} >{target} && rm {upload}", _COPY_SECONDS)
+        with self._bounded(_COPY_SECONDS):
+            self._action._remove_tmp_path(folder)
+        if reply.status:
+            raise BootmatrixError(f"cannot write {destination}: {reply.output.strip()}")
+
+    def disconnect(self) -> None:
+        with contextlib.suppress(AnsibleError, _TimeIsUp), _alarm(_DISCONNECT_SECONDS):
+            self._action._connection.reset()
+
+    @contextlib.contextmanager
+    def _bounded(self, seconds: float) -> Iterator[None]:
+        """A host that hangs keeps its connection open, and SSH would wait for ever."""
+        try:
+            with _alarm(seconds):
+                yield
+        except _TimeIsUp:
+            for client in psutil.Process().children():
+                with contextlib.suppress(psutil.Error):
+                    client.kill()
+            self.disconnect()
+            raise ConnectionLostError(f"no answer in {seconds:.0f} s") from None
+        except AnsibleConnectionFailure as error:
+            raise ConnectionLostError(_last_words(str(error))) from error
+        except AnsibleError as error:
+            raise _explain(str(error)) from error
+
+
+@contextlib.contextmanager
+def _alarm(seconds: float) -> Iterator[None]:
+    def ring(*_: object) -> None:
+        raise _TimeIsUp
+
+    earlier = signal.signal(signal.SIGALRM, ring)
+    signal.setitimer(signal.ITIMER_REAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, earlier)
+
+
+def _explain(text: str) -> ConnectionLostError:
+    if _ABOUT_BECOME.search(text):
+        return NoPrivilegeError(f"cannot become root: {_last_words(text)}")
+    return ConnectionLostError(_last_words(text))
+
+
+def _last_words(text: str) -> str:
+    text = text.replace("Failed to connect to the host via ssh:", "")
+    lines = [line.strip() for line in text.splitlines() if line.strip() and not _SSH_CHATTER.match(line.strip())]
+    return lines[-1].rstrip(".") if lines else "the connection was closed"

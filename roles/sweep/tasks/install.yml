@@ -1,0 +1,14 @@
+---
+- name: Install one workload
+  # Ansible would drop an unreachable host with no rescue, and so never send it home.
+  ignore_unreachable: true
+  block:
+    - name: Run the role's tasks
+      ansible.builtin.include_role:
+        name: "{{ sweep_workload.role }}"
+        tasks_from: install
+        rolespec_validate: false
+  rescue:
+    - name: Record the failure
+      bootmatrix.lab.record_failure:
+        against: install

@@ -1,2 +1,0 @@
-def plan() -> None:
-    raise NotImplementedError

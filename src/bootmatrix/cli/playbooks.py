@@ -1,0 +1,124 @@
+"""Running one of the collection's playbooks from anywhere, with no ansible.cfg."""
+
+import contextlib
+import os
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bootmatrix import handover, shipped
+from bootmatrix.errors import InputError
+
+_INTERRUPTED = 99
+_FORKS = 500
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+
+
+Inventories = Annotated[
+    list[str] | None,
+    typer.Option("--inventory", "-i", help="Default: the one Ansible is configured with, else the virtual fleet."),
+]
+Limit = Annotated[str, typer.Option("--limit", "-l", metavar="PATTERN", help="Only these hosts of the lab.")]
+Verbose = Annotated[int, typer.Option("--verbose", "-v", count=True, help="Show Ansible's own output.")]
+AnsibleOptions = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[-- OPTION...]", help="Options for ansible-playbook, such as --ask-become-pass."),
+]
+OutputFormat = Annotated[Format, typer.Option("--format", help="How to print it.")]
+
+
+@dataclass(frozen=True)
+class Target:
+    inventories: list[str] | None
+    limit: str
+    verbose: int
+    ansible_options: list[str] | None
+
+    def arguments(self) -> list[str]:
+        others = self.ansible_options or []
+        if others and not others[0].startswith("-"):
+            raise InputError(f"unexpected argument '{others[0]}'. To choose hosts, use --limit.")
+        for inventory in self.inventories or []:
+            if "," not in inventory and not Path(inventory).expanduser().exists():
+                raise InputError(f"the inventory {inventory} does not exist. Check the path.")
+        return [
+            *(f"--inventory={each}" for each in self.inventories or _default_inventory()),
+            *([f"--limit={self.limit}"] if self.limit else []),
+            *["-v"] * self.verbose,
+            *others,
+        ]
+
+
+def run_playbook(name: str, target: Target, variables: Mapping[str, object], *options: str) -> None:
+    """In this process, so that a signal to `bootmatrix` is a signal to the playbook."""
+    extra_vars = f"--extra-vars={handover.as_extra_vars(variables)}"
+    sys.argv = ["ansible-playbook", *target.arguments(), *options, extra_vars, f"bootmatrix.lab.{name}"]
+    _configure()
+    with tempfile.TemporaryDirectory(prefix="bootmatrix-") as folder:
+        os.environ[handover.VARIABLE] = folder
+        with _stdout_to_stderr():
+            status = _ansible_playbook()
+        del os.environ[handover.VARIABLE]
+        given = {file.name: file.read_text(encoding="utf-8") for file in Path(folder).iterdir()}
+    if given.get(handover.OUTPUT, "").strip():
+        print(given[handover.OUTPUT].strip("\n"))
+    if status == _INTERRUPTED:
+        raise typer.Exit(130)
+    # Ansible stops before our first task only for an option, an inventory or a limit that it cannot use.
+    if handover.BAD_INPUT in given or handover.STARTED not in given:
+        raise typer.Exit(InputError.exit_status)
+    raise typer.Exit(1 if status else 0)
+
+
+def _is_configured(setting: str) -> bool:
+    from ansible.config.manager import ConfigManager
+
+    return bool(ConfigManager().get_config_value_and_origin(setting)[1] != "default")
+
+
+def _default_inventory() -> list[str]:
+    has_own = _is_configured("DEFAULT_HOST_LIST") or Path("/etc/ansible/hosts").exists()
+    return [] if has_own else [str(shipped.VIRTUAL_INVENTORY)]
+
+
+def _configure() -> None:
+    os.environ["ANSIBLE_STDOUT_CALLBACK"] = "bootmatrix.lab.progress"
+    os.environ["ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED"] = "true"
+    # A host that waits for its reboot holds a fork. Ansible starts no more than there are hosts.
+    os.environ.setdefault("ANSIBLE_FORKS", str(_FORKS))
+
+
+def _ansible_playbook() -> int:
+    try:
+        from ansible.cli.playbook import main
+
+        main(sys.argv)
+    except SystemExit as ending:
+        if isinstance(ending.code, str):
+            print(ending.code, file=sys.stderr)
+        return ending.code if isinstance(ending.code, int) else int(ending.code is not None)
+    return 0
+
+
+@contextlib.contextmanager
+def _stdout_to_stderr() -> Iterator[None]:
+    """Progress is a message. Only the plan or the comparison is data."""
+    sys.stdout.flush()
+    stdout = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(stdout, 1)
+        os.close(stdout)

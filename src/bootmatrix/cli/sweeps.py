@@ -1,0 +1,47 @@
+"""`bootmatrix plan` and `bootmatrix run`."""
+
+from typing import Annotated
+
+import typer
+
+from bootmatrix.cli.playbooks import (
+    AnsibleOptions,
+    Format,
+    Inventories,
+    Limit,
+    OutputFormat,
+    Target,
+    Verbose,
+    run_playbook,
+)
+
+Experiment = Annotated[str, typer.Argument(help="An experiment's name, or the path of its file.")]
+
+
+def plan(
+    experiment: Experiment,
+    ansible_options: AnsibleOptions = None,
+    inventory: Inventories = None,
+    limit: Limit = "",
+    output_format: OutputFormat = Format.TEXT,
+) -> None:
+    """Show each host's boots in order, and how long they will take. No host is touched."""
+    variables = {"experiment": experiment, "output_format": output_format.value}
+    run_playbook("matrix", Target(inventory, limit, 0, ansible_options), variables, "--check")
+
+
+def run(
+    experiment: Experiment,
+    ansible_options: AnsibleOptions = None,
+    inventory: Inventories = None,
+    limit: Limit = "",
+    results: Annotated[str, typer.Option(metavar="DIR", help="Where sweeps are stored.")] = "results",
+    resume: Annotated[bool, typer.Option("--resume", help="Run the boots that a sweep lacks.")] = False,
+    sweep_id: Annotated[
+        str, typer.Option(metavar="ID", help="The sweep's name. Default: the time, or the newest to resume.")
+    ] = "",
+    verbose: Verbose = 0,
+) -> None:
+    """Run a sweep: reboot the hosts through the experiment's configs, measure and compare."""
+    variables = {"experiment": experiment, "results": results, "resume": resume, "sweep_id": sweep_id}
+    run_playbook("matrix", Target(inventory, limit, verbose, ansible_options), variables)

@@ -1,0 +1,30 @@
+"""Finding a config by its name alone."""
+
+from pathlib import Path
+
+from bootmatrix import shipped
+from bootmatrix.errors import InputError
+from bootmatrix.experiment.loader import find_experiment, load_experiment
+from bootmatrix.experiment.model import Config
+from bootmatrix.spelling import suggest
+from bootmatrix.workloads.catalog import default_catalog
+
+
+def find_config(name: str, experiment: str, start: Path) -> Config:
+    """With no experiment: in the user's `experiments/`, else in the shipped ones. They must agree on it."""
+    if experiment:
+        places = [[find_experiment(experiment, start)]]
+    else:
+        places = [sorted(folder.glob("*.y*ml")) for folder in (start / "experiments", shipped.EXPERIMENTS)]
+    known: dict[str, Config] = {}
+    for files in places:
+        by_file = {file: load_experiment(file, default_catalog(file)).configs for file in files}
+        found = {file: configs[name] for file, configs in by_file.items() if name in configs}
+        if len({config.model_dump_json() for config in found.values()}) > 1:
+            names = ", ".join(file.stem for file in found)
+            raise InputError(f"the config '{name}' differs between {names}. Choose one with --experiment.")
+        if found:
+            return next(iter(found.values()))
+        for configs in by_file.values():
+            known |= configs
+    raise InputError(f"there is no config '{name}'. {suggest(name, known)} --experiment names another file.")

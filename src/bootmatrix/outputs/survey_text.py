@@ -1,0 +1,84 @@
+"""A host's survey, for programs and for people."""
+
+import textwrap
+from dataclasses import asdict
+from typing import Any
+
+from bootmatrix.lab.claims import remedy_for
+from bootmatrix.lab.host import Host
+from bootmatrix.lab.survey import Survey
+from bootmatrix.state.cpu import generation
+from bootmatrix.state.decode import decode_vulnerability
+
+_WIDTH = 80
+_LABEL_WIDTH = 14
+
+
+def survey_data(host: Host, found: Survey) -> dict[str, Any]:
+    problems = [{"check": finding.check, "text": str(finding)} for finding in found.findings]
+    if found.holder and not found.holder.has_lapsed:
+        problems.append({"check": "claim", "text": f"{found.holder}. {remedy_for(found.holder, host.name)}"})
+    data = {"ready": not problems, "problems": problems, "ignored": [each.problem for each in found.ignored]}
+    if (state := found.state) is None:
+        return data
+    return data | {
+        "cpu": state.cpu.name,
+        "generation": generation(state.cpu).name,
+        "simulated": state.simulated,
+        "kernel": state.kernel,
+        "cmdline": state.cmdline,
+        "in_test_boot": found.in_test_boot,
+        "loader": found.loader_title,
+        "microcode": state.microcode,
+        "bios": state.bios,
+        "smt": state.smt_control,
+        "vulnerabilities": {
+            name: asdict(decode_vulnerability(name, raw)) for name, raw in state.vulnerabilities.items()
+        },
+        "recovery": [
+            "self_reset",
+            *["watchdog"] * bool(found.watchdog and found.has_systemd and host.settings.watchdog_seconds),
+            *["dead_man"] * found.has_systemd,
+            *([host.settings.power.method] if host.settings.power else []),
+        ],
+    }
+
+
+def survey_text(data: dict[str, Any]) -> str:
+    rows = _description(data) if "cpu" in data else []
+    rows += [("ignored", text) for text in data["ignored"]]
+    rows += [("problem", problem["text"]) for problem in data["problems"]]
+    lines = [
+        textwrap.fill(
+            text or "unknown",
+            _WIDTH,
+            initial_indent=f"  {label}".ljust(_LABEL_WIDTH),
+            subsequent_indent=" " * _LABEL_WIDTH,
+            break_on_hyphens=False,
+            break_long_words=False,
+        )
+        for label, text in rows
+    ]
+    return "\n".join(["ready" if data["ready"] else "NOT READY", *lines, ""])
+
+
+def _description(data: dict[str, Any]) -> list[tuple[str, str]]:
+    rungs = {"self_reset": "reboot on panic", "watchdog": "watchdog", "dead_man": "dead-man timer"}
+    recovery = [rungs.get(rung, f"reset by {rung}") for rung in data["recovery"]]
+    if data["recovery"][-1] in rungs:
+        recovery.append("no power control (a hard hang needs someone on site)")
+    affected = {name: each for name, each in data["vulnerabilities"].items() if each["affected"] is not False}
+    groups = {True: "protected", False: "vulnerable", None: "unclear"}
+    states = [
+        (label, ", ".join(name for name, each in affected.items() if each["protected"] is protected))
+        for protected, label in groups.items()
+    ]
+    return [
+        ("CPU", f"{data['cpu']} ({data['generation']}{', virtual' * data['simulated']}), SMT {data['smt']}"),
+        ("kernel", data["kernel"] + ", in a test boot" * data["in_test_boot"]),
+        ("loader", data["loader"]),
+        ("microcode", ", ".join(data["microcode"])),
+        ("BIOS", data["bios"]),
+        *(row for row in states if row[1]),
+        ("recovery", ", ".join(recovery)),
+    ]
