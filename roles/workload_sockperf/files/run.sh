@@ -2,9 +2,11 @@
 set -- --ip 127.0.0.1 --port "$option_server_port"
 if [ "$option_protocol" = tcp ]; then set -- "$@" --tcp; fi
 
-# The server is ended with the run. Its messages tell when it listens, or that it never will.
+# The server's messages tell when it listens, or that it never will.
 [ -p server ] || mkfifo server
 sockperf server "$@" >server 2>&1 &
+# The next run needs the port, so this one waits until it is free.
+trap 'kill $! 2>/dev/null || true; wait' EXIT
 exec 3<server
 while :; do
     if ! read -r line <&3; then

@@ -31,7 +31,6 @@ argument_specs:
           - mq
           - msg
           - mutex
-          - null
           - open
           - pipe
           - poll

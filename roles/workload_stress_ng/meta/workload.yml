@@ -20,5 +20,6 @@ metrics:
 errors:
   - '^stress-ng: (?:fail|error):'
   - '(?i)skipping stressor|will be skipped'
+  - 'metrics untrustworthy: [1-9]'
   # A stressor that could not work still gets its row, with a count of 0.
   - '^stress-ng: \w+: +\[\d+\] \S+ +0(?: +\d\S*){5}'

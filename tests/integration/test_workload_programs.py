@@ -1,0 +1,125 @@
+"""The shipped workloads with their real programs, on this machine."""
+
+import shutil
+import socket
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from support.jobs import role_job, script_job
+from support.local_shell import LocalShell
+
+from bootmatrix import shipped
+from bootmatrix.errors import BootmatrixError
+from bootmatrix.workloads.measure import measure
+from bootmatrix.workloads.program import build, install_program
+
+
+def needs(program):
+    return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not installed")
+
+
+@pytest.fixture
+def shell(tmp_path, monkeypatch):
+    monkeypatch.setenv("BOOTMATRIX_CACHE", str(tmp_path / "cache"))
+    return LocalShell(tmp_path)
+
+
+def samples_of(shell, job):
+    record = measure(shell, job).record
+    assert (record.outcome, record.cause) == ("ok", "")
+    assert all(len(values) == job.runs and min(values) > 0 for values in record.samples.values())
+    return record.samples
+
+
+def c_file(folder, role, score):
+    source = folder / role / "files" / "bench.c"
+    source.parent.mkdir(parents=True, exist_ok=True)
+    source.write_text(f'#include <stdio.h>\nint main(void) {{ puts("score {score}"); }}\n')
+    return source
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def test_syscall_times_six_primitives(shell):
+    install_program(shell, shipped.ROLES / "workload_syscall" / "files" / "primitives.c")
+    samples = samples_of(shell, role_job("syscall", runs=2))
+    assert len(samples) == 6
+    assert min(samples["null_call"]) < min(samples["process_create"])
+
+
+def test_the_primitives_compile_without_a_warning():
+    source = shipped.ROLES / "workload_syscall" / "files" / "primitives.c"
+    subprocess.run(["cc", "-Wall", "-Wextra", "-Werror", "-fsyntax-only", source], check=True)
+
+
+def test_a_program_is_copied_only_when_the_hosts_copy_differs(shell, tmp_path):
+    source = c_file(tmp_path, "workload_a", 1)
+    first, second = install_program(shell, source), install_program(shell, source)
+    assert (first.changed, second.changed, len(shell.copies)) == (True, False, 1)
+    assert first.version == second.version
+
+    (shell.host_folder / "bin" / "bench").write_text("damaged")
+    assert install_program(shell, source) == first
+
+    assert install_program(shell, c_file(tmp_path, "workload_a", 2)).version != first.version
+    assert samples_of(shell, script_job("bench", runs=1)) == {"score": [2]}
+
+
+def test_one_role_cannot_replace_the_program_of_another(shell, tmp_path):
+    install_program(shell, c_file(tmp_path, "workload_a", 1))
+    with pytest.raises(BootmatrixError, match="belongs to the role workload_a"):
+        install_program(shell, c_file(tmp_path, "workload_b", 2))
+
+
+def test_builds_at_once_and_in_other_caches_give_the_same_program(shell, tmp_path, monkeypatch):
+    source = c_file(tmp_path, "workload_a", 1)
+    with ThreadPoolExecutor() as pool:
+        (program,) = set(pool.map(build, [source] * 3))
+    monkeypatch.setenv("BOOTMATRIX_CACHE", str(tmp_path / "other"))
+    assert build(source).read_bytes() == program.read_bytes()
+
+
+def test_a_mistake_in_c_is_shown(shell, tmp_path):
+    (tmp_path / "bad.c").write_text("int main(void) { return missing; }")
+    with pytest.raises(BootmatrixError, match=r"bad\.c:1.*missing"):
+        install_program(shell, tmp_path / "bad.c")
+
+
+@needs("postmark")
+def test_postmark_counts_the_transactions_asked_for(shell):
+    measured = measure(shell, role_job("postmark", transactions=700))
+    seconds = float(measured.output.split("run 1: exit status 0, ")[1].split()[0])
+    assert measured.record.samples["transactions"][0] * seconds == pytest.approx(700, abs=0.5)
+
+
+@needs("postmark")
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [({"files": 10, "transactions": 20000}, "out of files"), ({"smallest_file": 20000}, "must be less")],
+)
+def test_postmark_fails_where_it_would_do_less_than_asked(shell, options, cause):
+    assert cause in measure(shell, role_job("postmark", **options)).record.cause
+
+
+@needs("sockperf")
+@pytest.mark.parametrize("protocol", ["tcp", "udp"])
+def test_sockperf_gives_latency_and_throughput(shell, protocol):
+    samples = samples_of(shell, role_job("sockperf", protocol=protocol, server_port=free_port()))
+    assert set(samples) == {"latency", "latency_p99", "throughput"}
+
+
+@needs("sockperf")
+def test_sockperf_never_measures_a_server_that_is_not_its_own(shell):
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        measured = measure(shell, role_job("sockperf", server_port=other.getsockname()[1]))
+    assert "bind socket" in measured.record.cause
+    assert "CLIENT" not in measured.output
+
+
+@needs("stress-ng")
+def test_stress_ng_gives_a_metric_for_each_stressor(shell):
+    assert list(samples_of(shell, role_job("stress_ng", stressors=["sem", "switch"]))) == ["sem", "switch"]

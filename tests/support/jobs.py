@@ -1,0 +1,40 @@
+"""Jobs for `measure` that run on this machine."""
+
+import psutil
+from support.local_shell import this_boot_id
+
+from bootmatrix.shell import HOST_FOLDER
+from bootmatrix.workloads.catalog import Catalog
+from bootmatrix.workloads.description import WorkloadDescription
+from bootmatrix.workloads.measure import Job
+
+WORK = f"{HOST_FOLDER}/work"
+
+
+def script_job(script, *, reader=None, errors=(), time_limit=60, **changes):
+    """A workload with the one metric `score`, which the script prints as `score N`."""
+    size = {"seconds": 1, "time_limit": time_limit}
+    metric = {"unit": "points", "better": "higher", "primary": True} | (
+        reader or {"pattern": r"^score (\S+)"}
+    )
+    description = WorkloadDescription(
+        systems=["linux"], sizes={"full": size, "quick": size}, metrics={"score": metric}, errors=errors
+    )
+    usual = {"options": {}, "size": "quick", "runs": 3, "boot_id": this_boot_id(), "work_directory": WORK}
+    return Job(script=script, description=description, **usual | changes)
+
+
+def role_job(name, runs=1, **options):
+    """A shipped workload at its quick size."""
+    role = Catalog().find(name)
+    script = (role.path / "files" / "run.sh").read_text()
+    return Job(
+        script, role.description, role.options_for("quick", options), "quick", runs, this_boot_id(), WORK
+    )
+
+
+def has_ended(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True

@@ -1,0 +1,69 @@
+"""dnf, zypper and rpm are stand-ins here. tests/integration/test_package_install.py uses the real apt."""
+
+import shutil
+
+import pytest
+from support.local_shell import LocalShell
+
+from bootmatrix.errors import BootmatrixError
+from bootmatrix.workloads.debs import System, read_system
+from bootmatrix.workloads.packages import Installed, install_packages
+
+
+def rpm_host(folder, manager, install):
+    """A host whose PATH has the one package manager, and no apt."""
+    programs = folder / "programs"
+    programs.mkdir()
+    for name in ("sh", "tr", "grep"):
+        (programs / name).symlink_to(shutil.which(name))
+    scripts = (
+        {"rpm": f"[ -e {folder}/done ] && echo installed tool 1.2-3", manager: install} if manager else {}
+    )
+    for name, script in scripts.items():
+        (programs / name).write_text(f"#!/bin/sh\n{script}\n")
+        (programs / name).chmod(0o755)
+    return LocalShell(folder, {"PATH": str(programs)})
+
+
+@pytest.mark.parametrize("manager", ["dnf", "zypper"])
+def test_a_package_is_installed_once(tmp_path, manager):
+    shell = rpm_host(tmp_path, manager, f'echo "$@" >>{tmp_path}/done')
+    assert install_packages(shell, ["tool"]) == Installed(True, "tool 1.2-3")
+    assert install_packages(shell, ["tool"]) == Installed(False, "tool 1.2-3")
+    (call,) = (tmp_path / "done").read_text().splitlines()
+    assert call.endswith(" tool")
+
+
+@pytest.mark.parametrize(
+    ("manager", "install", "message"),
+    [
+        ("dnf", "echo No match for tool; exit 1", "dnf could not install tool: No match for tool. Check"),
+        ("dnf", "true", "no package is named tool"),
+        (None, "", "none of apt, dnf and zypper"),
+    ],
+)
+def test_a_failure_has_its_cause(tmp_path, manager, install, message):
+    with pytest.raises(BootmatrixError, match=message):
+        install_packages(rpm_host(tmp_path, manager, install), ["tool"])
+
+
+@pytest.mark.parametrize("names", [[], [""], ["two words"], ["--help"], ["tool-"], ["too*"], ["tool\n"]])
+def test_what_is_no_package_name_never_reaches_the_host(tmp_path, names):
+    shell = rpm_host(tmp_path, None, "")
+    with pytest.raises(BootmatrixError, match="package"):
+        install_packages(shell, names)
+    assert shell.scripts == []
+
+
+@pytest.mark.parametrize(
+    ("description", "message"),
+    [("system kali rolling amd64\n", "only for"), ("system debian trixie amd64\nkeyring \n", "unreadable")],
+)
+def test_a_host_that_the_controller_cannot_serve_is_explained(description, message):
+    with pytest.raises(BootmatrixError, match=message):
+        read_system(description)
+
+
+def test_a_named_mirror_replaces_the_usual_ones(monkeypatch):
+    monkeypatch.setenv("BOOTMATRIX_DEBIAN_MIRROR", "file:/srv/debian")
+    assert System("debian", "trixie", "amd64", b"", b"").sources() == "deb file:/srv/debian trixie main\n"
