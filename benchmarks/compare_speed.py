@@ -36,6 +36,7 @@ LIMITS = {
 @dataclass(frozen=True)
 class Run:
     seconds: float
+    cpu_seconds: float
     peak_mib: float
     output: str
 
@@ -83,12 +84,14 @@ def measure() -> dict[str, float]:
         if shape:
             _require_every_result(program, SHAPES[shape], run)
     seconds = {key: min(turn[key].seconds for turn in turns) for key in commands}
+    cpu = {key: min(turn[key].cpu_seconds for turn in turns) for key in commands}
     peak = {key: max(turn[key].peak_mib for turn in turns) for key in commands}
     return {
         "compare_samples": SHAPES["million"].samples,
         "compare_seconds": seconds["compare", "million"],
         "benchstat_seconds": seconds["benchstat", "million"],
         "compare_to_benchstat": seconds["compare", "million"] / seconds["benchstat", "million"],
+        "compare_cpu_to_benchstat": cpu["compare", "million"] / cpu["benchstat", "million"],
         "compare_peak_mib": max(peak["compare", shape] for shape in SHAPES),
         "benchstat_peak_mib": max(peak["benchstat", "million"], peak["benchstat", "deep"]),
         "compare_tenth_seconds": seconds["compare", "tenth"],
@@ -118,7 +121,7 @@ def _run(command: Sequence[str | Path], environment: dict[str, str]) -> Run:
         messages.seek(0)
         if process.returncode:
             raise BootmatrixError(f"{command[0]} failed: {messages.read().decode(errors='replace')}")
-        return Run(seconds, usage.ru_maxrss / 1024, output.read().decode())
+        return Run(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output.read().decode())
 
 
 def _benchstat() -> Path:
@@ -167,7 +170,7 @@ def main() -> int:
         return 0
     figures = measure()
     for name, figure in figures.items():
-        print(f"{name:24} {figure:12,.2f}" + (f"  at most {LIMITS[name]}" if name in LIMITS else ""))
+        print(f"{name:26} {figure:12,.2f}" + (f"  at most {LIMITS[name]}" if name in LIMITS else ""))
     return int(any(figures[name] > limit for name, limit in LIMITS.items()))
 
 

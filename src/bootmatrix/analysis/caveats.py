@@ -13,7 +13,7 @@ def guest_warnings(hosts: Sequence[Host]) -> list[str]:
     if not guests:
         return []
     are = "is a guest" if len(guests) == 1 else "are guests"
-    return [f"{listed(guests)} {are}: these figures are simulated, and are not the costs on bare metal"]
+    return [f"{listed(guests)} {are} (simulated hardware): these figures are not the costs on bare metal"]
 
 
 def weak_comparisons(comparisons: pl.DataFrame) -> Iterator[Notice]:

@@ -1,9 +1,11 @@
 """`bootmatrix compare`: what each config costs."""
 
 import gc
+import importlib
 import os
 import shutil
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import StrEnum
@@ -63,15 +65,18 @@ def compare(
     tolerated = None if fail_on_regression is None else _fraction("--fail-on-regression", fail_on_regression)
 
     with _without_collector():
+        from bootmatrix.results.sources import load_sources
+
+        # Reading is mostly native code, so the statistics can be imported meanwhile.
+        threading.Thread(target=importlib.import_module, args=["scipy.special"]).start()
+        dataset = load_sources(sources)
+
         from bootmatrix.analysis.compare import compare as analyse
         from bootmatrix.analysis.selection import Selection
         from bootmatrix.outputs.sections import all_warnings
-        from bootmatrix.results.sources import load_sources
 
         selection = Selection(host or (), config or (), workload or ())
-        analysis = analyse(
-            load_sources(sources), baseline, all_pairs=all_pairs, margin=band, selection=selection
-        )
+        analysis = analyse(dataset, baseline, all_pairs=all_pairs, margin=band, selection=selection)
         _write(analysis, output_format)
     if output_format in (Format.JSON, Format.CSV) or not _streams_meet():
         for warning in all_warnings(analysis):
@@ -87,6 +92,7 @@ def _without_collector() -> Iterator[None]:
     try:
         yield
     finally:
+        gc.freeze()
         gc.enable()
 
 

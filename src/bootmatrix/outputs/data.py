@@ -1,10 +1,11 @@
 """A comparison for programs: JSON and CSV. The keys and columns are promises, so they are listed here."""
 
-import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from operator import attrgetter
 from typing import Any
 
 import polars as pl
+from pydantic_core import to_json
 
 from bootmatrix.analysis.model import Analysis, Comparison, Geomean
 from bootmatrix.outputs.sections import all_warnings
@@ -26,18 +27,17 @@ CSV_COLUMNS = (
 
 def as_json(analysis: Analysis) -> str:
     """One result a line, so that the file reads well and suits grep and diff."""
-    encode = json.JSONEncoder(allow_nan=False).encode
     settings = {key: getattr(analysis, key) for key in ("name", "baseline", "margin", "configs")}
-    lists: dict[str, Sequence[object]] = {
+    lists: dict[str, Iterable[object]] = {
         "hosts": _records(analysis.hosts, HOST_KEYS),
         "comparisons": _records([*analysis.comparisons, *analysis.pair_comparisons], COMPARISON_KEYS),
         "geomeans": _records([*analysis.geomeans, *analysis.pair_geomeans], GEOMEAN_KEYS),
         "warnings": all_warnings(analysis),
     }
-    members = [f'  "{key}": {encode(value)}' for key, value in settings.items()]
+    members = [f'  "{key}": {to_json(value).decode()}' for key, value in settings.items()]
     for key, items in lists.items():
-        lines = ",".join(f"\n    {encode(item)}" for item in items)
-        members.append(f'  "{key}": [{lines}\n  ]' if items else f'  "{key}": []')
+        lines = b",\n    ".join(map(to_json, items)).decode()
+        members.append(f'  "{key}": [\n    {lines}\n  ]' if lines else f'  "{key}": []')
     return "{\n" + ",\n".join(members) + "\n}"
 
 
@@ -53,9 +53,12 @@ def as_csv(analysis: Analysis) -> str:
     columns["simulated"] = [one.host in guests for one in results]
     columns["warnings"] = [" | ".join(one.warnings) for one in results]
     table = pl.DataFrame(columns)
-    as_text = pl.col(pl.String).map_elements(lambda text: write_text(text) or None, pl.String)
+    as_text = (
+        column.replace({text: write_text(text) or None for text in column.drop_nulls().unique()})
+        for column in table.select(pl.col(pl.String))
+    )
     return table.with_columns(as_text).write_csv().removesuffix("\n")
 
 
-def _records(results: Iterable[object], keys: Sequence[str]) -> list[dict[str, Any]]:
-    return [{key: getattr(one, key) for key in keys} for one in results]
+def _records(results: Iterable[object], keys: Sequence[str]) -> Iterator[dict[str, Any]]:
+    return (dict(zip(keys, values, strict=True)) for values in map(attrgetter(*keys), results))

@@ -59,12 +59,12 @@ def share(ratio: float) -> str:
 
 def percent(fraction: float) -> str:
     """0.123 is "12%", 0.0123 is "1.2%" and 0.0003 is "0.03%"."""
-    size = abs(fraction) * 100
-    if size >= 9.95:
+    size = abs(fraction)
+    if size >= 0.0995:
         return f"{fraction:,.0%}"
-    if size >= 0.095:
+    if size >= 0.00095:
         return f"{fraction:.1%}".replace(".0%", "%")
-    return f"{fraction:.2%}" if size >= 0.005 else "0%"
+    return f"{fraction:.2%}" if size >= 0.00005 else "0%"
 
 
 def number(value: float, digits: int = 4) -> str:
@@ -123,6 +123,8 @@ def next_step(estimate: Estimate) -> str:
             return "the boots give no measure of the noise"
         return "one boot a side gives no measure of the noise; run 5 rounds"
     seen = f"could have seen {percent(estimate.detectable)}"
+    if estimate.low and estimate.high and not estimate.low <= 1 <= estimate.high:
+        seen = f"may be chance among so many metrics; {seen}"
     if estimate.rounds_needed is None:
         return f"{seen}; more rounds are unlikely to settle it"
     return f"{seen}; about {count(estimate.rounds_needed, 'round')} would settle it"
@@ -141,5 +143,5 @@ def _multiple(ratio: float) -> str:
 
 
 def _signed_percent(ratio: float) -> str:
-    size = percent(abs(ratio - 1))
-    return size if size == "0%" else f"{'+' if ratio > 1 else '-'}{size}"
+    size = percent(ratio - 1)
+    return f"+{size}" if ratio > 1 and size != "0%" else size

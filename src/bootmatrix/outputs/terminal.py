@@ -83,7 +83,10 @@ def _mean_rows(geomeans: list[Geomean]) -> Iterator[Row]:
     if geomeans:
         yield Row("geometric mean (workloads)", style="bold")
     for one in geomeans:
-        notes = ("chosen after the fact, so it overstates the change" * (one.index == AFFECTED), _advice(one))
+        notes = (
+            "chosen after the fact, so it may overstate the change" * (one.index == AFFECTED),
+            _advice(one),
+        )
         yield _row(
             f"{one.index} ({len(one.workloads)})", ("", "", ""), one, 2, "; ".join(filter(None, notes))
         )
