@@ -71,15 +71,19 @@ def test_a_service_and_its_library_are_installed_but_neither_started_nor_enabled
     policy = root / "usr/sbin/policy-rc.d"
     policy.write_text("#!/bin/sh\nexit 0\n")
     policy.chmod(0o755)
+    # Nothing starts in a chroot anyway, so this asks what a package's script would be told.
+    hook = root / "etc/apt/apt.conf.d/ask"
+    hook.write_text('DPkg::Pre-Invoke { "/usr/sbin/policy-rc.d haveged start; echo the policy says $?"; };\n')
     links = sorted(root.glob("etc/systemd/system/*.wants/*"))
     shell = ChrootShell(root, offline=True)
     install_packages(shell, ["haveged"])
     assert "Setting up libhavege" in shell.output
-    assert "policy-rc.d denied execution of start" in shell.output
+    assert "the policy says 101" in shell.output
     assert sorted(root.glob("etc/systemd/system/*.wants/*")) == links
     assert [link.name[0] for link in root.glob("etc/rc2.d/*haveged")] == ["K"]
     assert policy.read_text() == "#!/bin/sh\nexit 0\n"
     policy.unlink()
+    hook.unlink()
 
 
 def test_an_unknown_package_names_both_attempts(root):

@@ -1,5 +1,6 @@
 """The shipped workloads with their real programs, on this machine."""
 
+import re
 import shutil
 import socket
 import subprocess
@@ -123,3 +124,12 @@ def test_sockperf_never_measures_a_server_that_is_not_its_own(shell):
 @needs("stress-ng")
 def test_stress_ng_gives_a_metric_for_each_stressor(shell):
     assert list(samples_of(shell, role_job("stress_ng", stressors=["sem", "switch"]))) == ["sem", "switch"]
+
+
+def test_the_manuals_example_of_a_role_works(shell, tmp_path):
+    manual = (shipped.COLLECTION / "docs" / "workloads.md").read_text()
+    for name, text in re.findall(r"^`(\w+/[\w.]+)` [^\n]*\n\n```\w+\n(.*?)```", manual, re.M | re.S):
+        file = tmp_path / "roles" / "workload_gzip" / name
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(text)
+    assert list(samples_of(shell, role_job("gzip", roles_paths=[tmp_path / "roles"], level=9))) == ["speed"]

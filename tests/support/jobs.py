@@ -24,9 +24,9 @@ def script_job(script, *, reader=None, errors=(), time_limit=60, **changes):
     return Job(script=script, description=description, **usual | changes)
 
 
-def role_job(name, runs=1, **options):
-    """A shipped workload at its quick size."""
-    role = Catalog().find(name)
+def role_job(name, runs=1, roles_paths=(), **options):
+    """A role's workload at its quick size."""
+    role = Catalog(roles_paths).find(name)
     script = (role.path / "files" / "run.sh").read_text()
     return Job(
         script, role.description, role.options_for("quick", options), "quick", runs, this_boot_id(), WORK

@@ -31,6 +31,7 @@ argument_specs:
           - mq
           - msg
           - mutex
+          - "null"
           - open
           - pipe
           - poll
