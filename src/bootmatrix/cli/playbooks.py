@@ -4,6 +4,7 @@ import contextlib
 import os
 import sys
 import tempfile
+import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
@@ -26,7 +27,9 @@ class Format(StrEnum):
 
 Inventories = Annotated[
     list[str] | None,
-    typer.Option("--inventory", "-i", help="Default: the one Ansible is configured with, else the virtual fleet."),
+    typer.Option(
+        "--inventory", "-i", help="Default: the one Ansible is configured with, else the virtual fleet."
+    ),
 ]
 Limit = Annotated[str, typer.Option("--limit", "-l", metavar="PATTERN", help="Only these hosts of the lab.")]
 Verbose = Annotated[int, typer.Option("--verbose", "-v", count=True, help="Show Ansible's own output.")]
@@ -92,6 +95,7 @@ def _default_inventory() -> list[str]:
 
 
 def _configure() -> None:
+    warnings.filterwarnings("ignore", "DSA is deprecated")
     os.environ["ANSIBLE_STDOUT_CALLBACK"] = "bootmatrix.lab.progress"
     os.environ["ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED"] = "true"
     # A host that waits for its reboot holds a fork. Ansible starts no more than there are hosts.
