@@ -76,11 +76,14 @@ def test_a_service_and_its_library_are_installed_but_neither_started_nor_enabled
     hook.write_text('DPkg::Pre-Invoke { "/usr/sbin/policy-rc.d haveged start; echo the policy says $?"; };\n')
     links = sorted(root.glob("etc/systemd/system/*.wants/*"))
     shell = ChrootShell(root, offline=True)
-    install_packages(shell, ["haveged"])
+    # The first needs a library. The second has an init script too, and an epoch in its version.
+    install_packages(shell, ["haveged", "uptimed"])
     assert "Setting up libhavege" in shell.output
     assert "the policy says 101" in shell.output
+    enabled_by_packages = root / "var/lib/systemd/deb-systemd-helper-enabled"
+    assert list(enabled_by_packages.glob("*.wants/haveged.service"))
     assert sorted(root.glob("etc/systemd/system/*.wants/*")) == links
-    assert [link.name[0] for link in root.glob("etc/rc2.d/*haveged")] == ["K"]
+    assert [link.name[0] for link in root.glob("etc/rc2.d/*uptimed")] == ["K"]
     assert policy.read_text() == "#!/bin/sh\nexit 0\n"
     policy.unlink()
     hook.unlink()
