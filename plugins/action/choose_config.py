@@ -16,5 +16,7 @@ class ActionModule(WholeRunAction):
         for host in select_hosts(self.inventory):
             self.inventory.settings(host)
             if not all(host in self.inventory.match(pattern) for pattern in config.only):
-                raise InputError(f"the config '{name}' is only for {' and '.join(config.only)}, not for {host}.")
+                raise InputError(
+                    f"the config '{name}' is only for {' and '.join(config.only)}, not for {host}."
+                )
         return {"config": config.model_dump()}

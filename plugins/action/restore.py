@@ -9,5 +9,7 @@ class ActionModule(Errand):
     _supports_check_mode = False
 
     def act(self) -> Result:
-        text = restore(self.host, self.owner, force=self.argument("force"), end_hold=self.argument("end_hold"))
+        text = restore(
+            self.host, self.owner, force=self.argument("force"), end_hold=self.argument("end_hold")
+        )
         return {"changed": True, "outcome": {"ok": True, "text": text}}

@@ -14,4 +14,7 @@ class ActionModule(SweepStep):
         if problem := assignment.record.restore_problem:
             return {"progress": {"problem": problem, "status": "NOT HOME"}}
         done = len(assignment.plan.boots) - len(assignment.pending)
-        return {"changed": True, "progress": {"status": f"home, after {done} of {len(assignment.plan.boots)} boots"}}
+        return {
+            "changed": True,
+            "progress": {"status": f"home, after {done} of {len(assignment.plan.boots)} boots"},
+        }

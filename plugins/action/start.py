@@ -22,7 +22,9 @@ class ActionModule(WholeRunAction):
         if (forks := self.variables["ansible_forks"]) < len(hosts):
             self._display.warning(f"Only {forks} of {len(hosts)} hosts can work at once. Raise --forks.")
         sweep = started.folder.path.name
-        resume = f"--resume --sweep-id {sweep}" if handover.is_open() else f"-e resume=true -e sweep_id={sweep}"
+        resume = (
+            f"--resume --sweep-id {sweep}" if handover.is_open() else f"-e resume=true -e sweep_id={sweep}"
+        )
         return {
             "changed": True,
             "folder": str(started.folder.path),

@@ -14,7 +14,9 @@ _NOT_RUN = {"ok": True, "text": "nothing was done: it is a guest that is down, o
 class ActionModule(WholeRunAction):
     def act(self) -> Result:
         hostvars = self.variables["hostvars"]
-        results = {host: plain(hostvars[host].get("__lab_errand", {})) for host in self.inventory.within_limit}
+        results = {
+            host: plain(hostvars[host].get("__lab_errand", {})) for host in self.inventory.within_limit
+        }
         outcomes = {host: _outcome(result) for host, result in results.items()}
         if self.argument("format", "text") == "json":
             hosts = {host: each.get("data") or _unsurveyed(each["text"]) for host, each in outcomes.items()}

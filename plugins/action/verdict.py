@@ -19,9 +19,11 @@ class ActionModule(WholeRunAction):
 
         folder = SweepFolder(Path(self.argument("folder")))
         finish(folder, Path(self.argument("work")))
-        verdict = conclude(folder, os.environ, self._display.columns + 1)
+        verdict = conclude(folder, os.environ, (self._display.columns or 79) + 1)
         self.output(f"\n{verdict.comparison}")
         self._display.display("\n".join(verdict.messages))
         if verdict.problems:
-            raise BootmatrixError("\n  ".join(["the sweep did not do all that was planned:", *verdict.problems]))
+            raise BootmatrixError(
+                "\n  ".join(["the sweep did not do all that was planned:", *verdict.problems])
+            )
         return {}

@@ -43,7 +43,7 @@ class CallbackModule(DefaultCallback):
     CALLBACK_NAME = "bootmatrix.lab.progress"
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self.is_verbose = True
         self._board: Board | None = None
         self._started: dict[str, Any] = {}
@@ -56,7 +56,7 @@ class CallbackModule(DefaultCallback):
         if self._board:
             self._board.close()
         if self.is_verbose:
-            super().v2_playbook_on_play_start(play)
+            super().v2_playbook_on_play_start(play)  # type: ignore[no-untyped-call]
 
     def v2_runner_on_ok(self, result: CallbackTaskResult) -> None:
         if self.is_verbose:
@@ -83,7 +83,7 @@ class CallbackModule(DefaultCallback):
     def v2_playbook_on_stats(self, stats: Any) -> None:
         self._started = {}
         if self.is_verbose:
-            super().v2_playbook_on_stats(stats)
+            super().v2_playbook_on_stats(stats)  # type: ignore[no-untyped-call]
 
     v2_playbook_on_task_start = _only_when_verbose("v2_playbook_on_task_start")
     v2_playbook_on_handler_task_start = _only_when_verbose("v2_playbook_on_handler_task_start")
@@ -103,7 +103,9 @@ class CallbackModule(DefaultCallback):
         progress, host = result.result.get("progress") or {}, result.host.get_name()
         in_place = sys.stdout.isatty() and not self.is_verbose
         if event := progress.get("problem") or (not in_place and progress.get("event")):
-            self._display.display(printable(f"{host}: {event}"), color="red" if "problem" in progress else None)
+            self._display.display(
+                printable(f"{host}: {event}"), color="red" if "problem" in progress else None
+            )
         if (status := progress.get("status")) and in_place:
             self._open_board().show(printable(host), printable(status))
         elif status:

@@ -128,7 +128,7 @@ class SweepStep(HostAction):
         return str(self.variable("sweep_workload")["name"])
 
     def role_file(self, argument: str) -> Path:
-        return Path(self._find_needle("files", self.argument(argument)))
+        return Path(self._find_needle("files", self.argument(argument)))  # type: ignore[no-untyped-call]
 
     def workload_items(self, assignment: Assignment, names: list[str]) -> list[Result]:
         """Each names its host: Ansible merges includes that are equal, which reorders a host's loop."""

@@ -102,5 +102,7 @@ def _explain(text: str) -> ConnectionLostError:
 
 def _last_words(text: str) -> str:
     text = text.replace("Failed to connect to the host via ssh:", "")
-    lines = [line.strip() for line in text.splitlines() if line.strip() and not _SSH_CHATTER.match(line.strip())]
+    lines = [
+        line.strip() for line in text.splitlines() if line.strip() and not _SSH_CHATTER.match(line.strip())
+    ]
     return lines[-1].rstrip(".") if lines else "the connection was closed"

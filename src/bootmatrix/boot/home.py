@@ -19,7 +19,9 @@ def go_home(host: Host, loader: Loader | None) -> bool:
             return reboots > 0
         if reboots < _MOST_REBOOTS:
             reboot(host, where.boot_id)
-    raise BootmatrixError("the host keeps starting a test boot. Look for a copy of our entry in its boot menu")
+    raise BootmatrixError(
+        "the host keeps starting a test boot. Look for a copy of our entry in its boot menu"
+    )
 
 
 def leave(host: Host) -> None:

@@ -64,7 +64,10 @@ def how_it_returned(back: Return, dead_man_fired: bool) -> tuple[str, str]:
         return back.reset_by, f"{back.silence}, and was reset by {back.reset_by}"
     if dead_man_fired:
         return "dead_man", "the test boot came up but could not be reached, so its dead-man timer rebooted it"
-    return "self_reset", "the host fell back to its default entry, after a kernel panic, a watchdog or a power cut"
+    return (
+        "self_reset",
+        "the host fell back to its default entry, after a kernel panic, a watchdog or a power cut",
+    )
 
 
 def _arrive(host: Host, loader: Loader, cmdline: str, back: Return) -> Arrival:
@@ -75,12 +78,17 @@ def _arrive(host: Host, loader: Loader, cmdline: str, back: Return) -> Arrival:
     sections = persevere(host, text, "read the state", SCRIPT_SECONDS + _START_UP_SECONDS + settle_seconds)
     state = read_state(sections)
     if STILL_ARMED in sections["loader"]:
-        problem = "the boot loader did not use up its one-shot entry, so a reset would not bring the host home"
+        problem = (
+            "the boot loader did not use up its one-shot entry, so a reset would not bring the host home"
+        )
         return Arrival(failure=problem, unsafe=problem)
     if token_of(state.cmdline) != token:
         recovery, failure = how_it_returned(back, token_of(sections["dead_man_fired"]) == token)
         if COULD_NOT_START in sections["loader"]:
-            recovery, failure = "loader_fallback", "the boot loader could not load the kernel or its initramfs"
+            recovery, failure = (
+                "loader_fallback",
+                "the boot loader could not load the kernel or its initramfs",
+            )
         return Arrival(failure=failure, recovery=recovery)
     return _check_test_boot(state, cmdline, back, sections["start_up"])
 

@@ -37,12 +37,18 @@ def shuffled_boots(configs: Sequence[str], rounds: int, host: str, seed: int) ->
 
 
 def _plan_host(
-    experiment: Experiment, catalog: Catalog, host: str, settings: HostSettings, skipped: list[Skip], seed: int
+    experiment: Experiment,
+    catalog: Catalog,
+    host: str,
+    settings: HostSettings,
+    skipped: list[Skip],
+    seed: int,
 ) -> HostPlan:
     reasons = {skip.name: skip.reason for skip in skipped}
     if experiment.baseline in reasons:
         raise InputError(
-            f"{host} would have no baseline: the config '{experiment.baseline}' is {reasons[experiment.baseline]}. "
+            f"{host} would have no baseline: "
+            f"the config '{experiment.baseline}' is {reasons[experiment.baseline]}. "
             "Choose another baseline, or leave the host out with `hosts`."
         )
     size = experiment.size or settings.size
@@ -52,10 +58,14 @@ def _plan_host(
         if "linux" not in role.description.systems:
             skipped.append(Skip(kind="workload", name=use.name, reason="does not run on Linux"))
             continue
-        workloads.append(PlannedWorkload(name=use.name, role=use.role, options=role.options_for(size, use.options)))
+        workloads.append(
+            PlannedWorkload(name=use.name, role=use.role, options=role.options_for(size, use.options))
+        )
         seconds += (1 + experiment.runs) * role.description.sizes[size].seconds
     if not workloads:
-        raise InputError(f"no workload of the experiment runs on {host}. Add one, or leave it out with `hosts`.")
+        raise InputError(
+            f"no workload of the experiment runs on {host}. Add one, or leave it out with `hosts`."
+        )
     configs = [name for name in experiment.configs if name not in reasons]
     boots = shuffled_boots(configs, experiment.rounds, host, seed)
     estimate = len(boots) * seconds + settings.boot_seconds

@@ -33,7 +33,9 @@ class Inventory(Protocol):
 def select_hosts(inventory: Inventory, pattern: str = LAB) -> list[str]:
     lab = set(inventory.match(LAB)) if LAB in inventory.names else set()
     if not lab:
-        raise InputError(f"the inventory has no host in the group {LAB}. Put those that may be rebooted in it.")
+        raise InputError(
+            f"the inventory has no host in the group {LAB}. Put those that may be rebooted in it."
+        )
     for part in [*inventory.named_by(pattern), *inventory.named_by(inventory.limit)]:
         matched = inventory.match(part)
         if matched and lab.isdisjoint(matched):
@@ -42,8 +44,12 @@ def select_hosts(inventory: Inventory, pattern: str = LAB) -> list[str]:
             )
     wanted = [host for host in inventory.match(pattern) if host in lab]
     if not wanted:
-        raise InputError(f"no host in the group {LAB} matches '{pattern}'. {suggest(pattern, inventory.names)}")
+        raise InputError(
+            f"no host in the group {LAB} matches '{pattern}'. {suggest(pattern, inventory.names)}"
+        )
     allowed = set(inventory.within_limit)
     if hosts := [host for host in wanted if host in allowed]:
         return hosts
-    raise InputError(f"--limit {inventory.limit} leaves none of {', '.join(wanted)}. Widen it, or change `hosts`.")
+    raise InputError(
+        f"--limit {inventory.limit} leaves none of {', '.join(wanted)}. Widen it, or change `hosts`."
+    )

@@ -58,8 +58,11 @@ class Holder:
             return f"{self.claim.owner} holds it in the config '{self.claim.subject}'"
         who = "an unknown owner"
         if self.claim:
-            who = f"{self.claim.owner} ({f'{self.claim.kind} {self.claim.subject}'.strip()}, as {self.claim.host})"
-        return f"{who} has claimed it, for {max(1, math.ceil(self.seconds_left / 60))} more min unless renewed"
+            purpose = f"{self.claim.kind} {self.claim.subject}".strip()
+            who = f"{self.claim.owner} ({purpose}, as {self.claim.host})"
+        return (
+            f"{who} has claimed it, for {max(1, math.ceil(self.seconds_left / 60))} more min unless renewed"
+        )
 
 
 def read_holder(sections: Sections) -> Holder | None:

@@ -26,7 +26,9 @@ def read_console(settings: HostSettings, token: str) -> Console:
     text = _ESCAPE.sub("", run_command(settings.console_command, settings, _TIME_LIMIT).output)
     start = text.find(token)
     this_boot = text[text.rfind("\n", 0, start) + 1 :] if start >= 0 else ""
-    lines = [printable(line.expandtabs().rstrip()) for line in (this_boot or text).splitlines() if line.strip()]
+    lines = [
+        printable(line.expandtabs().rstrip()) for line in (this_boot or text).splitlines() if line.strip()
+    ]
     fault = _FAULT.search("\n".join(lines)) if this_boot else None
     # A verbose default boot after the reset would otherwise push the fault out of what is kept.
     fault_at = next((number for number, line in enumerate(lines) if fault and fault[0] in line), len(lines))

@@ -38,7 +38,9 @@ def _crypttab_finding(name: str, _device: str, key: str, option_list: str) -> Fi
         return None
     if "tpm2-device" in options:
         problem = f"the disk {name} is sealed to the TPM, and another command line can break the seal"
-        return Finding(check="encryption", problem=problem, remedy="Seal it to PCR 7 alone, or use a key file.")
+        return Finding(
+            check="encryption", problem=problem, remedy="Seal it to PCR 7 alone, or use a key file."
+        )
     return _asks_for_passphrase(name) if key in _NO_KEY_FILE and "keyscript" not in options else None
 
 

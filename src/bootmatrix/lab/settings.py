@@ -91,7 +91,9 @@ def read_settings(host: str, variables: Mapping[str, Any]) -> HostSettings:
     try:
         return HostSettings.model_validate(given)
     except ValidationError as error:
-        faults = dict.fromkeys(_explain(fault["type"], fault["loc"], fault["msg"]) for fault in error.errors())
+        faults = dict.fromkeys(
+            _explain(fault["type"], fault["loc"], fault["msg"]) for fault in error.errors()
+        )
         raise InputError(f"in the inventory, for {host}: {' '.join(faults)}") from None
 
 
@@ -101,5 +103,7 @@ def _explain(kind: str, location: tuple[int | str, ...], message: str) -> str:
         return f"{name}: {message.removeprefix('Value error, ')}."
     if len(location) == 1:
         return f"{name} is unknown. {suggest(name, (PREFIX + known for known in HostSettings.model_fields))}"
-    model: type[BaseModel] = Redfish if "redfish" in location[:-1] else Ipmi if "ipmi" in location[:-1] else Power
+    model: type[BaseModel] = (
+        Redfish if "redfish" in location[:-1] else Ipmi if "ipmi" in location[:-1] else Power
+    )
     return f"{name} is unknown. {suggest(str(location[-1]), model.model_fields)}"

@@ -52,7 +52,9 @@ def survey(host: Host) -> Survey:
         remedy = f"Try: ansible {host.name} -m raw -a true"
         return Survey([Finding(check="connection", problem=f"cannot reach it: {error}", remedy=remedy)])
     if facts["user"] != "0":
-        return Survey([Finding(check="privilege", problem="scripts do not run as root", remedy=_GIVE_PRIVILEGE)])
+        return Survey(
+            [Finding(check="privilege", problem="scripts do not run as root", remedy=_GIVE_PRIVILEGE)]
+        )
     state = read_state(facts)
     inspection = inspect_loader(facts, state)
     findings = [*inspection.findings, *host_findings(facts, state)]

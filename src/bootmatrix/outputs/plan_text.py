@@ -20,7 +20,9 @@ def plan_json(proposal: Proposal) -> str:
                 host: [plan.boots[number - 1].model_dump() for number in proposal.pending(host)]
                 for host, plan in plans.items()
             },
-            "workloads": {host: [each.model_dump() for each in plan.workloads] for host, plan in plans.items()},
+            "workloads": {
+                host: [each.model_dump() for each in plan.workloads] for host, plan in plans.items()
+            },
             "skipped": {host: [skip.model_dump() for skip in plan.skipped] for host, plan in plans.items()},
             "estimated_seconds": {host: round(_seconds(proposal, host)) for host in plans},
         },
@@ -34,7 +36,10 @@ def plan_text(proposal: Proposal) -> str:
         lines.append(f"Each sweep shuffles anew. To get this order, add `seed: {proposal.plan.seed}`.")
     for host, plan in proposal.plan.hosts.items():
         boots = [plan.boots[number - 1] for number in proposal.pending(host)]
-        lines += ["", f"{host}: {len(boots)} boots, size {plan.size}, about {duration(_seconds(proposal, host))}"]
+        lines += [
+            "",
+            f"{host}: {len(boots)} boots, size {plan.size}, about {duration(_seconds(proposal, host))}",
+        ]
         lines += _listed("workloads", [workload.name for workload in plan.workloads])
         for number, in_round in itertools.groupby(boots, lambda boot: boot.round):
             lines += _listed(f"round {number}", [boot.config for boot in in_round])

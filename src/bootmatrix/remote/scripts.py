@@ -21,7 +21,7 @@ class Sections(dict[str, str]):
         return {name.removeprefix(prefix): text for name, text in self.items() if name.startswith(prefix)}
 
 
-def script(name: str, **arguments: str | int) -> str:
+def script(name: str, /, **arguments: str | int) -> str:
     """Scripts can be joined with `+`. They run in one shell, and the first to fail ends it."""
     assignments = "".join(f"{key}={shlex.quote(str(value))}\n" for key, value in arguments.items())
     return f"# bootmatrix {name}\n{_text('common')}{assignments}{_text(name)}"

@@ -51,7 +51,8 @@ def _pairs(text: str) -> list[tuple[str, str]]:
 
 def _cpu(fields: Sections) -> Cpu:
     family, model, stepping = (
-        int(fields[name]) if fields[name].isdecimal() else None for name in ("cpu family", "model", "stepping")
+        int(fields[name]) if fields[name].isdecimal() else None
+        for name in ("cpu family", "model", "stepping")
     )
     return Cpu(
         vendor=fields["vendor_id"], name=fields["model name"], family=family, model=model, stepping=stepping

@@ -56,7 +56,9 @@ def begin_boot(assignment: Assignment, host: Host, number: int) -> list[str]:
 def record_boot(assignment: Assignment) -> BootRecord:
     boot = current_boot(assignment)
     if boot.outcome == "ok":
-        boot.workloads = {name: boot.workloads.get(name) or _not_run(assignment, name) for name in assignment.roles}
+        boot.workloads = {
+            name: boot.workloads.get(name) or _not_run(assignment, name) for name in assignment.roles
+        }
     boot.seconds = round((datetime.now(UTC) - boot.started).total_seconds(), 3)
     assignment.is_lost = boot.recovery == GIVEN_UP
     assignment.require_owner()
@@ -86,5 +88,7 @@ def _not_run(assignment: Assignment, name: str) -> WorkloadRecord:
     if cause := assignment.record.install_problems.get(name):
         return WorkloadRecord(outcome="failed", cause=f"not installed: {cause}")
     if assignment.boot_is_over:
-        return WorkloadRecord(outcome="skipped", cause="the host was lost in an earlier workload of this boot")
+        return WorkloadRecord(
+            outcome="skipped", cause="the host was lost in an earlier workload of this boot"
+        )
     return WorkloadRecord(outcome="failed", cause="its role did not call bootmatrix.lab.measure")

@@ -52,7 +52,9 @@ def fail_workload(assignment: Assignment, name: str, cause: str) -> None:
     boot = current_boot(assignment)
     earlier = boot.workloads.get(name)
     if not assignment.boot_is_over:
-        boot.workloads[name] = WorkloadRecord(outcome="failed", cause=cause, output=earlier.output if earlier else "")
+        boot.workloads[name] = WorkloadRecord(
+            outcome="failed", cause=cause, output=earlier.output if earlier else ""
+        )
 
 
 def _recover(assignment: Assignment, host: Host, boot: BootRecord, boot_id: str, symptom: str) -> str:

@@ -38,9 +38,15 @@ def claim_and_survey(assignment: Assignment, host: Host) -> None:
 
 def get_ready(assignment: Assignment, host: Host) -> None:
     findings = list(assignment.findings)
-    if "install" not in host.settings.ignore or len(assignment.record.install_problems) == len(assignment.roles):
+    if "install" not in host.settings.ignore or len(assignment.record.install_problems) == len(
+        assignment.roles
+    ):
         findings += [
-            Finding(check="install", problem=f"{name} cannot be installed: {cause.rstrip('.')}", remedy="Fix that.")
+            Finding(
+                check="install",
+                problem=f"{name} cannot be installed: {cause.rstrip('.')}",
+                remedy="Fix that.",
+            )
             for name, cause in assignment.record.install_problems.items()
         ]
     if findings or assignment.departure is None:

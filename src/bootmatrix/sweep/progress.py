@@ -21,7 +21,9 @@ def boot_summary(boot: BootRecord) -> str:
     name = f"boot {boot.number} ({boot.config})"
     if boot.outcome != "ok":
         return f"{name} {boot.outcome}: {boot.cause}"
-    faults = [f"{key} {each.outcome}: {each.cause}" for key, each in boot.workloads.items() if each.outcome != "ok"]
+    faults = [
+        f"{key} {each.outcome}: {each.cause}" for key, each in boot.workloads.items() if each.outcome != "ok"
+    ]
     return "; ".join([f"{name} verified and measured in {duration(boot.seconds)}", *faults])
 
 

@@ -56,17 +56,23 @@ def propose(order: Order, inventory: Inventory) -> Proposal:
     sweeps_folder = Path(order.results).expanduser().absolute() / experiment.name
     if not order.resume:
         if order.sweep_id and (sweeps_folder / order.sweep_id / MANIFEST).exists():
-            raise InputError(f"the sweep {sweeps_folder / order.sweep_id} exists. Resume it, or give another id.")
+            raise InputError(
+                f"the sweep {sweeps_folder / order.sweep_id} exists. Resume it, or give another id."
+            )
         seed = secrets.randbelow(10**9) if experiment.seed is None else experiment.seed
         plan = make_plan(experiment, catalog, inventory, hosts, seed)
         return Proposal(file, experiment, catalog, plan, sweeps_folder, order.sweep_id, None)
     resumed = _sweep_to_resume(sweeps_folder, order.sweep_id)
     manifest = resumed.read_manifest()
     stored = Experiment.model_validate(manifest.experiment)
-    _require_same("the experiment", stored.model_dump(mode="json"), experiment.model_dump(mode="json"), resumed)
+    _require_same(
+        "the experiment", stored.model_dump(mode="json"), experiment.model_dump(mode="json"), resumed
+    )
     hosts = [host for host in hosts if host in manifest.plan.hosts]
     if not hosts:
-        raise InputError(f"none of these hosts is in {resumed.path}. It has: {', '.join(manifest.plan.hosts)}.")
+        raise InputError(
+            f"none of these hosts is in {resumed.path}. It has: {', '.join(manifest.plan.hosts)}."
+        )
     plan = make_plan(experiment, catalog, inventory, hosts, manifest.plan.seed)
     for host in hosts:
         keys = {"size", "workloads", "skipped"}

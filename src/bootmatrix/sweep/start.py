@@ -43,7 +43,9 @@ def start(proposal: Proposal, owner: Owner) -> Started:
         work = _take_over(folder, owner)
         space.set_reserve_aside(folder)
     except OSError as error:
-        message = f"cannot write results in {proposal.sweeps_folder}: {error.strerror}. Choose another folder."
+        message = (
+            f"cannot write results in {proposal.sweeps_folder}: {error.strerror}. Choose another folder."
+        )
         is_full = space.is_full(error)
         raise (BootmatrixError if is_full else InputError)(message) from error
     manifest = folder.read_manifest()
@@ -115,7 +117,9 @@ def _take_over(folder: SweepFolder, owner: Owner) -> Path:
         if file.exists():
             earlier = _Running.model_validate_json(file.read_bytes())
             if earlier.owner.is_alive():
-                raise BootmatrixError(f"{folder.path} is still being run, by process {earlier.owner.process.pid}.")
+                raise BootmatrixError(
+                    f"{folder.path} is still being run, by process {earlier.owner.process.pid}."
+                )
             shutil.rmtree(works / earlier.work.name, ignore_errors=True)
         work = Path(tempfile.mkdtemp(dir=works))
         write_record(file, _Running(owner=owner, work=work))
@@ -130,7 +134,9 @@ def _assign(
     assignment = Assignment(
         work=work,
         results=folder.path,
-        claim=Claim(kind="sweep", subject=manifest.sweep, host=host, started=str(manifest.started), owner=owner),
+        claim=Claim(
+            kind="sweep", subject=manifest.sweep, host=host, started=str(manifest.started), owner=owner
+        ),
         plan=plan,
         runs=proposal.plan.runs,
         configs=proposal.experiment.configs,
@@ -138,7 +144,9 @@ def _assign(
             name: AssignedRole(reference=role.reference, description=role.description)
             for name, role in roles.items()
         },
-        record=folder.read_host(host).model_copy(update={"problem": "", "install_problems": {}, "tool_versions": {}}),
+        record=folder.read_host(host).model_copy(
+            update={"problem": "", "install_problems": {}, "tool_versions": {}}
+        ),
         pending=proposal.pending(host),
     )
     for boot in folder.read_journal(host).boots:

@@ -10,4 +10,6 @@ from bootmatrix.state.observed import ObservedState
 def inspect(facts: Sections, state: ObservedState) -> Inspection[Grub] | None:
     if not facts["grub_folder"]:
         return None
-    return inspect_grub("GRUB", facts, state, running_entry(f"{facts['grub_cfg']}\n{facts['custom_cfg']}", state))
+    return inspect_grub(
+        "GRUB", facts, state, running_entry(f"{facts['grub_cfg']}\n{facts['custom_cfg']}", state)
+    )

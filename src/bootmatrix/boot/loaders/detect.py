@@ -24,8 +24,8 @@ def inspect_loader(facts: Sections, state: ObservedState) -> Inspection[KnownLoa
     if inspection := systemd_boot.inspect(facts, state):
         return inspection
     if running_kernel_path(state):
-        for flavour in (suse, bls, debian):
-            if grub := flavour.inspect(facts, state):
+        for inspect in (suse.inspect, bls.inspect, debian.inspect):
+            if grub := inspect(facts, state):
                 return grub
     return _not_driven(facts["efi LoaderInfo"] or "an unknown loader")
 

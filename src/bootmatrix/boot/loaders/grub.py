@@ -32,17 +32,24 @@ class Grub(BaseModel):
         return script("grub_disarm", folder=self.folder, grub=self.tools)
 
 
-def inspect_grub(title: str, facts: Sections, state: ObservedState, entry: GrubEntry | None) -> Inspection[Grub]:
+def inspect_grub(
+    title: str, facts: Sections, state: ObservedState, entry: GrubEntry | None
+) -> Inspection[Grub]:
     folder, tools = facts["grub_folder"], facts["grub_tools"]
     if not tools:
         problem, remedy = "grub-editenv or grub-script-check is missing", "Install GRUB's tools."
         return Inspection(title, None, [Finding(check="loader", problem=problem, remedy=remedy)])
     if "grubenv" not in facts:
-        problem, remedy = f"{folder}/grubenv is missing or damaged", f"Run: {tools}-editenv {folder}/grubenv create"
+        problem, remedy = (
+            f"{folder}/grubenv is missing or damaged",
+            f"Run: {tools}-editenv {folder}/grubenv create",
+        )
         return Inspection(title, None, [Finding(check="loader", problem=problem, remedy=remedy)])
     findings = [*_menu_findings(facts), *_grubenv_findings(facts), *space_findings(facts, folder)]
     if entry is None or not facts["kernel_files"]:
-        findings.append(no_entry(f"the running kernel, {state.kernel}, is not installed or not in GRUB's menu"))
+        findings.append(
+            no_entry(f"the running kernel, {state.kernel}, is not installed or not in GRUB's menu")
+        )
     if (waiting := grubenv(facts).get("next_entry")) and waiting != ENTRY_ID:
         findings.append(pending_boot(waiting, f"{tools}-editenv - unset next_entry"))
     return Inspection(title, Grub(folder=folder, tools=tools, entry=entry), findings)
@@ -60,7 +67,9 @@ def _menu_findings(facts: Sections) -> list[Finding]:
     if not all(re.search(pattern, menu) for pattern in needed):
         problems.append((f"{folder}/grub.cfg ignores next_entry, so it cannot boot an entry once", remedy))
     if "custom.cfg" not in menu:
-        problems.append((f"{folder}/grub.cfg does not read custom.cfg", f"Enable /etc/grub.d/41_custom. {remedy}"))
+        problems.append(
+            (f"{folder}/grub.cfg does not read custom.cfg", f"Enable /etc/grub.d/41_custom. {remedy}")
+        )
     if re.search(r"^\s*(set\s+)?default=", _without_comments(facts["custom_cfg"]), re.MULTILINE):
         problem = f"{folder}/custom.cfg sets the default entry, which overrides next_entry"
         problems.append((problem, "Use GRUB_DEFAULT in /etc/default/grub instead."))
@@ -74,7 +83,9 @@ def _grubenv_findings(facts: Sections) -> list[Finding]:
         places.append(facts["grubenv_fs"])
     if places:
         problem = f"grubenv is on {places[0]}, where GRUB cannot write, so a test boot would repeat for ever"
-        return [Finding(check="grubenv", problem=problem, remedy="Put /boot on a plain ext4 or XFS partition.")]
+        return [
+            Finding(check="grubenv", problem=problem, remedy="Put /boot on a plain ext4 or XFS partition.")
+        ]
     if not facts["grubenv_fs"]:
         problem = "grub-probe cannot tell what grubenv is stored on, so GRUB may be unable to write it"
         return [Finding(check="grubenv", problem=problem, remedy="Run grub-probe on it to see why.")]

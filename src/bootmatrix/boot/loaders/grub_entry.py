@@ -47,7 +47,9 @@ class GrubEntry(BaseModel):
 
 def grub_words(cmdline: str) -> list[str]:
     """The words from which GRUB builds exactly this line: it quotes spaces and escapes `\\`, `'` and `"`."""
-    return [re.sub(r"""\\([\\'"])""", r"\1", quoted or bare) for quoted, bare in _LOADER_WORD.findall(cmdline)]
+    return [
+        re.sub(r"""\\([\\'"])""", r"\1", quoted or bare) for quoted, bare in _LOADER_WORD.findall(cmdline)
+    ]
 
 
 def quote(word: str) -> str:

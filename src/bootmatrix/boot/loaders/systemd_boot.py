@@ -35,7 +35,9 @@ def inspect(facts: Sections, state: ObservedState) -> Inspection[SystemdBoot] | 
     if not facts["efi LoaderInfo"].startswith(_TITLE):
         return None
     if not facts["bootctl"]:
-        finding = Finding(check="loader", problem="bootctl is missing", remedy="Install systemd-boot's tools.")
+        finding = Finding(
+            check="loader", problem="bootctl is missing", remedy="Install systemd-boot's tools."
+        )
         return Inspection(_TITLE, None, [finding])
     files = facts.under("entry ")
     selected = facts["efi LoaderEntrySelected"]
@@ -52,7 +54,9 @@ def inspect(facts: Sections, state: ObservedState) -> Inspection[SystemdBoot] | 
     if known is None:
         return Inspection(_TITLE, None, findings)
     folder = posixpath.dirname(known)
-    return Inspection(_TITLE, SystemdBoot(folder=folder, lines=lines), findings + space_findings(facts, folder))
+    return Inspection(
+        _TITLE, SystemdBoot(folder=folder, lines=lines), findings + space_findings(facts, folder)
+    )
 
 
 def _entry_id(path: str) -> str:
