@@ -1,0 +1,47 @@
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+BIN := .venv/bin
+
+.PHONY: setup demo check lint test test-all bench clean
+# Guests and benchmarks need the cores to themselves.
+.NOTPARALLEL:
+
+setup: .venv/installed
+
+.venv/installed: pyproject.toml requirements.lock
+	sh scripts/setup.sh
+	touch $@
+
+demo: setup
+	sh scripts/system_packages.sh fleet
+	$(BIN)/python scripts/demo.py
+
+check: lint
+	$(BIN)/pytest -q tests/unit
+
+lint: setup
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/shellcheck $$(find .ci roles scripts src tests -name '*.sh')
+	$(BIN)/ansible-lint --offline
+
+test: setup
+	sh scripts/system_packages.sh fleet tests
+	$(MAKE) check
+	$(BIN)/pytest -q tests/integration
+	$(BIN)/bootmatrix fleet image
+	$(BIN)/molecule test --scenario-name default
+	$(BIN)/molecule test --scenario-name recovery
+	$(BIN)/molecule test --scenario-name monitoring
+	$(BIN)/pytest -q tests/guests/test_installed.py
+
+test-all: test
+	BOOTMATRIX_FAULTS=slow $(BIN)/molecule test --scenario-name recovery
+	$(BIN)/pytest -q tests/guests/test_systemd_boot.py tests/slow
+
+bench: setup
+	sh scripts/system_packages.sh fleet benchmarks
+	$(BIN)/python benchmarks/run.py $(ONLY)
+
+clean:
+	rm -rf .venv .ansible .hypothesis .mypy_cache .pytest_cache .ruff_cache benchmarks/out dist

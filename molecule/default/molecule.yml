@@ -1,0 +1,15 @@
+---
+prerun: false
+ansible:
+  executor:
+    args:
+      ansible_playbook:
+        - --inventory=localhost,
+        - --connection=local
+scenario:
+  test_sequence:
+    - destroy
+    - create
+    - converge
+    - verify
+    - destroy

@@ -1,0 +1,14 @@
+---
+prerun: false
+ansible:
+  executor:
+    args:
+      ansible_playbook:
+        - --inventory=localhost,
+        - --connection=local
+scenario:
+  test_sequence:
+    - destroy
+    - create
+    - verify
+    - destroy

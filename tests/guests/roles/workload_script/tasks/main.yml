@@ -1,0 +1,4 @@
+---
+- name: Run the line
+  bootmatrix.lab.measure:
+    script: run.sh
