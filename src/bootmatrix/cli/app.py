@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from bootmatrix.cli import check, compare, export, fleet, hosts, push, report, state, sweeps
+from bootmatrix.cli import changes, check, compare, export, fleet, hosts, push, report, state, sweeps
 from bootmatrix.errors import BootmatrixError
 
 app = typer.Typer(
@@ -24,6 +24,7 @@ app.command()(compare.compare)
 app.command()(report.report)
 app.command()(export.export)
 app.command()(push.push)
+app.command()(changes.changes)
 app.command()(state.state)
 app.command()(hosts.restore)
 app.command()(hosts.hold)

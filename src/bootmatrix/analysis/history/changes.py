@@ -1,0 +1,158 @@
+"""The steps in a history of sweeps, in values and in costs."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from bootmatrix.analysis.history.conditions import Conditions, Setup
+from bootmatrix.analysis.history.levels import SERIES, sweep_levels
+from bootmatrix.analysis.history.model import Change, Findings
+from bootmatrix.analysis.history.steps import LEAST_NIGHTS, Nights, Step, find_steps
+from bootmatrix.analysis.notices import listed
+from bootmatrix.results.dataset import Dataset
+
+__all__ = ["LEAST_SWEEPS", "Change", "find_changes", "search"]
+
+LEAST_SWEEPS = 2 * LEAST_NIGHTS
+
+_DIGITS = 9
+
+
+def find_changes(sweeps: list[Dataset]) -> list[Change]:
+    """`sweeps` has one dataset for each sweep, in any order. The changes come oldest first."""
+    return search(sweeps).changes
+
+
+def search(sweeps: list[Dataset]) -> Findings:
+    timed = [sweep for sweep in sweeps if sweep.time]
+    warnings = [f"{sweep.sweep_id} has no time, and was left out" for sweep in sweeps if not sweep.time]
+    changes: list[Change] = []
+    series = 0
+    for part in _histories(timed):
+        if len(part) < LEAST_SWEEPS:
+            warnings.append(
+                f"{part[-1].name}: too few sweeps with samples to search: {len(part)} of {LEAST_SWEEPS}"
+            )
+            continue
+        history = _History(part)
+        changes += history.changes()
+        warnings += history.warnings()
+        series += history.searched
+    return Findings(sorted(changes, key=lambda change: change.time), len(timed), series, warnings)
+
+
+def _histories(sweeps: list[Dataset]) -> list[list[Dataset]]:
+    """One for each experiment. Tables name none, so they form one, unless they are called after one."""
+    experiments = {sweep.name for sweep in sweeps if sweep.sweeps}
+    histories: dict[str, list[Dataset]] = defaultdict(list)
+    for sweep in sorted(sweeps, key=lambda sweep: (sweep.time, sweep.sweep_id)):
+        if (sweep.samples["value"] > 0).any():
+            histories[sweep.name if sweep.name in experiments else ""].append(sweep)
+    return list(histories.values())
+
+
+@dataclass(frozen=True)
+class _Series:
+    host: str
+    config: str
+    workload: str
+    metric: str
+    rows: pl.DataFrame
+    """Those of `sweep_levels`, oldest first, and `night`: the sweep's place in the history."""
+
+
+class _History:
+    def __init__(self, sweeps: list[Dataset]) -> None:
+        self._sweeps = sweeps
+        self._conditions = [Conditions(sweep) for sweep in sweeps]
+        self._splits: dict[tuple[int, str], set[str]] = defaultdict(set)
+        self.searched = 0
+
+    def changes(self) -> Iterator[Change]:
+        levels = pl.concat(
+            sweep_levels(sweep).with_columns(night=night) for night, sweep in enumerate(self._sweeps)
+        )
+        for _, rows in levels.sort(*SERIES, "night").group_by(SERIES, maintain_order=True):
+            series = _Series(rows["host"][0], rows["config"][0], rows["workload"][0], rows["metric"][0], rows)
+            stretches = [part for part in self._stretches(series) if part.height >= LEAST_SWEEPS]
+            self.searched += bool(stretches)
+            for stretch in stretches:
+                for step in find_steps(self._nights(series, stretch)):
+                    yield self._change(stretch, step)
+
+    def warnings(self) -> Iterator[str]:
+        """Complete once `changes` has run."""
+        for (night, host), reasons in sorted(self._splits.items()):
+            yield (
+                f"{host}: the history starts anew at {self._sweeps[night].sweep_id}, "
+                f"with a change in {listed(sorted(reasons))}"
+            )
+        if unusable := sum(int((sweep.samples["value"] <= 0).sum()) for sweep in self._sweeps):
+            yield f"{self._sweeps[-1].name}: zero or negative values were left out: {unusable:,}"
+
+    def _stretches(self, series: _Series) -> Iterator[pl.DataFrame]:
+        """The parts between which something changed that makes values incomparable."""
+        known: Setup = {}
+        latest: Setup = {}
+        edges = [0]
+        described = series.rows.select("night", "baseline", "unit", "better").iter_rows()
+        for at, (night, baseline, unit, better) in enumerate(described):
+            setup = {
+                **(self._setup(night, series, baseline) if baseline else {}),
+                **self._setup(night, series, series.config),
+                "the baseline": baseline,
+                f"the unit of {series.workload} {series.metric}": f"{unit} {better}",
+            }
+            if setup == latest:
+                continue
+            latest = setup
+            recorded = {name: value for name, value in setup.items() if value}
+            if reasons := {name for name, value in recorded.items() if known.get(name, value) != value}:
+                self._splits[night, series.host] |= reasons
+                edges.append(at)
+            known |= recorded
+        return (series.rows[start:end] for start, end in pairwise([*edges, series.rows.height]))
+
+    def _setup(self, night: int, series: _Series, config: str) -> Setup:
+        return self._conditions[night].setup(series.host, config, series.workload)
+
+    def _nights(self, series: _Series, stretch: pl.DataFrame) -> Nights:
+        versions = [
+            self._conditions[night].versions(series.host, series.config) for night in stretch["night"]
+        ]
+        updated = np.array([False, *(then != now for then, now in pairwise(versions))], dtype=np.float64)
+        names = (field.name for field in fields(Nights) if field.name != "updated")
+        return Nights(**{name: stretch[name].cast(pl.Float64).to_numpy() for name in names}, updated=updated)
+
+    def _change(self, stretch: pl.DataFrame, step: Step) -> Change:
+        row: dict[str, Any] = stretch.row(step.place, named=True)
+        sweep, now = self._sweeps[row["night"]], self._conditions[row["night"]]
+        then = self._conditions[stretch["night"][step.place - 1]]
+        differences = now.differences(then, row["host"], row["config"])
+        if row["baseline"]:
+            of_baseline = now.differences(then, row["host"], row["baseline"])
+            differences += [f"in {row['baseline']}, {one}" for one in of_baseline if one not in differences]
+        sign = -1 if row["kind"] == "value" and row["better"] == "lower" else 1
+        assert sweep.time
+        return Change(
+            **{name: row[name] for name in (*SERIES, "baseline", "unit", "primary")},
+            time=sweep.time,
+            ratio=_from_log(step.after - step.before),
+            cause="; ".join(differences),
+            sweep=sweep.sweep_id,
+            experiment=sweep.name,
+            before=_from_log(sign * step.before),
+            after=_from_log(sign * step.after),
+            simulated=row["host"] in now.guests,
+        )
+
+
+def _from_log(log: float) -> float:
+    """Rounded, because the order of a parallel sum moves the last digits from run to run."""
+    return float(f"{math.exp(log):.{_DIGITS}g}")

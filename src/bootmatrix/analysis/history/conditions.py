@@ -1,0 +1,63 @@
+"""What a sweep recorded about how it measured: what splits a history, and what may explain a step."""
+
+import json
+from collections import defaultdict
+
+from bootmatrix.kernel.cmdline import split_arguments
+from bootmatrix.results.dataset import Dataset
+from bootmatrix.results.records import BootRecord
+from bootmatrix.state.differences import unasked_differences
+from bootmatrix.state.observed import ObservedState
+
+Setup = dict[str, str]
+"""All that must stay the same for two nights to be comparable, by name. An empty text is unknown."""
+
+
+class Conditions:
+    """A sample table records nothing but whether a host is a guest."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        self.guests = set(dataset.samples.filter("simulated")["host"].unique())
+        self._boots: dict[tuple[str, str], list[BootRecord]] = defaultdict(list)
+        self._options: dict[tuple[str, str], str] = {}
+        self._tools: dict[str, dict[str, str]] = {}
+        for sweep in dataset.sweeps:
+            for boot in sweep.boots:
+                if boot.outcome == "ok":
+                    self._boots[boot.host, boot.config].append(boot)
+            for host, plan in sweep.manifest.plan.hosts.items():
+                self._tools[host] = sweep.hosts[host].tool_versions
+                for workload in plan.workloads:
+                    self._options[host, workload.name] = json.dumps(workload.options, sort_keys=True)
+
+    def setup(self, host: str, config: str, workload: str) -> Setup:
+        setup = {"the hardware": "guest" if host in self.guests else "metal"}
+        if boots := self._boots.get((host, config)):
+            cpu = self._state(host, config, -1).cpu
+            records = (boot.workloads[workload] for boot in reversed(boots) if workload in boot.workloads)
+            version = next((record.tool_version for record in records if record.tool_version), "")
+            setup |= {
+                "the CPU": cpu.name and f"{cpu.name} {cpu.family} {cpu.model} {cpu.stepping}",
+                f"the options of {workload}": self._options.get((host, workload), ""),
+                f"the version of {workload}'s tool": version or self._tools[host].get(workload, ""),
+                f"the command line of {config}": repr(boots[-1].requested.cmdline.split()),
+            }
+        return setup
+
+    def versions(self, host: str, config: str) -> tuple[str, ...]:
+        state = self._state(host, config, -1)
+        return state.kernel, state.bios, *sorted(state.microcode)
+
+    def differences(self, earlier: "Conditions", host: str, config: str) -> list[str]:
+        """From the first boot then to the last one now, so that an update during either sweep is seen."""
+        boots = self._boots.get((host, config))
+        asked = split_arguments(boots[-1].requested.cmdline) if boots else []
+        now, then = self._state(host, config, -1), earlier._state(host, config, 0)
+        return unasked_differences(now, then, asked, asked)
+
+    def _state(self, host: str, config: str, place: int) -> ObservedState:
+        boots = self._boots.get((host, config))
+        return (boots[place].observed if boots else None) or _NOTHING
+
+
+_NOTHING = ObservedState()

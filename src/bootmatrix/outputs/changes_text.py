@@ -1,0 +1,68 @@
+"""The steps in a history, for people and as JSON."""
+
+from datetime import UTC
+from itertools import groupby
+
+from pydantic_core import to_json
+
+from bootmatrix.analysis.history.model import Change, Findings
+from bootmatrix.outputs import phrases
+from bootmatrix.problems import printable
+
+CHANGE_KEYS = (
+    *("host", "config", "workload", "metric", "kind", "time", "ratio", "cause", "sweep"),
+    *("experiment", "baseline", "before", "after", "unit", "primary", "simulated"),
+)
+
+
+def describe(change: Change) -> str:
+    """One line that stands alone. Markup in a name is the caller's to escape."""
+    cause = f". {_cause(change)}" if change.cause else ""
+    return printable(f"{_host(change)}, {_night(change)}: {_step(change)}{cause}")
+
+
+def as_text(findings: Findings) -> str:
+    """Steps that share a night, a host and a cause stand under one heading."""
+    if not findings.series:
+        return "Nothing could be searched: no series has enough comparable sweeps."
+
+    def heading(change: Change) -> str:
+        return f"{_night(change)}  {_host(change)}  (sweep {change.sweep} of {change.experiment})"
+
+    lines = []
+    ordered = sorted(findings.changes, key=lambda one: (one.time, one.experiment, one.host, one.cause))
+    for (title, cause), changes in groupby(ordered, lambda change: (heading(change), _cause(change))):
+        values_first = sorted(changes, key=lambda change: change.kind == "cost")
+        lines += [title, f"  {cause}", *(f"  {_step(change)}" for change in values_first), ""]
+    found = phrases.count(len(findings.changes), "step") if findings.changes else "No step"
+    lines.append(f"{found} in {findings.series:,} series over {phrases.count(findings.sweeps, 'sweep')}.")
+    return "\n".join(map(printable, lines))
+
+
+def as_json(findings: Findings) -> str:
+    changes = [{key: getattr(change, key) for key in CHANGE_KEYS} for change in findings.changes]
+    searched = {"sweeps": findings.sweeps, "series": findings.series}
+    return to_json({"changes": changes, **searched, "warnings": findings.warnings}, indent=2).decode()
+
+
+def _host(change: Change) -> str:
+    return change.host + " (guest)" * change.simulated
+
+
+def _night(change: Change) -> str:
+    return f"{change.time.astimezone(UTC):%Y-%m-%d}"
+
+
+def _cause(change: Change) -> str:
+    return f"Changed then: {change.cause}" if change.cause else "No other change is on record."
+
+
+def _step(change: Change) -> str:
+    text = f"{change.config}: {change.workload} {change.metric} became {phrases.change(change.ratio)}"
+    if change.kind == "cost":
+        text += f" against {change.baseline or 'the baseline'}"
+    if change.before is None or change.after is None:
+        return text
+    if change.kind == "cost":
+        return f"{text} ({phrases.signed(change.before)} to {phrases.signed(change.after)})"
+    return f"{text} ({phrases.number(change.before)} to {phrases.quantity(change.after, change.unit)})"
