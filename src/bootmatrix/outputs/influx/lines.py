@@ -1,10 +1,12 @@
-"""One point as a line that InfluxDB stores as it was meant."""
+"""Line protocol that InfluxDB stores as it was meant.
 
+The client's `Point` would take two minutes for a million samples, and changes some tags silently.
+"""
+
+import math
 import re
 from collections.abc import Mapping
 from functools import lru_cache
-
-from influxdb_client.client.write.point import Point
 
 Field = str | float | bool | None
 
@@ -17,21 +19,34 @@ _LAST_BACKSLASH = re.compile(r"\\\Z")
 
 
 def line(measurement: str, tags: Mapping[str, str], fields: Mapping[str, Field], time_ns: int) -> str:
-    point = Point(measurement).time(time_ns)
-    for name, text in tags.items():
-        point.tag(name, _tag(text))
-    for name, value in fields.items():
-        point.field(name, _field(value))
-    return str(point.to_line_protocol())
+    return f"{series_key(measurement, tags)} {field_set(fields)} {time_ns}"
+
+
+def series_key(measurement: str, tags: Mapping[str, str]) -> str:
+    """The names of measurements, tags and fields are our own, and need no escaping."""
+    return ",".join([measurement, *(f"{name}={_tag(text)}" for name, text in sorted(tags.items()) if text)])
+
+
+def field_set(fields: Mapping[str, Field]) -> str:
+    return ",".join(f"{name}={text}" for name, value in fields.items() if (text := _field(value)))
+
+
+def tag_text(text: str) -> str:
+    """The text as a tag will hold it."""
+    return _LAST_BACKSLASH.sub("\uff3c", text.translate(_CONTROL_PICTURES))
 
 
 @lru_cache(maxsize=4096)
 def _tag(text: str) -> str:
-    return _LAST_BACKSLASH.sub("\uff3c", text.translate(_CONTROL_PICTURES))
+    return re.sub("[, =]", r"\\\g<0>", tag_text(text))
 
 
-def _field(value: Field) -> Field:
+def _field(value: Field) -> str:
+    """Empty for what InfluxDB cannot hold."""
     if isinstance(value, str):
-        return " ".join(value[:_LONGEST_TEXT].splitlines())
+        text = " ".join(value[:_LONGEST_TEXT].splitlines())
+        return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+    if isinstance(value, bool):
+        return str(value).lower()
     # The first write fixes a field's type, so no number is ever sent as an integer.
-    return value if value is None or isinstance(value, bool) else float(value)
+    return repr(float(value)) if value is not None and math.isfinite(value) else ""

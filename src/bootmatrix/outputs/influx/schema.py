@@ -1,19 +1,32 @@
 """One sweep as the points of each measurement. docs/influxdb.md lists their tags and fields."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import get_args
 
+import polars as pl
+
 from bootmatrix.analysis.compare import compare
+from bootmatrix.analysis.history.model import Change
 from bootmatrix.analysis.model import Analysis, Estimate
-from bootmatrix.outputs.influx.lines import Field, line
+from bootmatrix.outputs.influx.lines import Field, field_set, line, series_key
 from bootmatrix.outputs.influx.times import boot_starts, nanoseconds
+from bootmatrix.outputs.influx.views.points import (
+    mitigation_cell,
+    offers_every_baseline,
+    sweep_fields,
+    view_lines,
+)
 from bootmatrix.results.dataset import Dataset, Sweep
 from bootmatrix.results.records import BootRecord, Outcome
 from bootmatrix.state.decode import decode_vulnerability
 from bootmatrix.state.observed import ObservedState
 
 UNKNOWN_CPU = "unknown"
+
+_BOOT = ("host", "config", "round", "group")
+_SERIES = ("host", "config", "workload", "metric", "unit", "better")
+_SAMPLES_AT_ONCE = 50_000
 
 
 class SweepPoints:
@@ -28,17 +41,40 @@ class SweepPoints:
         self._cpus = _cpus(self._recorded) if self._recorded else {}
         self._guests = _guests(dataset)
 
-    def lines(self) -> Iterator[str]:
+    def lines(self, changes: Sequence[Change] = ()) -> Iterator[str]:
         """`sweep` comes last, so that a dashboard does not list a sweep whose push broke off."""
-        analysis = compare(self._dataset)
+        analysis = compare(self._dataset, all_pairs=offers_every_baseline(self._dataset))
         if self._recorded:
-            yield from map(self._recorded_boot, self._recorded.boots)
-            yield from self._mitigations(self._recorded)
+            yield from self.lines_of_boots(self._recorded.boots)
         else:
             yield from self._imported_boots()
-        yield from self._samples()
+            yield from self._samples(self._dataset.samples)
         yield from self._estimates(analysis)
-        yield self._sweep()
+        yield from map(self.line_of_change, changes)
+        yield from view_lines(self._dataset, analysis, self._start)
+        yield self._sweep(analysis)
+
+    def lines_of_boots(self, boots: Sequence[BootRecord]) -> Iterator[str]:
+        """All that the rest of the sweep cannot change, unlike a comparison."""
+        yield from map(self._recorded_boot, boots)
+        yield from self._mitigations(boots)
+        samples = self._dataset.samples
+        keys = [(boot.host, boot.config, boot.round) for boot in boots]
+        wanted = pl.DataFrame(keys, samples.select("host", "config", "round").schema, orient="row")
+        yield from self._samples(samples.join(wanted, wanted.columns, how="semi", maintain_order="left"))
+
+    def line_of_change(self, change: Change) -> str:
+        """For a change whose first sweep is this one."""
+        tags = {"workload": change.workload, "metric": change.metric, "kind": change.kind}
+        fields = self._fields(
+            change.host,
+            ratio=change.ratio,
+            percent=(change.ratio - 1) * 100,
+            cause=change.cause,
+            baseline=change.baseline,
+            primary=change.primary,
+        )
+        return line("change", self._tags(change.host, change.config) | tags, fields, self._start)
 
     def _tags(self, host: str, config: str) -> dict[str, str]:
         cpu = self._cpus.get(host, UNKNOWN_CPU)
@@ -68,8 +104,8 @@ class SweepPoints:
                 "boot", self._tags(host, config), self._fields(host, round=number, outcome="ok"), start
             )
 
-    def _mitigations(self, sweep: Sweep) -> Iterator[str]:
-        proven = {(boot.host, boot.config): boot.observed for boot in sweep.boots if boot.outcome == "ok"}
+    def _mitigations(self, boots: Sequence[BootRecord]) -> Iterator[str]:
+        proven = {(boot.host, boot.config): boot.observed for boot in boots if boot.outcome == "ok"}
         for (host, config), state in proven.items():
             for name, raw in (state or ObservedState()).vulnerabilities.items():
                 found = decode_vulnerability(name, raw)
@@ -80,15 +116,27 @@ class SweepPoints:
                     "vulnerability": name,
                 }
                 fields = self._fields(host, raw=found.raw, active=found.active, protected=found.protected)
-                yield line("mitigation", tags, fields, self._start)
+                yield line("mitigation", tags, fields | {"cell": mitigation_cell(found)}, self._start)
 
-    def _samples(self) -> Iterator[str]:
-        for row in self._dataset.samples.drop("sweep", "time").iter_rows(named=True):
-            host, config = row["host"], row["config"]
-            tags = self._tags(host, config) | {"workload": row["workload"], "metric": row["metric"]}
-            fields = self._fields(host, **{name: row[name] for name in ("round", "value", "unit", "better")})
-            time = self._boot_starts[host, config, row["round"], row["group"]] + row["run"]
-            yield line("sample", tags, fields, time)
+    def _samples(self, samples: pl.DataFrame) -> Iterator[str]:
+        """Python words what a series shares, and polars the rest."""
+        starts = pl.DataFrame(
+            [(*boot, start) for boot, start in self._boot_starts.items()],
+            {**samples.select(_BOOT).schema, "start": pl.Int64},
+            orient="row",
+        )
+        text = pl.format("{},round={},value={} {}", "head", "round", "value", pl.col("start") + pl.col("run"))
+        for part in samples.iter_slices(_SAMPLES_AT_ONCE):
+            series = part.select(_SERIES).unique()
+            heads = series.with_columns(head=pl.Series([self._sample_head(*row) for row in series.rows()]))
+            placed = part.join(heads, _SERIES, maintain_order="left").join(
+                starts, _BOOT, maintain_order="left"
+            )
+            yield from placed.select(text).to_series().to_list()
+
+    def _sample_head(self, host: str, config: str, workload: str, metric: str, unit: str, better: str) -> str:
+        key = series_key("sample", self._tags(host, config) | {"workload": workload, "metric": metric})
+        return f"{key} {field_set(self._fields(host, unit=unit, better=better))}"
 
     def _estimates(self, analysis: Analysis) -> Iterator[str]:
         for one in analysis.comparisons:
@@ -111,11 +159,12 @@ class SweepPoints:
         )
         return line(measurement, tags, fields, self._start)
 
-    def _sweep(self) -> str:
+    def _sweep(self, analysis: Analysis) -> str:
         fields: dict[str, Field] = {
             "id": self._id,
             "baseline": self._dataset.baseline,
             "simulated": bool(self._guests),
+            **sweep_fields(self._dataset, analysis, self._start),
             **dict.fromkeys((*get_args(Outcome), "missing"), 0),
             **(_progress(self._recorded) if self._recorded else {"ok": len(self._boot_starts)}),
         }
