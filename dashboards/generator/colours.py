@@ -1,0 +1,48 @@
+"""Colours by the words of a cell. They are the report's, which the colour-blind can tell apart."""
+
+from grafana_foundation_sdk.models.dashboard import (
+    DashboardRegexMapOptions,
+    DashboardSpecialValueMapOptions,
+    RegexMap,
+    SpecialValueMap,
+    SpecialValueMatch,
+    ValueMapping,
+    ValueMappingResult,
+)
+
+from bootmatrix.outputs.report.palette import FASTER_STEPS, SLOWER_STEPS
+
+CLEAR = "transparent"
+GREY = "#c7ccd4"
+GOOD = FASTER_STEPS[1].light
+BAD = SLOWER_STEPS[2].light
+
+_SIZES = (r"\d(\.\d+)?%", r"[12]\d%", r"\d+%", r"\S+\u00d7")
+"""Under 10%, under 30%, more, and a multiple. The first that fits wins."""
+
+
+def _words(pattern: str, colour: str, text: str | None = None) -> ValueMapping:
+    # Grafana anchors a pattern at both ends.
+    result = ValueMappingResult(color=colour, text=text)
+    return RegexMap(options=DashboardRegexMapOptions(pattern=pattern, result=result))
+
+
+def _hole(text: str) -> ValueMapping:
+    result = ValueMappingResult(text=text, color=CLEAR)
+    return SpecialValueMap(
+        options=DashboardSpecialValueMapOptions(match=SpecialValueMatch.NULL, result=result)
+    )
+
+
+RESULTS = [
+    *(
+        _words(f"{size} {verdict}.*", step.light)
+        for verdict, steps in (("faster", FASTER_STEPS), ("slower", SLOWER_STEPS))
+        for size, step in zip(_SIZES, steps, strict=True)
+    ),
+    _words(r"\S+ equivalent.*", GREY),
+    _words("(missing|skipped)", CLEAR, "— $1 —"),
+    _hole("— missing —"),
+]
+
+MITIGATIONS = [_words("protected: .*", GOOD), _words("open: .*", BAD), _hole("— missing —")]

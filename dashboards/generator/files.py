@@ -1,0 +1,18 @@
+"""Each dashboard as the text of its file."""
+
+import json
+
+from grafana_foundation_sdk.cog.encoder import JSONEncoder
+
+from dashboards.generator import across_machines, compare_configs, fleet, trends, workload_detail
+
+
+def json_files() -> dict[str, str]:
+    files = {}
+    for module in (compare_configs, across_machines, workload_detail, trends, fleet):
+        built = module.dashboard().build()
+        for number, panel in enumerate(built.panels or [], start=1):
+            panel.id_val = number
+        text = json.dumps(built, cls=JSONEncoder, indent=2, sort_keys=True, ensure_ascii=False)
+        files[f"{built.uid.removeprefix('bootmatrix-')}.json"] = text + "\n"
+    return files

@@ -1,0 +1,187 @@
+"""The kinds of panel that the dashboards are made of."""
+
+from collections.abc import Sequence
+
+from grafana_foundation_sdk.builders import barchart, common, table
+from grafana_foundation_sdk.builders.dashboard import FieldColor, ThresholdsConfig
+from grafana_foundation_sdk.models.common import (
+    LegendDisplayMode,
+    LegendPlacement,
+    TableCellBackgroundDisplayMode,
+    TableColoredBackgroundCellOptions,
+    VisibilityMode,
+)
+from grafana_foundation_sdk.models.dashboard import (
+    DataTransformerConfig,
+    DynamicConfigValue,
+    FieldColorModeId,
+    Threshold,
+    ThresholdsMode,
+    ValueMapping,
+)
+
+from dashboards.generator.colours import BAD, CLEAR, RESULTS
+from dashboards.generator.influxql import DATA_SOURCE, DURING_SWEEP, names, rows, select
+
+KEY = (
+    "Blue is faster than the baseline and orange is slower, darker for more. Grey is equivalent. "
+    "A number without colour is inconclusive, and may be noise. † marks a result with a warning."
+)
+NO_COMPARISON = "Nothing to compare in this sweep"
+
+
+def setting(name: str, value: object) -> DynamicConfigValue:
+    return DynamicConfigValue(id_val=name, value=value)
+
+
+_FILLED = setting("custom.cellOptions", {"type": "color-background", "mode": "basic"})
+# Grafana has kept this switch in two places.
+WRAPPED = [
+    setting("custom.cellOptions", {"type": "auto", "wrapText": True}),
+    setting("custom.wrapText", True),
+]
+WIDE = [*WRAPPED, setting("custom.minWidth", 360)]
+NARROW = [setting("custom.width", 90)]
+ORANGE_FROM_ONE = [
+    _FILLED,
+    setting("thresholds", {"mode": "absolute", "steps": [Threshold(None, CLEAR), Threshold(1, BAD)]}),
+]
+
+
+def transformation(name: str, **options: object) -> DataTransformerConfig:
+    return DataTransformerConfig(id_val=name, options=options)
+
+
+def sorted_by(column: str, *, falling: bool = False) -> DataTransformerConfig:
+    return transformation("sortBy", sort=[{"field": column, "desc": falling}])
+
+
+def link(title: str, uid: str, **variables: str) -> DynamicConfigValue:
+    """`variables` are the values that differ from this dashboard's, each as the name of a variable."""
+    kept = {name: name for name in ("datasource", "experiment", "sweep")}
+    query = "&".join(f"var-{name}=${{{value}:percentencode}}" for name, value in (kept | variables).items())
+    return setting("links", [{"title": title, "url": f"/d/bootmatrix-{uid}?{query}"}])
+
+
+def _table(title: str, query: str, empty: str) -> table.Panel:
+    uncoloured = ThresholdsConfig().mode(ThresholdsMode.ABSOLUTE).steps([Threshold(None, CLEAR)])
+    return (
+        table.Panel()
+        .title(title)
+        .datasource(DATA_SOURCE)
+        .with_target(rows(query))
+        .color_scheme(FieldColor().mode(FieldColorModeId.THRESHOLDS))
+        .thresholds(uncoloured)
+        .no_value(empty)
+        .span(24)
+        .height(9)
+    )
+
+
+def listing(
+    title: str, query: str, columns: Sequence[str], empty: str, order: Sequence[DataTransformerConfig] = ()
+) -> table.Panel:
+    """A table of `columns`, in that order. `empty` is what it says when there is no row."""
+    shown = transformation(
+        "organize",
+        includeByName=dict.fromkeys(columns, True),
+        indexByName={name: place for place, name in enumerate(columns)},
+    )
+    return (
+        _table(title, query, empty)
+        .transformations([*order, shown])
+        # Grafana would also put `empty` into each empty cell.
+        .override_by_regexp(".*", [setting("noValue", " ")])
+    )
+
+
+def result_listing(
+    title: str, columns: Sequence[str], *conditions: str, order: Sequence[str] = ()
+) -> table.Panel:
+    query = select(names(*dict.fromkeys([*columns, *order])), "cell", *conditions)
+    return (
+        listing(title, query, columns, NO_COMPARISON, [sorted_by(name) for name in reversed(order)])
+        .description(f"{KEY} Intervals are at 95%.")
+        .override_by_name("result", [_FILLED, setting("mappings", RESULTS)])
+        .override_by_name("note", WIDE)
+    )
+
+
+def _as_matrix(row: str, column: str, value: str, *, order: str = "") -> list[DataTransformerConfig]:
+    """groupBy first drops the name that the data source gave the value, which every column would inherit."""
+    first = {"operation": "aggregate", "aggregations": ["first"]}
+    key = {"operation": "groupby", "aggregations": []}
+    return [
+        sorted_by(column),
+        sorted_by(order or row),
+        transformation("groupBy", fields={row: key, column: key, value: first}),
+        transformation(
+            "groupingToMatrix",
+            rowField=row,
+            columnField=column,
+            valueField=f"{value} (first)",
+            emptyValue="null",
+        ),
+    ]
+
+
+def matrix(
+    title: str,
+    query: str,
+    row: str,
+    value: str,
+    *,
+    heading: str,
+    colours: list[ValueMapping],
+    order: str = "",
+) -> table.Panel:
+    """`row` by config. The query must give each pair once: of two values, Grafana would show just one."""
+    plain = [setting("custom.cellOptions", {"type": "auto"}), setting("mappings", [])]
+    label = [*plain, setting("displayName", heading), setting("custom.minWidth", 240)]
+    return (
+        _table(title, query, NO_COMPARISON)
+        .transformations(_as_matrix(row, "config", value, order=order))
+        .cell_options(TableColoredBackgroundCellOptions(mode=TableCellBackgroundDisplayMode.BASIC))
+        .mappings(colours)
+        .override_by_name(f"{row}\\config", label)
+    )
+
+
+def result_matrix(title: str, heading: str, row: str, *conditions: str, order: str = "") -> table.Panel:
+    query = select(names(*filter(None, [row, "config", "result", order])), "cell", *conditions)
+    return matrix(title, query, row, "result", heading=heading, colours=RESULTS, order=order).description(KEY)
+
+
+def bars(title: str, query: str, group: str, bar: str, value: str, order: str = "") -> barchart.Panel:
+    return (
+        barchart.Panel()
+        .title(title)
+        .datasource(DATA_SOURCE)
+        .with_target(rows(query))
+        .transformations(_as_matrix(group, bar, value, order=order))
+        .show_value(VisibilityMode.AUTO)
+        .legend(legend())
+        .fill_opacity(80)
+        .span(24)
+        .height(9)
+    )
+
+
+def by_name() -> FieldColor:
+    """A config then has one colour in all panels."""
+    return FieldColor().mode(FieldColorModeId.PALETTE_CLASSIC_BY_NAME)
+
+
+def legend() -> common.VizLegendOptions:
+    options = common.VizLegendOptions().show_legend(True)
+    return options.display_mode(LegendDisplayMode.LIST).placement(LegendPlacement.BOTTOM)
+
+
+def warnings() -> table.Panel:
+    query = select('"text" AS "warning"', "warning", DURING_SWEEP, '"number" <= 0${warnings:raw}')
+    return (
+        listing("Warnings of sweep $sweep", query, ["warning"], "No warnings")
+        .show_header(False)
+        .override_by_name("warning", WRAPPED)
+        .height(4)
+    )

@@ -1,0 +1,47 @@
+from grafana_foundation_sdk.builders.dashboard import Dashboard
+
+from dashboards.generator.frame import choices, every, for_each_host, framed, hidden
+from dashboards.generator.influxql import (
+    AT_SWEEP,
+    BASELINE,
+    CAPTION,
+    DURING_SWEEP,
+    HOST,
+    WORKLOAD,
+    names,
+    select,
+)
+from dashboards.generator.panels import bars, result_listing, setting, warnings
+
+_COLUMNS = ("metric", "config", "value", "baseline_value", "result", "interval", "evidence", "note")
+
+
+def dashboard() -> Dashboard:
+    results = result_listing(
+        "$workload against $baseline",
+        _COLUMNS,
+        AT_SWEEP,
+        HOST,
+        BASELINE,
+        WORKLOAD,
+        order=["metric", "config"],
+    )
+    query = select(names("config", "round", "value"), "boot_mean", DURING_SWEEP, HOST, WORKLOAD, CAPTION)
+    boots = (
+        bars("Each boot: $caption", query, "config", "round", "value")
+        .description("One bar a boot: the geometric mean of its runs. A boot that was not ok leaves a gap.")
+        .no_value("No boot measured this")
+        .override_by_field_type("number", [setting("displayName", "round ${__field.name}")])
+        .axis_soft_min(0)
+        .repeat("caption")
+        .repeat_direction("h")
+        .max_per_row(2)
+    )
+    return (
+        framed("workload-detail", "Workload detail", "Each boot's values for every metric of one workload.")
+        .with_variable(every(hidden("caption", choices("caption", WORKLOAD))))
+        .with_panel(warnings())
+        .with_row(for_each_host())
+        .with_panel(results)
+        .with_panel(boots)
+    )
