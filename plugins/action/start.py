@@ -2,6 +2,7 @@
 
 from bootmatrix import handover
 from bootmatrix.fleet.image import ensure_image
+from bootmatrix.outputs.influx.live import follow
 from bootmatrix.outputs.plan_text import plan_summary
 from bootmatrix.sweep.proposal import Order, propose
 from bootmatrix.sweep.start import start
@@ -17,6 +18,7 @@ class ActionModule(WholeRunAction):
         if any(self.inventory.settings(host).guest for host in proposal.plan.hosts):
             ensure_image(self._display.display)
         started = start(proposal, self.owner)
+        follow(started.folder.path, self.owner.process)
         self._display.display(plan_summary(proposal))
         hosts = [assignment.record.host for assignment in started.assignments]
         if (forks := self.variables["ansible_forks"]) < len(hosts):

@@ -15,6 +15,7 @@ from bootmatrix.outputs.influx import failures
 from bootmatrix.outputs.influx.settings import Settings
 
 TIMEOUT_SECONDS = 30
+_IMPATIENT_SECONDS = 10
 _LINE_PROTOCOL = "text/plain; charset=utf-8"
 
 # Every point has a fixed time, so a batch may safely arrive twice. A refusal or a bad certificate is final,
@@ -42,6 +43,11 @@ class Connection:
         try:
             status = self._post("\n".join(lines).encode())
         except ApiException as error:
+            # A proxy's limit can be far below InfluxDB's: nginx starts with 1 MB.
+            if error.status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE and (half := len(lines) // 2):
+                self.write(lines[:half])
+                self.write(lines[half:])
+                return
             raise failures.refusal(self._settings, error.status, _body(error)) from None
         except HTTPError as error:
             raise failures.no_answer(self._settings, error) from None
@@ -84,13 +90,14 @@ class Connection:
 
 
 @contextmanager
-def connect(settings: Settings) -> Iterator[Connection]:
+def connect(settings: Settings, patient: bool = True) -> Iterator[Connection]:
+    """A caller that will try again by itself need not be `patient`."""
     with InfluxDBClient(
         settings.url,
         # Headers are sent as Latin-1, and the server compares a password's UTF-8 bytes.
         token=settings.token.encode().decode("latin-1"),
-        timeout=TIMEOUT_SECONDS * 1000,
-        retries=RETRY,
+        timeout=(TIMEOUT_SECONDS if patient else _IMPATIENT_SECONDS) * 1000,
+        retries=RETRY if patient else RETRY.new(total=0),
         verify_ssl=True,
         ssl_ca_cert=settings.ca_file,
     ) as client:

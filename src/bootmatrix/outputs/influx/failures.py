@@ -39,6 +39,13 @@ def refusal(settings: Settings, status: int, body: str) -> WriteError:
         )
     if "partial write" in said or status == 422:
         return WriteError(f"the server stored only some of the points ({answer}). {_partial_remedy(said)}")
+    if status == 413:
+        return WriteError(
+            f"even a single point is too large for the server or its proxy ({answer}). Raise its limit."
+        )
+    if status == 400:
+        # InfluxDB 3 stores the good lines of such a batch, and need not say so.
+        return WriteError(f"the server refused some or all of the points ({answer}). {_partial_remedy(said)}")
     return WriteError(f"the server refused the points ({answer}). Look at its log.")
 
 
@@ -61,7 +68,7 @@ def not_influxdb(evidence: str) -> WriteError:
 
 
 def _partial_remedy(said: str) -> str:
-    if "type conflict" in said:
+    if "type conflict" in said or "column_type" in said:
         return "Something else has written that field with another type: use a bucket of bootmatrix's own."
     if "retention" in said:
         return "The results are older than the bucket keeps data: give it unlimited retention."

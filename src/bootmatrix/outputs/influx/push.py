@@ -1,29 +1,27 @@
 """Copying sources to InfluxDB. The files are the record, so a push can always be repeated."""
 
-import shlex
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from datetime import datetime
 from pathlib import Path
 
-from bootmatrix.errors import BootmatrixError
-from bootmatrix.outputs.influx.connection import connect
-from bootmatrix.outputs.influx.failures import WriteError
+from bootmatrix.analysis.history.changes import Change, find_changes
+from bootmatrix.outputs.influx.markers import is_pushed, mark_pushed
 from bootmatrix.outputs.influx.schema import SweepPoints
 from bootmatrix.outputs.influx.settings import read_settings
 from bootmatrix.outputs.influx.times import sweep_starts
-from bootmatrix.problems import printable
+from bootmatrix.outputs.influx.upload import uploading
 from bootmatrix.results.combine import all_warnings
+from bootmatrix.results.dataset import Dataset
+from bootmatrix.results.distinct import Found
+from bootmatrix.results.folder import find_sweeps
 from bootmatrix.results.sources import locate_sweeps
-
-BATCH_LINES = 5000
-BATCH_CHARACTERS = 2_000_000
-"""Well under the 25 MB that InfluxDB takes in one request."""
 
 
 def push_sources(
     paths: list[Path], environment: Mapping[str, str], warn: Callable[[str], None] = lambda _: None
 ) -> str:
-    """Write every sweep of every source, and return a line that says what was written.
+    """Write every sweep of every source and the changes among them. Returns a line that says what went.
 
     `warn` hears of gaps in the sources. Raises InputError before anything is sent, or BootmatrixError.
     """
@@ -33,40 +31,33 @@ def push_sources(
         warn(warning)
     for path in dict.fromkeys(path for path, dataset in found if dataset.time is None):
         warn(f"{path} gives no time, so its points are dated by the file's last change")
-    lines = (
-        line
-        for (_, dataset), start in zip(found, sweep_starts(found), strict=True)
-        for line in SweepPoints(dataset, start).lines()
-    )
-    written: Counter[str] = Counter()
-    try:
-        with connect(settings) as connection:
-            for batch in _batches(lines):
-                connection.write(batch)
-                written.update(line.partition(",")[0] for line in batch)
-    except WriteError as error:
-        after = f" after {written.total():,} points" if written else ""
-        again = printable(shlex.join(["bootmatrix", "push", *map(str, paths)]))
-        raise BootmatrixError(
-            f"the push to {settings.url} failed{after}: {error}\n"
-            f"The results stay on disk, and it is harmless to push them again: {again}"
-        ) from None
-    counts = (_counted(written[name], name) for name in ("sweep", "boot", "sample", "comparison"))
-    return f"Pushed {', '.join(counts)} to '{settings.bucket}' at {settings.url}"
+    lines = (line for _, points, changes in _sweeps(found) for line in points.lines(changes))
+    with uploading(settings, paths) as upload:
+        upload.send(lines)
+    return upload.summary()
 
 
-def _batches(lines: Iterable[str]) -> Iterator[list[str]]:
-    batch: list[str] = []
-    characters = 0
-    for line in lines:
-        batch.append(line)
-        characters += len(line)
-        if len(batch) == BATCH_LINES or characters >= BATCH_CHARACTERS:
-            yield batch
-            batch, characters = [], 0
-    if batch:
-        yield batch
+def push_new(results_folder: Path, environment: Mapping[str, str]) -> str:
+    """Like `push_sources`, but of a sweep that this database already got from here, only the changes go."""
+    settings = read_settings(environment)
+    found = locate_sweeps([results_folder]) if find_sweeps(results_folder) else []
+    with uploading(settings, [results_folder]) as upload:
+        of_earlier_sweeps: list[str] = []
+        for dataset, points, changes in _sweeps(found):
+            [sweep] = dataset.sweeps
+            if is_pushed(sweep, settings):
+                of_earlier_sweeps += map(points.line_of_change, changes)
+            else:
+                upload.send(points.lines(changes))
+                mark_pushed(sweep, settings)
+        upload.send(of_earlier_sweeps)
+    return upload.summary()
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+def _sweeps(found: list[Found]) -> Iterator[tuple[Dataset, SweepPoints, list[Change]]]:
+    """Each sweep, with the changes that start in it."""
+    changes: dict[tuple[str, str, datetime | None], list[Change]] = defaultdict(list)
+    for change in find_changes([dataset for _, dataset in found]):
+        changes[change.experiment, change.sweep, change.time].append(change)
+    for (_, dataset), start in zip(found, sweep_starts(found), strict=True):
+        yield dataset, SweepPoints(dataset, start), changes[dataset.name, dataset.sweep_id, dataset.time]

@@ -1,0 +1,78 @@
+"""The process that `live.follow` starts. It only reads journals, so no boot ever waits for it."""
+
+import os
+import sys
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from bootmatrix.errors import BootmatrixError
+from bootmatrix.outputs.influx.connection import connect
+from bootmatrix.outputs.influx.schema import SweepPoints
+from bootmatrix.outputs.influx.settings import read_settings
+from bootmatrix.outputs.influx.times import nanoseconds
+from bootmatrix.outputs.influx.upload import batches
+from bootmatrix.processes import ProcessId
+from bootmatrix.results.folder import SweepFolder
+from bootmatrix.results.sweep_reader import read_sweep
+
+LOG = "influxdb.log"
+_RUNNING = ".running.json"
+_LOOK_SECONDS = 1
+_RETRY_SECONDS = 15
+
+
+class Follower:
+    def __init__(self, folder: SweepFolder, environment: Mapping[str, str]) -> None:
+        self._folder = folder
+        self._environment = environment
+        self._sizes: dict[Path, int] = {}
+        self._pushed: set[tuple[str, int, datetime]] = set()
+        self._problem = ""
+
+    def catch_up(self) -> bool:
+        """Whether the server now has every boot. A problem goes to the log, once while it lasts."""
+        try:
+            sizes = {file: file.stat().st_size for file in self._folder.path.glob("hosts/*/journal.jsonl")}
+            if sizes != self._sizes:
+                self._push()
+        except (BootmatrixError, OSError) as error:
+            self._log(str(error))
+            return False
+        self._sizes, self._problem = sizes, ""
+        return True
+
+    def _push(self) -> None:
+        dataset = read_sweep(self._folder)
+        [sweep] = dataset.sweeps
+        boots = {(boot.host, boot.number, boot.started): boot for boot in sweep.boots}
+        new = [boot for key, boot in boots.items() if key not in self._pushed]
+        points = SweepPoints(dataset, nanoseconds(sweep.manifest.started))
+        with connect(read_settings(self._environment), patient=False) as connection:
+            for batch in batches(points.lines_of_boots(new)):
+                connection.write(batch)
+        self._pushed = set(boots)
+
+    def _log(self, problem: str) -> None:
+        if problem != self._problem:
+            with suppress(OSError), (self._folder.path / LOG).open("a", encoding="utf-8") as log:
+                print(f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ} boots were not pushed: {problem}", file=log)
+        self._problem = problem
+
+
+def main(folder: Path, owner: ProcessId) -> None:
+    follower = Follower(SweepFolder(folder), os.environ)
+    not_before = 0.0
+    while (folder / _RUNNING).exists() and owner.is_alive():
+        if time.monotonic() >= not_before and not follower.catch_up():
+            not_before = time.monotonic() + _RETRY_SECONDS
+        time.sleep(_LOOK_SECONDS)
+    # A sweep that was interrupted does not push itself.
+    follower.catch_up()
+
+
+if __name__ == "__main__":
+    os.nice(10)
+    main(Path(sys.argv[1]), ProcessId.model_validate_json(sys.argv[2]))
