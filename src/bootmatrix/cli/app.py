@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from bootmatrix.cli import changes, check, compare, export, fleet, hosts, push, report, state, sweeps
+from bootmatrix.cli import changes, check, compare, export, fleet, hosts, nightly, push, report, state, sweeps
 from bootmatrix.errors import BootmatrixError
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ app.command()(check.check)
 app.command()(hosts.survey)
 app.command()(sweeps.plan)
 app.command()(sweeps.run)
+app.command()(nightly.nightly)
 app.command()(compare.compare)
 app.command()(report.report)
 app.command()(export.export)
