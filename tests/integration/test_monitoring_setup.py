@@ -1,0 +1,160 @@
+"""What can be checked of monitoring.yml and compose.yml without a guest, Docker's daemon or Grafana."""
+
+import configparser
+import dataclasses
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+from ruamel.yaml import YAML
+from support.influxdb import local_influxdb
+from support.playbooks import ansible_playbook, variables_in
+
+from bootmatrix import shipped
+
+ROOT = shipped.COLLECTION
+AWKWARD = "s3cret 'a' \"b\" $HOME `c` \\ #;%é"
+COMPOSE_PASSWORDS = {
+    f"{name}_PASSWORD": f"of{name}"
+    for name in ("INFLUXDB_ADMIN", "INFLUXDB_WRITE", "INFLUXDB_READ", "GRAFANA_ADMIN")
+}
+
+
+def provisioning_variables():
+    source = YAML(typ="safe").load(next((ROOT / "dashboards/provisioning/datasources").iterdir()))
+    return set(re.findall(r"\$\{?(\w+)", json.dumps(source)))
+
+
+def dashboards_folder():
+    providers = YAML(typ="safe").load(next((ROOT / "dashboards/provisioning/dashboards").iterdir()))
+    return providers["providers"][0]["options"]["path"]
+
+
+@pytest.fixture
+def server(tmp_path):
+    with local_influxdb(tmp_path, login="admin:first") as server:
+        yield server
+
+
+def set_accounts_up(server, **other):
+    wanted = {
+        "address": "127.0.0.1",
+        "port": server.url.rpartition(":")[2],
+        "tls": False,
+        "database": 'a "b"',
+    }
+    wanted |= {"admin": ["admin", "first"], "write": ["w", AWKWARD], "read": ["r", "second"]} | other
+    command = [sys.executable, ROOT / "roles/influxdb/files/accounts.py"]
+    return subprocess.run(command, input=json.dumps(wanted), capture_output=True, text=True)
+
+
+def test_accounts_are_made_once_and_a_password_can_be_changed(server):
+    assert len(set_accounts_up(server).stdout.splitlines()) == 5
+    again = set_accounts_up(server)
+    assert (again.returncode, again.stdout) == (0, "")
+    assert set_accounts_up(server, read=["r", AWKWARD]).stdout == "changed the password of r\n"
+    for login, status in (("r:second", 401), (f"r:{AWKWARD}", 200), (f"w:{AWKWARD}", 403)):
+        client = dataclasses.replace(server, login=login)
+        assert (
+            client.request("GET", "/query", fields={"q": "SELECT * FROM x", "db": 'a "b"'}).status == status
+        )
+
+
+@pytest.mark.parametrize(
+    ("other", "cause"),
+    [
+        ({"admin": ["admin", "s3cret"]}, "has an administrator already"),
+        ({"read": ["admin", "s3cret"]}, "three different names"),
+        ({"read": ["a:b", "s3cret"]}, "without a colon"),
+        ({"read": ["r", "s3cret\n"]}, "line break"),
+        ({"database": "a/b"}, "without a slash"),
+    ],
+)
+def test_bad_accounts_are_explained_without_their_passwords(server, other, cause):
+    finished = set_accounts_up(server, **other)
+    assert (finished.returncode, finished.stdout) == (1, "")
+    assert cause in finished.stderr
+    assert "s3cret" not in finished.stderr
+
+
+def test_an_inventory_with_neither_group_is_refused(tmp_path):
+    finished = ansible_playbook("bootmatrix.lab.monitoring", tmp_path, {})
+    assert finished.returncode == 2
+    assert "no host in the group influxdb or grafana" in finished.stdout
+
+
+def test_grafana_gets_settings_that_its_own_role_accepts_and_all_of_our_files(tmp_path):
+    import ansible_collections.grafana.grafana as collection
+
+    def tasks_of(role, name):
+        return {"include_role": {"name": role, "tasks_from": name}}
+
+    template = f"{collection.__path__[0]}/roles/grafana/templates/grafana.ini.j2"
+    with_defaults = "{{ grafana_ini_default | combine(grafana_ini, recursive=true) }}"
+    tasks = [
+        tasks_of("bootmatrix.lab.grafana", "settings"),
+        {"include_vars": f"{collection.__path__[0]}/roles/grafana/defaults/main.yml"},
+        {"set_fact": {"grafana_ini": with_defaults}},
+        tasks_of("grafana.grafana.grafana", "preflight"),
+        {"template": {"src": template, "dest": f"{tmp_path}/grafana.ini"}},
+        tasks_of("bootmatrix.lab.grafana", "provisioning"),
+    ]
+    own = {"grafana_ini": {"server": {"http_port": 3001}}}
+    play = {"hosts": "localhost", "gather_facts": False, "vars": own, "tasks": tasks}
+    (tmp_path / "play.yml").write_text(json.dumps([play]))
+    given = {
+        "grafana_root": str(tmp_path),
+        "grafana_admin_password": AWKWARD,
+        "grafana_influxdb_token": "s3cret",
+    }
+    finished = ansible_playbook("play.yml", tmp_path, given, "-vvv", "--diff")
+    assert finished.returncode == 0, finished.stdout[-3000:]
+    assert "s3cret" not in finished.stdout
+
+    secrets = tmp_path / "etc/bootmatrix/grafana.env"
+    assert secrets.stat().st_mode & 0o777 == 0o600
+    environment = variables_in(secrets)
+    assert provisioning_variables() <= set(environment)
+    ini = configparser.ConfigParser(interpolation=None)
+    ini.read_string("[top]\n" + (tmp_path / "grafana.ini").read_text())
+    assert (ini["server"]["http_addr"], ini["server"]["http_port"]) == ("127.0.0.1", "3001")
+    assert environment[re.fullmatch(r"\$__env\{(\w+)\}", ini["security"]["admin_password"])[1]] == AWKWARD
+    for source, place in (("json", dashboards_folder()), ("provisioning", "/etc/grafana/provisioning")):
+        assert files_in(tmp_path / place.lstrip("/")) == files_in(ROOT / "dashboards" / source) != {}
+
+
+def files_in(folder):
+    return {file.relative_to(folder): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+
+
+def compose_config(folder, passwords):
+    assert shutil.which("docker-compose"), "install the package docker-compose"
+    (folder / "env").write_text("".join(f"{name}={value}\n" for name, value in passwords.items()))
+    command = ["docker-compose", "--env-file", folder / "env", "--file", ROOT / "compose.yml", "config"]
+    return subprocess.run(command, env={"PATH": os.environ["PATH"]}, capture_output=True, text=True)
+
+
+def test_compose_binds_both_servers_to_loopback_and_provisions_grafana(tmp_path):
+    finished = compose_config(tmp_path, COMPOSE_PASSWORDS)
+    assert finished.returncode == 0, finished.stderr
+    services = YAML(typ="safe").load(finished.stdout)["services"]
+    assert ["127.0.0.1" in str(port) for service in services.values() for port in service["ports"]] == [
+        True
+    ] * 2
+    influxdb, grafana = (services[name]["environment"] for name in ("influxdb", "grafana"))
+    assert provisioning_variables() <= set(grafana)
+    assert [grafana[f"INFLUX_{name}"] for name in ("USER", "TOKEN", "BUCKET")] == [
+        influxdb[f"INFLUXDB_{name}"] for name in ("READ_USER", "READ_USER_PASSWORD", "DB")
+    ]
+    assert dashboards_folder() in str(services["grafana"]["volumes"])
+
+
+@pytest.mark.parametrize("name", COMPOSE_PASSWORDS)
+def test_compose_has_no_default_password(tmp_path, name):
+    finished = compose_config(tmp_path, COMPOSE_PASSWORDS | {name: ""})
+    assert finished.returncode != 0
+    assert "choose a password" in finished.stderr
