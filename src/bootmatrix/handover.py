@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -27,15 +26,17 @@ def give_output(text: str) -> bool:
     return _write(OUTPUT, text)
 
 
-def as_extra_vars(value: object) -> str:
-    """YAML in which no text is taken for a template."""
+def as_extra_vars(variables: Mapping[str, object]) -> str:
+    """JSON in which no text is taken for a template. YAML's `!unsafe` would turn "off" into False."""
+    return json.dumps(_marked_unsafe(variables))
+
+
+def _marked_unsafe(value: object) -> object:
     if isinstance(value, Mapping):
-        return "{" + ", ".join(f"{key}: {as_extra_vars(item)}" for key, item in value.items()) + "}"
+        return {key: _marked_unsafe(item) for key, item in value.items()}
     if isinstance(value, list):
-        return "[" + ", ".join(map(as_extra_vars, value)) + "]"
-    if isinstance(value, str):
-        return '!unsafe "' + re.sub(r'["\\]|[^ -~]', lambda match: f"\\U{ord(match[0]):08x}", value) + '"'
-    return json.dumps(value)
+        return [_marked_unsafe(item) for item in value]
+    return {"__ansible_unsafe": value} if isinstance(value, str) else value
 
 
 def _write(name: str, text: str) -> bool:
