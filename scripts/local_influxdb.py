@@ -8,12 +8,9 @@ with local_influxdb(folder) as server:
 import base64
 import json
 import os
-import shutil
 import socket
 import ssl
 import subprocess
-import sys
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -22,9 +19,8 @@ from pathlib import Path
 from typing import Any
 
 import urllib3
-from filelock import FileLock
+from debian_package import unpacked
 
-from bootmatrix.cache import cache_folder
 from bootmatrix.errors import BootmatrixError
 
 DATABASE = "bootmatrix"
@@ -163,42 +159,8 @@ def _wait_until_ready(server: LocalInfluxDB, process: subprocess.Popen[bytes], l
 
 
 def unpacked_influxd() -> Path:
-    folder = cache_folder() / "influxdb"
-    folder.mkdir(exist_ok=True)
-    program = folder / "influxd"
-    with FileLock(folder / "lock"):
-        if not program.exists():
-            if not shutil.which("apt-get"):
-                raise BootmatrixError(
-                    "InfluxDB is fetched with apt-get, which this system lacks. "
-                    "Set BOOTMATRIX_INFLUXD to the path of an InfluxDB 1.x influxd."
-                )
-            print(f"Unpacking the package influxdb into {folder}. Nothing is installed.", file=sys.stderr)
-            with tempfile.TemporaryDirectory(dir=folder) as scratch:
-                _unpack(Path(scratch)).replace(program)
-    return program
-
-
-def _unpack(scratch: Path) -> Path:
     try:
-        _run(["apt-get", "download", "influxdb"], scratch)
-    except BootmatrixError:
-        # The system's package lists are missing or stale, and only root may renew them: use our own.
-        (scratch / "lists" / "partial").mkdir(parents=True)
-        apt_get = ["apt-get", "-o", f"Dir::State::Lists={scratch}/lists", "-o", f"Dir::Cache={scratch}"]
-        _run([*apt_get, "update"], scratch)
-        _run([*apt_get, "download", "influxdb"], scratch)
-    _run(["dpkg-deb", "--extract", str(next(scratch.glob("influxdb_*.deb"))), "package"], scratch)
-    return scratch / "package/usr/bin/influxd"
-
-
-def _run(command: list[str], folder: Path) -> None:
-    finished = subprocess.run(
-        command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace"
-    )
-    if finished.returncode:
-        raise BootmatrixError(
-            f"The package influxdb could not be fetched:\n{finished.stderr.strip()}\n"
-            "Check the network and apt's sources (on Ubuntu the package is in `universe`), "
-            "or set BOOTMATRIX_INFLUXD to the path of an InfluxDB 1.x influxd."
-        )
+        return unpacked("influxdb") / "usr/bin/influxd"
+    except BootmatrixError as error:
+        remedy = "Or set BOOTMATRIX_INFLUXD to the path of an InfluxDB 1.x influxd."
+        raise BootmatrixError(f"{error} {remedy}") from error

@@ -1,11 +1,5 @@
-"""The real InfluxDB of scripts/local_influxdb.py, which is outside the package."""
+"""The real InfluxDB of scripts/local_influxdb.py."""
 
-import importlib.util
-from pathlib import Path
+from support.scripts import import_script
 
-_SCRIPT = Path(__file__).parents[2] / "scripts" / "local_influxdb.py"
-_specification = importlib.util.spec_from_file_location("local_influxdb", _SCRIPT)
-_script = importlib.util.module_from_spec(_specification)
-_specification.loader.exec_module(_script)
-
-local_influxdb = _script.local_influxdb
+local_influxdb = import_script("local_influxdb").local_influxdb
