@@ -75,9 +75,18 @@ def _arrive(host: Host, loader: Loader, cmdline: str, back: Return) -> Arrival:
     settle_seconds = host.settings.settle_seconds if back.where.token == token else 0
     settling = script("settle", start_up_seconds=_START_UP_SECONDS, settle_seconds=settle_seconds)
     text = script("dead_man_read") + loader.disarm_script() + settling + probe_script()
-    sections = persevere(host, text, "read the state", SCRIPT_SECONDS + _START_UP_SECONDS + settle_seconds)
+    time_limit = SCRIPT_SECONDS + _START_UP_SECONDS + settle_seconds
+    try:
+        sections = run_script(host.shell, text, time_limit, "read the state")
+    except ConnectionLostError:
+        # A test boot can answer and then hang. What ended it is the rung for the record.
+        if (later := find_again(host)).where.token != token:
+            back = later
+        sections = persevere(host, text, "read the state", time_limit)
     state = read_state(sections)
-    if STILL_ARMED in sections["loader"]:
+    # With `grubenv` ignored the risk is accepted, and the entry has just been disarmed from Linux.
+    is_accepted = "grubenv" in host.settings.ignore and token_of(state.cmdline) == token
+    if STILL_ARMED in sections["loader"] and not is_accepted:
         problem = (
             "the boot loader did not use up its one-shot entry, so a reset would not bring the host home"
         )

@@ -1,9 +1,10 @@
 """A claim, written on the host itself, keeps two sweeps from rebooting one machine."""
 
+import itertools
 import math
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -15,9 +16,10 @@ from bootmatrix.lab.controller import Owner
 from bootmatrix.lab.host import SCRIPT_SECONDS, Host
 from bootmatrix.lab.settings import HostSettings
 from bootmatrix.remote.scripts import Sections, run_script, script
-from bootmatrix.shell import Reply, Shell
+from bootmatrix.shell import ConnectionLostError, Reply, Shell
 
-_RETRY_SECONDS = 5
+_FIRST_PAUSE = 5
+_LONGEST_PAUSE = 300
 _UNKNOWN_LEASE = 3600
 
 
@@ -80,20 +82,33 @@ def read_holder(sections: Sections) -> Holder | None:
 
 def take_claim(host: Host, claim: Claim, may_replace: Callable[[Holder], bool]) -> None:
     """A claim that has lapsed is always replaced."""
-    deadline = time.monotonic() + host.settings.claim_wait_seconds
-    announced = False
-    while True:
-        holder = read_holder(run_script(host.shell, script("claim_read"), SCRIPT_SECONDS, "read the claim"))
-        if holder is None or holder.id == claim.id or holder.has_lapsed or may_replace(holder):
-            if _replace(host, holder, claim):
-                return
-            continue
-        if time.monotonic() >= deadline:
-            raise ClaimError(f"{holder}. {remedy_for(holder, host.name)}")
-        if not announced:
+    holder = None
+    for attempt in attempts(host.settings.claim_wait_seconds):
+        try:
+            holder = _take_or_find_holder(host, claim, may_replace)
+        except ConnectionLostError:
+            # The sweep that is waited for keeps rebooting the host.
+            if not host.settings.claim_wait_seconds:
+                raise
+            if holder is None:
+                continue
+        if holder is None:
+            return
+        if attempt == 0 and host.settings.claim_wait_seconds:
             host.say(f"{holder}. Waiting up to {host.settings.claim_wait_seconds} s.")
-            announced = True
-        time.sleep(_RETRY_SECONDS)
+    if holder is None:
+        raise ConnectionLostError("the host stopped answering before it could be claimed")
+    raise ClaimError(f"{holder}. {remedy_for(holder, host.name)}")
+
+
+def attempts(seconds: float) -> Iterator[int]:
+    """One at once, and then ever fewer: each login disturbs what another sweep is timing."""
+    deadline = time.monotonic() + seconds
+    for attempt in itertools.count():
+        yield attempt
+        if (left := deadline - time.monotonic()) <= 0:
+            return
+        time.sleep(min(left, _FIRST_PAUSE * 2**attempt, _LONGEST_PAUSE))
 
 
 def remedy_for(holder: Holder, host: str) -> str:
@@ -108,6 +123,15 @@ def remedy_for(holder: Holder, host: str) -> str:
 def under_claim(host: Host, claim: Claim) -> Host:
     """The same host, whose every script first checks the claim, renews it and puts off the dead-man timer."""
     return replace(host, shell=_ClaimedShell(host.shell, claim, host.settings))
+
+
+def _take_or_find_holder(host: Host, claim: Claim, may_replace: Callable[[Holder], bool]) -> Holder | None:
+    while True:
+        holder = read_holder(run_script(host.shell, script("claim_read"), SCRIPT_SECONDS, "read the claim"))
+        if holder and not (holder.id == claim.id or holder.has_lapsed or may_replace(holder)):
+            return holder
+        if _replace(host, holder, claim):
+            return None
 
 
 def _replace(host: Host, holder: Holder | None, claim: Claim) -> bool:

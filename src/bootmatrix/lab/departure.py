@@ -3,7 +3,7 @@
 from pydantic import BaseModel
 
 from bootmatrix.boot import dead_man
-from bootmatrix.boot.cmdline import build_cmdline, safety_arguments
+from bootmatrix.boot.cmdline import build_cmdline, safety_arguments, token_of
 from bootmatrix.boot.findings import Finding
 from bootmatrix.boot.home import go_home
 from bootmatrix.boot.loaders.detect import KnownLoader
@@ -42,7 +42,8 @@ def departure_of(host: Host, found: Survey) -> Departure | None:
 
 def depart_from_home(host: Host, departure: Departure) -> Departure:
     """Undo what a dead sweep or a hold left, and set the dead-man timer. The host must be claimed."""
-    if go_home(host, departure.loader):
+    # A host that was surveyed in a test boot may since have come home by itself.
+    if go_home(host, departure.loader) or token_of(departure.home.cmdline) is not None:
         found = survey(host)
         at_home = departure_of(host, found)
         if found.findings or at_home is None:

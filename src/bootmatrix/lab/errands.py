@@ -19,7 +19,7 @@ from bootmatrix.state.proof import verify
 def restore(host: Host, owner: Owner, *, force: bool = False, end_hold: bool = False) -> str:
     """Needs nothing from the controller that sent the host away."""
     found = survey(host)
-    if found.findings and found.findings[0].check == "connection":
+    if found.is_unreachable:
         host.say(f"{found.findings[0].problem}. Waiting up to {host.settings.reboot_timeout} s.")
         find_again(host)
         found = survey(host)

@@ -22,9 +22,24 @@ from bootmatrix.spelling import suggest
 
 PREFIX = "bootmatrix_"
 
-# A password of digits is a number to YAML.
-Secret = Annotated[SecretStr, BeforeValidator(str)]
-Command = Annotated[list[str], Field(min_length=1)] | Annotated[str, Field(min_length=1)]
+
+def _as_secret(value: object) -> str:
+    # A password of digits is a number to YAML. An empty one must not become the word None.
+    if isinstance(value, bool) or not isinstance(value, str | int):
+        raise ValueError("give it as text, in quotes")
+    return str(value)
+
+
+def _as_command(value: object) -> object:
+    if isinstance(value, list) and value and all(isinstance(word, str | int | float) for word in value):
+        return [str(word) for word in value]
+    if not (isinstance(value, str) and value.strip()):
+        raise ValueError("give a list of a program and its arguments, or one line for the shell")
+    return value
+
+
+Secret = Annotated[SecretStr, BeforeValidator(_as_secret)]
+Command = Annotated[list[str] | str, BeforeValidator(_as_command)]
 """A program and its arguments, or one line for the controller's shell."""
 
 
@@ -98,7 +113,8 @@ def read_settings(host: str, variables: Mapping[str, Any]) -> HostSettings:
 
 
 def _explain(kind: str, location: tuple[int | str, ...], message: str) -> str:
-    name = PREFIX + ".".join(map(str, location))
+    # With no space after its colon, YAML takes `password:secret` for one key.
+    name = PREFIX + ".".join(str(part).partition(":")[0] for part in location)
     if kind != "extra_forbidden":
         return f"{name}: {message.removeprefix('Value error, ')}."
     if len(location) == 1:

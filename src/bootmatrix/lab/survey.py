@@ -36,6 +36,10 @@ class Survey:
     ignored: list[Finding] = field(default_factory=list)
 
     @property
+    def is_unreachable(self) -> bool:
+        return any(finding.check == "connection" for finding in self.findings)
+
+    @property
     def in_test_boot(self) -> bool:
         return self.state is not None and token_of(self.state.cmdline) is not None
 

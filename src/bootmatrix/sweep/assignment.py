@@ -12,6 +12,7 @@ from bootmatrix.lab.claims import Claim, ClaimError
 from bootmatrix.lab.departure import Departure
 from bootmatrix.results.folder import SweepFolder, file_name
 from bootmatrix.results.records import BootRecord, HostRecord
+from bootmatrix.sweep import space
 from bootmatrix.workloads.description import WorkloadDescription
 
 
@@ -22,7 +23,7 @@ class AssignedRole(BaseModel):
 
 class Assignment(BaseModel):
     work: Path
-    """The folder of this file: one for each start or resume, and not on the results disk."""
+    """The folder of this file: one for each start or resume, in the cache."""
     results: Path
     claim: Claim
     plan: HostPlan
@@ -44,6 +45,8 @@ class Assignment(BaseModel):
     """The host was lost in a workload, so those after it are not run."""
     unsafe: str = ""
     is_lost: bool = False
+    claim_lost: str = ""
+    """The host is another's now, so the boot under way is not recorded and a resume runs it."""
 
     @property
     def folder(self) -> SweepFolder:
@@ -68,7 +71,8 @@ class Assignment(BaseModel):
     def save(self) -> None:
         file = _file(self.work, self.record.host)
         draft = file.with_suffix(".new")
-        draft.write_text(self.model_dump_json(), encoding="utf-8")
+        # The cache is often on the same disk as the results.
+        space.store(self.folder, lambda: draft.write_text(self.model_dump_json(), encoding="utf-8"))
         draft.replace(file)
 
 

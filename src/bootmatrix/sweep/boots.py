@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from bootmatrix.boot.one_shot import GIVEN_UP, boot_once
 from bootmatrix.errors import BootmatrixError
-from bootmatrix.lab.claims import under_claim
+from bootmatrix.lab.claims import ClaimError, under_claim
 from bootmatrix.lab.host import Host
 from bootmatrix.results.records import BootRecord, Request, WorkloadRecord
 from bootmatrix.state.proof import verify
@@ -55,6 +55,8 @@ def begin_boot(assignment: Assignment, host: Host, number: int) -> list[str]:
 
 def record_boot(assignment: Assignment) -> BootRecord:
     boot = current_boot(assignment)
+    if assignment.claim_lost:
+        raise ClaimError(assignment.claim_lost)
     if boot.outcome == "ok":
         boot.workloads = {
             name: boot.workloads.get(name) or _not_run(assignment, name) for name in assignment.roles

@@ -4,7 +4,7 @@ from bootmatrix.boot.cmdline import token_of
 from bootmatrix.boot.ladder import HostLostError, ask_whereabouts, find_again
 from bootmatrix.boot.one_shot import GIVEN_UP, how_it_returned, persevere
 from bootmatrix.errors import BootmatrixError
-from bootmatrix.lab.claims import under_claim
+from bootmatrix.lab.claims import ClaimError, under_claim
 from bootmatrix.lab.console import read_console
 from bootmatrix.lab.host import Host
 from bootmatrix.remote.scripts import script
@@ -17,6 +17,14 @@ from bootmatrix.workloads.measure import Job, measure
 
 
 def measure_workload(assignment: Assignment, host: Host, name: str, role_script: str) -> None:
+    try:
+        _measure_workload(assignment, host, name, role_script)
+    except ClaimError as error:
+        assignment.claim_lost = str(error)
+        raise
+
+
+def _measure_workload(assignment: Assignment, host: Host, name: str, role_script: str) -> None:
     boot = current_boot(assignment)
     if assignment.boot_is_over or boot.observed is None:
         return

@@ -6,7 +6,7 @@ from bootmatrix.boot.findings import Finding
 from bootmatrix.boot.home import go_home, leave
 from bootmatrix.boot.ladder import ask_whereabouts, find_again
 from bootmatrix.errors import BootmatrixError
-from bootmatrix.lab.claims import ClaimError, Holder, take_claim, under_claim
+from bootmatrix.lab.claims import ClaimError, Holder, attempts, take_claim, under_claim
 from bootmatrix.lab.departure import NotReadyError, depart_from_home, departure_of
 from bootmatrix.lab.host import Host
 from bootmatrix.lab.survey import Survey, survey
@@ -93,8 +93,12 @@ def store_record(assignment: Assignment) -> None:
 
 
 def _first_survey(assignment: Assignment, host: Host) -> Survey:
-    found = survey(host)
-    if found.findings and found.findings[0].check == "connection" and assignment.record.away:
+    # The sweep that this one may wait for can have the host in mid-reboot.
+    for _ in attempts(min(host.settings.claim_wait_seconds, host.settings.reboot_timeout)):
+        found = survey(host)
+        if not found.is_unreachable:
+            return found
+    if assignment.record.away:
         host.say("the interrupted sweep left it in mid-boot; waiting for it")
         find_again(host)
         return survey(host)
