@@ -1,0 +1,103 @@
+"""What a simulated host's boot loader and kernel do to its file tree."""
+
+import re
+import shlex
+import uuid
+
+from support.states import SKYLAKE, SKYLAKE_OFF, booted
+from support.tree_layouts import EFI_VARIABLE, RELEASE, efi_value, environment_block
+
+_CPU = "sys/devices/system/cpu"
+
+
+def write_files(root, files):
+    for name, content in files.items():
+        file, data = root / name, content if isinstance(content, bytes) else content.encode()
+        if not file.exists():
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(data)
+            continue
+        # Emptying a file first would make ext4 write it out, which is slow.
+        with file.open("r+b") as output:
+            output.truncate(output.write(data))
+
+
+def grub_cmdline(words):
+    """As grub_create_loader_cmdline joins them."""
+    escaped = (re.sub(r"""[\\'"]""", r"\\\g<0>", word) for word in words)
+    return " ".join(f'"{word}"' if " " in word else word for word in escaped)
+
+
+def run_loader(root, layout, can_write):
+    """The command line of a one-shot entry, or None for the default entry."""
+    return _run_grub(root, layout, can_write) if layout.grub_folder else _run_systemd_boot(root, layout)
+
+
+def _run_grub(root, layout, can_write):
+    folder = root / layout.grub_folder
+    block = (folder / "grubenv").read_text()
+    variables = dict(re.findall(r"^(\w+)=(.*)$", block, re.M))
+    chosen = variables.get("next_entry")
+    if not chosen or "load_env" not in (folder / "grub.cfg").read_text():
+        return None
+
+    def save(**changes):
+        # grub-editenv puts a warning under the first line, which save_env leaves.
+        variables.update(changes)
+        first, rest = environment_block(variables).split("\n", 1)
+        warning = "".join(re.findall(r"^# WARNING.*\n", block, re.M))
+        if can_write:
+            (folder / "grubenv").write_text(f"{first}\n{warning}{rest}"[:1024])
+
+    save(next_entry="")
+    custom = (folder / "custom.cfg").read_text(errors="replace") if (folder / "custom.cfg").exists() else ""
+    entry = re.search(rf"--id {chosen} {{\n.*?^ *if (linux[^\n]*); fi$", custom, re.M | re.S)
+    if not entry:
+        return None
+    load, _, start = entry[1].rpartition("; then if ")
+    _, kernel, *arguments = shlex.split(load)
+    _, *images = shlex.split(start.partition(";")[0])
+    if not all((root / layout.partition / path.lstrip("/")).exists() for path in (kernel, *images)):
+        save(bootmatrix_failed="1")
+        return None
+    return "BOOT_IMAGE=" + grub_cmdline([kernel, *arguments])
+
+
+def _run_systemd_boot(root, layout):
+    variable = root / EFI_VARIABLE.format("LoaderEntryOneShot")
+    name = variable.read_bytes()[4:].decode("utf-16-le").rstrip("\0") if variable.exists() else ""
+    variable.unlink(missing_ok=True)
+    file = root / layout.partition / "loader/entries" / name
+    selected = name if file.is_file() else f"linux-{RELEASE}.conf"
+    write_files(root, {EFI_VARIABLE.format("LoaderEntrySelected"): efi_value(selected)})
+    if not file.is_file():
+        return None
+    return f"{layout.first_word} {re.search(r'^options (.*)', file.read_text(), re.M)[1]}"
+
+
+def start_kernel(root, cmdline):
+    """A Skylake whose kernel knows `mitigations=off` and `pti=off`, and ignores everything else."""
+    state = SKYLAKE
+    if "mitigations=off" in cmdline.split():
+        state = booted(SKYLAKE, **SKYLAKE_OFF)
+    elif "pti=off" in cmdline.split():
+        state = booted(SKYLAKE, drop_flags="pti", meltdown="Vulnerable")
+    cpuinfo = (
+        f"vendor_id\t: {state.cpu.vendor}\ncpu family\t: 6\nmodel\t\t: 94\nmodel name\t: Simulated CPU\n"
+        f"stepping\t: 3\nmicrocode\t: 0xf0\nflags\t\t: {' '.join(state.flags)}\nbugs\t\t: cpu_meltdown\n"
+    )
+    files = {
+        "proc/cmdline": cmdline,
+        "proc/cpuinfo": f"processor\t: 0\n{cpuinfo}\nprocessor\t: 1\n{cpuinfo}",
+        "proc/uptime": "20.50 30.00",
+        "proc/sys/kernel/random/boot_id": uuid.uuid4(),
+        "proc/sys/kernel/osrelease": RELEASE,
+        "sys/class/dmi/id/bios_version": "1.80",
+        f"{_CPU}/smt/control": "on",
+        f"{_CPU}/smt/active": "1",
+        f"{_CPU}/online": "0-7",
+    } | {f"{_CPU}/vulnerabilities/{name}": text for name, text in state.vulnerabilities.items()}
+    write_files(root, {name: f"{text}\n" for name, text in files.items()})
+    (root / "run/systemd/system").mkdir(parents=True, exist_ok=True)
+    for file in (root / "run").glob("bootmatrix-*"):
+        file.unlink()
