@@ -12,7 +12,7 @@ from dashboards.generator.influxql import (
     names,
     select,
 )
-from dashboards.generator.panels import bars, by_name, result_listing, result_matrix, warnings
+from dashboards.generator.panels import PERCENT, bars, by_name, result_listing, result_matrix, warnings
 
 
 def dashboard() -> Dashboard:
@@ -36,8 +36,7 @@ def _add_section(board: Dashboard, subject: str, details: list[str], *conditions
         )
         .no_value("No sure result")
         .color_scheme(by_name())
-        .unit("percent")
-        .decimals(1)
+        .override_by_field_type("number", PERCENT)
         .axis_soft_min(0)
         .axis_soft_max(0)
         .x_tick_label_rotation(-30)

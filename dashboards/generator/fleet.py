@@ -7,6 +7,7 @@ from dashboards.generator.influxql import AT_SWEEP, DURING_SWEEP, EVER, EXPERIME
 from dashboards.generator.panels import NARROW, ORANGE_FROM_ONE, WIDE, WRAPPED, link, listing, matrix, setting
 
 _NOT_OK = ("rejected", "failed", "missing")
+_NEWEST = "ORDER BY time DESC LIMIT 20"
 _NO_OK_BOOT = "No ok boot in this sweep"
 
 
@@ -24,7 +25,8 @@ def dashboard() -> Dashboard:
     return (
         framed("fleet", "Fleet", "Each host's last sweep, and its state in each config.", hosts=hosts)
         .with_panel(_last_sweeps())
-        .with_panel(_bad_boots())
+        .with_panel(_boots("Boots of sweep $sweep that were not ok", DURING_SWEEP, "\"outcome\" != 'ok'"))
+        .with_panel(_boots("Newest boots, also of a running sweep", EXPERIMENT, EVER, then=_NEWEST))
         .with_row(for_each_host())
         .with_panel(mitigations.no_value(_NO_OK_BOOT).inspect(True).height(14))
         .with_panel(_observed())
@@ -40,7 +42,9 @@ def _last_sweeps() -> table.Panel:
         listing(
             "Each host's last sweep", query, ["host", "sweep", "Time", *details], "No sweep has been pushed"
         )
-        .description("Boots by outcome. While a sweep runs, those still to come count as missing.")
+        .description(
+            "Boots by outcome. A sweep that is pushed while it runs counts those to come as missing."
+        )
         .override_by_name("Time", [setting("unit", "dateTimeFromNow"), setting("displayName", "started")])
         .override_by_name("sweep", [its_sweep])
         .override_by_name("cause", WIDE)
@@ -50,11 +54,11 @@ def _last_sweeps() -> table.Panel:
     return panel
 
 
-def _bad_boots() -> table.Panel:
+def _boots(title: str, *conditions: str, then: str = "") -> table.Panel:
     columns = ("host", "config", "round", "outcome", "cause")
-    query = select(names(*columns), "boot", DURING_SWEEP, HOST, "\"outcome\" != 'ok'")
+    query = select(names(*columns), "boot", HOST, *conditions, then=then)
     return (
-        listing("Boots of sweep $sweep that were not ok", query, ["Time", *columns], "None")
+        listing(title, query, ["Time", *columns], "None")
         .override_by_name("round", NARROW)
         .override_by_name("cause", WIDE)
         .height(7)

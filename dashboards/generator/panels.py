@@ -41,6 +41,7 @@ WRAPPED = [
     setting("custom.wrapText", True),
 ]
 WIDE = [*WRAPPED, setting("custom.minWidth", 360)]
+PERCENT = [setting("unit", "percent"), setting("decimals", 1)]
 NARROW = [setting("custom.width", 90)]
 ORANGE_FROM_ONE = [
     _FILLED,
@@ -111,18 +112,14 @@ def _as_matrix(row: str, column: str, value: str, *, order: str = "") -> list[Da
     """groupBy first drops the name that the data source gave the value, which every column would inherit."""
     first = {"operation": "aggregate", "aggregations": ["first"]}
     key = {"operation": "groupby", "aggregations": []}
-    return [
-        sorted_by(column),
-        sorted_by(order or row),
-        transformation("groupBy", fields={row: key, column: key, value: first}),
-        transformation(
-            "groupingToMatrix",
-            rowField=row,
-            columnField=column,
-            valueField=f"{value} (first)",
-            emptyValue="null",
-        ),
-    ]
+    grouped = transformation("groupBy", fields={row: key, column: key, value: first})
+    spread = transformation(
+        "groupingToMatrix", rowField=row, columnField=column, valueField=f"{value} (first)", emptyValue="null"
+    )
+    # Rows and columns come in the order in which they are first met. The matrix no longer holds `order`.
+    if order:
+        return [sorted_by(column), sorted_by(order), grouped, spread]
+    return [sorted_by(column), grouped, spread, sorted_by(row)]
 
 
 def matrix(
@@ -136,8 +133,8 @@ def matrix(
     order: str = "",
 ) -> table.Panel:
     """`row` by config. The query must give each pair once: of two values, Grafana would show just one."""
-    plain = [setting("custom.cellOptions", {"type": "auto"}), setting("mappings", [])]
-    label = [*plain, setting("displayName", heading), setting("custom.minWidth", 240)]
+    plain = setting("custom.cellOptions", {"type": "auto"})
+    label = [plain, setting("displayName", heading), setting("custom.minWidth", 240)]
     return (
         _table(title, query, NO_COMPARISON)
         .transformations(_as_matrix(row, "config", value, order=order))
@@ -147,8 +144,8 @@ def matrix(
     )
 
 
-def result_matrix(title: str, heading: str, row: str, *conditions: str, order: str = "") -> table.Panel:
-    query = select(names(*filter(None, [row, "config", "result", order])), "cell", *conditions)
+def result_matrix(title: str, heading: str, row: str, *conditions: str, order: str) -> table.Panel:
+    query = select(names(row, "config", "result", order), "cell", *conditions)
     return matrix(title, query, row, "result", heading=heading, colours=RESULTS, order=order).description(KEY)
 
 

@@ -18,7 +18,7 @@ from dashboards.generator.influxql import (
     select,
     series,
 )
-from dashboards.generator.panels import WIDE, by_name, legend, listing, setting, sorted_by
+from dashboards.generator.panels import PERCENT, WIDE, by_name, legend, listing, setting, sorted_by
 
 _NIGHT_AND_A_HALF_MS = 36 * 3_600_000
 _BY_CONFIG = 'GROUP BY "config"'
@@ -137,7 +137,7 @@ def _steps() -> table.Panel:
     return (
         listing("Steps in any workload", query, columns, "No steps", [sorted_by("Time", falling=True)])
         .description("Above zero is better. The kind `cost` is a step against the sweep's own baseline.")
-        .override_by_name("size", [setting("unit", "percent"), setting("decimals", 1)])
+        .override_by_name("size", PERCENT)
         .override_by_name("cause", WIDE)
         .height(6)
     )

@@ -24,7 +24,7 @@ def dashboard() -> Dashboard:
         HOST,
         BASELINE,
         WORKLOAD,
-        order=["metric", "config"],
+        order=["position", "config"],
     )
     query = select(names("config", "round", "value"), "boot_mean", DURING_SWEEP, HOST, WORKLOAD, CAPTION)
     boots = (

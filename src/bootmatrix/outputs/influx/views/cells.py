@@ -29,14 +29,15 @@ def cells(
     for place, host in enumerate(analysis.hosts):
         skips = _skips(dataset, host.name)
         machine: dict[str, Field] = {"machine": _machine(host), "place": place}
-        for subject in chain[_Subject](metrics[host.name], indices):
+        for position, subject in enumerate(chain[_Subject](metrics[host.name], indices)):
             tags, fields = _labels(subject)
+            fields |= machine | {"position": position}
             for config, baseline in pairs:
                 result = results.get((host.name, config, baseline, *tags.values()))
                 if result or isinstance(subject, Metric) or subject == ALL:
                     text = _result(result) if result else _gap(skips, subject, config, baseline)
                     pair = {"host": host.name, "config": config, "baseline": baseline}
-                    yield ViewPoint("cell", pair | tags, machine | fields | text)
+                    yield ViewPoint("cell", pair | tags, fields | text)
 
 
 def _results(analysis: Analysis) -> dict[tuple[str, ...], Comparison | Geomean]:

@@ -1,0 +1,108 @@
+"""The rules' queries run on InfluxDB. Grafana's `reduce` and `math` are imitated here."""
+
+import re
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from support.grafana import provisioned
+from support.lab_history import DOTTED, GONE_ONE_NIGHT, GONE_TWO_NIGHTS, LAST_HOSTS, NEW_AND_BROKEN, QUOTED
+from support.sweeps import Config, write_sweep
+
+from bootmatrix.analysis.history.changes import find_changes
+
+RULES = {rule["title"]: rule for rule in provisioned("alerting")["groups"][0]["rules"]}
+SILENT = "No result for two nights"
+_OPERATORS = {"<": float.__lt__, ">": float.__gt__, "==": float.__eq__}
+
+
+def ringing(source, title, *, hours_later=0):
+    """The labels of each instance that fires."""
+    rule, steps = RULES[title], {}
+    for step in rule["data"]:
+        model = step["model"]
+        if "query" in model:
+            steps[step["refId"]] = _series(source, model["query"], hours_later)
+        elif model["type"] == "reduce":
+            assert model["reducer"] == "last"
+            steps[step["refId"]] = {
+                labels: float(row[-1]) for labels, row in steps[model["expression"]].items()
+            }
+        else:
+            steps[step["refId"]] = set.intersection(
+                *(_true(term, steps) for term in model["expression"].split(" && "))
+            )
+    instances = [dict(labels) for labels in steps[rule["condition"]]]
+    for labels in instances:
+        assert set(re.findall(r"\.Labels\.(\w+)", rule["annotations"]["summary"])) <= set(labels)
+    return instances
+
+
+def _series(source, query, hours_later):
+    if hours_later:
+        # GROUP BY time() ends at the present unless it is told otherwise.
+        query = query.replace("WHERE", "WHERE time <= now() AND").replace("now()", f"now() + {hours_later}h")
+    return {tuple(one["tags"].items()): [value for _, value in one["values"]] for one in source.series(query)}
+
+
+def _true(term, steps):
+    name, operator, limit = term.removeprefix("$").split()
+    return {labels for labels, value in steps[name].items() if _OPERATORS[operator](value, float(limit))}
+
+
+def hosts_of(instances):
+    return sorted(labels["host"] for labels in instances)
+
+
+def test_a_regression_rings_for_each_step_down(source, nights):
+    keys = ("host", "config", "workload", "metric", "kind")
+    steps = [tuple(getattr(one, key) for key in keys) for one in find_changes(nights)]
+    assert {step[1:3] for step in steps} == {("off", "postmark")}
+    assert sorted(tuple(map(one.get, keys)) for one in ringing(source, "Regression")) == sorted(steps)
+    assert ringing(source, "Regression", hours_later=20 * 24) == []
+
+
+def test_a_step_up_rings_no_alarm(empty, tmp_path):
+    source, push = empty
+    for night in range(12):
+        started = datetime.now(UTC) - timedelta(days=12 - night)
+        configs = {
+            "default": Config(speed=1.3 if night > 5 else 1),
+            "same": Config(speed=1.3 if night > 5 else 1),
+        }
+        write_sweep(tmp_path, started=started, seed=night, configs=configs, rounds=3)
+    push(tmp_path)
+    assert source.series('SELECT "ratio" FROM "change"')
+    assert ringing(source, "Regression") == []
+
+
+def test_failed_boots_ring_for_the_last_sweep_only(source):
+    assert hosts_of(ringing(source, "Failed boots")) == sorted([QUOTED, DOTTED, NEW_AND_BROKEN])
+    assert ringing(source, "Failed boots", hours_later=24) == []
+
+
+def test_a_good_sweep_ends_the_alarm(empty, tmp_path):
+    source, push = empty
+    for hours, faults, expected in ((30, {("skylake", "off", 1): "failed"}, ["skylake"]), (6, {}, [])):
+        push(write_sweep(tmp_path, started=datetime.now(UTC) - timedelta(hours=hours), faults=faults).path)
+        assert hosts_of(ringing(source, "Failed boots")) == expected
+
+
+@pytest.mark.parametrize(
+    ("days_later", "expected"),
+    [
+        (0, [GONE_TWO_NIGHTS]),
+        (1, [GONE_TWO_NIGHTS, GONE_ONE_NIGHT, NEW_AND_BROKEN]),
+        (2, [GONE_TWO_NIGHTS, GONE_ONE_NIGHT, *LAST_HOSTS]),
+        (17, []),
+    ],
+)
+def test_a_host_rings_after_two_silent_nights_even_if_nothing_is_pushed(source, days_later, expected):
+    instances = ringing(source, SILENT, hours_later=24 * days_later)
+    assert hosts_of(instances) == sorted(expected)
+    assert all(labels["experiment"] == "nightly" for labels in instances)
+
+
+@pytest.mark.parametrize("title", RULES)
+def test_an_empty_database_is_quiet(empty, title):
+    assert ringing(empty[0], title) == []
+    assert RULES[title]["noDataState"] == "OK"

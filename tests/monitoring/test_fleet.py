@@ -1,0 +1,95 @@
+from support.dashboard_words import milliseconds
+from support.lab_history import (
+    DOTTED,
+    GONE_ONE_NIGHT,
+    GONE_TWO_NIGHTS,
+    NEW_AND_BROKEN,
+    OLD,
+    QUOTED,
+    SYMBOLS,
+    TWIN,
+)
+from support.sweeps import HOME_CMDLINE
+
+from bootmatrix.outputs.report.palette import FASTER_STEPS, SLOWER_STEPS
+
+BLUE, ORANGE = FASTER_STEPS[1].light, SLOWER_STEPS[2].light
+LOST = "did not come back"
+
+LAST_SWEEPS = {
+    # The night, then boots that were ok, rejected, failed and missing.
+    OLD: (-1, 8, 0, 0, 1),
+    QUOTED: (-1, 6, 3, 0, 0),
+    DOTTED: (-1, 8, 0, 1, 0),
+    TWIN: (-1, 9, 0, 0, 0),
+    SYMBOLS: (-1, 9, 0, 0, 0),
+    NEW_AND_BROKEN: (-1, 0, 0, 9, 0),
+    GONE_ONE_NIGHT: (-2, 9, 0, 0, 0),
+    GONE_TWO_NIGHTS: (-3, 9, 0, 0, 0),
+}
+
+
+def test_each_host_has_its_own_last_sweep(visit, nights, hosts):
+    shown = visit("fleet", host=hosts).show("Each host's last sweep")
+    rows = shown.rows("host", "sweep", "started", "ok", "rejected", "failed", "missing", part="value")
+    assert sorted(rows) == sorted(
+        (host, nights[night].sweep_id, milliseconds(nights[night].time), *counts)
+        for host, (night, *counts) in LAST_SWEEPS.items()
+        if host in (hosts or LAST_SWEEPS)
+    )
+
+
+def test_trouble_is_orange_and_has_its_cause(visit):
+    shown = visit("fleet").show("Each host's last sweep")
+    texts = shown.grid()
+    assert texts[GONE_TWO_NIGHTS, "started"] == "3 days ago"
+    assert texts[DOTTED, "cause"] == f"off: {LOST}"
+    assert texts[TWIN, "cause"] == "off, sockperf: exit status 1"
+    assert texts[SYMBOLS, "cause"] == ""
+    assert {place: fill for place, fill in shown.grid("fill").items() if fill} == dict.fromkeys(
+        [(OLD, "missing"), (QUOTED, "rejected"), (DOTTED, "failed"), (NEW_AND_BROKEN, "failed")], ORANGE
+    )
+
+
+def test_the_boots_that_were_not_ok_are_those_of_the_chosen_sweep(visit, nights, hosts):
+    for night in nights[-2:]:
+        page = visit("fleet", host=hosts, sweep=night.sweep_id)
+        rows = page.show("Boots of sweep").rows("host", "config", "round", "outcome", "cause", part="value")
+        assert sorted(rows) == sorted(
+            (boot.host, boot.config, boot.round, boot.outcome, boot.cause)
+            for boot in night.sweeps[0].boots
+            if boot.outcome != "ok" and boot.host in page.values["host"]
+        )
+
+
+def test_the_newest_boots_come_first(visit, nights, hosts):
+    page = visit("fleet", host=hosts)
+    boots = [boot for night in nights for boot in night.sweeps[0].boots if boot.host in page.values["host"]]
+    known = {(milliseconds(boot.started), boot.host, boot.config, boot.outcome) for boot in boots}
+    rows = page.show("Newest boots").rows("Time", "host", "config", "outcome", part="value")
+    assert set(rows) <= known
+    assert [row[0] for row in rows] == sorted((boot[0] for boot in known), reverse=True)[:20]
+
+
+def test_mitigations_are_shown_for_each_config(visit):
+    page = visit("fleet")
+    shown = page.show("Mitigations", host=DOTTED)
+    assert list(shown.columns) == ["vulnerability", "default", "off", "stuff"]
+    assert shown.rows(*shown.columns)[1] == (
+        "retbleed",
+        "protected: Mitigation: IBRS",
+        "open: Vulnerable",
+        "protected: Mitigation: Stuffing",
+    )
+    assert shown.rows(*shown.columns, part="fill") == [(None, BLUE, ORANGE, BLUE)] * 4
+    amd = page.show("Mitigations", host=SYMBOLS)
+    assert (amd.grid()["meltdown", "off"], amd.grid("fill")["meltdown", "off"]) == ("not affected", None)
+
+
+def test_a_rejected_boot_gives_no_state(visit):
+    page = visit("fleet")
+    assert list(page.show("Mitigations", host=QUOTED).columns) == ["vulnerability", "default", "off"]
+    assert page.show("Observed", host=QUOTED).rows("config", "kernel", "microcode", "bios", "cmdline") == [
+        ("default", "6.13.1", "0xf0", "1.40", HOME_CMDLINE),
+        ("off", "6.13.1", "0xf0", "1.40", f"{HOME_CMDLINE} mitigations=off"),
+    ]

@@ -1,0 +1,109 @@
+import pytest
+from support.dashboard_words import milliseconds, percent
+from support.lab_history import (
+    DOTTED,
+    NEW_AND_BROKEN,
+    NEW_BIOS,
+    NEW_KERNEL,
+    NEW_MICROCODE,
+    NIGHTS,
+    SYMBOLS,
+    start_of,
+)
+
+from bootmatrix.analysis.history.changes import find_changes
+
+TIMES = [milliseconds(start_of(night)) for night in range(NIGHTS)]
+
+
+def points(frames):
+    return {
+        (values["name"], time["value"]): value["value"]
+        for times, values in frames
+        for time, value in zip(times["cells"], values["cells"], strict=True)
+    }
+
+
+def large_dots(frames):
+    return [frame for frame in frames if frame[1]["config"]["custom"]["pointSize"] == 8]
+
+
+@pytest.mark.parametrize("title", ["Geometric mean against", "$workload $metric against"])
+def test_costs_are_compares_night_by_night_and_sure_ones_stand_out(visit, analyses, hosts, title):
+    page = visit("trends", host=hosts, workload="sockperf")
+    for host in page.values["host"]:
+        results = {
+            (one.config, time): one
+            for time, analysis in zip(TIMES, analyses, strict=True)
+            for one in (analysis.geomeans if title.startswith("Geo") else analysis.comparisons)
+            if one.host == host
+            and (one.index == "all" if title.startswith("Geo") else one.metric == "latency")
+        }
+        frames = page.show(title, host=host).frames
+        assert points(frames) == pytest.approx({place: percent(one) for place, one in results.items()})
+        assert set(points(large_dots(frames))) == {
+            at for at, one in results.items() if one.verdict != "inconclusive"
+        }
+
+
+def test_a_config_has_one_colour_and_costs_are_in_percent(visit):
+    page = visit("trends")
+    costs = page.show("Geometric mean against", host=DOTTED).frames
+    fields = [frame[1] for frame in (*costs, *page.show("$workload $caption", host=DOTTED).frames)]
+    colours = {(field["name"], field["colour"]) for field in fields}
+    assert len(colours) == len({colour for _, colour in colours}) == 3
+    cell = costs[0][1]["cells"][0]
+    assert cell["text"] == f"{cell['value']:.1f}%"
+
+
+def test_values_are_the_boots_of_every_night(visit, analyses, hosts):
+    page = visit("trends", host=hosts, workload="syscall", metric="context_switch")
+    assert page.values["caption"] == "context_switch in ns, lower is better"
+    for host in page.values["host"]:
+        assert points(page.show("$workload $caption", host=host).frames) == {
+            (boot["config"], time + boot["round"]): boot["value"]
+            for time, analysis in zip(TIMES, analyses, strict=True)
+            for boot in analysis.boots.filter(host=host, metric="context_switch").to_dicts()
+        }
+
+
+def test_the_time_picker_limits_the_nights(visit):
+    frames = visit("trends", days=3).show("Geometric mean against", host=DOTTED).frames
+    assert {time for _, time in points(frames)} == set(TIMES[-3:])
+
+
+def test_new_kernels_microcode_and_bios_are_marked_once_on_their_night(visit, hosts):
+    page = visit("trends", host=hosts)
+    for name, night, version, changed in (
+        ("Kernel", NEW_KERNEL, "6.13.1", set(page.options["host"]) - {NEW_AND_BROKEN}),
+        ("Microcode", NEW_MICROCODE, "0xf4", {DOTTED}),
+        ("BIOS", NEW_BIOS, "1.80", {SYMBOLS}),
+    ):
+        second = TIMES[night] // 1000 * 1000
+        expected = [(second, host, version) for host in page.values["host"] if host in changed]
+        assert sorted(page.marks(name)) == sorted(expected)
+
+
+def test_versions_are_shown_as_they_were_written(visit):
+    frames = visit("trends").show("Kernel, microcode and BIOS", host=SYMBOLS).frames
+    assert {values["name"]: [cell["text"] for cell in values["cells"]] for _, values in frames} == {
+        "kernel": ["6.12.48+deb13-amd64"] * NEW_KERNEL + ["6.13.1"] * (NIGHTS - NEW_KERNEL),
+        "microcode": ["0xf0"] * NIGHTS,
+        "bios": ["1.40"] * NEW_BIOS + ["1.80"] * (NIGHTS - NEW_BIOS),
+    }
+
+
+def test_steps_are_those_of_changes(visit, nights, hosts):
+    page = visit("trends", host=hosts, workload="postmark")
+    steps = [one for one in find_changes(nights) if one.host in page.values["host"]]
+    assert {(one.workload, milliseconds(one.time)) for one in steps} == {("postmark", TIMES[NEW_KERNEL])}
+    marks = [(milliseconds(one.time), one.host, one.cause, one.config, one.kind) for one in steps]
+    assert sorted(page.marks("Steps")) == sorted(marks)
+    assert visit("trends", host=hosts, workload="syscall").marks("Steps") == []
+    for host in page.values["host"]:
+        rows = page.show("Steps", host=host).rows("config", "workload", "kind", "size", "cause")
+        assert sorted(rows) == sorted(
+            (one.config, one.workload, one.kind, f"{percent(one):.1f}%", one.cause)
+            for one in steps
+            if one.host == host
+        )

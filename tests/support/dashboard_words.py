@@ -1,0 +1,18 @@
+"""What a dashboard should say of a result of `compare`."""
+
+from bootmatrix.outputs import phrases
+
+MISSING = "— missing —"
+
+
+def words(result):
+    size, verdict = phrases.result(result)
+    return f"{size} {verdict} †" if result.warnings else f"{size} {verdict}"
+
+
+def percent(result):
+    return (result.ratio - 1) * 100
+
+
+def milliseconds(time):
+    return int(time.timestamp()) * 1000 + time.microsecond // 1000
