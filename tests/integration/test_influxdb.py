@@ -162,6 +162,13 @@ def test_any_name_stays_text(server, tmp_path):
     assert len(stored["sample"]) == 2 * len(workloads)
 
 
+def test_whole_and_extreme_values_are_floats_and_equal_runs_stay_apart(server, tmp_path):
+    values = ["25", "24.6", "24.6", "0", "-3", "1e-7", "1e22", "0.1234567890123456"]
+    rows = (f"h,c,1,w,m,{value},s,lower,2026-03-01" for value in values)
+    stored = pushed(server, write_table(tmp_path, *rows, header=f"{HEADER},time"))
+    assert [float(row["value"]) for row in stored["sample"]] == list(map(float, values))
+
+
 def test_a_partial_write_is_a_failure(server, tmp_path):
     server.request("POST", "/write?db=bootmatrix", body=f"sample value=25i {START_NS}")
     message = failure(server, write_sweep(tmp_path, rounds=1).path)

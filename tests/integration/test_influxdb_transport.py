@@ -1,4 +1,9 @@
-"""Retries, proxies and InfluxDB 2's answers, against a stand-in with scripted answers."""
+"""Retries, proxies and the answers of InfluxDB 2.x and 3.x, against a stand-in with scripted answers.
+
+The requests and statuses are those of each version's pages on writing and on troubleshooting writes.
+"""
+
+import re
 
 import pytest
 from support.influx_stand_in import HANG_UP, stand_in
@@ -24,6 +29,28 @@ def test_the_v2_api_gets_the_token_and_the_organisation(push_to):
     [request] = server.requests
     assert request.path == "/api/v2/write?org=my+lab&bucket=b&precision=ns"
     assert request.headers["Authorization"] == "Token swordfish"
+    assert request.headers["Content-Type"] == "text/plain"
+
+
+def test_no_name_is_both_a_tag_and_a_field(push_to):
+    """InfluxDB 3 would refuse the point."""
+    with stand_in(STORED) as server:
+        push_to(server)
+    for line in server.requests[0].body.decode().splitlines():
+        bare = re.sub(r'"[^"]*"', "", re.sub(r"\\.", "", line))
+        tags, fields = (set(re.findall(r"(\w+)=", part)) for part in bare.split(" ")[:2])
+        assert "experiment" in tags
+        assert fields
+        assert not fields & (tags | {"time"}), line
+
+
+def test_a_batch_that_is_too_large_goes_in_halves(push_to):
+    with stand_in((413, b"too large"), STORED) as server:
+        push_to(server)
+    whole, first, second = (request.body for request in server.requests)
+    assert first + b"\n" + second == whole
+    with stand_in((413, b"too large")) as server, pytest.raises(BootmatrixError, match="Raise its limit"):
+        push_to(server)
 
 
 def test_a_passing_fault_is_retried(push_to):
@@ -38,6 +65,14 @@ def test_a_passing_fault_is_retried(push_to):
         ((503, b"busy"), 4, "HTTP 503: busy"),
         (HANG_UP, 4, "did not answer"),
         ((422, b'{"message": "partial write"}'), 1, "stored only some"),
+        (
+            (422, b'{"message": "partial write: dropped 4 points outside retention"}'),
+            1,
+            "unlimited retention",
+        ),
+        ((400, b'{"code": "invalid", "line": 2, "message": "bad line"}'), 1, "some or all .*bad line"),
+        ((404, b'{"code": "not found", "message": "organization not found"}'), 1, "INFLUX_ORG"),
+        ((403, b""), 1, "INFLUX_TOKEN was refused"),
         ((404, b'{"message": "bucket not found"}'), 1, "'b' was not found"),
         ((401, b"Authorization: Token swordfish \x1b[2J"), 1, r"Token \*\*\* \\x1b"),
         ((307, b""), 1, "redirects"),

@@ -5,7 +5,6 @@ from datetime import timedelta
 
 import numpy as np
 import polars as pl
-
 from support.simulation import Simulation
 from support.sweeps import STARTED, Config, Metric, write_sweep
 

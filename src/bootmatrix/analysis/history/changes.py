@@ -32,6 +32,10 @@ def find_changes(sweeps: list[Dataset]) -> list[Change]:
 def search(sweeps: list[Dataset]) -> Findings:
     timed = [sweep for sweep in sweeps if sweep.time]
     warnings = [f"{sweep.sweep_id} has no time, and was left out" for sweep in sweeps if not sweep.time]
+    if unusable := sum(int((sweep.samples["value"] <= 0).sum()) for sweep in timed):
+        warnings.append(
+            f"{unusable:,} zero or negative value{' was' if unusable == 1 else 's were'} left out"
+        )
     changes: list[Change] = []
     series = 0
     for part in _histories(timed):
@@ -93,8 +97,6 @@ class _History:
                 f"{host}: the history starts anew at {self._sweeps[night].sweep_id}, "
                 f"with a change in {listed(sorted(reasons))}"
             )
-        if unusable := sum(int((sweep.samples["value"] <= 0).sum()) for sweep in self._sweeps):
-            yield f"{self._sweeps[-1].name}: zero or negative values were left out: {unusable:,}"
 
     def _stretches(self, series: _Series) -> Iterator[pl.DataFrame]:
         """The parts between which something changed that makes values incomparable."""
@@ -133,24 +135,31 @@ class _History:
     def _change(self, stretch: pl.DataFrame, step: Step) -> Change:
         row: dict[str, Any] = stretch.row(step.place, named=True)
         sweep, now = self._sweeps[row["night"]], self._conditions[row["night"]]
-        then = self._conditions[stretch["night"][step.place - 1]]
-        differences = now.differences(then, row["host"], row["config"])
-        if row["baseline"]:
-            of_baseline = now.differences(then, row["host"], row["baseline"])
-            differences += [f"in {row['baseline']}, {one}" for one in of_baseline if one not in differences]
         sign = -1 if row["kind"] == "value" and row["better"] == "lower" else 1
         assert sweep.time
         return Change(
             **{name: row[name] for name in (*SERIES, "baseline", "unit", "primary")},
             time=sweep.time,
             ratio=_from_log(step.after - step.before),
-            cause="; ".join(differences),
+            cause=self._cause(stretch, step.place),
             sweep=sweep.sweep_id,
             experiment=sweep.name,
             before=_from_log(sign * step.before),
             after=_from_log(sign * step.after),
             simulated=row["host"] in now.guests,
         )
+
+    def _cause(self, stretch: pl.DataFrame, place: int) -> str:
+        """A bad night can move a step by one, so the sweeps beside it are asked if its own has no answer."""
+        host, config, baseline = stretch.select("host", "config", "baseline").row(place)
+        for at, when in ((place, ""), (place - 1, "one sweep earlier, "), (place + 1, "one sweep later, ")):
+            then, now = (self._conditions[night] for night in stretch["night"][at - 1 : at + 1])
+            differences = now.differences(then, host, config)
+            of_baseline = now.differences(then, host, baseline) if baseline else []
+            differences += [f"in {baseline}, {one}" for one in of_baseline if one not in differences]
+            if differences:
+                return when + "; ".join(differences)
+        return ""
 
 
 def _from_log(log: float) -> float:
