@@ -27,7 +27,8 @@ def framed(uid: str, title: str, description: str, *, hosts: str = "", time_rang
     source = DatasourceVariable("datasource").label("Data source").type("influxdb")
     this_sweep = (EXPERIMENT, EVER, chosen("id", "sweep"))
     links = DashboardLink("").type(DashboardLinkType.DASHBOARDS).tags([TAG]).include_vars(True)
-    links.build().placement = None  # The SDK would tuck them away in a menu.
+    # The SDK would tuck the links away in a menu.
+    links.build().placement = None  # type: ignore[assignment]
     return (
         Dashboard(title)
         .uid(f"{TAG}-{uid}")

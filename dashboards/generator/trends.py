@@ -51,7 +51,8 @@ def _marks(name: str, colour: str, query: str, *, title: str, text: str, tags: s
     marks = (
         AnnotationQuery().name(name).datasource(DATA_SOURCE).enable(True).icon_color(colour).target(target)
     )
-    marks.build().placement = None  # The SDK would tuck the switch away in a menu.
+    # The SDK would tuck the switch away in a menu.
+    marks.build().placement = None  # type: ignore[assignment]
     return marks
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from bootmatrix.analysis.model import Analysis
 from bootmatrix.outputs.influx.lines import Field, line, tag_text
-from bootmatrix.outputs.influx.views.boot_means import boot_means
+from bootmatrix.outputs.influx.views.boot_means import boot_mean_lines
 from bootmatrix.outputs.influx.views.cells import cells
 from bootmatrix.outputs.influx.views.choices import choices
 from bootmatrix.outputs.influx.views.hosts import hosts
@@ -31,9 +31,9 @@ def view_lines(dataset: Dataset, analysis: Analysis, start: int) -> Iterator[str
         for number, text in enumerate(analysis.warnings, start=1)
     )
     common_tags, sweep = {"experiment": dataset.name}, {"sweep": dataset.sweep_id}
+    yield from boot_mean_lines(dataset, analysis, metrics, start)
     for points in (
         cells(dataset, analysis, metrics, baselines),
-        boot_means(dataset, analysis, metrics),
         hosts(dataset, analysis),
         choices(analysis, metrics, baselines),
         warnings,
