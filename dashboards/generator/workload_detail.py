@@ -30,7 +30,7 @@ def dashboard() -> Dashboard:
     boots = (
         bars("Each boot: $caption", query, "config", "round", "value")
         .description("One bar a boot: the geometric mean of its runs. A boot that was not ok leaves a gap.")
-        .no_value("No boot measured this")
+        .no_value("No boot has a usable value")
         .override_by_field_type("number", [setting("displayName", "round ${__field.name}")])
         .axis_soft_min(0)
         .repeat("caption")
