@@ -6,11 +6,14 @@ import signal
 import subprocess
 import sys
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from ansible import context
 
 from bootmatrix.handover import as_extra_vars
+from bootmatrix.results.folder import SweepFolder
+from bootmatrix.sweep.start import finish
 
 
 def treat_termination_as_interruption() -> None:
@@ -30,4 +33,7 @@ def send_hosts_home(started: Mapping[str, Any]) -> None:
     details = json.loads(json.dumps({key: started[key] for key in ("work", "hosts", "owner")}))
     playbook = ["bootmatrix.lab.interrupted", "--extra-vars", as_extra_vars({"__sweep_started": details})]
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    subprocess.run([sys.executable, "-m", "ansible.cli.playbook", *options, *playbook], stdout=2, check=False)
+    command = [sys.executable, "-m", "ansible.cli.playbook", *options, *playbook]
+    # Ansible has made the standard streams uninheritable, and cannot start without them.
+    subprocess.run(command, stdin=0, stdout=2, stderr=2, check=False)
+    finish(SweepFolder(Path(started["folder"])), Path(started["work"]))
