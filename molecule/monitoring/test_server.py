@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from ruamel.yaml import YAML
-from support.influxdb import _script
+from support.scripts import import_script
 from support.sweeps import write_sweep
 
 from bootmatrix.analysis.compare import compare
@@ -36,7 +36,7 @@ def stranger():
             while not is_listening(port):
                 assert tunnel.poll() is None, "the tunnel could not be opened"
                 time.sleep(0.2)
-            yield _script.LocalInfluxDB(f"http://127.0.0.1:{port}", tunnel.pid)
+            yield import_script("local_influxdb").LocalInfluxDB(f"http://127.0.0.1:{port}", tunnel.pid)
         finally:
             tunnel.terminate()
 

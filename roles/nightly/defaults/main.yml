@@ -8,7 +8,7 @@ nightly_limit: ""
 nightly_ansible_options: []
 nightly_directory: "{{ lookup('env', 'PWD') }}"
 nightly_results: results
-nightly_user: "{{ ansible_facts.user_id }}"
+nightly_user: "{{ ansible_facts.user_id | default('') }}"
 nightly_python: "{{ ansible_playbook_python }}"
 nightly_webhook_url: "{{ lookup('env', 'BOOTMATRIX_WEBHOOK_URL') }}"
 nightly_influx_url: "{{ lookup('env', 'INFLUX_URL') }}"

@@ -58,14 +58,3 @@
     fail_msg: This controller does not run systemd. Set nightly_scheduler=cron, and use the line that is printed.
     quiet: true
   when: nightly_scheduler == 'systemd' and nightly_start_timer | bool
-
-# A mistake should show now, and not at night. No host is touched.
-- name: Plan the sweep as the night will
-  ansible.builtin.command:
-    argv: "{{ [__nightly_bootmatrix, 'plan', __nightly_target, __nightly_passed_on] | flatten | map('string') }}"
-    chdir: "{{ nightly_directory }}"
-    expand_argument_vars: false
-  become: true
-  become_user: "{{ nightly_user }}"
-  changed_when: false
-  check_mode: false

@@ -2,7 +2,7 @@
 - name: Check the settings
   ansible.builtin.import_tasks: check.yml
 
-- name: Make the folder for the secrets
+- name: Make the folder for the secrets and the cron line
   ansible.builtin.file:
     path: "{{ nightly_environment_folder }}"
     state: directory
@@ -17,6 +17,27 @@
     mode: "0600"
   diff: false
   no_log: true
+
+# A mistake should show now, and not at night. No host is touched.
+- name: Plan the sweep as the night will
+  ansible.builtin.command:
+    argv: "{{ [__nightly_with_secrets, __nightly_plan, __nightly_passed_on] | flatten | map('string') }}"
+    chdir: "{{ nightly_directory }}"
+    expand_argument_vars: false
+  vars:
+    __nightly_with_secrets: [sh, -c, 'set -a && . "$0" && exec "$@"', "{{ __nightly_environment_file }}"]
+    __nightly_plan: ["{{ __nightly_bootmatrix }}", plan, "{{ __nightly_target }}"]
+  become: true
+  become_user: "{{ nightly_user }}"
+  changed_when: false
+  when: not ansible_check_mode
+
+# Also in a file, because Ansible's output doubles backslashes.
+- name: Write the cron line
+  ansible.builtin.template:
+    src: cron.j2
+    dest: "{{ nightly_environment_folder }}/{{ nightly_name }}.cron"
+    mode: "0644"
 
 - name: Install the timer
   when: nightly_scheduler == 'systemd'
