@@ -1,5 +1,6 @@
 """Sending the hosts home when a sweep is interrupted. Ansible runs no `always` block then."""
 
+import contextlib
 import json
 import os
 import signal
@@ -35,5 +36,6 @@ def send_hosts_home(started: Mapping[str, Any]) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     command = [sys.executable, "-m", "ansible.cli.playbook", *options, *playbook]
     # Ansible has made the standard streams uninheritable, and cannot start without them.
-    subprocess.run(command, stdin=0, stdout=2, stderr=2, check=False)
+    with contextlib.suppress(KeyboardInterrupt):
+        subprocess.run(command, stdin=0, stdout=2, stderr=2, check=False)
     finish(SweepFolder(Path(started["folder"])), Path(started["work"]))
