@@ -3,6 +3,7 @@
 from bootmatrix.sweep.assignment import Assignment
 from bootmatrix.sweep.measuring import fail_workload
 from bootmatrix.sweep.preparation import give_up
+from bootmatrix.sweep.unreached import take_unreached
 
 from ..plugin_utils.actions import Result, SweepStep
 
@@ -12,6 +13,8 @@ class ActionModule(SweepStep):
 
     def step(self, assignment: Assignment) -> Result:
         cause = " ".join(str(self.variables["ansible_failed_result"].get("msg") or "a task failed").split())
+        # It belongs to the role that has failed anyway, and not to the next.
+        take_unreached(assignment.work, self.host_name)
         against = self.argument("against")
         if against == "install":
             assignment.record.install_problems[self.workload_name] = cause

@@ -11,6 +11,7 @@ from ansible.executor.task_result import CallbackTaskResult
 from ansible.plugins.callback.default import CallbackModule as DefaultCallback
 
 from bootmatrix.problems import printable
+from bootmatrix.sweep.unreached import note_unreached
 
 from ..plugin_utils import interruption
 from ..plugin_utils.board import Board
@@ -75,6 +76,9 @@ class CallbackModule(DefaultCallback):
             self._show_failure(result)
 
     def v2_runner_on_unreachable(self, result: CallbackTaskResult) -> None:
+        if self._started:
+            cause = f"{result.task.get_name()}: {result.result.get('msg')}"
+            note_unreached(Path(self._started["work"]), result.host.get_name(), cause)
         if self.is_verbose:
             super().v2_runner_on_unreachable(result)
         else:

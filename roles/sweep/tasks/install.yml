@@ -8,6 +8,9 @@
         name: "{{ sweep_workload.role }}"
         tasks_from: install
         rolespec_validate: false
+
+    - name: Require that none of them was passed over
+      bootmatrix.lab.require_reached:
   rescue:
     - name: Record the failure
       bootmatrix.lab.record_failure:
