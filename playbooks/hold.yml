@@ -1,7 +1,7 @@
 ---
 # Variables: config, experiment. Choose the host with --limit.
 - name: Choose the config
-  hosts: all,localhost
+  hosts: lab,all,localhost
   gather_facts: false
   run_once: true  # noqa: run-once[play]
   vars:

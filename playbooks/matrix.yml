@@ -2,8 +2,9 @@
 # Variables: experiment, results, resume, sweep_id.
 
 # With localhost, this play runs and explains itself even when the inventory has no lab.
+# It runs as the first host, so the lab comes first: another's variables may not even evaluate.
 - name: Plan the sweep
-  hosts: all,localhost
+  hosts: lab,all,localhost
   gather_facts: false
   run_once: true  # noqa: run-once[play]
   vars:

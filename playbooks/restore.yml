@@ -1,7 +1,7 @@
 ---
 # Variables: force (also hosts that are claimed or held), end_hold (also hosts that are held).
 - name: Choose the hosts
-  hosts: all,localhost
+  hosts: lab,all,localhost
   gather_facts: false
   run_once: true  # noqa: run-once[play]
   vars:

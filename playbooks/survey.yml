@@ -1,6 +1,6 @@
 ---
 - name: Choose the hosts
-  hosts: all,localhost
+  hosts: lab,all,localhost
   gather_facts: false
   run_once: true  # noqa: run-once[play]
   vars:

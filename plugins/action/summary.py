@@ -19,7 +19,7 @@ class ActionModule(WholeRunAction):
         }
         outcomes = {host: _outcome(result) for host, result in results.items()}
         if self.argument("format", "text") == "json":
-            hosts = {host: each.get("data") or _unsurveyed(each["text"]) for host, each in outcomes.items()}
+            hosts = {host: each.get("data") or _unsurveyed(each) for host, each in outcomes.items()}
             self.output(json.dumps({"hosts": hosts}, indent=2))
         else:
             text = "\n".join(f"{host}: {outcome['text']}" for host, outcome in outcomes.items())
@@ -37,5 +37,6 @@ def _outcome(result: Result) -> Result:
     return outcome
 
 
-def _unsurveyed(cause: str) -> Result:
-    return {"ready": False, "problems": [{"check": "connection", "text": cause}]}
+def _unsurveyed(outcome: Result) -> Result:
+    problem = {"check": outcome.get("check") or "connection", "text": outcome["text"]}
+    return {"ready": False, "problems": [problem]}

@@ -103,7 +103,8 @@ class Errand(HostAction):
     """Never fails, so that the summary can tell of every host."""
 
     def failure(self, error: BootmatrixError) -> Result:
-        return {"outcome": {"ok": False, "text": str(error)}}
+        check = error.findings[0].check if isinstance(error, NotReadyError) and error.findings else None
+        return {"outcome": {"ok": False, "text": str(error), "check": check}}
 
 
 class SweepStep(HostAction):

@@ -16,6 +16,7 @@ import typer
 from bootmatrix import handover, shipped
 from bootmatrix.errors import InputError
 
+_UNPARSABLE = 4
 _INTERRUPTED = 99
 _FORKS = 500
 
@@ -78,7 +79,7 @@ def run_playbook(name: str, target: Target, variables: Mapping[str, object], *op
     if status == _INTERRUPTED:
         raise typer.Exit(130)
     # Ansible stops before our first task only for an option, an inventory or a limit that it cannot use.
-    if handover.BAD_INPUT in given or handover.STARTED not in given:
+    if handover.BAD_INPUT in given or handover.STARTED not in given or status == _UNPARSABLE:
         raise typer.Exit(InputError.exit_status)
     raise typer.Exit(1 if status else 0)
 

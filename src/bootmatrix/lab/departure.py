@@ -16,6 +16,7 @@ from bootmatrix.state.observed import ObservedState
 
 class NotReadyError(BootmatrixError):
     def __init__(self, findings: list[Finding]) -> None:
+        self.findings = findings
         lines = [str(finding) for finding in findings]
         several = "".join(f"\n  - {line}" for line in lines)
         super().__init__(f"not ready: {lines[0]}" if len(lines) == 1 else f"not ready:{several}")
