@@ -15,6 +15,7 @@ packages_of() {
         echo git openssl postmark sockperf stress-ng libopenipmi0 libpopt0 fonts-liberation
         # Ubuntu has Chromium only as a snap. There the tests use Playwright's.
         is_ubuntu || echo chromium
+        command -v npm >/dev/null || echo nodejs npm
         ;;
     benchmarks) command -v go >/dev/null || echo golang-go ;;
     *) echo "$1" ;;
