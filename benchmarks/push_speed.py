@@ -1,5 +1,6 @@
 """How quickly `bootmatrix push` copies a million synthetic samples to a real InfluxDB on this machine."""
 
+import importlib
 import os
 import subprocess
 import sys
@@ -7,11 +8,13 @@ import tempfile
 import time
 from pathlib import Path
 
+import psutil
+
 from bootmatrix.errors import BootmatrixError
 
 sys.path.append(str(Path(__file__).parents[1] / "scripts"))
 
-from local_influxdb import local_influxdb
+local_influxdb = importlib.import_module("local_influxdb").local_influxdb
 
 BOOTMATRIX = Path(sys.executable).with_name("bootmatrix")
 
@@ -45,6 +48,7 @@ def _push(shape: str) -> dict[str, float]:
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
         process.returncode = os.waitstatus_to_exitcode(status)
+        of_server = psutil.Process(server.pid).cpu_times()
         stored = sum(row["count"] for row in server.query('SELECT count("value") FROM "sample"'))
     if process.returncode or stored != samples:
         raise BootmatrixError(
@@ -54,6 +58,7 @@ def _push(shape: str) -> dict[str, float]:
         "samples": samples,
         "seconds": seconds,
         "cpu_seconds": usage.ru_utime + usage.ru_stime,
+        "server_cpu_seconds": of_server.user + of_server.system,
         "peak_mib": usage.ru_maxrss / 1024,
     }
 

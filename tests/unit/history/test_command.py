@@ -127,8 +127,8 @@ def test_rejected_boots_and_lost_nights_make_no_step(tmp_path):
 @pytest.mark.parametrize(
     ("speed", "kernel", "expected"),
     [
-        (0.977, "6", ("20260308", "")),
-        (0.977, "7", ("20260307", "kernel (7 against 6)")),
+        (0.978, "6", ("20260308", "")),
+        (0.978, "7", ("20260307", "kernel (7 against 6)")),
         (1, "7", ("20260308", "one sweep earlier, kernel (7 against 6)")),
     ],
 )
@@ -138,7 +138,7 @@ def test_an_update_settles_a_night_that_is_in_doubt(tmp_path, speed, kernel, exp
     def settings(number):
         config = Config(speed=1 if number < 6 else speed if number == 6 else 0.95)
         host = {"kernel": "6" if number < 6 else kernel}
-        return {"configs": {"default": config}, "hosts": {"skylake": host}, "seed": 1}
+        return {"configs": {"default": config}, "hosts": {"skylake": host}, "seed": 1, "boot_noise": 0.005}
 
     write_history(tmp_path, 12, settings)
     [change] = changes(tmp_path)["changes"]

@@ -18,8 +18,8 @@ class Fit:
     """With a weight, on either side."""
     gain: Floats
     """The sum of squares that the step explains."""
-    gain_of_drift: Floats
-    """The one that a straight line would explain."""
+    lead_over_drift: Floats
+    """How much more of it a step can explain than a straight line."""
     residue: Floats
 
 
@@ -50,6 +50,6 @@ def fit_step(level: Floats, weight: Floats, head_start: Floats) -> Fit:
         nights_since=nights_since,
         fewest_nights=np.take_along_axis(fewest, best, -1),
         gain=gain,
-        gain_of_drift=divide(total(night * centred) ** 2, total(night**2)),
+        lead_over_drift=gains.max(-1, keepdims=True) - divide(total(night * centred) ** 2, total(night**2)),
         residue=total(centred**2) - gain,
     )

@@ -117,7 +117,7 @@ def _judge(windows: Nights, usual: Floats) -> tuple[Flags, Fit]:
     is_step = (
         (chance * windows.tests[:, -1:] < _CHANCE)
         & (np.abs(fit.after - fit.before) >= np.log1p(DEFAULT_MARGIN))
-        & (fit.gain - fit.gain_of_drift > _LEAD_OVER_DRIFT * variance)
+        & (fit.lead_over_drift > _LEAD_OVER_DRIFT * variance)
         & (np.abs(newest - fit.after) < np.abs(newest - fit.before)).all(-1, keepdims=True)
         & (fit.fewest_nights >= LEAST_NIGHTS)
         & (fit.nights_since <= SIDE_NIGHTS)

@@ -24,11 +24,11 @@ def line(measurement: str, tags: Mapping[str, str], fields: Mapping[str, Field],
 
 def series_key(measurement: str, tags: Mapping[str, str]) -> str:
     """The names of measurements, tags and fields are our own, and need no escaping."""
-    return ",".join([measurement, *(f"{name}={_tag(text)}" for name, text in sorted(tags.items()) if text)])
+    return measurement + "".join(map(_tag, sorted(tags.items())))
 
 
 def field_set(fields: Mapping[str, Field]) -> str:
-    return ",".join(f"{name}={text}" for name, value in fields.items() if (text := _field(value)))
+    return ",".join(filter(None, map(_field, fields, fields.values())))
 
 
 def tag_text(text: str) -> str:
@@ -37,16 +37,18 @@ def tag_text(text: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _tag(text: str) -> str:
-    return re.sub("[, =]", r"\\\g<0>", tag_text(text))
+def _tag(tag: tuple[str, str]) -> str:
+    name, text = tag
+    return f",{name}=" + re.sub("[, =]", r"\\\g<0>", tag_text(text)) if text else ""
 
 
-def _field(value: Field) -> str:
+@lru_cache(maxsize=4096, typed=True)
+def _field(name: str, value: Field) -> str:
     """Empty for what InfluxDB cannot hold."""
     if isinstance(value, str):
         text = " ".join(value[:_LONGEST_TEXT].splitlines())
-        return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+        return f'{name}="' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
     if isinstance(value, bool):
-        return str(value).lower()
+        return f"{name}={str(value).lower()}"
     # The first write fixes a field's type, so no number is ever sent as an integer.
-    return repr(float(value)) if value is not None and math.isfinite(value) else ""
+    return f"{name}={float(value)!r}" if value is not None and math.isfinite(value) else ""

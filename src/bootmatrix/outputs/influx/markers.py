@@ -43,7 +43,8 @@ def _database(settings: Settings) -> str:
 
 
 def _record(sweep: Sweep) -> str:
-    return _digest([[boot.host, boot.number, boot.started.isoformat(), boot.outcome] for boot in sweep.boots])
+    boots = [[boot.host, boot.number, boot.started.isoformat(), boot.outcome] for boot in sweep.boots]
+    return _digest([boots, [[host.problem, host.restore_problem] for host in sweep.hosts.values()]])
 
 
 def _digest(facts: object) -> str:

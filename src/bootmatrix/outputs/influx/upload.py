@@ -3,6 +3,7 @@
 import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -26,9 +27,14 @@ class Upload:
         """Points, by measurement."""
 
     def send(self, lines: Iterable[str]) -> None:
-        for batch in batches(lines):
-            self._connection.write(batch)
-            self.written.update(line.partition(",")[0] for line in batch)
+        """In order. The next batch is worded while the server stores this one."""
+        remaining = batches(lines)
+        with ThreadPoolExecutor(1) as helper:
+            coming: Future[list[str]] = helper.submit(next, remaining, [])
+            while batch := coming.result():
+                coming = helper.submit(next, remaining, [])
+                self._connection.write(batch)
+                self.written.update(line.partition(",")[0] for line in batch)
 
     def summary(self) -> str:
         names = ["sweep", "boot", "sample", "comparison", *["change"] * ("change" in self.written)]
