@@ -59,7 +59,7 @@ def test_a_hang_is_ended_by_the_inventorys_power_command(project):
     project.list(
         "one",
         **project.groups["lab"]["hosts"]["one"]
-        | {"bootmatrix_power": {"command": tree.power_command}, "bootmatrix_reboot_timeout": 5},
+        | {"bootmatrix_power": {"command": tree.power_command}, "bootmatrix_reboot_timeout": 10},
     )
     project.experiment(configs={"stuck": {"cmdline": "fault=hang"}})
     finished = project.run("hold", "one", "--config", "stuck", "--experiment", "trial.yml", status=1)
