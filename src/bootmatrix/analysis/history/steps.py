@@ -90,7 +90,8 @@ def _usual_levels(level: Floats) -> Floats:
     medians = np.sort(sliding_window_view(level, 5), axis=-1)[:, 2]
     newest = np.arange(len(level))[:, None]
     first_of_five = np.minimum(newest + np.arange(1 - _WINDOW, 1) - 2, newest - 4)
-    return medians[first_of_five.clip(0)]
+    usual: Floats = medians[first_of_five.clip(0)]
+    return usual
 
 
 def _judge(windows: Nights, usual: Floats) -> tuple[Flags, Fit]:
