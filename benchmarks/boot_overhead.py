@@ -53,7 +53,9 @@ def _sweep_boots(folder: Path) -> list[float]:
     """From one boot's start to the next one's, which leaves nothing of the playbook's own time out."""
     experiment = {"rounds": _BOOTS + 1, "runs": _RUNS, "configs": {"default": {}}, "workloads": ["syscall"]}
     (folder / "bench.yml").write_text(json.dumps(experiment | {"hosts": _GUEST.name}), encoding="utf-8")
-    _run([sys.executable, "-m", "bootmatrix", "run", "bench.yml", "-i", str(shipped.VIRTUAL_INVENTORY)], folder)
+    _run(
+        [sys.executable, "-m", "bootmatrix", "run", "bench.yml", "-i", str(shipped.VIRTUAL_INVENTORY)], folder
+    )
     boots = find_sweeps(folder / "results")[0].read_journal(_GUEST.name).boots
     return [(later.started - earlier.started).total_seconds() for earlier, later in pairwise(boots)]
 

@@ -24,7 +24,9 @@ def run(names: list[str]) -> int:
             figures[key] = value
             limit = benchmark.LIMITS.get(key)
             missed += [key] * (limit is not None and value > limit)
-            note = "" if limit is None else f"  {'OVER' if key in missed else 'within'} its limit of {limit:g}"
+            note = (
+                "" if limit is None else f"  {'OVER' if key in missed else 'within'} its limit of {limit:g}"
+            )
             print(f"  {key:34} {value:10.3f}{note}", flush=True)
     RESULTS.parent.mkdir(exist_ok=True)
     RESULTS.write_text(json.dumps(figures, indent=2) + "\n", encoding="utf-8")

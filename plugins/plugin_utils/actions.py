@@ -9,6 +9,7 @@ from typing import Any
 from ansible.plugins.action import ActionBase
 
 from bootmatrix import handover
+from bootmatrix.boot.ladder import HostLostError
 from bootmatrix.errors import BootmatrixError, InputError
 from bootmatrix.lab.controller import Owner
 from bootmatrix.lab.departure import NotReadyError
@@ -118,6 +119,9 @@ class SweepStep(HostAction):
         assignment = Assignment.load(Path(self.variables["__sweep_started"]["work"]), self.host_name)
         try:
             return self.step(assignment)
+        except HostLostError:
+            assignment.is_lost = True
+            raise
         finally:
             assignment.save()
 

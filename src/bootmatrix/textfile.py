@@ -25,7 +25,9 @@ def read_bytes(path: Path, limit_mib: int) -> bytes:
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from error
     if too_large or len(data) > limit_mib * MIB:
-        raise InputError(f"{path}: larger than the limit of {limit_mib} MiB. Check that it is the right file.")
+        raise InputError(
+            f"{path}: larger than the limit of {limit_mib} MiB. Check that it is the right file."
+        )
     return data
 
 

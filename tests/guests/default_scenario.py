@@ -18,7 +18,7 @@ def converge(folder):
     guest = GUESTS["haswell"]
     on(guest, f'printf "{OWNERS_ENTRY}" >/boot/grub/custom.cfg; chmod 600 /boot/grub/custom.cfg')
     (folder / "files-before").write_text(boot_files(guest))
-    variables = ["-e", "experiment=molecule/default/experiment.yml", "-e", f"results={folder}"]
+    variables = ["-e", "experiment=tests/guests/default_experiment.yml", "-e", f"results={folder}"]
     finished = subprocess.run(
         [BIN / "ansible-playbook", "matrix.yml", *variables], cwd=CHECKOUT, env=users_environment(), stderr=1
     )

@@ -139,7 +139,8 @@ def test_power_cut_in_mid_workload(sweeps):
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT], ids=["killed", "ctrl-c"])
 def test_controller_stopped_and_resumed(sweeps, ending):
     on(sweeps.guest, "rm -f /var/tmp/go-on")
-    line = f"grep -q lab.first /proc/cmdline || [ -e /var/tmp/go-on ] || {{ echo {IN_WORKLOAD} >/dev/ttyS0; sleep 500; }}"
+    wait = f"{{ echo {IN_WORKLOAD} >/dev/ttyS0; sleep 500; }}"
+    line = f"grep -q lab.first /proc/cmdline || [ -e /var/tmp/go-on ] || {wait}"
     sweeps.write({"a": "lab.first", "b": ""}, [{"script": {"line": line}}], seed=in_this_order("a", "b"))
     running = sweeps.start_run()
     wait_for(lambda: IN_WORKLOAD in sweeps.console(), "the second boot's workload")

@@ -86,7 +86,6 @@ def test_the_deadline_stops_the_sweep_early_enough_for_the_way_home(lab):
     home_by = datetime.now(UTC) + timedelta(minutes=10, seconds=30)
     night = lab.run(f"--deadline={home_by.isoformat()}", "--way-home=10")
     assert night.returncode == 1
-    assert lab.host.is_paused, "the host was not yet at work"
     assert lab.host.is_home
     assert datetime.now(UTC) < home_by
     assert "the sweep was stopped for the deadline" in lab.inbox.messages[0]

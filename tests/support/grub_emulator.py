@@ -27,12 +27,21 @@ class GrubEmulator:
             subprocess.run(["cc", "-shared", "-o", folder / library, "-x", "c", "/dev/null"], check=True)
 
     def run(self, entry, settings="set default=bootmatrix"):
-        """The words of the `linux` command, and whether it came to `boot`, `reboot` or the `default` entry."""
+        """The words of the `linux` command, and whether it came to `boot`, `reboot` or `default`."""
         default = 'menuentry Default { echo "event:default:"; halt; }'
         harmless = _COMMANDS.sub(r"\1show_\2", entry)
-        (self.folder / "grub.cfg").write_text(f"{_STAND_INS}set timeout=0\n{settings}\n{default}\n{harmless}\n")
+        (self.folder / "grub.cfg").write_text(
+            f"{_STAND_INS}set timeout=0\n{settings}\n{default}\n{harmless}\n"
+        )
         screen = subprocess.run(
-            [self.program, "--directory", self.folder, "--device-map", self.folder / "no-disks", "--root=host"],
+            [
+                self.program,
+                "--directory",
+                self.folder,
+                "--device-map",
+                self.folder / "no-disks",
+                "--root=host",
+            ],
             env={"LD_LIBRARY_PATH": self.folder},
             stdin=subprocess.DEVNULL,
             capture_output=True,

@@ -81,7 +81,9 @@ def wait_for_ssh(guest: Guest) -> None:
             log = (guest.folder / "qemu.log").read_text(encoding="utf-8", errors="replace")
             raise BootmatrixError(f"QEMU stopped while {guest.name} was starting:\n{last_lines(log)}")
         if time.monotonic() > deadline:
-            raise BootmatrixError(f"{guest.name} gave no login in {_START_SECONDS} s. See {guest.console_log}.")
+            raise BootmatrixError(
+                f"{guest.name} gave no login in {_START_SECONDS} s. See {guest.console_log}."
+            )
         time.sleep(0.5)
 
 

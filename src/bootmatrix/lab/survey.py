@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from bootmatrix.boot.cmdline import token_of
 from bootmatrix.boot.findings import Finding
-from bootmatrix.boot.ladder import ask_whereabouts
+from bootmatrix.boot.ladder import read_whereabouts
 from bootmatrix.boot.loaders.detect import KnownLoader, inspect_loader
 from bootmatrix.lab.claims import Holder, read_holder
 from bootmatrix.lab.controller import controller_boot_id
@@ -44,21 +44,29 @@ class Survey:
         return self.state is not None and token_of(self.state.cmdline) is not None
 
 
-def survey(host: Host) -> Survey:
+def glance(host: Host) -> Survey:
+    """Only whether the host can be worked on at all. Light enough for one that another sweep is timing."""
+    text = script("whereabouts") + script("user")
+    time_limit = min(SCRIPT_SECONDS, host.settings.reboot_timeout)
     try:
-        if ask_whereabouts(host).boot_id == controller_boot_id():
+        facts = run_script(host.shell, text, time_limit, "read the host's boot id")
+        if read_whereabouts(facts).boot_id == controller_boot_id():
             return Survey([IS_THE_CONTROLLER])
+    except ConnectionLostError as error:
+        return _out_of_reach(host, error)
+    if facts["user"] != "0":
+        return _out_of_reach(host, NoPrivilegeError("scripts do not run as root"))
+    return Survey([])
+
+
+def survey(host: Host) -> Survey:
+    if (refused := glance(host)).findings:
+        return refused
+    try:
         text = script("claim_read") + script("survey") + probe_script()
         facts = run_script(host.shell, text, SCRIPT_SECONDS, "survey the host")
-    except NoPrivilegeError as error:
-        return Survey([Finding(check="privilege", problem=str(error), remedy=_GIVE_PRIVILEGE)])
     except ConnectionLostError as error:
-        remedy = f"Try: ansible {host.name} -m raw -a true"
-        return Survey([Finding(check="connection", problem=f"cannot reach it: {error}", remedy=remedy)])
-    if facts["user"] != "0":
-        return Survey(
-            [Finding(check="privilege", problem="scripts do not run as root", remedy=_GIVE_PRIVILEGE)]
-        )
+        return _out_of_reach(host, error)
     state = read_state(facts)
     inspection = inspect_loader(facts, state)
     findings = [*inspection.findings, *host_findings(facts, state)]
@@ -75,3 +83,10 @@ def survey(host: Host) -> Survey:
         watchdog=facts["watchdog"],
         holder=read_holder(facts),
     )
+
+
+def _out_of_reach(host: Host, error: ConnectionLostError) -> Survey:
+    if isinstance(error, NoPrivilegeError):
+        return Survey([Finding(check="privilege", problem=str(error), remedy=_GIVE_PRIVILEGE)])
+    remedy = f"Try: ansible {host.name} -m raw -a true"
+    return Survey([Finding(check="connection", problem=f"cannot reach it: {error}", remedy=remedy)])

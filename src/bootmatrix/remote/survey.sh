@@ -1,6 +1,4 @@
 # What preflight needs to know. It changes nothing.
-section user
-id -u
 section systemd
 [ ! -d "$root/run/systemd/system" ] || echo yes
 section watchdog
@@ -75,7 +73,9 @@ for path in "$@"; do
     fi
     break
 done
-read -r release <"$root/proc/sys/kernel/osrelease"
+# GRUB names the kernel from the top of whichever file system holds it.
+image=$(sed -n 's/.*BOOT_IMAGE=\([^ ]*\).*/\1/p' "$root/proc/cmdline")
 section kernel_files
-ls -d "$root"/boot/*"$release"* "$root/usr/lib/modules/$release" "$root/lib/modules/$release" 2>/dev/null
+find "$root/boot/" "$root/" -maxdepth 1 -name "${image##*/}" 2>/dev/null
+find "$root/boot/" -mindepth 2 -maxdepth 4 -name "${image##*/}" 2>/dev/null
 section end

@@ -59,7 +59,9 @@ class SweepFolder:
         except OSError as error:
             raise InputError(f"{file}: cannot be read ({error.strerror}). Check the path.") from error
         except (ValueError, KeyError, TypeError) as error:
-            raise InputError(f"{file}: damaged, or not a sweep's manifest. Restore it from a copy.") from error
+            raise InputError(
+                f"{file}: damaged, or not a sweep's manifest. Restore it from a copy."
+            ) from error
 
     def write_host(self, record: HostRecord) -> None:
         write_record(self.host_folder(record.host) / "host.json", record)

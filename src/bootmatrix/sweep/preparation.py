@@ -9,16 +9,15 @@ from bootmatrix.errors import BootmatrixError
 from bootmatrix.lab.claims import ClaimError, Holder, attempts, take_claim, under_claim
 from bootmatrix.lab.departure import NotReadyError, depart_from_home, departure_of
 from bootmatrix.lab.host import Host
-from bootmatrix.lab.survey import Survey, survey
+from bootmatrix.lab.survey import Survey, glance, survey
 from bootmatrix.sweep import space
 from bootmatrix.sweep.assignment import Assignment
 
 
 def claim_and_survey(assignment: Assignment, host: Host) -> None:
     """Problems that still allow an install wait for `get_ready`, so that all are told at once."""
-    found = _first_survey(assignment, host)
-    if found.state is None:
-        raise NotReadyError(found.findings)
+    if refusals := _first_glance(assignment, host).findings:
+        raise NotReadyError(refusals)
     # Saved first, since an interruption may come when the claim is written but not yet confirmed.
     assignment.is_claimed = True
     assignment.save()
@@ -27,9 +26,9 @@ def claim_and_survey(assignment: Assignment, host: Host) -> None:
     except ClaimError:
         assignment.is_claimed = False
         raise
-    if found.holder:
-        # What was seen under another's claim may have changed since.
-        found = survey(host)
+    found = survey(host)
+    if found.state is None:
+        raise NotReadyError(found.findings)
     for finding in found.ignored:
         host.say(f"going on although {finding.problem}")
     assignment.findings = found.findings
@@ -92,16 +91,16 @@ def store_record(assignment: Assignment) -> None:
     space.store(assignment.folder, lambda: assignment.folder.write_host(assignment.record))
 
 
-def _first_survey(assignment: Assignment, host: Host) -> Survey:
+def _first_glance(assignment: Assignment, host: Host) -> Survey:
     # The sweep that this one may wait for can have the host in mid-reboot.
     for _ in attempts(min(host.settings.claim_wait_seconds, host.settings.reboot_timeout)):
-        found = survey(host)
+        found = glance(host)
         if not found.is_unreachable:
             return found
     if assignment.record.away:
         host.say("the interrupted sweep left it in mid-boot; waiting for it")
         find_again(host)
-        return survey(host)
+        return glance(host)
     return found
 
 

@@ -1,0 +1,2 @@
+section user
+id -u
