@@ -18,7 +18,7 @@ from bootmatrix.outputs.influx.push import push_sources
 from bootmatrix.results.sources import load_sources
 
 GUEST = find_guest("sandybridge")
-VARIABLES = YAML(typ="safe").load(Path(__file__).with_name("inventory.yml"))["influxdb"]["vars"]
+VARIABLES = YAML(typ="safe").load(Path(__file__).parent / "inventory/hosts.yml")["influxdb"]["vars"]
 
 
 def on_guest(script):
