@@ -1,9 +1,7 @@
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 BIN := .venv/bin
 
-.PHONY: setup demo check lint test test-all bench clean
-# Guests and benchmarks need the cores to themselves.
-.NOTPARALLEL:
+.PHONY: setup demo check lint unit test test-all bench clean
 
 setup: .venv/installed
 
@@ -15,7 +13,10 @@ demo: setup
 	sh scripts/system_packages.sh fleet
 	$(BIN)/python scripts/demo.py
 
-check: lint
+check: setup
+	$(MAKE) --jobs=2 --output-sync --no-print-directory lint unit
+
+unit: setup
 	$(BIN)/pytest -q tests/unit
 
 lint: setup
@@ -28,19 +29,20 @@ lint: setup
 test: setup
 	sh scripts/system_packages.sh fleet tests
 	$(MAKE) check
-	$(BIN)/pytest -q tests/integration
 	$(BIN)/bootmatrix fleet image
+	$(BIN)/pytest -q --durations=10 tests/integration
 	$(BIN)/molecule test --scenario-name default
 	$(BIN)/molecule test --scenario-name recovery
 	$(BIN)/molecule test --scenario-name monitoring
 	$(BIN)/pytest -q tests/guests/test_installed.py
 
 test-all: test
+	sh scripts/system_packages.sh go
 	BOOTMATRIX_FAULTS=slow $(BIN)/molecule test --scenario-name recovery
 	$(BIN)/pytest -q tests/guests/test_systemd_boot.py tests/slow
 
 bench: setup
-	sh scripts/system_packages.sh fleet benchmarks
+	sh scripts/system_packages.sh fleet go
 	$(BIN)/python benchmarks/run.py $(ONLY)
 
 clean:

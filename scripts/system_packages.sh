@@ -13,11 +13,13 @@ packages_of() {
         ;;
     tests)
         echo git openssl postmark sockperf stress-ng libopenipmi0 libpopt0 fonts-liberation
+        command -v systemd-analyze >/dev/null || echo systemd
+        command -v docker-compose >/dev/null || echo docker-compose
         # Ubuntu has Chromium only as a snap. There the tests use Playwright's.
         is_ubuntu || echo chromium
         command -v npm >/dev/null || echo nodejs npm
         ;;
-    benchmarks) command -v go >/dev/null || echo golang-go ;;
+    go) command -v go >/dev/null || echo golang-go ;;
     *) echo "$1" ;;
     esac
 }

@@ -24,7 +24,7 @@ for name in LoaderInfo LoaderEntrySelected LoaderEntryOneShot StubInfo; do
     for variable in "$root/sys/firmware/efi/efivars/$name"-*; do
         [ -e "$variable" ] || continue
         section "efi $name"
-        tail -c +5 "$variable" | tr -d '\000'
+        efi_text "$variable"
     done
 done
 

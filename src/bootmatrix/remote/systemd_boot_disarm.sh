@@ -1,7 +1,7 @@
 # Takes out whatever systemd_boot_arm.sh added. Arguments: folder, name.
 section loader
 for variable in "$root"/sys/firmware/efi/efivars/LoaderEntryOneShot-*; do
-    if [ -e "$variable" ] && [ "$(tail -c +5 "$variable" | tr -d '\000')" = "$name" ]; then
+    if [ -e "$variable" ] && [ "$(efi_text "$variable")" = "$name" ]; then
         echo still-armed
         bootctl set-oneshot '' || fail "bootctl cannot clear the one-shot boot"
     fi

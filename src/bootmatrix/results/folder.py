@@ -33,6 +33,11 @@ class SweepFolder:
     def report_file(self) -> Path:
         return self.path / "report.html"
 
+    @property
+    def running_file(self) -> Path:
+        """Names the process that runs the sweep. One that was killed leaves it behind."""
+        return self.path / ".running.json"
+
     def host_folder(self, host: str) -> Path:
         return self.path / "hosts" / file_name(host)
 

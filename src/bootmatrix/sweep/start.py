@@ -22,7 +22,6 @@ from bootmatrix.sweep.assignment import AssignedRole, Assignment
 from bootmatrix.sweep.boots import count_failure
 from bootmatrix.sweep.proposal import Proposal
 
-_RUNNING = ".running.json"
 
 
 class _Running(BaseModel):
@@ -58,7 +57,7 @@ def start(proposal: Proposal, owner: Owner) -> Started:
 
 def finish(folder: SweepFolder, work: Path) -> None:
     space.give_reserve_up(folder)
-    (folder.path / _RUNNING).unlink(missing_ok=True)
+    folder.running_file.unlink(missing_ok=True)
     shutil.rmtree(work, ignore_errors=True)
 
 
@@ -112,7 +111,7 @@ def _metrics(proposal: Proposal) -> dict[str, dict[str, MetricRecord]]:
 def _take_over(folder: SweepFolder, owner: Owner) -> Path:
     works = cache_folder() / "work"
     works.mkdir(exist_ok=True)
-    file = folder.path / _RUNNING
+    file = folder.running_file
     with FileLock(works / "lock"):
         if file.exists():
             earlier = _Running.model_validate_json(file.read_bytes())

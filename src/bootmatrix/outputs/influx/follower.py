@@ -19,7 +19,6 @@ from bootmatrix.results.folder import SweepFolder
 from bootmatrix.results.sweep_reader import read_sweep
 
 LOG = "influxdb.log"
-_RUNNING = ".running.json"
 _LOOK_SECONDS = 1
 _RETRY_SECONDS = 15
 
@@ -65,7 +64,7 @@ class Follower:
 def main(folder: Path, owner: ProcessId) -> None:
     follower = Follower(SweepFolder(folder), os.environ)
     not_before = 0.0
-    while (folder / _RUNNING).exists() and owner.is_alive():
+    while SweepFolder(folder).running_file.exists() and owner.is_alive():
         if time.monotonic() >= not_before and not follower.catch_up():
             not_before = time.monotonic() + _RETRY_SECONDS
         time.sleep(_LOOK_SECONDS)

@@ -25,7 +25,7 @@ from bootmatrix.state.observed import ObservedState
 UNKNOWN_CPU = "unknown"
 
 _BOOT = ("host", "config", "round", "group")
-_SERIES = ("host", "config", "workload", "metric", "unit", "better")
+_SERIES = ("host", "config", "workload", "metric", "unit")
 _SAMPLES_AT_ONCE = 50_000
 
 
@@ -134,9 +134,9 @@ class SweepPoints:
             )
             yield from placed.select(text).to_series().to_list()
 
-    def _sample_head(self, host: str, config: str, workload: str, metric: str, unit: str, better: str) -> str:
+    def _sample_head(self, host: str, config: str, workload: str, metric: str, unit: str) -> str:
         key = series_key("sample", self._tags(host, config) | {"workload": workload, "metric": metric})
-        return f"{key} {field_set(self._fields(host, unit=unit, better=better))}"
+        return f"{key} {field_set(self._fields(host, unit=unit))}"
 
     def _estimates(self, analysis: Analysis) -> Iterator[str]:
         for one in analysis.comparisons:
