@@ -15,5 +15,4 @@ configs:
 workloads:
   - syscall
   - postmark
-  - sockperf
   - stress_ng

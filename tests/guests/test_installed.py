@@ -16,8 +16,8 @@ hosts: sandybridge
 rounds: 1
 runs: 1
 configs:
-  off: {cmdline: mitigations=off}
-workloads: [syscall]
+  off: {{cmdline: mitigations=off}}
+workloads: {workloads}
 """
 
 
@@ -65,8 +65,10 @@ def from_git(folder):
     return f"git+file://{repository}", sys.executable
 
 
-@pytest.mark.parametrize("source", [from_wheel, from_git])
-def test_run_completes_a_sweep(source, tmp_path):
+@pytest.mark.parametrize(
+    ("source", "workloads"), [(from_wheel, ["syscall", "sockperf", "stress_ng"]), (from_git, ["syscall"])]
+)
+def test_run_completes_a_sweep(source, workloads, tmp_path):
     requirement, python = source(tmp_path)
     home = tmp_path / "somewhere else"
     home.mkdir()
@@ -75,7 +77,7 @@ def test_run_completes_a_sweep(source, tmp_path):
     run(*install, "--constraint", CHECKOUT / "requirements.lock", requirement, folder=home)
     shutil.rmtree(tmp_path / "repository", ignore_errors=True)
     program = tmp_path / "venv/bin/bootmatrix"
-    (home / "mine.yml").write_text(EXPERIMENT)
+    (home / "mine.yml").write_text(EXPERIMENT.format(workloads=workloads))
 
     assert set(json.loads(run(program, "plan", "demo", "--format", "json", folder=home))["hosts"]) == {
         "skylake",
@@ -86,6 +88,7 @@ def test_run_completes_a_sweep(source, tmp_path):
     (sweep,) = find_sweeps(home / "results")
     (boot,) = sweep.read_journal("sandybridge").boots
     assert boot.outcome == "ok"
+    assert {name: each.outcome for name, each in boot.workloads.items()} == dict.fromkeys(workloads, "ok")
     assert boot.workloads["syscall"].samples["null_call"][0] > 0
     assert sweep.read_host("sandybridge").away is False
     assert "sandybridge" in sweep.report_file.read_text()

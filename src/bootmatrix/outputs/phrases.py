@@ -122,7 +122,8 @@ def next_step(estimate: Estimate) -> str:
         if min(estimate.boots, estimate.baseline_boots) > 1:
             return "the boots give no measure of the noise"
         return "one boot a side gives no measure of the noise; run 5 rounds"
-    seen = f"could have seen {percent(estimate.detectable)}"
+    factor = 1 + estimate.detectable
+    seen = f"could have seen {_multiple(factor) if _is_large(factor) else percent(estimate.detectable)}"
     if estimate.low and estimate.high and not estimate.low <= 1 <= estimate.high:
         seen = f"may be chance among so many metrics; {seen}"
     if estimate.rounds_needed is None:

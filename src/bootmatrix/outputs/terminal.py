@@ -13,6 +13,7 @@ _CELL_STYLES = {verdict: ("", "", "", style, style, "dim") for verdict, style in
 _RESULT = (Column(right=True), Column(gap=1), Column())
 _VALUES = (Column(right=True, gap=1), Column(right=True), Column(gap=1))
 _LONGEST_HEADING = 9
+_LONGEST_UNIT = 6
 
 
 def render(analysis: Analysis, width: int, colour: bool) -> str:
@@ -67,16 +68,29 @@ def _block(screen: Screen, block: Block, baseline: str) -> None:
 
 def _metric_rows(comparisons: list[Comparison]) -> Iterator[Row]:
     """A workload's other metrics are indented under its primary one."""
+    # One long unit would widen the column for all rows, and leave no room for the labels.
+    units_in_labels = any(len(one.unit) > _LONGEST_UNIT for one in comparisons)
     workload = None
     for one in comparisons:
-        values = (phrases.number(one.baseline_value), phrases.number(one.value), one.unit)
-        if one.primary:
-            yield _row(phrases.subject(one), values, one, 0, "" if one.workload == CONTROL else _advice(one))
+        values = (
+            phrases.number(one.baseline_value),
+            phrases.number(one.value),
+            one.unit * (not units_in_labels),
+        )
+        note = _advice(one) if one.primary and one.workload != CONTROL else ""
+        if one.primary and not units_in_labels:
+            yield _row(phrases.subject(one), values, one, 0, note)
         else:
             if one.workload != workload:
                 yield Row(one.workload)
-            yield _row(one.metric, values, one, 2, "")
+            yield _row(_with_unit(one) if units_in_labels else one.metric, values, one, 2, note)
         workload = one.workload
+
+
+def _with_unit(one: Comparison) -> str:
+    if one.unit.startswith(f"{one.metric}/"):
+        return one.unit
+    return f"{one.metric} ({one.unit})" if one.unit else one.metric
 
 
 def _mean_rows(geomeans: list[Geomean]) -> Iterator[Row]:

@@ -23,7 +23,6 @@ from bootmatrix.sweep.boots import count_failure
 from bootmatrix.sweep.proposal import Proposal
 
 
-
 class _Running(BaseModel):
     owner: Owner
     work: Path
