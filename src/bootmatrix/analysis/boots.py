@@ -7,6 +7,7 @@ import polars as pl
 
 from bootmatrix.analysis.arrays import Floats, Integers, divide
 from bootmatrix.analysis.model import CONTROL
+from bootmatrix.results.dataset import are_surely_distinct
 
 SERIES = ("host", "workload", "metric")
 """A series is one metric of one workload on one host."""
@@ -54,7 +55,7 @@ def _boot_by_boot(samples: pl.DataFrame) -> tuple[pl.DataFrame, Integers]:
     """The samples with each boot's together, and where each starts. Most sources are in that order."""
     changes = pl.any_horizontal(pl.col(name).ne_missing(pl.col(name).shift()) for name in _BOOT)
     starts = samples.select(changes).to_series().arg_true()
-    if samples.select(_BOOT)[starts].n_unique() < len(starts):
+    if not are_surely_distinct(samples.select(_BOOT)[starts]):
         samples = samples.with_row_index("order").sort(pl.min("order").over(_BOOT), "order")
         starts = samples.select(changes).to_series().arg_true()
     return samples, starts.to_numpy().astype(np.int64)

@@ -4,6 +4,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 from bootmatrix.analysis.model import AFFECTED, ALL, Comparison, Estimate, Geomean, Host
 
@@ -67,6 +68,7 @@ def percent(fraction: float) -> str:
     return f"{fraction:.2%}" if size >= 0.00005 else "0%"
 
 
+@lru_cache(maxsize=4096)
 def number(value: float, digits: int = 4) -> str:
     """At least `digits` significant digits, and an exponent only for the very large or small."""
     if 1 <= value < 10**digits - 1:

@@ -5,6 +5,7 @@ A rich Table lays out some thousand rows a second, and a large lab's comparison 
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from rich.cells import cell_len, chop_cells
@@ -49,10 +50,8 @@ class Screen:
         self._lines.append(self._painted("-" * min(self.width, 80), "dim"))
 
     def paragraph(self, text: str, style: str = "", indent: int = 0, bullet: str = "") -> None:
-        lead = " " * indent + bullet
-        for line in _wrapped(_harmless(text), self.width - len(lead)):
-            self._lines.append(self._painted(lead + line.rstrip(), style))
-            lead = " " * len(lead)
+        lines = _paragraph_lines(text, " " * indent + bullet, self.width)
+        self._lines += (self._painted(line, style) for line in lines) if self._colour else lines
 
     def table(self, columns: Sequence[Column], rows: Sequence[Row]) -> None:
         """Empty columns are left out. A label that leaves its cells no room gets a line to itself."""
@@ -121,6 +120,13 @@ def _measured(texts: Sequence[str]) -> tuple[Sequence[str], list[int]]:
         return texts, list(map(len, texts))
     texts = list(map(_harmless, texts))
     return texts, list(map(cell_len, texts))
+
+
+@lru_cache(maxsize=4096)
+def _paragraph_lines(text: str, lead: str, width: int) -> tuple[str, ...]:
+    """Cached, because a large comparison repeats the same notes under thousands of rows."""
+    lines = _wrapped(_harmless(text), width - len(lead))
+    return tuple((" " * len(lead) if number else lead) + line.rstrip() for number, line in enumerate(lines))
 
 
 def _wrapped(text: str, width: int) -> Iterator[str]:

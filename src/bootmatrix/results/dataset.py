@@ -74,9 +74,7 @@ class Dataset:
 
 def as_samples(stretches: pl.DataFrame, values: pl.Series) -> pl.DataFrame:
     """Each row of `stretches` has all columns but `run` and `value`, and labels the next `length` values."""
-    length = pl.col("length").cast(pl.Int64)
-    # A stretch goes on counting where an earlier one of the same boot and metric stopped.
-    offset = length.cum_sum().over(*BOOT_KEY, "workload", "metric") - length.cum_sum()
+    offset = _runs_so_far(stretches) - stretches["length"].cast(pl.Int64).cum_sum()
     labels = stretches.select(*(name for name in SAMPLE_SCHEMA if name not in ("run", "value")), run=offset)
     positions = np.repeat(np.arange(stretches.height, dtype=np.uint32), stretches["length"].to_numpy())
     return (
@@ -84,6 +82,21 @@ def as_samples(stretches: pl.DataFrame, values: pl.Series) -> pl.DataFrame:
         .with_columns(run=pl.col("run") + pl.int_range(1, pl.len() + 1), value=values)
         .select(SAMPLE_SCHEMA.names())
     )
+
+
+def _runs_so_far(stretches: pl.DataFrame) -> pl.Series:
+    """A stretch goes on counting where an earlier one of the same boot and metric stopped."""
+    key = (*BOOT_KEY, "workload", "metric")
+    lengths = stretches["length"].cast(pl.Int64)
+    # A window is slow over many small groups, so it gets only the few that may have a second stretch.
+    repeated = stretches.select(key).hash_rows().is_duplicated().arg_true()
+    counted = stretches[repeated].select(pl.col("length").cast(pl.Int64).cum_sum().over(key))
+    return lengths.clone().scatter(repeated, counted.to_series()) if len(repeated) else lengths
+
+
+def are_surely_distinct(rows: pl.DataFrame) -> bool:
+    """Much quicker than comparing them. Rows whose hashes differ do differ; the rest may."""
+    return rows.hash_rows().n_unique() == rows.height
 
 
 def numbered_runs(samples: pl.DataFrame) -> pl.DataFrame:

@@ -1,7 +1,7 @@
 """Sending lines in batches, and saying what came of it."""
 
 import shlex
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -17,6 +17,8 @@ from bootmatrix.problems import printable
 BATCH_LINES = 5000
 BATCH_CHARACTERS = 2_000_000
 """Well under the 25 MB that InfluxDB takes in one request."""
+_BATCHES_AHEAD = 16
+"""Samples are quick to word and slow to store, and comparisons the reverse."""
 
 
 class Upload:
@@ -27,14 +29,21 @@ class Upload:
         """Points, by measurement."""
 
     def send(self, lines: Iterable[str]) -> None:
-        """In order. The next batch is worded while the server stores this one."""
+        """In order. The next batches are worded while the server stores this one."""
         remaining = batches(lines)
-        with ThreadPoolExecutor(1) as helper:
-            coming: Future[list[str]] = helper.submit(next, remaining, [])
-            while batch := coming.result():
-                coming = helper.submit(next, remaining, [])
+        wording = ThreadPoolExecutor(1)
+
+        def word_next() -> Future[list[str]]:
+            return wording.submit(next, remaining, [])
+
+        try:
+            coming = deque(word_next() for _ in range(_BATCHES_AHEAD))
+            while batch := coming.popleft().result():
+                coming.append(word_next())
                 self._connection.write(batch)
                 self.written.update(line.partition(",")[0] for line in batch)
+        finally:
+            wording.shutdown(cancel_futures=True)
 
     def summary(self) -> str:
         names = ["sweep", "boot", "sample", "comparison", *["change"] * ("change" in self.written)]
