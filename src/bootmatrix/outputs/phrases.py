@@ -1,7 +1,5 @@
 """Ratios and values in words. Percentages are of speed, so "20% slower" takes 25% more time."""
 
-# ruff: noqa: RUF001, RUF002 (the multiplication sign is meant)
-
 import math
 from collections.abc import Sequence
 from functools import lru_cache

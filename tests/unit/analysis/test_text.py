@@ -1,5 +1,3 @@
-# ruff: noqa: RUF001 (the multiplication sign is meant)
-
 import json
 import re
 from dataclasses import replace
