@@ -1,7 +1,7 @@
 """The entry point: all commands, and the turning of errors into exit statuses."""
 
+import os
 import sys
-from importlib.metadata import version
 from typing import Annotated
 
 import typer
@@ -35,6 +35,8 @@ app.add_typer(fleet.app, name="fleet")
 
 def _print_version(wanted: bool) -> None:
     if wanted:
+        from importlib.metadata import version
+
         print(f"bootmatrix {version('bootmatrix')}")
         raise typer.Exit
 
@@ -49,6 +51,8 @@ def _options(
 
 
 def main() -> None:
+    # We use none, and the search for them reads the metadata of every installed package.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     try:
         app()
     except BootmatrixError as error:

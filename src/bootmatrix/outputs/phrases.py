@@ -23,7 +23,7 @@ def change(ratio: float) -> str:
 
 def signed(ratio: float) -> str:
     """The short form, for cells and axes: "+12%", "-8%", or for large changes the ratio itself, "0.04×"."""
-    return _multiple(ratio) if _is_large(ratio) else _signed_percent(ratio)
+    return _multiple(ratio) if _is_large(ratio) else percent(ratio - 1, "+")
 
 
 def result(estimate: Estimate) -> tuple[str, str]:
@@ -46,7 +46,7 @@ def interval(estimate: Estimate) -> str:
         return f"{_factor(1 / high)}× to {_factor(1 / low)}×"
     if _is_large(estimate.ratio):
         return f"{_factor(low)}× to {_factor(high)}×"
-    return f"{_signed_percent(low)} to {signed(high) if high >= 10 else _signed_percent(high)}"
+    return f"{percent(low - 1, '+')} to {_multiple(high) if high >= 10 else percent(high - 1, '+')}"
 
 
 def share(ratio: float) -> str:
@@ -56,17 +56,20 @@ def share(ratio: float) -> str:
     return f"{ratio:.1%}" if abs(ratio - 1) < 0.0995 else f"{ratio:.0%}"
 
 
-def percent(fraction: float) -> str:
-    """0.123 is "12%", 0.0123 is "1.2%" and 0.0003 is "0.03%"."""
+def percent(fraction: float, plus: str = "") -> str:
+    """0.123 is "12%", 0.0123 is "1.2%" and 0.0003 is "0.03%". `plus` goes before a gain."""
     size = abs(fraction)
-    if size >= 0.0995:
-        return f"{fraction:,.0%}"
-    if size >= 0.00095:
-        return f"{fraction:.1%}".replace(".0%", "%")
-    return f"{fraction:.2%}" if size >= 0.00005 else "0%"
+    scale = 100 if size >= 0.0995 else 1000 if size >= 0.00095 else 10_000
+    return _rounded_percent(round(fraction * scale), scale, plus)
 
 
 @lru_cache(maxsize=4096)
+def _rounded_percent(steps: int, scale: int, plus: str) -> str:
+    """A large comparison words some hundred thousand percentages, and few of them differ."""
+    text = f"{steps:,}" if scale == 100 else f"{steps * 100 / scale:g}"
+    return f"{plus * (steps > 0)}{text}%"
+
+
 def number(value: float, digits: int = 4) -> str:
     """At least `digits` significant digits, and an exponent only for the very large or small."""
     if 1 <= value < 10**digits - 1:
@@ -123,12 +126,17 @@ def next_step(estimate: Estimate) -> str:
             return "the boots give no measure of the noise"
         return "one boot a side gives no measure of the noise; run 5 rounds"
     factor = 1 + estimate.detectable
-    seen = f"could have seen {_multiple(factor) if _is_large(factor) else percent(estimate.detectable)}"
-    if estimate.low and estimate.high and not estimate.low <= 1 <= estimate.high:
-        seen = f"may be chance among so many metrics; {seen}"
-    if estimate.rounds_needed is None:
+    visible = _multiple(factor) if factor >= FACTOR_FROM else percent(estimate.detectable)
+    excludes_no_change = bool(estimate.low and estimate.high and not estimate.low <= 1 <= estimate.high)
+    return _way_to_settle(visible, excludes_no_change, estimate.rounds_needed)
+
+
+@lru_cache(maxsize=4096)
+def _way_to_settle(visible: str, excludes_no_change: bool, rounds: int | None) -> str:
+    seen = "may be chance among so many metrics; " * excludes_no_change + f"could have seen {visible}"
+    if rounds is None:
         return f"{seen}; more rounds are unlikely to settle it"
-    return f"{seen}; about {count(estimate.rounds_needed, 'round')} would settle it"
+    return f"{seen}; about {count(rounds, 'round')} would settle it"
 
 
 def _is_large(ratio: float) -> bool:
@@ -141,8 +149,3 @@ def _factor(ratio: float) -> str:
 
 def _multiple(ratio: float) -> str:
     return f"{_factor(ratio)}×"
-
-
-def _signed_percent(ratio: float) -> str:
-    size = percent(ratio - 1)
-    return f"+{size}" if ratio > 1 and size != "0%" else size

@@ -6,6 +6,7 @@ A rich Table lays out some thousand rows a second, and a large lab's comparison 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import repeat
 from typing import NamedTuple
 
 from rich.cells import cell_len, chop_cells
@@ -105,6 +106,8 @@ def _taken(columns: Sequence[Column], widths: Sequence[int]) -> int:
 
 def _padded(texts: Sequence[str], sizes: Sequence[int], column: Column) -> list[str]:
     width, gap = max(sizes), " " * column.gap
+    if sizes == list(map(len, texts)):
+        return [gap + text for text in map(str.rjust if column.right else str.ljust, texts, repeat(width))]
     if column.right:
         return [f"{gap}{' ' * (width - size)}{text}" for text, size in zip(texts, sizes, strict=True)]
     return [f"{gap}{text}{' ' * (width - size)}" for text, size in zip(texts, sizes, strict=True)]
