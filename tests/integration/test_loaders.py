@@ -194,9 +194,18 @@ def test_grubenv_is_read_by_the_real_tool(lab, grubenv, check):
     assert checks(lab) == [check]
 
 
-def test_a_missing_kernel_file_is_named_as_the_cause(lab):
+def test_a_host_whose_running_kernel_was_removed_is_not_rebooted(lab):
     tree = lab.add(layout="debian")
     (tree.root / "boot" / KERNEL).unlink()
+    lab.experiment()
+    lab.sweep()
+    assert lab.journal() == []
+    assert "is not installed" in sweep_gaps(lab.results)[0]
+
+
+def test_a_file_that_grub_cannot_load_is_named_as_the_cause(lab):
+    tree = lab.add(layout="debian")
+    (tree.root / "boot" / INITRD).unlink()
     before = tree.lasting_files()
     lab.experiment()
     lab.sweep()

@@ -76,6 +76,7 @@ done
 # GRUB names the kernel from the top of whichever file system holds it.
 image=$(sed -n 's/.*BOOT_IMAGE=\([^ ]*\).*/\1/p' "$root/proc/cmdline")
 section kernel_files
-find "$root/boot/" "$root/" -maxdepth 1 -name "${image##*/}" 2>/dev/null
-find "$root/boot/" -mindepth 2 -maxdepth 4 -name "${image##*/}" 2>/dev/null
+for path in "$root" "$root/boot" "$root"/boot/* "$root"/boot/*/* "$root"/boot/*/*/*; do
+    [ ! -f "$path/${image##*/}" ] || printf '%s\n' "$path"
+done
 section end
