@@ -1,16 +1,21 @@
 """What differed between two configs although neither asked for it, and configs that changed nothing."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from bootmatrix.analysis.model import Host
 from bootmatrix.analysis.notices import Notice, listed
 from bootmatrix.kernel.cmdline import split_arguments
 from bootmatrix.results.dataset import Dataset
-from bootmatrix.results.records import BootRecord, HostRecord
 from bootmatrix.state.differences import same_effect, unasked_differences
-from bootmatrix.state.observed import ObservedState
+
+if TYPE_CHECKING:
+    from bootmatrix.results.records import BootRecord, HostRecord
+    from bootmatrix.state.observed import ObservedState
 
 
 @dataclass

@@ -46,12 +46,19 @@ def batches(boots: Boots, configs: Sequence[str], baseline: str) -> Iterator[Bat
         .select("boot", "log", "position", "first", "count", *places.columns[5:])
         .collect()
     )
-    for (count, rows, slots), alike in placed.partition_by("count", "rows", "slots", as_dict=True).items():
+    for alike in _parts(placed, "count", "rows", "slots"):
+        count, rows, slots = alike.select("count", "rows", "slots").row(0)
         hosts_in_a_batch = max(1, _CELLS_IN_A_BATCH // (count * slots * max(rows, slots)))
         number = pl.col("host_number").rank("dense").cast(pl.Int64) - 1
         numbered = alike.with_columns(batch=number // hosts_in_a_batch, layer=number % hosts_in_a_batch)
-        for part in numbered.partition_by("batch"):
+        for part in _parts(numbered, "batch"):
             yield _batch(part, (count, rows, slots))
+
+
+def _parts(table: pl.DataFrame, *key: str) -> list[pl.DataFrame]:
+    """Most labs' hosts are all alike, and partition_by would copy them for nothing."""
+    is_whole = table.height and all(table[name].min() == table[name].max() for name in key)
+    return [table] if is_whole else table.partition_by(key)
 
 
 def _places(values: pl.DataFrame, configs: Sequence[str], baseline: str) -> pl.DataFrame:

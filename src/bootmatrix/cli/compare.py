@@ -107,14 +107,16 @@ def _fraction(option: str, text: str) -> float:
 
 
 def _write(analysis: "Analysis", output_format: Format) -> None:
-    from bootmatrix.outputs import data, markdown, terminal
-
     if output_format is Format.TEXT:
+        from bootmatrix.outputs import terminal
+
         on_screen = sys.stdout.isatty()
         colour = on_screen and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
         text = terminal.render(analysis, shutil.get_terminal_size().columns if on_screen else 80, colour)
         encoding = sys.stdout.encoding
     else:
+        from bootmatrix.outputs import data, markdown
+
         writers = {Format.JSON: data.as_json, Format.CSV: data.as_csv, Format.MARKDOWN: markdown.render}
         text, encoding = writers[output_format](analysis), "utf-8"
     sys.stdout.buffer.write(f"{text}\n".encode(encoding, errors="replace"))

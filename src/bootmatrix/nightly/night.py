@@ -16,7 +16,8 @@ from bootmatrix.nightly.child import Child, running, stop_requests
 from bootmatrix.nightly.deadline import Deadline, read_deadline
 from bootmatrix.nightly.lock import night_lock
 from bootmatrix.nightly.summary import Summary
-from bootmatrix.results.folder import MANIFEST, SweepFolder
+from bootmatrix.results import MANIFEST
+from bootmatrix.results.folder import SweepFolder
 from bootmatrix.workloads.catalog import default_catalog
 
 _STOPPED = 130

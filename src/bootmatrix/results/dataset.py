@@ -1,14 +1,19 @@
 """Samples from any source, in the one shape that comparisons, reports and exports read."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
-from bootmatrix.results.folder import SweepFolder
-from bootmatrix.results.records import BootRecord, HostRecord, Manifest
+if TYPE_CHECKING:
+    from bootmatrix.results.folder import SweepFolder
+    from bootmatrix.results.records import BootRecord, HostRecord, Manifest
+
 
 SAMPLE_SCHEMA = pl.Schema(
     {
@@ -77,9 +82,16 @@ def as_samples(stretches: pl.DataFrame, values: pl.Series) -> pl.DataFrame:
     offset = _runs_so_far(stretches) - stretches["length"].cast(pl.Int64).cum_sum()
     labels = stretches.select(*(name for name in SAMPLE_SCHEMA if name not in ("run", "value")), run=offset)
     positions = np.repeat(np.arange(stretches.height, dtype=np.uint32), stretches["length"].to_numpy())
+    # A literal is stored once, however many rows it labels.
+    constants = [
+        pl.lit(column[0], SAMPLE_SCHEMA[column.name]).alias(column.name)
+        for column in labels.drop("run")
+        if len(column) and column.eq_missing(column.head(1)).all()
+    ]
+    varying = labels.drop(constant.meta.output_name() for constant in constants)
     return (
-        labels.cast({name: SAMPLE_SCHEMA[name] for name in labels.columns})[pl.Series(positions)]
-        .with_columns(run=pl.col("run") + pl.int_range(1, pl.len() + 1), value=values)
+        varying.cast({name: SAMPLE_SCHEMA[name] for name in varying.columns})[pl.Series(positions)]
+        .with_columns(*constants, run=pl.col("run") + pl.int_range(1, pl.len() + 1), value=values)
         .select(SAMPLE_SCHEMA.names())
     )
 
@@ -88,10 +100,12 @@ def _runs_so_far(stretches: pl.DataFrame) -> pl.Series:
     """A stretch goes on counting where an earlier one of the same boot and metric stopped."""
     key = (*BOOT_KEY, "workload", "metric")
     lengths = stretches["length"].cast(pl.Int64)
+    if are_surely_distinct(stretches.select(key)):
+        return lengths
     # A window is slow over many small groups, so it gets only the few that may have a second stretch.
     repeated = stretches.select(key).hash_rows().is_duplicated().arg_true()
     counted = stretches[repeated].select(pl.col("length").cast(pl.Int64).cum_sum().over(key))
-    return lengths.clone().scatter(repeated, counted.to_series()) if len(repeated) else lengths
+    return lengths.clone().scatter(repeated, counted.to_series())
 
 
 def are_surely_distinct(rows: pl.DataFrame) -> bool:

@@ -9,9 +9,8 @@ from urllib.parse import quote
 from pydantic import BaseModel, ValidationError
 
 from bootmatrix.errors import InputError
+from bootmatrix.results import MANIFEST
 from bootmatrix.results.records import FORMAT_VERSION, BootRecord, HostRecord, Manifest
-
-MANIFEST = "manifest.json"
 
 
 @dataclass(frozen=True)

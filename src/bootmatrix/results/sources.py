@@ -6,13 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from bootmatrix.errors import InputError
+from bootmatrix.results import MANIFEST
 from bootmatrix.results.combine import combine
 from bootmatrix.results.dataset import Dataset
 from bootmatrix.results.distinct import Found, with_distinct_ids, without_repeats
-from bootmatrix.results.folder import MANIFEST, find_sweeps
 from bootmatrix.results.pts import document
 from bootmatrix.results.pts.reader import read_pts
-from bootmatrix.results.sweep_reader import read_sweep
 from bootmatrix.results.table import reader as table
 from bootmatrix.textfile import read_bytes
 
@@ -59,6 +58,10 @@ def _read(path: Path, every_sweep: bool) -> list[Dataset]:
 
 
 def _read_folder(path: Path, every_sweep: bool) -> list[Dataset]:
+    # Building the models of the records takes longer than reading most tables.
+    from bootmatrix.results.folder import find_sweeps
+    from bootmatrix.results.sweep_reader import read_sweep
+
     folders = find_sweeps(path)
     if len(folders) > 1 and not every_sweep:
         return [_as_newest(read_sweep(folders[-1]), len(folders), path)]

@@ -1,8 +1,12 @@
 """The generation of a CPU, from the numbers in /proc/cpuinfo."""
 
-from dataclasses import dataclass
+from __future__ import annotations
 
-from bootmatrix.state.observed import Cpu
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from bootmatrix.state.observed import Cpu
 
 
 @dataclass(frozen=True, order=True)
@@ -80,6 +84,7 @@ _ROWS = (
     _amd("Zen 6", 0x1A, (0x50, 0x5F), (0x80, 0xAF), (0xC0, 0xCF), (0xD8, 0xEF)),
 )
 _NAMES = list(dict.fromkeys(row.name for row in _ROWS))
+UNKNOWN_ORDER = len(_NAMES)
 
 
 def generation(cpu: Cpu) -> Generation:
@@ -88,5 +93,5 @@ def generation(cpu: Cpu) -> Generation:
         if row.holds(cpu):
             return Generation(_NAMES.index(row.name), row.name)
     if cpu.name or cpu.family is None:
-        return Generation(len(_NAMES), cpu.name or "unknown")
-    return Generation(len(_NAMES), f"{cpu.vendor} family {cpu.family} model {cpu.model}".strip())
+        return Generation(UNKNOWN_ORDER, cpu.name or "unknown")
+    return Generation(UNKNOWN_ORDER, f"{cpu.vendor} family {cpu.family} model {cpu.model}".strip())

@@ -1,6 +1,9 @@
 """Comparing what two boots of one host observed."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from bootmatrix.kernel.cmdline import join_arguments, parameter_name, split_arguments
 from bootmatrix.kernel.known import setting
@@ -8,7 +11,9 @@ from bootmatrix.kernel.parameters import is_mitigation_argument, may_stop_smt
 from bootmatrix.state.checks.modes import IDLE, OFF, UNAFFECTED, read_mode
 from bootmatrix.state.checks.switches import SWITCHES
 from bootmatrix.state.decode import plain
-from bootmatrix.state.observed import ObservedState
+
+if TYPE_CHECKING:
+    from bootmatrix.state.observed import ObservedState
 
 # The boot loader's own, and those that every test boot gets.
 _BOOKKEEPING = (

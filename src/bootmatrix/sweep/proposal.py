@@ -14,7 +14,8 @@ from bootmatrix.experiment.model import Experiment
 from bootmatrix.experiment.plan import Plan
 from bootmatrix.experiment.planner import make_plan
 from bootmatrix.experiment.selection import Inventory, select_hosts
-from bootmatrix.results.folder import MANIFEST, SweepFolder, find_sweeps
+from bootmatrix.results import MANIFEST
+from bootmatrix.results.folder import SweepFolder, find_sweeps
 from bootmatrix.workloads.catalog import Catalog, default_catalog
 
 _SWEEP_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.:+-]{0,63}")

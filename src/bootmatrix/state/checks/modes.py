@@ -1,10 +1,15 @@
 """The mode that a mitigation is in, read from its sysfs file."""
 
+from __future__ import annotations
+
 import re
+from typing import TYPE_CHECKING
 
 from bootmatrix.state.checks.switches import Switch
 from bootmatrix.state.decode import decode_vulnerability, plain
-from bootmatrix.state.observed import ObservedState
+
+if TYPE_CHECKING:
+    from bootmatrix.state.observed import ObservedState
 
 OFF = "off"
 NO_MICROCODE = "no microcode"
