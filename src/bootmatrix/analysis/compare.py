@@ -1,6 +1,7 @@
 """The comparison of a dataset's configs, with all that a reader should be warned of."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields
 from itertools import groupby
 from operator import attrgetter
@@ -43,18 +44,23 @@ def compare(
     hosts = describe_hosts(dataset, boots, confounds, baseline)
     _check(selection, dataset, hosts)
 
-    tables = tabulate(boots, Question(dataset.configs, baseline, indices, margin, all_pairs))
-    values = boots.values.with_columns(outlier=tables.outliers)
+    # The statistics keep one core busy, and what does not need them can have another.
+    with ThreadPoolExecutor(1) as aside:
+        unusable = aside.submit(list, quality.unusable_values(dataset.samples))
+        one_sided = aside.submit(list, caveats.one_sided_metrics(boots.values, hosts, baseline))
+        noisy = aside.submit(list, quality.noisy_boots(boots.values))
+        dots = aside.submit(_dots, boots.values, baseline)
+        tables = tabulate(boots, Question(dataset.configs, baseline, indices, margin, all_pairs))
     comparisons, geomeans = _in_order(tables, boots, hosts)
     notices = [
         *caveats.uncomparable_hosts(hosts, baseline),
         *confounds.notices(hosts, baseline, all_pairs),
         *moved_controls(comparisons),
         *caveats.weak_comparisons(comparisons),
-        *quality.unusable_values(dataset.samples),
-        *caveats.one_sided_metrics(values, hosts, baseline),
-        *quality.outlying_boots(values),
-        *quality.noisy_boots(values),
+        *unusable.result(),
+        *one_sided.result(),
+        *quality.outlying_boots(boots.values.with_columns(outlier=tables.outliers)),
+        *noisy.result(),
     ]
     board = NoticeBoard(notices)
     compared = list(_comparisons(selection.rows(comparisons, baseline), board))
@@ -71,7 +77,7 @@ def compare(
         geomeans=tuple(one for one in means if one.baseline == baseline),
         pair_comparisons=tuple(one for one in compared if all_pairs and one.baseline != baseline),
         pair_geomeans=tuple(one for one in means if all_pairs and one.baseline != baseline),
-        boots=selection.rows(_dots(values, baseline), baseline),
+        boots=selection.rows(dots.result().with_columns(outlier=tables.outliers), baseline),
         warnings=_warnings(dataset, shown_hosts, shown_notices, baseline),
     )
 
@@ -111,8 +117,9 @@ def _by_pair(
 def _comparisons(table: pl.DataFrame, board: NoticeBoard) -> Iterator[Comparison]:
     for warnings, results in _by_pair(table, Comparison, board):
         for one in results:
-            metric = (one.workload, one.metric)
-            one.warnings = warnings.about([metric]) if metric in warnings.by_metric else warnings.general
+            one.warnings = warnings.general
+            if warnings.by_metric and (metric := (one.workload, one.metric)) in warnings.by_metric:
+                one.warnings = warnings.about([metric])
             yield one
 
 
@@ -133,7 +140,7 @@ def _dots(values: pl.DataFrame, baseline: str) -> pl.DataFrame:
     log = pl.col("log")
     typical = pl.when(pl.col("config") == baseline).then(log).mean().over("series")
     return values.select(
-        *("host", "config", "workload", "metric", "primary", "unit", "group", "round", "runs", "outlier"),
+        *("host", "config", "workload", "metric", "primary", "unit", "group", "round", "runs"),
         value=(log * pl.col("sign")).exp().round_sig_figs(_DIGITS),
         ratio=(log - typical).exp().round_sig_figs(_DIGITS),
     )

@@ -92,8 +92,8 @@ class Analysis:
     boots: pl.DataFrame
     """One row for each metric of each boot.
 
-    Columns: host, config, workload, metric, primary, unit, group, round, runs, outlier, value (the geometric
-    mean of the runs) and ratio (against the baseline's typical value; null where there is none).
+    Columns: host, config, workload, metric, primary, unit, group, round, runs, value (the geometric mean of
+    the runs), ratio (against the baseline's typical value; null where there is none) and outlier.
     """
     warnings: tuple[str, ...]
     """Each names what it is about. They include the warnings of all results against the baseline."""

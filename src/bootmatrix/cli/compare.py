@@ -64,6 +64,8 @@ def compare(
     band = _fraction("--margin", margin)
     tolerated = None if fail_on_regression is None else _fraction("--fail-on-regression", fail_on_regression)
 
+    # Our matrices are tiny, and idle BLAS threads spin on the cores that reading needs.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     with _without_collector():
         from bootmatrix.results.sources import load_sources
 

@@ -42,11 +42,11 @@ def interval(estimate: Estimate) -> str:
     low, high = estimate.low, estimate.high
     if low is None or high is None:
         return ""
-    if estimate.ratio <= 1 / FACTOR_FROM and estimate.verdict == "slower":
+    if not _is_large(estimate.ratio):
+        return f"{percent(low - 1, '+')} to {_multiple(high) if high >= 10 else percent(high - 1, '+')}"
+    if estimate.ratio < 1 and estimate.verdict == "slower":
         return f"{_factor(1 / high)}× to {_factor(1 / low)}×"
-    if _is_large(estimate.ratio):
-        return f"{_factor(low)}× to {_factor(high)}×"
-    return f"{percent(low - 1, '+')} to {_multiple(high) if high >= 10 else percent(high - 1, '+')}"
+    return f"{_factor(low)}× to {_factor(high)}×"
 
 
 def share(ratio: float) -> str:
@@ -58,8 +58,7 @@ def share(ratio: float) -> str:
 
 def percent(fraction: float, plus: str = "") -> str:
     """0.123 is "12%", 0.0123 is "1.2%" and 0.0003 is "0.03%". `plus` goes before a gain."""
-    size = abs(fraction)
-    scale = 100 if size >= 0.0995 else 1000 if size >= 0.00095 else 10_000
+    scale = 10_000 if -0.00095 < fraction < 0.00095 else 1000 if -0.0995 < fraction < 0.0995 else 100
     return _rounded_percent(round(fraction * scale), scale, plus)
 
 
@@ -72,8 +71,12 @@ def _rounded_percent(steps: int, scale: int, plus: str) -> str:
 
 def number(value: float, digits: int = 4) -> str:
     """At least `digits` significant digits, and an exponent only for the very large or small."""
-    if 1 <= value < 10**digits - 1:
-        return f"{value:,.{digits}g}"
+    if digits == 4 and value >= 1:
+        # The usual cases, which these formats serve several times quicker than the general one.
+        if value < 999.5:
+            return f"{value:.4g}"
+        if 1000 <= value < 1e12:
+            return f"{round(value):,}"
     if value == 0:
         return "0"
     if not 1e-4 <= abs(value) < 1e12:

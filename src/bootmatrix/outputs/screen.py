@@ -3,11 +3,10 @@
 A rich Table lays out some thousand rows a second, and a large lab's comparison has tens of thousands.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import repeat
-from typing import NamedTuple
 
 from rich.cells import cell_len, chop_cells
 from rich.style import Style
@@ -25,7 +24,8 @@ class Column:
     """The spaces before it."""
 
 
-class Row(NamedTuple):
+@dataclass(slots=True)
+class Row:
     label: str
     cells: Sequence[str] = ()
     style: str = ""
@@ -64,7 +64,7 @@ class Screen:
             columns = [replace(column, gap=1) for column in columns]
         room = min(self.width - _taken(columns, widths), max(label_sizes))
         padded = (
-            _padded(self._painted_column(texts, full, at), sizes, columns[at])
+            _padded(self._painted_column(texts, full, at), sizes, widths[at], columns[at])
             for at, (texts, sizes) in enumerate(cells)
             if widths[at]
         )
@@ -72,7 +72,8 @@ class Screen:
         for row in rows:
             label, size, line = next(lines) if row.cells else ("", 0, "")
             if line and size <= room:
-                self._lines.append(f"{self._painted(label, row.style)}{' ' * (room - size)}{line}".rstrip())
+                label = self._painted(label, row.style) if row.style else label
+                self._lines.append(f"{label}{' ' * (room - size)}{line}".rstrip())
             else:
                 self.paragraph(row.label, row.style, row.indent)
                 if room < 0:
@@ -104,10 +105,12 @@ def _taken(columns: Sequence[Column], widths: Sequence[int]) -> int:
     return sum(column.gap + width for column, width in zip(columns, widths, strict=True) if width)
 
 
-def _padded(texts: Sequence[str], sizes: Sequence[int], column: Column) -> list[str]:
-    width, gap = max(sizes), " " * column.gap
-    if sizes == list(map(len, texts)):
-        return [gap + text for text in map(str.rjust if column.right else str.ljust, texts, repeat(width))]
+def _padded(texts: Sequence[str], sizes: Sequence[int], width: int, column: Column) -> Iterable[str]:
+    gap = " " * column.gap
+    if sum(sizes) == len(whole := "".join(texts)) and whole.isascii():
+        if column.right:
+            return map(str.rjust, texts, repeat(column.gap + width))
+        return map(gap.__add__, map(str.ljust, texts, repeat(width)))
     if column.right:
         return [f"{gap}{' ' * (width - size)}{text}" for text, size in zip(texts, sizes, strict=True)]
     return [f"{gap}{text}{' ' * (width - size)}" for text, size in zip(texts, sizes, strict=True)]

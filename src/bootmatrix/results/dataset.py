@@ -100,10 +100,11 @@ def _runs_so_far(stretches: pl.DataFrame) -> pl.Series:
     """A stretch goes on counting where an earlier one of the same boot and metric stopped."""
     key = (*BOOT_KEY, "workload", "metric")
     lengths = stretches["length"].cast(pl.Int64)
-    if are_surely_distinct(stretches.select(key)):
+    hashes = stretches.select(key).hash_rows()
+    if hashes.n_unique() == stretches.height:
         return lengths
     # A window is slow over many small groups, so it gets only the few that may have a second stretch.
-    repeated = stretches.select(key).hash_rows().is_duplicated().arg_true()
+    repeated = hashes.is_duplicated().arg_true()
     counted = stretches[repeated].select(pl.col("length").cast(pl.Int64).cum_sum().over(key))
     return lengths.clone().scatter(repeated, counted.to_series())
 

@@ -2,6 +2,7 @@
 
 import codecs
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -52,14 +53,15 @@ def read_cells(path: Path, data: bytes) -> tuple[Cells, Cells]:
     data = _as_utf8(path, data)
     header = find_header(path, data)
     stretches, values = [], []
-    for frame in read_rows(path, data, header):
-        if not frame.is_empty():
-            stretches.append(_stretches(frame.drop("value")))
-            values.append(frame.select("row", "value"))
+    with ThreadPoolExecutor(1) as aside:
+        for frame in read_rows(path, data, header):
+            if not frame.is_empty():
+                stretches.append(aside.submit(_stretches, frame.drop("value")))
+                values.append(frame.select("row", "value"))
     if not values:
         raise InputError(f"{path}: has a header but no samples. Add one row for each sample.")
     return (
-        Cells(path, header.separator, pl.concat(stretches, rechunk=True)),
+        Cells(path, header.separator, pl.concat([piece.result() for piece in stretches], rechunk=True)),
         Cells(path, header.separator, pl.concat(values)),
     )
 

@@ -1,5 +1,6 @@
 """A sample table as one dataset for each sweep in it."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import polars as pl
@@ -31,26 +32,34 @@ _CELL_READERS = {
 def read_table(path: Path, data: bytes) -> list[Dataset]:
     """Oldest first, where the table has times."""
     cells, value_cells = read_cells(path, data)
-    labels = cells.frame.select(
-        "row", "length", *(cells.read(name, *how) for name, how in _CELL_READERS.items())
-    )
-    values, warnings = read_values(value_cells)
+    # Polars gives a step on one column one core, so such steps run side by side.
+    with ThreadPoolExecutor(2) as pool:
+        numbers = pool.submit(read_values, value_cells)
+        label_columns = pool.map(lambda name: cells.read(name, *_CELL_READERS[name]), _CELL_READERS)
+    labels = cells.frame.select("row", "length", *label_columns)
+    values, warnings = numbers.result()
     check_times(cells, labels)
     labels = _with_sweeps(cells, labels)
     if labels["sweep"].n_unique() > SWEEP_LIMIT:
         raise InputError(f"{path}: holds more sweeps than the limit of {SWEEP_LIMIT:,}. Split it by date.")
-    facts = labels.drop("length", "round")
-    facts = facts.unique(facts.drop("row").columns, keep="first", maintain_order=True).cast(
-        {_TEXT: pl.String}
-    )
     exported = all(name in cells.frame for name in columns.OPTIONAL)
-    check_agreement(cells, facts)
-    warnings += check_spellings(cells, facts, exported)
-    samples = _by_sweep(as_samples(_with_defaults(labels), values))
+    with ThreadPoolExecutor(1) as aside:
+        every_sample = aside.submit(lambda: as_samples(_with_defaults(labels), values))
+        facts = _facts(labels)
+        check_agreement(cells, facts)
+        warnings += check_spellings(cells, facts, exported)
+    samples = _by_sweep(every_sample.result())
     oldest_first = _by_sweep(facts.sort(pl.col("time").max().over("sweep"), maintain_order=True))
     return [
         _dataset(cells, samples[sweep], about, warnings, exported) for sweep, about in oldest_first.items()
     ]
+
+
+def _facts(labels: pl.DataFrame) -> pl.DataFrame:
+    """What the rows say besides their round and value, each thing once, with the first row that says it."""
+    facts = labels.drop("length", "round")
+    distinct = facts.unique(facts.drop("row").columns, keep="first", maintain_order=True)
+    return distinct.cast({_TEXT: pl.String})
 
 
 def _by_sweep(table: pl.DataFrame) -> dict[tuple[str, ...], pl.DataFrame]:

@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from bootmatrix.errors import InputError
@@ -40,9 +41,14 @@ def _read_regular(piece: bytes, header: Header) -> pl.DataFrame | None:
         frame = pl.read_csv(piece, has_header=False, separator=header.separator, schema=schema)
     except pl.exceptions.PolarsError:
         return None
-    if frame.height != piece.count(b"\n") + (not piece.endswith(b"\n")):
+    if frame.height != _lines(piece):
         return None
     return frame.select(pl.col(str(at)).fill_null("").alias(name) for name, at in header.known.items())
+
+
+def _lines(piece: bytes) -> int:
+    # Several times quicker than bytes.count.
+    return int(np.count_nonzero(np.frombuffer(piece, np.uint8) == ord("\n"))) + (not piece.endswith(b"\n"))
 
 
 def _read_irregular(path: Path, rest: bytes, header: Header, first_row: int) -> Iterator[pl.DataFrame]:
