@@ -77,7 +77,8 @@ def _metric_rows(comparisons: list[Comparison]) -> Iterator[Row]:
             phrases.number(one.value),
             one.unit * (not units_in_labels),
         )
-        note = _advice(one) if one.primary and one.workload != CONTROL else ""
+        is_open = one.verdict == "inconclusive" and one.primary and one.workload != CONTROL
+        note = _advice(one) if is_open else ""
         if one.primary and not units_in_labels:
             yield _row(phrases.subject(one), values, one, 0, note)
         else:

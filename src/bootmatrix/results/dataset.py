@@ -100,7 +100,7 @@ def _runs_so_far(stretches: pl.DataFrame) -> pl.Series:
     """A stretch goes on counting where an earlier one of the same boot and metric stopped."""
     key = (*BOOT_KEY, "workload", "metric")
     lengths = stretches["length"].cast(pl.Int64)
-    hashes = stretches.select(key).hash_rows()
+    hashes = stretches.select(pl.col(key).to_physical()).hash_rows()
     if hashes.n_unique() == stretches.height:
         return lengths
     # A window is slow over many small groups, so it gets only the few that may have a second stretch.

@@ -75,5 +75,6 @@ def _as_utf8(path: Path, data: bytes) -> bytes:
 
 def _stretches(labels: pl.DataFrame) -> pl.DataFrame:
     label = pl.exclude("row")
-    starts = labels.select(pl.any_horizontal(label.ne_missing(label.shift())).arg_true()).to_series()
-    return labels[starts].with_columns(length=starts.shift(-1, fill_value=labels.height) - starts)
+    is_start = labels.select(pl.any_horizontal(label.ne_missing(label.shift()))).to_series()
+    starts = is_start.arg_true()
+    return labels.filter(is_start).with_columns(length=starts.shift(-1, fill_value=labels.height) - starts)
