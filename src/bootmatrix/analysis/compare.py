@@ -1,10 +1,8 @@
 """The comparison of a dataset's configs, with all that a reader should be warned of."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields
-from itertools import groupby
-from operator import attrgetter
+from itertools import islice
 from typing import TypeVar
 
 import polars as pl
@@ -44,26 +42,21 @@ def compare(
     hosts = describe_hosts(dataset, boots, confounds, baseline)
     _check(selection, dataset, hosts)
 
-    # The statistics keep one core busy, and what does not need them can have another.
-    with ThreadPoolExecutor(1) as aside:
-        unusable = aside.submit(list, quality.unusable_values(dataset.samples))
-        one_sided = aside.submit(list, caveats.one_sided_metrics(boots.values, hosts, baseline))
-        noisy = aside.submit(list, quality.noisy_boots(boots.values))
-        dots = aside.submit(_dots, boots.values, baseline)
-        tables = tabulate(boots, Question(dataset.configs, baseline, indices, margin, all_pairs))
+    tables = tabulate(boots, Question(dataset.configs, baseline, indices, margin, all_pairs))
+    values = boots.values.with_columns(outlier=tables.outliers)
     comparisons, geomeans = _in_order(tables, boots, hosts)
     notices = [
         *caveats.uncomparable_hosts(hosts, baseline),
         *confounds.notices(hosts, baseline, all_pairs),
         *moved_controls(comparisons),
         *caveats.weak_comparisons(comparisons),
-        *unusable.result(),
-        *one_sided.result(),
-        *quality.outlying_boots(boots.values.with_columns(outlier=tables.outliers)),
-        *noisy.result(),
+        *quality.unusable_values(dataset.samples),
+        *caveats.one_sided_metrics(values, hosts, baseline),
+        *quality.outlying_boots(values),
+        *quality.noisy_boots(values),
     ]
     board = NoticeBoard(notices)
-    compared = list(_comparisons(selection.rows(comparisons, baseline), board))
+    compared = _comparisons(selection.rows(comparisons, baseline), board)
     means = list(_geomeans(selection.rows(geomeans, baseline), boots, board))
     shown_hosts = tuple(host for host in hosts if selection.has_host(host.name))
     shown_notices = [notice for notice in notices if selection.has_notice(notice, baseline)]
@@ -77,7 +70,7 @@ def compare(
         geomeans=tuple(one for one in means if one.baseline == baseline),
         pair_comparisons=tuple(one for one in compared if all_pairs and one.baseline != baseline),
         pair_geomeans=tuple(one for one in means if all_pairs and one.baseline != baseline),
-        boots=selection.rows(dots.result().with_columns(outlier=tables.outliers), baseline),
+        find_boots=lambda: selection.rows(_dots(values, baseline), baseline),
         warnings=_warnings(dataset, shown_hosts, shown_notices, baseline),
     )
 
@@ -104,23 +97,26 @@ def _in_order(tables: Tables, boots: Boots, hosts: Sequence[Host]) -> tuple[pl.D
 
 def _by_pair(
     table: pl.DataFrame, kind: type[_Result], board: NoticeBoard
-) -> Iterator[tuple[PairWarnings, Iterator[_Result]]]:
+) -> Iterator[tuple[PairWarnings, list[_Result]]]:
+    """`table` has each pair's rows together."""
     if table.is_empty():
         return
     columns = table.select(field.name for field in fields(kind) if not field.kw_only)
     rounded = columns.with_columns(pl.col(pl.Float64).round_sig_figs(_DIGITS))
     results = map(kind, *(column.to_list() for column in rounded))
-    for pair, of_pair in groupby(results, attrgetter("host", "config", "baseline")):
-        yield board.pair(*pair), of_pair
+    for *pair, count in table.group_by("host", "config", "baseline", maintain_order=True).len().iter_rows():
+        yield board.pair(*pair), list(islice(results, count))
 
 
-def _comparisons(table: pl.DataFrame, board: NoticeBoard) -> Iterator[Comparison]:
+def _comparisons(table: pl.DataFrame, board: NoticeBoard) -> list[Comparison]:
+    found: list[Comparison] = []
     for warnings, results in _by_pair(table, Comparison, board):
-        for one in results:
-            one.warnings = warnings.general
-            if warnings.by_metric and (metric := (one.workload, one.metric)) in warnings.by_metric:
-                one.warnings = warnings.about([metric])
-            yield one
+        found += results
+        if warnings.general or warnings.by_metric:
+            for one in results:
+                metric = (one.workload, one.metric)
+                one.warnings = warnings.about([metric]) if metric in warnings.by_metric else warnings.general
+    return found
 
 
 def _geomeans(table: pl.DataFrame, boots: Boots, board: NoticeBoard) -> Iterator[Geomean]:
@@ -140,7 +136,7 @@ def _dots(values: pl.DataFrame, baseline: str) -> pl.DataFrame:
     log = pl.col("log")
     typical = pl.when(pl.col("config") == baseline).then(log).mean().over("series")
     return values.select(
-        *("host", "config", "workload", "metric", "primary", "unit", "group", "round", "runs"),
+        *("host", "config", "workload", "metric", "primary", "unit", "group", "round", "runs", "outlier"),
         value=(log * pl.col("sign")).exp().round_sig_figs(_DIGITS),
         ratio=(log - typical).exp().round_sig_figs(_DIGITS),
     )

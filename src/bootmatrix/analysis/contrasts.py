@@ -77,7 +77,9 @@ def contrasts(fit: Fit, values: Floats, pairs: Pairs) -> Contrasts:
     boots, baseline_boots = count[..., pairs.config], count[..., pairs.baseline]
     single = np.minimum(boots, baseline_boots) < 2
     paired = (shared > 0) & (single | np.where(apart, shared > 1, pooled.df > 0))
-    best = pooled.unless(apart & ~single, own).unless(~paired, _welch(count, mean, variance, pairs))
+    best = pooled.unless(apart & ~single, own)
+    if not paired.all():
+        best = best.unless(~paired, _welch(count, mean, variance, pairs))
     error = np.where(single, np.nan, best.error)
     return Contrasts(best.effect, error, best.df, best.dilution, paired, boots, baseline_boots)
 

@@ -1,6 +1,8 @@
 """What a comparison yields. A ratio is a speed against the baseline's: above 1 is always better."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 import polars as pl
@@ -89,11 +91,15 @@ class Analysis:
     pair_comparisons: tuple[Comparison, ...] = ()
     pair_geomeans: tuple[Geomean, ...] = ()
     """Against every other config as the baseline. Empty unless all pairs were asked for."""
-    boots: pl.DataFrame
-    """One row for each metric of each boot.
-
-    Columns: host, config, workload, metric, primary, unit, group, round, runs, value (the geometric mean of
-    the runs), ratio (against the baseline's typical value; null where there is none) and outlier.
-    """
+    find_boots: Callable[[], pl.DataFrame]
     warnings: tuple[str, ...]
     """Each names what it is about. They include the warnings of all results against the baseline."""
+
+    @cached_property
+    def boots(self) -> pl.DataFrame:
+        """One row for each metric of each boot. Only charts need it, so it is made on first use.
+
+        Columns: host, config, workload, metric, primary, unit, group, round, runs, outlier, value (the
+        geometric mean of the runs) and ratio (against the baseline's typical value; null without one).
+        """
+        return self.find_boots()

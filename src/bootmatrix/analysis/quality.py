@@ -34,6 +34,8 @@ def outlying_boots(boots: pl.DataFrame) -> Iterator[Notice]:
 
 def noisy_boots(boots: pl.DataFrame) -> Iterator[Notice]:
     spread = pl.col("spread")
+    if not (boots["spread"] > _NOISY_RUNS).any():
+        return
     usual = spread.median().over("series")
     # Where most boots read the same in every run, one step of a coarse instrument is not noise.
     noisy = boots.filter(spread > _NOISY_RUNS, spread > _TIMES_THE_USUAL * usual, usual > 1e-12)
