@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import fields
-from itertools import islice
-from typing import TypeVar
+from itertools import starmap
 
 import polars as pl
 
@@ -12,13 +11,21 @@ from bootmatrix.analysis.boots import SERIES, Boots, reduce_to_boots
 from bootmatrix.analysis.confounds import Confounds
 from bootmatrix.analysis.control import moved_controls
 from bootmatrix.analysis.hosts import describe_hosts
-from bootmatrix.analysis.model import AFFECTED, ALL, DEFAULT_MARGIN, Analysis, Comparison, Geomean, Host
-from bootmatrix.analysis.notices import Notice, NoticeBoard, PairWarnings
+from bootmatrix.analysis.model import (
+    AFFECTED,
+    ALL,
+    DEFAULT_MARGIN,
+    Analysis,
+    Comparison,
+    Comparisons,
+    Estimate,
+    Geomean,
+    Host,
+)
+from bootmatrix.analysis.notices import Notice, NoticeBoard
 from bootmatrix.analysis.selection import Selection, require_known
 from bootmatrix.analysis.tables import Question, Tables, tabulate
 from bootmatrix.results.dataset import Dataset
-
-_Result = TypeVar("_Result", Comparison, Geomean)
 
 _DIGITS = 12
 """Enough for any use, and few enough that 54375 comes back from its logarithm as 54375."""
@@ -56,7 +63,8 @@ def compare(
         *quality.noisy_boots(values),
     ]
     board = NoticeBoard(notices)
-    compared = _comparisons(selection.rows(comparisons, baseline), board)
+    compared = selection.rows(comparisons, baseline)
+    is_main = pl.col("baseline") == baseline if compared.width else pl.lit(True)
     means = list(_geomeans(selection.rows(geomeans, baseline), boots, board))
     shown_hosts = tuple(host for host in hosts if selection.has_host(host.name))
     shown_notices = [notice for notice in notices if selection.has_notice(notice, baseline)]
@@ -66,9 +74,9 @@ def compare(
         margin=margin,
         configs=tuple(config for config in dataset.configs if selection.has_config(config, baseline)),
         hosts=shown_hosts,
-        comparisons=tuple(one for one in compared if one.baseline == baseline),
+        comparisons=_comparisons(compared.filter(is_main), board),
         geomeans=tuple(one for one in means if one.baseline == baseline),
-        pair_comparisons=tuple(one for one in compared if all_pairs and one.baseline != baseline),
+        pair_comparisons=_comparisons(compared.filter(~is_main & all_pairs), board),
         pair_geomeans=tuple(one for one in means if all_pairs and one.baseline != baseline),
         find_boots=lambda: selection.rows(_dots(values, baseline), baseline),
         warnings=_warnings(dataset, shown_hosts, shown_notices, baseline),
@@ -95,41 +103,41 @@ def _in_order(tables: Tables, boots: Boots, hosts: Sequence[Host]) -> tuple[pl.D
     return named.sort(*order, "series"), tables.geomeans.sort(*order, "index_number")
 
 
-def _by_pair(
-    table: pl.DataFrame, kind: type[_Result], board: NoticeBoard
-) -> Iterator[tuple[PairWarnings, list[_Result]]]:
-    """`table` has each pair's rows together."""
-    if table.is_empty():
-        return
+def _fields(table: pl.DataFrame, kind: type[Estimate]) -> pl.DataFrame:
     columns = table.select(field.name for field in fields(kind) if not field.kw_only)
-    rounded = columns.with_columns(pl.col(pl.Float64).round_sig_figs(_DIGITS))
-    results = map(kind, *(column.to_list() for column in rounded))
+    return columns.with_columns(pl.col(pl.Float64).round_sig_figs(_DIGITS))
+
+
+def _comparisons(table: pl.DataFrame, board: NoticeBoard) -> Comparisons:
+    """`table` has the rows of each pair of configs together."""
+    if table.is_empty():
+        return Comparisons(table, ())
+    warnings: list[tuple[str, ...]] = []
     for *pair, count in table.group_by("host", "config", "baseline", maintain_order=True).len().iter_rows():
-        yield board.pair(*pair), list(islice(results, count))
-
-
-def _comparisons(table: pl.DataFrame, board: NoticeBoard) -> list[Comparison]:
-    found: list[Comparison] = []
-    for warnings, results in _by_pair(table, Comparison, board):
-        found += results
-        if warnings.general or warnings.by_metric:
-            for one in results:
-                metric = (one.workload, one.metric)
-                one.warnings = warnings.about([metric]) if metric in warnings.by_metric else warnings.general
-    return found
+        of_pair = board.pair(*pair)
+        if of_pair.by_metric:
+            metrics = zip(*(table[name].slice(len(warnings), count) for name in SERIES[1:]), strict=True)
+            warnings += (
+                of_pair.about([one]) if one in of_pair.by_metric else of_pair.general for one in metrics
+            )
+        else:
+            warnings += [of_pair.general] * count
+    return Comparisons(_fields(table, Comparison), warnings)
 
 
 def _geomeans(table: pl.DataFrame, boots: Boots, board: NoticeBoard) -> Iterator[Geomean]:
+    if table.is_empty():
+        return
     primaries = set(boots.series.filter("primary").select(SERIES).iter_rows())
-    for warnings, results in _by_pair(table, Geomean, board):
-        for one in results:
-            one.workloads = tuple(one.workloads)
-            one.warnings = warnings.about(
-                (workload, metric)
-                for workload, metric in warnings.by_metric
-                if (one.host, workload, metric) in primaries and workload in one.workloads
-            )
-            yield one
+    for one in starmap(Geomean, _fields(table, Geomean).iter_rows()):
+        warnings = board.pair(one.host, one.config, one.baseline)
+        one.workloads = tuple(one.workloads)
+        one.warnings = warnings.about(
+            (workload, metric)
+            for workload, metric in warnings.by_metric
+            if (one.host, workload, metric) in primaries and workload in one.workloads
+        )
+        yield one
 
 
 def _dots(values: pl.DataFrame, baseline: str) -> pl.DataFrame:

@@ -1,9 +1,9 @@
 """What a comparison yields. A ratio is a speed against the baseline's: above 1 is always better."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Literal, overload
 
 import polars as pl
 
@@ -61,6 +61,40 @@ class Geomean(Estimate):
     workloads: tuple[str, ...]
 
 
+@dataclass(frozen=True, eq=False)
+class Comparisons(Sequence[Comparison]):
+    """Kept as columns until one is asked for: a large lab has tens of thousands."""
+
+    columns: pl.DataFrame
+    """One for each field but `warnings`, in the order of the fields. Without results there may be none."""
+    warnings: Sequence[tuple[str, ...]]
+
+    def __len__(self) -> int:
+        return self.columns.height
+
+    def __iter__(self) -> Iterator[Comparison]:
+        return iter(self._objects)
+
+    @overload
+    def __getitem__(self, at: int) -> Comparison: ...
+    @overload
+    def __getitem__(self, at: slice) -> Sequence[Comparison]: ...
+    def __getitem__(self, at: int | slice) -> Comparison | Sequence[Comparison]:
+        return self._objects[at]
+
+    def take(self, rows: pl.Series) -> "Comparisons":
+        return Comparisons(self.columns[rows], [self.warnings[row] for row in rows.to_list()])
+
+    @cached_property
+    def _objects(self) -> tuple[Comparison, ...]:
+        if not self:
+            return ()
+        results = tuple(map(Comparison, *(column.to_list() for column in self.columns)))
+        for result, warnings in zip(results, self.warnings, strict=True):
+            result.warnings = warnings
+        return results
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Host:
     name: str
@@ -84,12 +118,12 @@ class Analysis:
     """In the experiment's order, with the baseline."""
     hosts: tuple[Host, ...]
     """In order of CPU generation: Intel from old to new, then AMD, then the unknown."""
-    comparisons: tuple[Comparison, ...]
+    comparisons: Comparisons
     """Against the baseline, in order of host, config, workload and metric, the primary one first."""
     geomeans: tuple[Geomean, ...]
     """Against the baseline, in order of host and config: ALL, the named indices, then AFFECTED."""
-    pair_comparisons: tuple[Comparison, ...] = ()
-    pair_geomeans: tuple[Geomean, ...] = ()
+    pair_comparisons: Comparisons
+    pair_geomeans: tuple[Geomean, ...]
     """Against every other config as the baseline. Empty unless all pairs were asked for."""
     find_boots: Callable[[], pl.DataFrame]
     warnings: tuple[str, ...]

@@ -19,7 +19,7 @@ def render(analysis: Analysis) -> str:
     for section in parts.hosts:
         paragraphs.append(f"## {_text(phrases.host_label(section.host))}")
         for block in section.blocks:
-            paragraphs += _block(block, analysis.baseline)
+            paragraphs += _block(block, analysis)
         for shares in section.shares:
             header = [f"{shares.config} reaches", *(f"of {other}" for other in shares.others)]
             rows = ([label, *cells] for label, cells in shares.rows.items())
@@ -34,11 +34,12 @@ def render(analysis: Analysis) -> str:
     return "\n\n".join(filter(None, paragraphs))
 
 
-def _block(block: Block, baseline: str) -> list[str]:
-    heading = f"{block.config} against {baseline}, {phrases.evidence(block.comparisons)}"
+def _block(block: Block, analysis: Analysis) -> list[str]:
+    baseline = analysis.baseline
+    heading = f"{block.config} against {baseline}, {block.evidence}"
     header = ["Metric", baseline, block.config, "Result", "95% interval", "Notes"]
     rows = [
-        *([phrases.subject(one), *_values(one), *_result(one)] for one in block.comparisons),
+        *([phrases.subject(one), *_values(one), *_result(one)] for one in analysis.comparisons[block.rows]),
         *([phrases.subject(one), "", "", *_result(one)] for one in block.geomeans),
     ]
     return [f"### {_text(heading)}", _warnings(block.warnings), _table(header, "lrrlll", rows)]

@@ -8,6 +8,9 @@ from bootmatrix.analysis.model import AFFECTED, ALL, Comparison, Estimate, Geome
 
 FACTOR_FROM = 2
 """From this factor on, in either direction, a multiple reads better than a percentage."""
+WHOLE_FROM = 0.0995
+TENTHS_FROM = 0.00095
+"""From these fractions on, a percentage has no decimal, or one. Below them it has two."""
 
 
 def change(ratio: float) -> str:
@@ -53,12 +56,13 @@ def share(ratio: float) -> str:
     """The ratio itself, as in "stuff reaches 84% of off"."""
     if _is_large(ratio):
         return _multiple(ratio) if ratio > 1 else f"{number(ratio * 100, digits=2)}%"
-    return f"{ratio:.1%}" if abs(ratio - 1) < 0.0995 else f"{ratio:.0%}"
+    return f"{ratio:.1%}" if abs(ratio - 1) < WHOLE_FROM else f"{ratio:.0%}"
 
 
 def percent(fraction: float, plus: str = "") -> str:
     """0.123 is "12%", 0.0123 is "1.2%" and 0.0003 is "0.03%". `plus` goes before a gain."""
-    scale = 10_000 if -0.00095 < fraction < 0.00095 else 1000 if -0.0995 < fraction < 0.0995 else 100
+    size = abs(fraction)
+    scale = 100 if size >= WHOLE_FROM else 1000 if size >= TENTHS_FROM else 10_000
     return _rounded_percent(round(fraction * scale), scale, plus)
 
 
@@ -115,9 +119,16 @@ def host_label(host: Host) -> str:
 
 def evidence(estimates: Sequence[Estimate]) -> str:
     """What some results of one pair of configs rest on: "5 boots each" or "4 boots against 5, unpaired"."""
-    boots, others = max(one.boots for one in estimates), max(one.baseline_boots for one in estimates)
-    text = f"{count(boots, 'boot')} {'each' if boots == others else f'against {others}'}"
-    return text if any(one.paired for one in estimates) else f"{text}, unpaired"
+    return boots_behind(
+        max(one.boots for one in estimates),
+        max(one.baseline_boots for one in estimates),
+        any(one.paired for one in estimates),
+    )
+
+
+def boots_behind(boots: int, baseline_boots: int, paired: bool) -> str:
+    text = f"{count(boots, 'boot')} {'each' if boots == baseline_boots else f'against {baseline_boots}'}"
+    return text if paired else f"{text}, unpaired"
 
 
 def next_step(estimate: Estimate) -> str:

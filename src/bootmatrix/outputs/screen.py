@@ -33,6 +33,8 @@ class Row:
     """One for each cell, in place of `style`."""
     indent: int = 0
     note: str = ""
+    heading: str = ""
+    """Goes on a line of its own above the row."""
 
 
 class Screen:
@@ -70,6 +72,8 @@ class Screen:
         )
         lines = zip(labels, label_sizes, map("".join, zip(*padded, strict=True)), strict=True)
         for row in rows:
+            if row.heading:
+                self.paragraph(row.heading)
             label, size, line = next(lines) if row.cells else ("", 0, "")
             if line and size <= room:
                 label = self._painted(label, row.style) if row.style else label

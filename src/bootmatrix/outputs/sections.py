@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+import polars as pl
+
 from bootmatrix.analysis.caveats import guest_warnings
 from bootmatrix.analysis.model import AFFECTED, ALL, Analysis, Comparison, Geomean, Host
 from bootmatrix.outputs import phrases
@@ -14,7 +16,9 @@ class Block:
     """One config against the baseline on one host."""
 
     config: str
-    comparisons: list[Comparison] = field(default_factory=list)
+    rows: slice
+    """Its part of the analysis's comparisons."""
+    evidence: str
     geomeans: list[Geomean] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
@@ -69,7 +73,9 @@ def sections(analysis: Analysis) -> Sections:
     ]
     for section in hosts:
         for block in section.blocks:
-            carried = dict.fromkeys(text for one in block.comparisons for text in one.warnings)
+            carried = dict.fromkeys(
+                text for texts in analysis.comparisons.warnings[block.rows] for text in texts
+            )
             block.warnings = [text.removeprefix(f"{section.host.name}: ") for text in carried]
             told.update(carried)
     closing = [text for text in all_warnings(analysis) if text not in told]
@@ -85,10 +91,15 @@ def all_warnings(analysis: Analysis) -> list[str]:
 
 def _blocks(analysis: Analysis) -> dict[str, dict[str, Block]]:
     blocks: dict[str, dict[str, Block]] = defaultdict(dict)
-    for one in analysis.comparisons:
-        if one.config not in blocks[one.host]:
-            blocks[one.host][one.config] = Block(one.config)
-        blocks[one.host][one.config].comparisons.append(one)
+    if not analysis.comparisons:
+        return blocks
+    pairs = analysis.comparisons.columns.group_by("host", "config", maintain_order=True)
+    start = 0
+    for host, config, count, *basis in pairs.agg(
+        pl.len(), pl.max("boots", "baseline_boots", "paired")
+    ).rows():
+        blocks[host][config] = Block(config, slice(start, start + count), phrases.boots_behind(*basis))
+        start += count
     for mean in _worth_showing(analysis.geomeans):
         blocks[mean.host][mean.config].geomeans.append(mean)
     return blocks

@@ -2,18 +2,15 @@
 
 from collections.abc import Iterator
 
-from bootmatrix.analysis.model import AFFECTED, CONTROL, Analysis, Comparison, Estimate, Geomean
+from bootmatrix.analysis.model import AFFECTED, Analysis, Geomean
 from bootmatrix.outputs import phrases
+from bootmatrix.outputs.metric_rows import CELL_STYLES, STYLES, metric_rows
 from bootmatrix.outputs.screen import Column, Row, Screen
 from bootmatrix.outputs.sections import SHARE_MARKS, Block, Machine, Shares, legend, sections, title
 
-# Cyan and red stay apart for the colour-blind, as green and red do not.
-_STYLES = {"faster": "bold cyan", "slower": "bold red", "equivalent": "", "inconclusive": "dim"}
-_CELL_STYLES = {verdict: ("", "", "", style, style, "dim") for verdict, style in _STYLES.items()}
 _RESULT = (Column(right=True), Column(gap=1), Column())
 _VALUES = (Column(right=True, gap=1), Column(right=True), Column(gap=1))
 _LONGEST_HEADING = 9
-_LONGEST_UNIT = 6
 
 
 def render(analysis: Analysis, width: int, colour: bool) -> str:
@@ -21,12 +18,13 @@ def render(analysis: Analysis, width: int, colour: bool) -> str:
     screen, parts = Screen(width, colour), sections(analysis)
     screen.paragraph(title(analysis), "bold")
     _warn(screen, parts.opening_warnings)
+    metrics = metric_rows(analysis.comparisons)
     for section in parts.hosts:
         _heading(screen, phrases.host_label(section.host))
         for number, block in enumerate(section.blocks):
             if number:
                 screen.blank()
-            _block(screen, block, analysis.baseline)
+            _block(screen, block, metrics[block.rows], analysis.baseline)
         for shares in section.shares:
             _shares(screen, shares)
     if parts.machines:
@@ -54,44 +52,14 @@ def _warn(screen: Screen, warnings: list[str]) -> None:
         screen.paragraph(warning, "yellow", bullet="! ")
 
 
-def _block(screen: Screen, block: Block, baseline: str) -> None:
-    screen.paragraph(f"{block.config} against {baseline}, {phrases.evidence(block.comparisons)}", "bold")
+def _block(screen: Screen, block: Block, metrics: list[Row], baseline: str) -> None:
+    screen.paragraph(f"{block.config} against {baseline}, {block.evidence}", "bold")
     _warn(screen, block.warnings)
     names = (baseline, block.config)
     headings = names if max(map(len, names)) <= _LONGEST_HEADING else ("baseline", "config")
-    interval = "95% interval" * any(one.low is not None for one in block.comparisons)
+    interval = "95% interval" * any(row.cells[-1] for row in metrics)
     header = Row("", (*headings, "", "", "", interval), "dim")
-    screen.table(
-        (*_VALUES, *_RESULT), [header, *_metric_rows(block.comparisons), *_mean_rows(block.geomeans)]
-    )
-
-
-def _metric_rows(comparisons: list[Comparison]) -> Iterator[Row]:
-    """A workload's other metrics are indented under its primary one."""
-    # One long unit would widen the column for all rows, and leave no room for the labels.
-    units_in_labels = any(len(one.unit) > _LONGEST_UNIT for one in comparisons)
-    workload = None
-    for one in comparisons:
-        values = (
-            phrases.number(one.baseline_value),
-            phrases.number(one.value),
-            one.unit * (not units_in_labels),
-        )
-        is_open = one.verdict == "inconclusive" and one.primary and one.workload != CONTROL
-        note = _advice(one) if is_open else ""
-        if one.primary and not units_in_labels:
-            yield _row(phrases.subject(one), values, one, 0, note)
-        else:
-            if one.workload != workload:
-                yield Row(one.workload)
-            yield _row(_with_unit(one) if units_in_labels else one.metric, values, one, 2, note)
-        workload = one.workload
-
-
-def _with_unit(one: Comparison) -> str:
-    if one.unit.startswith(f"{one.metric}/"):
-        return one.unit
-    return f"{one.metric} ({one.unit})" if one.unit else one.metric
+    screen.table((*_VALUES, *_RESULT), [header, *metrics, *_mean_rows(block.geomeans)])
 
 
 def _mean_rows(geomeans: list[Geomean]) -> Iterator[Row]:
@@ -100,21 +68,11 @@ def _mean_rows(geomeans: list[Geomean]) -> Iterator[Row]:
     for one in geomeans:
         notes = (
             "chosen after the fact, so it may overstate the change" * (one.index == AFFECTED),
-            _advice(one),
+            "" if one.low is None else phrases.next_step(one),
         )
-        yield _row(
-            f"{one.index} ({len(one.workloads)})", ("", "", ""), one, 2, "; ".join(filter(None, notes))
-        )
-
-
-def _advice(one: Estimate) -> str:
-    """Without an interval, a warning above the table has said it for all rows."""
-    return "" if one.low is None else phrases.next_step(one)
-
-
-def _row(label: str, values: tuple[str, str, str], one: Estimate, indent: int, note: str) -> Row:
-    cells = (*values, *phrases.result(one), phrases.interval(one))
-    return Row(label, cells, "", _CELL_STYLES[one.verdict], indent, note)
+        cells = ("", "", "", *phrases.result(one), phrases.interval(one))
+        label = f"{one.index} ({len(one.workloads)})"
+        yield Row(label, cells, "", CELL_STYLES[one.verdict], 2, "; ".join(filter(None, notes)))
 
 
 def _shares(screen: Screen, shares: Shares) -> None:
@@ -134,6 +92,6 @@ def _machine_rows(machines: dict[str, list[Machine]], baseline: str) -> Iterator
     for config, of_config in machines.items():
         yield Row(f"{config} against {baseline}", style="bold")
         for one in of_config:
-            style = _STYLES[one.mean.verdict]
+            style = STYLES[one.mean.verdict]
             cells = (one.host.generation, *phrases.result(one.mean), phrases.interval(one.mean))
             yield Row(one.host.name, (*cells, one.notes), "", ("", style, style, "dim", "yellow"), indent=2)

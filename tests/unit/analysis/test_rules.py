@@ -181,7 +181,7 @@ def test_a_filter_never_changes_a_result():
     samples = Simulation(trials=2, ratios={(2, 1): 1.03}).dataset()
     found = compare(samples, selection=Selection(["h1"], ["c2"], ["w1"]))
     wanted = [one for one in compare(samples).comparisons if (one.host, one.config) == ("h1", "c2")]
-    assert found.comparisons == (wanted[1],)
+    assert list(found.comparisons) == [wanted[1]]
     assert all(one.workloads == ("w1",) for one in found.geomeans)
 
 

@@ -1,0 +1,67 @@
+"""The phrases of many comparisons at once. Rows that round alike read alike, so one of them is worded."""
+
+from collections.abc import Callable
+
+import polars as pl
+
+from bootmatrix.analysis.model import Comparison, Comparisons
+from bootmatrix.outputs import phrases
+
+_ROW = pl.int_range(pl.len(), dtype=pl.Int64)
+_RATIO, _LOW, _HIGH, _VERDICT = map(pl.col, ("ratio", "low", "high", "verdict"))
+
+
+def worded(comparisons: Comparisons) -> pl.DataFrame:
+    """The columns of the comparisons, with both values as text, and `size`, `interval` and `next_step`."""
+    is_ordinary = _RATIO.is_between(1 / phrases.FACTOR_FROM, phrases.FACTOR_FROM, closed="none")
+    # Multiples are rounded in other ways, and are rare enough to be worded one by one.
+    alone = pl.when(~is_ordinary | (_HIGH >= phrases.FACTOR_FROM)).then(_ROW)
+    seen = pl.col("detectable")
+    outlook = pl.when(_VERDICT == "inconclusive").then(
+        pl.struct(
+            "rounds_needed",
+            seen=_percent(seen),
+            alone=pl.when(seen + 1 >= phrases.FACTOR_FROM).then(_ROW),
+            spans_no_change=(_LOW <= 1) & (_HIGH >= 1),
+            is_single=pl.min_horizontal("boots", "baseline_boots") < 2,
+        )
+    )
+    return comparisons.columns.with_columns(
+        *(_numbers(comparisons.columns[name]) for name in ("value", "baseline_value")),
+        size=_once(comparisons, lambda one: phrases.result(one)[0], alone, _VERDICT, _percent(_RATIO - 1)),
+        interval=_once(comparisons, phrases.interval, alone, _percent(_LOW - 1), _percent(_HIGH - 1)),
+        next_step=_once(comparisons, phrases.next_step, outlook),
+    )
+
+
+def _once(comparisons: Comparisons, word: Callable[[Comparison], str], *key: pl.Expr) -> pl.Series:
+    keys = {str(number): part for number, part in enumerate(key)}
+    first = comparisons.columns.select(**keys, row=_ROW).select(pl.min("row").over(*keys))["row"]
+    examples = first.unique()
+    return first.replace_strict(examples, [word(one) for one in comparisons.take(examples)])
+
+
+def _percent(fraction: pl.Expr) -> pl.Expr:
+    """Equal where `phrases.percent` is."""
+    size = fraction.abs()
+    scale = (
+        pl.when(size < phrases.TENTHS_FROM)
+        .then(10_000)
+        .when(size < phrases.WHOLE_FROM)
+        .then(1000)
+        .otherwise(100)
+    )
+    return (fraction * scale).round(mode="half_to_even") / scale + 0.0
+
+
+def _numbers(values: pl.Series) -> pl.Series:
+    """Ordinary values are first rounded as they will be shown, unless that is a close call."""
+    value = pl.col(values.name)
+    scale = (
+        pl.when(value < 10).then(1000).when(value < 100).then(100).when(value < 1000).then(10).otherwise(1)
+    )
+    steps = (value * scale).round()
+    is_safe = value.is_between(1, 1e9) & ((value * scale - steps).abs() < 0.499)
+    near = values.to_frame().select(pl.when(is_safe).then(steps / scale).otherwise(value)).to_series()
+    examples = near.unique()
+    return near.replace_strict(examples, [phrases.number(one) for one in examples.to_list()])
