@@ -7,7 +7,7 @@ import polars as pl
 
 from bootmatrix.analysis.arrays import Floats, Integers, divide
 from bootmatrix.analysis.model import CONTROL
-from bootmatrix.results.dataset import are_surely_distinct
+from bootmatrix.results.dataset import are_surely_distinct, starts_stretch
 
 SERIES = ("host", "workload", "metric")
 """A series is one metric of one workload on one host."""
@@ -53,7 +53,7 @@ def reduce_to_boots(samples: pl.DataFrame) -> Boots:
 
 def _boot_by_boot(samples: pl.DataFrame) -> tuple[pl.DataFrame, Integers]:
     """The samples with each boot's together, and where each starts. Most sources are in that order."""
-    changes = pl.any_horizontal(pl.col(name).ne_missing(pl.col(name).shift()) for name in _BOOT)
+    changes = starts_stretch(pl.col(_BOOT))
     starts = samples.select(changes).to_series().arg_true()
     if not are_surely_distinct(samples.select(_BOOT)[starts]):
         samples = samples.with_row_index("order").sort(pl.min("order").over(_BOOT), "order")

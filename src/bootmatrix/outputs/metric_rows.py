@@ -7,6 +7,7 @@ import polars as pl
 from bootmatrix.analysis.model import CONTROL, Comparisons
 from bootmatrix.outputs.bulk_phrases import worded
 from bootmatrix.outputs.screen import Row
+from bootmatrix.results.dataset import starts_stretch
 
 # Cyan and red stay apart for the colour-blind, as green and red do not.
 STYLES = {"faster": "bold cyan", "slower": "bold red", "equivalent": "", "inconclusive": "dim"}
@@ -29,8 +30,7 @@ def metric_rows(comparisons: Comparisons) -> list[Row]:
         .otherwise(metric)
     )
     names_workload = primary & ~units_in_labels
-    place = pl.col("host", "config", "workload")
-    starts_workload = pl.any_horizontal(place.ne_missing(place.shift()))
+    starts_workload = starts_stretch(pl.col("host", "config", "workload"))
     # Without an interval, a warning above the table gives the next step for all rows.
     has_note = primary & (workload != CONTROL) & pl.col("low").is_not_null()
     table = worded(comparisons).with_columns(

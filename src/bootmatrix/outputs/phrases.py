@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from functools import lru_cache
 
 from bootmatrix.analysis.model import AFFECTED, ALL, Comparison, Estimate, Geomean, Host
 
@@ -63,24 +62,13 @@ def percent(fraction: float, plus: str = "") -> str:
     """0.123 is "12%", 0.0123 is "1.2%" and 0.0003 is "0.03%". `plus` goes before a gain."""
     size = abs(fraction)
     scale = 100 if size >= WHOLE_FROM else 1000 if size >= TENTHS_FROM else 10_000
-    return _rounded_percent(round(fraction * scale), scale, plus)
-
-
-@lru_cache(maxsize=4096)
-def _rounded_percent(steps: int, scale: int, plus: str) -> str:
-    """A large comparison words some hundred thousand percentages, and few of them differ."""
+    steps = round(fraction * scale)
     text = f"{steps:,}" if scale == 100 else f"{steps * 100 / scale:g}"
     return f"{plus * (steps > 0)}{text}%"
 
 
 def number(value: float, digits: int = 4) -> str:
     """At least `digits` significant digits, and an exponent only for the very large or small."""
-    if digits == 4 and value >= 1:
-        # The usual cases, which these formats serve several times quicker than the general one.
-        if value < 999.5:
-            return f"{value:.4g}"
-        if 1000 <= value < 1e12:
-            return f"{round(value):,}"
     if value == 0:
         return "0"
     if not 1e-4 <= abs(value) < 1e12:
@@ -141,16 +129,12 @@ def next_step(estimate: Estimate) -> str:
         return "one boot a side gives no measure of the noise; run 5 rounds"
     factor = 1 + estimate.detectable
     visible = _multiple(factor) if factor >= FACTOR_FROM else percent(estimate.detectable)
-    excludes_no_change = bool(estimate.low and estimate.high and not estimate.low <= 1 <= estimate.high)
-    return _way_to_settle(visible, excludes_no_change, estimate.rounds_needed)
-
-
-@lru_cache(maxsize=4096)
-def _way_to_settle(visible: str, excludes_no_change: bool, rounds: int | None) -> str:
-    seen = "may be chance among so many metrics; " * excludes_no_change + f"could have seen {visible}"
-    if rounds is None:
+    seen = f"could have seen {visible}"
+    if estimate.low and estimate.high and not estimate.low <= 1 <= estimate.high:
+        seen = f"may be chance among so many metrics; {seen}"
+    if estimate.rounds_needed is None:
         return f"{seen}; more rounds are unlikely to settle it"
-    return f"{seen}; about {count(rounds, 'round')} would settle it"
+    return f"{seen}; about {count(estimate.rounds_needed, 'round')} would settle it"
 
 
 def _is_large(ratio: float) -> bool:

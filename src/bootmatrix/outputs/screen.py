@@ -76,8 +76,7 @@ class Screen:
                 self.paragraph(row.heading)
             label, size, line = next(lines) if row.cells else ("", 0, "")
             if line and size <= room:
-                label = self._painted(label, row.style) if row.style else label
-                self._lines.append(f"{label}{' ' * (room - size)}{line}".rstrip())
+                self._lines.append(f"{self._painted(label, row.style)}{' ' * (room - size)}{line}".rstrip())
             else:
                 self.paragraph(row.label, row.style, row.indent)
                 if room < 0:

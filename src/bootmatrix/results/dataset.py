@@ -100,13 +100,18 @@ def _runs_so_far(stretches: pl.DataFrame) -> pl.Series:
     """A stretch goes on counting where an earlier one of the same boot and metric stopped."""
     key = (*BOOT_KEY, "workload", "metric")
     lengths = stretches["length"].cast(pl.Int64)
-    hashes = stretches.select(pl.col(key).to_physical()).hash_rows()
-    if hashes.n_unique() == stretches.height:
+    keys = stretches.select(pl.col(key).to_physical())
+    if are_surely_distinct(keys):
         return lengths
     # A window is slow over many small groups, so it gets only the few that may have a second stretch.
-    repeated = hashes.is_duplicated().arg_true()
+    repeated = keys.hash_rows().is_duplicated().arg_true()
     counted = stretches[repeated].select(pl.col("length").cast(pl.Int64).cum_sum().over(key))
     return lengths.clone().scatter(repeated, counted.to_series())
+
+
+def starts_stretch(labels: pl.Expr) -> pl.Expr:
+    """True for each row that differs from the row above in any of these columns."""
+    return pl.any_horizontal(labels.ne_missing(labels.shift()))
 
 
 def are_surely_distinct(rows: pl.DataFrame) -> bool:

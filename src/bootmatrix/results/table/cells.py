@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from bootmatrix.errors import InputError
+from bootmatrix.results.dataset import starts_stretch
 from bootmatrix.results.table.columns import CellError
 from bootmatrix.results.table.header import find_header
 from bootmatrix.results.table.rows import read_rows
@@ -74,7 +75,6 @@ def _as_utf8(path: Path, data: bytes) -> bytes:
 
 
 def _stretches(labels: pl.DataFrame) -> pl.DataFrame:
-    label = pl.exclude("row")
-    is_start = labels.select(pl.any_horizontal(label.ne_missing(label.shift()))).to_series()
+    is_start = labels.select(starts_stretch(pl.exclude("row"))).to_series()
     starts = is_start.arg_true()
     return labels.filter(is_start).with_columns(length=starts.shift(-1, fill_value=labels.height) - starts)
