@@ -22,6 +22,7 @@ unit: setup
 lint: setup
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 	$(BIN)/shellcheck $$(find .ci roles scripts src tests -name '*.sh')
 	$(BIN)/ansible-lint --offline

@@ -4,10 +4,10 @@ from functools import partial
 from pathlib import Path
 
 from bootmatrix.errors import InputError
-from bootmatrix.experiment.config_search import find_config
-from bootmatrix.experiment.selection import select_hosts
 from bootmatrix.experiment.systems import why_not_on
+from bootmatrix.experiment_file.config_search import find_config
 from bootmatrix.lab.outfitting import fetch_supplies
+from bootmatrix.planning.selection import select_hosts
 from bootmatrix.sweep.supplies import supplied_values
 
 from ..plugin_utils.actions import Result, WholeRunAction

@@ -1,7 +1,7 @@
 """Check the experiment against the inventory, and print the plan in check mode."""
 
-from bootmatrix.outputs.plan_text import plan_json, plan_text
 from bootmatrix.state.observed import ObservedState
+from bootmatrix.sweep.plan_text import plan_json, plan_text
 from bootmatrix.sweep.proposal import Order, Proposal, propose, with_surveys
 
 from ..plugin_utils.actions import Result, WholeRunAction

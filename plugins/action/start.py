@@ -5,7 +5,7 @@ from ansible import constants
 from bootmatrix import handover
 from bootmatrix.fleet.image import ensure_image
 from bootmatrix.outputs.influx.live import follow
-from bootmatrix.outputs.plan_text import plan_summary
+from bootmatrix.sweep.plan_text import plan_summary
 from bootmatrix.sweep.proposal import Order, propose
 from bootmatrix.sweep.start import start
 

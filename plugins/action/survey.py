@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from bootmatrix.lab.departure import NotReadyError
+from bootmatrix.lab.microcode_offer import offer_data, offer_text
 from bootmatrix.lab.survey import survey
-from bootmatrix.microcode.offer import offer_data, offer_text
 from bootmatrix.microcode.sources import read_source
 from bootmatrix.outputs.survey_text import survey_data, survey_text
 

@@ -10,11 +10,11 @@ from ansible.plugins.action import ActionBase
 
 from bootmatrix import handover
 from bootmatrix.boot.ladder import HostLostError
+from bootmatrix.controller import Owner
 from bootmatrix.errors import BootmatrixError, InputError
-from bootmatrix.lab.controller import Owner
+from bootmatrix.hosts.host import Host
+from bootmatrix.hosts.settings import HostSettings
 from bootmatrix.lab.departure import NotReadyError
-from bootmatrix.lab.host import Host
-from bootmatrix.lab.settings import HostSettings
 from bootmatrix.lab.survey import IS_THE_CONTROLLER
 from bootmatrix.problems import printable
 from bootmatrix.sweep.assignment import Assignment

@@ -8,7 +8,7 @@ from ansible.inventory.manager import InventoryManager, split_host_pattern
 from ansible.parsing.dataloader import DataLoader
 
 from bootmatrix.errors import InputError
-from bootmatrix.lab.settings import PREFIX, HostSettings, read_settings
+from bootmatrix.hosts.settings import PREFIX, HostSettings, read_settings
 
 
 def plain(value: object) -> Any:

@@ -13,10 +13,11 @@ import pytest
 from support.microcode import debian_package, intel_update
 from support.scripts import import_script
 
+from bootmatrix import web
 from bootmatrix.archives.unpack import unpack_package
 from bootmatrix.errors import InputError
 from bootmatrix.microcode.early_image import early_image
-from bootmatrix.microcode.repositories import places, web
+from bootmatrix.microcode.repositories import places
 from bootmatrix.microcode.repositories.signatures import signed_text
 from bootmatrix.microcode.sources import read_source
 from bootmatrix.microcode.updates import chosen, signature

@@ -10,8 +10,8 @@ from support.guests import wait_for
 from support.redfish import PASSWORD, redfish_bmc
 
 from bootmatrix.errors import BootmatrixError
-from bootmatrix.lab.power import reset_power
-from bootmatrix.lab.settings import read_settings
+from bootmatrix.hosts.power import reset_power
+from bootmatrix.hosts.settings import read_settings
 
 LAN = """\
 name "bmc"

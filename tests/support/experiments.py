@@ -5,7 +5,7 @@ import textwrap
 import pytest
 
 from bootmatrix.errors import InputError
-from bootmatrix.experiment.loader import load_experiment
+from bootmatrix.experiment_file.loader import load_experiment
 from bootmatrix.workloads.catalog import Catalog
 
 DESCRIPTION = """\

@@ -11,7 +11,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
 from bootmatrix.experiment.plan import HostPlan, Plan, PlannedBoot, PlannedWorkload
-from bootmatrix.results.folder import SweepFolder, file_name
+from bootmatrix.record_files import file_name
+from bootmatrix.results.folder import SweepFolder
 from bootmatrix.results.records import BootRecord, HostRecord, Manifest, MetricRecord, Request, WorkloadRecord
 from bootmatrix.state.observed import Cpu, ObservedState
 

@@ -11,11 +11,11 @@ from support.tree_host import TreeHost
 
 from bootmatrix.bios import by_hand, change, flashing, proof, restore
 from bootmatrix.boot import ladder
+from bootmatrix.controller import Owner
 from bootmatrix.errors import BootmatrixError
-from bootmatrix.lab import claims
-from bootmatrix.lab.controller import Owner
-from bootmatrix.lab.host import Host
-from bootmatrix.lab.settings import PREFIX, read_settings
+from bootmatrix.hosts import claims
+from bootmatrix.hosts.host import Host
+from bootmatrix.hosts.settings import PREFIX, read_settings
 from bootmatrix.sweep import boots, measuring, pacing, preparation
 from bootmatrix.sweep.assignment import Assignment
 from bootmatrix.sweep.proposal import Order, propose
@@ -166,7 +166,7 @@ def lab(tmp_path, monkeypatch):
     # The power command is the host's name. Starting Python for each reset would be slow.
     for module in (ladder, restore):
         monkeypatch.setattr(module, "reset_power", lambda power, _: trees.trees[power.command[0]].reset())
-    for module in ("sweep.start", "bios.guard", "bios.by_hand", "bios.images", "kernel.supplied"):
+    for module in ("sweep.start", "hosts.flash_mark", "bios.by_hand", "bios.images", "kernel.supplied"):
         monkeypatch.setattr(f"bootmatrix.{module}.cache_folder", lambda: tmp_path)
     monkeypatch.chdir(tmp_path)
     return trees

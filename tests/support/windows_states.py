@@ -5,7 +5,7 @@ from wine.rig.model import Model
 
 from bootmatrix.remote.scripts import Sections
 from bootmatrix.state.windows.probe import read_windows_state
-from bootmatrix.windows.recipes import registry_for
+from bootmatrix.state.windows.recipes import registry_for
 from bootmatrix.windows.settings import POWER_PLANS, WindowsSettings
 
 UNKNOWN_CLASS = "c0000003 00000000 00000000 00000000"

@@ -19,9 +19,9 @@ from bootmatrix.archives.checksums import sha256_of
 from bootmatrix.errors import BootmatrixError
 from bootmatrix.remote.scripts import powershell, run_script
 from bootmatrix.shell import WINDOWS_FOLDER
+from bootmatrix.tool_output import json_documents
 from bootmatrix.workloads.catalog import Catalog
 from bootmatrix.workloads.measure import Job, measure
-from bootmatrix.workloads.numbers import json_documents
 from bootmatrix.workloads.program import build, install_program
 from bootmatrix.workloads.tool import Tool, install_file, install_tool, read_arguments, read_tool
 

@@ -6,9 +6,9 @@ from bootmatrix.bios.errors import BiosError
 from bootmatrix.bios.redfish import Bmc, Value
 from bootmatrix.boot.one_shot import persevere
 from bootmatrix.errors import BootmatrixError
-from bootmatrix.lab.commands import COMMAND_SECONDS, require_success, run_command
-from bootmatrix.lab.controls import Command
-from bootmatrix.lab.host import Host
+from bootmatrix.hosts.commands import COMMAND_SECONDS, require_success, run_command
+from bootmatrix.hosts.controls import Command
+from bootmatrix.hosts.host import Host
 from bootmatrix.remote.scripts import script
 from bootmatrix.spelling import suggest
 

@@ -12,7 +12,7 @@ from bootmatrix.boot.loaders.interface import Loader
 from bootmatrix.boot.one_shot import persevere
 from bootmatrix.errors import BootmatrixError
 from bootmatrix.experiment.model import Bios
-from bootmatrix.lab.host import Host
+from bootmatrix.hosts.host import Host
 from bootmatrix.state.differences import UNCHANGED
 
 

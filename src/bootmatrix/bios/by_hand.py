@@ -11,10 +11,10 @@ from pydantic import BaseModel
 from bootmatrix.bios.errors import DeclinedError, UnansweredError
 from bootmatrix.cache import cache_folder
 from bootmatrix.errors import InputError
-from bootmatrix.lab.claims import ClaimError
-from bootmatrix.lab.host import Host
+from bootmatrix.hosts.claims import ClaimError
+from bootmatrix.hosts.host import Host
 from bootmatrix.processes import ProcessId
-from bootmatrix.results.folder import file_name, write_record
+from bootmatrix.record_files import file_name, write_record
 from bootmatrix.spelling import suggest
 
 _POLL_SECONDS = 0.5

@@ -15,7 +15,7 @@ from bootmatrix.bios.note import Flash
 from bootmatrix.bios.values import is_version
 from bootmatrix.errors import BootmatrixError
 from bootmatrix.experiment.model import Bios
-from bootmatrix.lab.power import power_on
+from bootmatrix.hosts.power import power_on
 from bootmatrix.state.differences import UNCHANGED
 
 _MOST_REBOOTS = 3

@@ -6,12 +6,12 @@ import time
 from pathlib import Path
 
 from bootmatrix.bios.errors import BiosError, FlashError, FlashFailedError
-from bootmatrix.bios.guard import mark_file
 from bootmatrix.bios.images import Image
 from bootmatrix.bios.note import Flash
 from bootmatrix.bios.redfish import Bmc, Task
-from bootmatrix.lab.commands import as_arguments, environment_of, without_secrets
-from bootmatrix.lab.host import Host
+from bootmatrix.hosts.commands import as_arguments, environment_of, without_secrets
+from bootmatrix.hosts.flash_mark import mark_file
+from bootmatrix.hosts.host import Host
 from bootmatrix.processes import ProcessId
 
 _LONGEST_PAUSE = 15

@@ -1,16 +1,11 @@
 """The controller's mark that a host is being flashed, for when the host itself cannot be asked."""
 
 from dataclasses import replace
-from pathlib import Path
 
 from bootmatrix.bios.note import Flash
-from bootmatrix.cache import cache_folder
-from bootmatrix.lab.host import Host
-from bootmatrix.results.folder import file_name, write_record
-
-
-def mark_file(host: str) -> Path:
-    return cache_folder() / "flashes" / f"{file_name(host)}.json"
+from bootmatrix.hosts.flash_mark import mark_file
+from bootmatrix.hosts.host import Host
+from bootmatrix.record_files import write_record
 
 
 def mark(host: str, flash: Flash) -> None:

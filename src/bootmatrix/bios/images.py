@@ -12,7 +12,7 @@ from bootmatrix.bios.errors import BiosError
 from bootmatrix.bios.values import is_version
 from bootmatrix.cache import cache_folder
 from bootmatrix.errors import InputError
-from bootmatrix.lab.settings import HostSettings
+from bootmatrix.hosts.settings import HostSettings
 
 _DOWNLOAD_SECONDS = 120
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from bootmatrix.bios.errors import BiosError
 from bootmatrix.errors import BootmatrixError
-from bootmatrix.lab.controls import Redfish
-from bootmatrix.lab.modules import redfish_login, run_module
-from bootmatrix.lab.settings import HostSettings
+from bootmatrix.hosts.controls import Redfish
+from bootmatrix.hosts.modules import redfish_login, run_module
+from bootmatrix.hosts.settings import HostSettings
 
 Value = str | int | float | bool
 

@@ -8,8 +8,8 @@ from bootmatrix.bios.errors import BiosError
 from bootmatrix.bios.proof import prove_bios
 from bootmatrix.boot.ladder import find_again
 from bootmatrix.experiment.model import Bios
-from bootmatrix.lab.host import Host
-from bootmatrix.lab.power import reset_power
+from bootmatrix.hosts.host import Host
+from bootmatrix.hosts.power import reset_power
 
 _ORIGINAL = Bios()
 

@@ -1,18 +1,8 @@
-"""The governor and turbo that an experiment fixes for each boot."""
+"""Setting and proving the governor and turbo that an experiment fixes for each boot."""
 
-from pydantic import BaseModel
-
+from bootmatrix.experiment.plan import Clocks
 from bootmatrix.remote.scripts import script
 from bootmatrix.state.observed import ObservedState
-
-GOVERNORS = ("performance", "powersave", "schedutil", "ondemand", "conservative", "userspace")
-
-
-class Clocks(BaseModel):
-    """Nothing stands for the host's own choice."""
-
-    governor: str = ""
-    turbo: bool | None = None
 
 
 def clocks_script(clocks: Clocks, token: str) -> str:

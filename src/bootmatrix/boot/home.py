@@ -3,9 +3,9 @@
 from bootmatrix.boot.ladder import read_whereabouts, reboot
 from bootmatrix.boot.loaders.interface import Loader
 from bootmatrix.boot.one_shot import persevere
+from bootmatrix.boot.windows.restore import restore_windows
 from bootmatrix.errors import BootmatrixError
-from bootmatrix.lab.host import Host
-from bootmatrix.windows.restore import restore_windows
+from bootmatrix.hosts.host import Host
 
 _MOST_REBOOTS = 2
 

@@ -4,11 +4,11 @@ import re
 import time
 from dataclasses import dataclass
 
-from bootmatrix.bios.guard import mark_file
 from bootmatrix.boot.cmdline import token_of
 from bootmatrix.errors import BootmatrixError
-from bootmatrix.lab.host import Host
-from bootmatrix.lab.power import reset_power
+from bootmatrix.hosts.flash_mark import mark_file
+from bootmatrix.hosts.host import Host
+from bootmatrix.hosts.power import reset_power
 from bootmatrix.remote.scripts import Sections, read_sections
 from bootmatrix.shell import ConnectionLostError
 

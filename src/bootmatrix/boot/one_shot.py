@@ -2,15 +2,16 @@
 
 from dataclasses import dataclass, field
 
-from bootmatrix.boot.clocks import Clocks, clocks_script
+from bootmatrix.boot.clocks import clocks_script
 from bootmatrix.boot.cmdline import first_lost_argument, token_of
 from bootmatrix.boot.ladder import HostLostError, Return, find_again, read_whereabouts, reboot
 from bootmatrix.boot.loaders.boot_files import BootFiles
 from bootmatrix.boot.loaders.interface import COULD_NOT_START, STILL_ARMED, Loader
 from bootmatrix.boot.settling import longest_settling, read_load, settle_script
 from bootmatrix.errors import BootmatrixError
-from bootmatrix.lab.console import read_console
-from bootmatrix.lab.host import SCRIPT_SECONDS, Host
+from bootmatrix.experiment.plan import Clocks
+from bootmatrix.hosts.console import read_console
+from bootmatrix.hosts.host import SCRIPT_SECONDS, Host
 from bootmatrix.remote.scripts import Sections, run_script, script
 from bootmatrix.shell import ConnectionLostError
 from bootmatrix.state.observed import ObservedState

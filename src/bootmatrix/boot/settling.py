@@ -1,6 +1,6 @@
 """Waiting, before a test boot is measured, until the host is quiet."""
 
-from bootmatrix.lab.host import Host
+from bootmatrix.hosts.host import Host
 from bootmatrix.remote.scripts import Sections
 from bootmatrix.state.observed import QUIET_PERCENT
 

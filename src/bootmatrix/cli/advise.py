@@ -81,7 +81,7 @@ def _source_and_names(words: list[str], require: list[str]) -> tuple[Path, list[
 
 
 def _write_experiment(file: Path, advices: "Advices", manifest: "Manifest") -> None:
-    from bootmatrix.experiment.loader import load_experiment
+    from bootmatrix.experiment_file.loader import load_experiment
     from bootmatrix.outputs.advice_experiment import experiment_text
     from bootmatrix.workloads.catalog import default_catalog
 

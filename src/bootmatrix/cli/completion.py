@@ -4,7 +4,7 @@ from pathlib import Path
 
 
 def experiments(incomplete: str) -> list[str]:
-    from bootmatrix.experiment.nearby import nearby_experiments
+    from bootmatrix.experiment_file.nearby import nearby_experiments
 
     # The shells' scripts would split or expand any other name. It can still be completed as a path.
     plain = (word for word in nearby_experiments(Path()) if all(c.isalnum() or c in "._+-" for c in word))

@@ -18,7 +18,7 @@ Settings = Annotated[
 def read_values(settings: list[str] | None, experiment: str) -> dict[str, str]:
     if not settings:
         return {}
-    from bootmatrix.experiment.loader import find_experiment, load_experiment
+    from bootmatrix.experiment_file.loader import find_experiment, load_experiment
     from bootmatrix.workloads.catalog import default_catalog
 
     file = find_experiment(experiment, Path.cwd())
@@ -35,6 +35,6 @@ def read_values(settings: list[str] | None, experiment: str) -> dict[str, str]:
 
 
 def as_ansible_variables(settings: list[str] | None, experiment: str) -> dict[str, str]:
-    from bootmatrix.lab.settings import VARIABLE_PREFIX
+    from bootmatrix.hosts.settings import VARIABLE_PREFIX
 
     return {VARIABLE_PREFIX + name: value for name, value in read_values(settings, experiment).items()}

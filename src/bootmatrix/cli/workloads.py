@@ -26,7 +26,7 @@ def workloads(
     output_format: Annotated[Format, typer.Option("--format", help="How to print it.")] = Format.TEXT,
 ) -> None:
     """List the workloads, yours too, with their options and metrics."""
-    from bootmatrix.experiment.loader import find_experiment
+    from bootmatrix.experiment_file.loader import find_experiment
     from bootmatrix.outputs import workload_list
     from bootmatrix.workloads.catalog import default_catalog
 

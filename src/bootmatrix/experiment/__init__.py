@@ -1,1 +1,1 @@
-"""Experiment files, and the plan that they give on an inventory."""
+"""An experiment and its plan, as they are run and stored."""

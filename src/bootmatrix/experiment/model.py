@@ -4,11 +4,10 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from bootmatrix.experiment.supplied import SuppliedFile as SuppliedFile
 from bootmatrix.kernel.cmdline import split_arguments
 from bootmatrix.shell import System
+from bootmatrix.supplied_file import SuppliedFile
 from bootmatrix.windows.settings import WindowsSettings
-from bootmatrix.workloads.description import Size
 
 DEFAULT_HOSTS = "lab"
 DEFAULT_ROUNDS = 5
@@ -21,8 +20,10 @@ MOST_CONFIGS = 4096
 LARGEST_SEED = 2**63 - 1
 RESERVED_INDICES = ("all", "affected")
 RESERVED_WORKLOAD = "control"
+GOVERNORS = ("performance", "powersave", "schedutil", "ondemand", "conservative", "userspace")
 VENDOR_NAMES = {"GenuineIntel": "Intel", "AuthenticAMD": "AMD"}
 
+Size = Literal["full", "quick"]
 PresetName = Literal["default", "off", "full", "single-user", "shared-host", "hypervisor"]
 
 

@@ -6,8 +6,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from bootmatrix.boot.clocks import Clocks
-from bootmatrix.experiment.model import Config, Limits
+from bootmatrix.experiment.model import Config, Limits, Size
 
 _BOOT_MARGIN = 1.05
 _HOME_MARGIN = 1.25
@@ -25,6 +24,13 @@ class PlannedWorkload(BaseModel):
     """Every option, after defaults and the host's size."""
     implied: bool = False
     """Of the control, where the experiment does not list it. Its failure is then only a warning."""
+
+
+class Clocks(BaseModel):
+    """Nothing stands for the host's own choice."""
+
+    governor: str = ""
+    turbo: bool | None = None
 
 
 class Skip(BaseModel):
@@ -70,7 +76,7 @@ class Pace(BaseModel):
 
 
 class HostPlan(BaseModel):
-    size: Literal["full", "quick"]
+    size: Size
     boots: list[PlannedBoot]
     """Under a budget or a precision, the most that the host may do."""
     workloads: list[PlannedWorkload]

@@ -21,7 +21,7 @@ from bootmatrix.fleet.image import Say, ensure_image
 from bootmatrix.fleet.supervisor import Orders
 from bootmatrix.fleet.tools import last_lines
 from bootmatrix.processes import ProcessId
-from bootmatrix.results.folder import write_record
+from bootmatrix.record_files import write_record
 
 _START_SECONDS = 900
 

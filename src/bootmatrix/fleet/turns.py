@@ -10,7 +10,7 @@ from pydantic import RootModel
 
 from bootmatrix.fleet.guests import Guest, fleet_folder
 from bootmatrix.processes import ProcessId
-from bootmatrix.results.folder import write_record
+from bootmatrix.record_files import write_record
 
 _Turns = RootModel[dict[str, ProcessId]]
 

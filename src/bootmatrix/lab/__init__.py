@@ -1,1 +1,1 @@
-"""A host of the lab, apart from any sweep: its settings, survey, claim, power and way home."""
+"""A host apart from any sweep: its survey, booting one config with proof, and its way home."""

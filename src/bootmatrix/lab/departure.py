@@ -6,15 +6,15 @@ from pydantic import BaseModel
 
 from bootmatrix.boot import dead_man
 from bootmatrix.boot.cmdline import build_cmdline, safety_arguments, token_of
-from bootmatrix.boot.findings import Finding
 from bootmatrix.boot.home import go_home
 from bootmatrix.boot.loaders.boot_files import Kernels
 from bootmatrix.boot.loaders.detect import KnownLoader
 from bootmatrix.errors import BootmatrixError
 from bootmatrix.experiment.model import Bios, Config
+from bootmatrix.hosts.findings import Finding
+from bootmatrix.hosts.host import SCRIPT_SECONDS, Host
 from bootmatrix.kernel.cmdline import split_words
 from bootmatrix.lab.fitting import Fitting, ReadyMicrocode
-from bootmatrix.lab.host import SCRIPT_SECONDS, Host
 from bootmatrix.lab.survey import Survey, survey
 from bootmatrix.remote.scripts import run_script, script
 from bootmatrix.state.observed import ObservedState

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from bootmatrix.boot.ladder import HostLostError
 from bootmatrix.errors import BootmatrixError
-from bootmatrix.lab.claims import ClaimError
+from bootmatrix.hosts.claims import ClaimError
 from bootmatrix.lab.kernels import ReadyKernel
 from bootmatrix.shell import ConnectionLostError
 

@@ -5,7 +5,7 @@ from bootmatrix.bios.errors import BiosError
 from bootmatrix.bios.restore import restore_bios
 from bootmatrix.boot.home import go_home
 from bootmatrix.boot.loaders.interface import Loader
-from bootmatrix.lab.host import Host
+from bootmatrix.hosts.host import Host
 
 
 def come_home(host: Host, loader: Loader | None, *, may_ask: bool = True) -> str:

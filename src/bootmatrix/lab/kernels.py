@@ -8,9 +8,9 @@ from bootmatrix.archives.checksums import sha256_of
 from bootmatrix.boot.loaders.boot_files import BootFiles, Kernels
 from bootmatrix.errors import BootmatrixError
 from bootmatrix.experiment.model import Kernel
-from bootmatrix.kernel.supplied import SuppliedKernel, unpack_kernel
+from bootmatrix.experiment.supplied_kernel import supplied_kernel
+from bootmatrix.hosts.host import SCRIPT_SECONDS, Host
 from bootmatrix.lab import placing
-from bootmatrix.lab.host import SCRIPT_SECONDS, Host
 from bootmatrix.remote.scripts import run_script, script
 from bootmatrix.state.observed import ObservedState
 
@@ -29,13 +29,6 @@ class ReadyKernel(BaseModel):
                 f"The build {self.build!r} of the kernel was wanted, and {state.kernel_build!r} is running."
             )
         return ""
-
-
-def supplied_kernel(kernel: Kernel) -> SuppliedKernel:
-    for file in filter(None, [*kernel.files, kernel.initramfs]):
-        if sha256_of(file.path) != file.sha256:
-            raise BootmatrixError(f"{file.path} has changed since the sweep began. Put it back as it was")
-    return unpack_kernel([file.path for file in kernel.files])
 
 
 def ready_kernel(host: Host, kernels: Kernels, kernel: Kernel, running_release: str) -> ReadyKernel:

@@ -8,13 +8,20 @@ from bootmatrix.boot.ladder import HostLostError
 from bootmatrix.boot.one_shot import GIVEN_UP, boot_once, persevere
 from bootmatrix.errors import BootmatrixError
 from bootmatrix.experiment.model import Microcode
+from bootmatrix.hosts.host import Host
 from bootmatrix.lab.departure import Departure
 from bootmatrix.lab.fitting import ReadyMicrocode, as_obstacle
-from bootmatrix.lab.host import Host
+from bootmatrix.lab.microcode_floor import (
+    NO_LOADER,
+    Floors,
+    floor_key,
+    logged_floor,
+    read_platform,
+)
 from bootmatrix.lab.placing import place_for_loader
 from bootmatrix.microcode.choice import cpu_id, in_hex, source_of, updates_for
 from bootmatrix.microcode.early_image import early_image
-from bootmatrix.microcode.floor import NO_LOADER, Floors, floor_key, logged_floor, read_platform, revisions_of
+from bootmatrix.microcode.proof import revisions_of
 from bootmatrix.remote.scripts import Sections, script
 
 

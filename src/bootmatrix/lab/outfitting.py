@@ -7,17 +7,18 @@ from bootmatrix.bios import preflight
 from bootmatrix.bios.board import Board
 from bootmatrix.bios.change import settle
 from bootmatrix.bios.values import is_version
-from bootmatrix.boot.findings import Finding
+from bootmatrix.boot.windows.outfitting import obstacle_to, write_down
 from bootmatrix.experiment.model import Bios, Config
+from bootmatrix.experiment.supplied_kernel import supplied_kernel
 from bootmatrix.experiment.systems import part_for
+from bootmatrix.hosts.findings import Finding
+from bootmatrix.hosts.host import Host
 from bootmatrix.lab.departure import Departure, NotReadyError
 from bootmatrix.lab.fitting import Fitting, as_obstacle
-from bootmatrix.lab.host import Host
-from bootmatrix.lab.kernels import ReadyKernel, ready_kernel, supplied_kernel
+from bootmatrix.lab.kernels import ReadyKernel, ready_kernel
 from bootmatrix.lab.microcode import ready_microcode, why_under_no_bios
 from bootmatrix.microcode.choice import in_hex, source_of
-from bootmatrix.microcode.floor import revisions_of
-from bootmatrix.windows.outfitting import obstacle_to, write_down
+from bootmatrix.microcode.proof import revisions_of
 
 
 def fetch_supplies(configs: Mapping[str, Config]) -> None:

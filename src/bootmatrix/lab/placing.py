@@ -4,7 +4,7 @@ from pathlib import Path
 
 from bootmatrix.archives.checksums import sha256_of
 from bootmatrix.boot.loaders.boot_files import Kernels
-from bootmatrix.lab.host import Host
+from bootmatrix.hosts.host import Host
 from bootmatrix.remote.scripts import run_script, script
 from bootmatrix.shell import HOST_FOLDER
 

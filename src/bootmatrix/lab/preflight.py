@@ -1,6 +1,6 @@
 """The checks on a host that do not depend on its boot loader."""
 
-from bootmatrix.boot.findings import Finding
+from bootmatrix.hosts.findings import Finding
 from bootmatrix.kernel.cmdline import parameter_name, split_arguments
 from bootmatrix.remote.scripts import Sections
 from bootmatrix.state.observed import ObservedState

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from bootmatrix.boot.home import leave
 from bootmatrix.boot.one_shot import GIVEN_UP
+from bootmatrix.controller import Owner
 from bootmatrix.errors import BootmatrixError
 from bootmatrix.experiment.model import Config
-from bootmatrix.lab.claims import Claim, take_claim, under_claim
-from bootmatrix.lab.controller import Owner
+from bootmatrix.hosts.claims import Claim, take_claim, under_claim
+from bootmatrix.hosts.host import SCRIPT_SECONDS, Host
 from bootmatrix.lab.departure import Departure, NotReadyError, depart_from_home, departure_of
 from bootmatrix.lab.homecoming import come_home
-from bootmatrix.lab.host import SCRIPT_SECONDS, Host
 from bootmatrix.lab.outfitting import outfit
 from bootmatrix.lab.survey import survey
 from bootmatrix.lab.trial import Trial, boot_and_prove, request_for

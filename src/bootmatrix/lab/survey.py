@@ -3,19 +3,19 @@
 from dataclasses import dataclass, field, replace
 
 from bootmatrix.boot.cmdline import token_of
-from bootmatrix.boot.findings import Finding
 from bootmatrix.boot.ladder import read_whereabouts
 from bootmatrix.boot.loaders.detect import KnownLoader, inspect_loader
-from bootmatrix.lab.claims import Holder, read_holder
-from bootmatrix.lab.controller import controller_boot_id
-from bootmatrix.lab.host import SCRIPT_SECONDS, Host
+from bootmatrix.boot.windows.preflight import windows_findings
+from bootmatrix.controller import controller_boot_id
+from bootmatrix.hosts.claims import Holder, read_holder
+from bootmatrix.hosts.findings import Finding
+from bootmatrix.hosts.host import SCRIPT_SECONDS, Host
 from bootmatrix.lab.preflight import host_findings
 from bootmatrix.remote.scripts import Sections, powershell, run_script
 from bootmatrix.shell import ConnectionLostError, NoPrivilegeError
 from bootmatrix.state.observed import ObservedState
 from bootmatrix.state.probe import probe_script, read_state
 from bootmatrix.state.windows.probe import read_windows_state
-from bootmatrix.windows.preflight import windows_findings
 
 IS_THE_CONTROLLER = Finding(
     check="controller",

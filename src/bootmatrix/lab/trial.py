@@ -8,23 +8,23 @@ from bootmatrix.bios.errors import BiosError, DeclinedError, FlashError, Unanswe
 from bootmatrix.bios.proof import prove_bios
 from bootmatrix.boot.clocks import clock_problems
 from bootmatrix.boot.one_shot import Arrival, boot_once
-from bootmatrix.experiment.groups import slow_change
+from bootmatrix.boot.windows.one_boot import boot_into
+from bootmatrix.boot.windows.target import Target
 from bootmatrix.experiment.model import Bios, Config
 from bootmatrix.experiment.systems import part_for
+from bootmatrix.hosts.host import Host
 from bootmatrix.lab.departure import Departure
 from bootmatrix.lab.fitting import Fitting, ReadyMicrocode
-from bootmatrix.lab.host import Host
 from bootmatrix.lab.microcode import forget_floor, ready_microcode
-from bootmatrix.microcode.floor import NO_LOADER, revisions_of
-from bootmatrix.microcode.proof import microcode_problem
+from bootmatrix.lab.microcode_floor import NO_LOADER
+from bootmatrix.microcode.proof import microcode_problem, revisions_of
+from bootmatrix.planning.groups import slow_change
 from bootmatrix.results.records import Outcome, Request
 from bootmatrix.state.observed import ObservedState
 from bootmatrix.state.proof import Proof, verify
 from bootmatrix.state.windows.proof import verify_windows
-from bootmatrix.windows.boot import boot_into
 from bootmatrix.windows.note import WindowsNote
 from bootmatrix.windows.settings import WindowsSettings
-from bootmatrix.windows.target import Target
 
 
 @dataclass

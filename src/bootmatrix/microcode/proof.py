@@ -1,10 +1,15 @@
 """Whether every CPU runs the revision that was asked for."""
 
+import re
+
 from bootmatrix.microcode.choice import in_hex
-from bootmatrix.microcode.floor import revisions_of
 from bootmatrix.state.observed import ObservedState
 
 _COMPLAINTS = ("fail", "error", "no sha256", "invalid")
+
+
+def revisions_of(state: ObservedState) -> list[int]:
+    return sorted({int(text, 16) for text in state.microcode if re.fullmatch("(0x)?[0-9a-fA-F]+", text)})
 
 
 def microcode_problem(wanted: list[int], state: ObservedState) -> str:

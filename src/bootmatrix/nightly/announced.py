@@ -11,7 +11,7 @@ from pydantic import AwareDatetime, BaseModel, ValidationError
 
 from bootmatrix.analysis.history.changes import Change
 from bootmatrix.errors import BootmatrixError
-from bootmatrix.results.folder import write_record
+from bootmatrix.record_files import write_record
 
 FILE = "announced.json"
 DRIFT = 5

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from bootmatrix.errors import BootmatrixError, InputError
-from bootmatrix.experiment.loader import find_experiment, load_experiment
+from bootmatrix.experiment_file.loader import find_experiment, load_experiment
 from bootmatrix.nightly import review, webhook
 from bootmatrix.nightly.announced import Announced
 from bootmatrix.nightly.child import Child, running, stop_requests

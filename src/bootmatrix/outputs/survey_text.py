@@ -4,8 +4,8 @@ import textwrap
 from dataclasses import asdict
 from typing import Any
 
-from bootmatrix.lab.claims import remedy_for
-from bootmatrix.lab.host import Host
+from bootmatrix.hosts.claims import remedy_for
+from bootmatrix.hosts.host import Host
 from bootmatrix.lab.survey import Survey
 from bootmatrix.state.cpu import generation
 from bootmatrix.state.decode import decode_vulnerability

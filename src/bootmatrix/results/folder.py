@@ -4,12 +4,12 @@ import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import quote
 from zlib import crc32
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from bootmatrix.errors import InputError
+from bootmatrix.record_files import file_name, sync_folder, write_record
 from bootmatrix.results import MANIFEST
 from bootmatrix.results.records import FORMAT_VERSION, BootRecord, HostRecord, Manifest
 
@@ -98,7 +98,7 @@ class SweepFolder:
                 # So that a second try cannot double the boot.
                 journal.truncate(size)
                 raise
-        _sync_folder(file.parent)
+        sync_folder(file.parent)
 
     def read_journal(self, host: str) -> Journal:
         file = self.journal_file(host)
@@ -122,12 +122,6 @@ def find_sweeps(folder: Path) -> list[SweepFolder]:
     return []
 
 
-def file_name(name: str) -> str:
-    """Any name as one path component."""
-    encoded = quote(name, safe="+=,@")
-    return "%2E" + encoded[1:] if encoded.startswith(".") else encoded
-
-
 def _short_file_name(name: str) -> str:
     """A name made of many axes, or of a whole command, can be longer than a file system allows."""
     encoded = file_name(name)
@@ -136,26 +130,3 @@ def _short_file_name(name: str) -> str:
         if len(encoded) <= _LONGEST_NAME
         else f"{encoded[:_LONGEST_NAME]}-{crc32(encoded.encode()):08x}"
     )
-
-
-def write_record(file: Path, record: BaseModel) -> None:
-    """Replace the file in one step, so that a reader or a crash never meets half of it."""
-    file.parent.mkdir(parents=True, exist_ok=True)
-    draft = file.with_name(f".{file.name}.{os.getpid()}")
-    try:
-        with draft.open("w", encoding="utf-8") as output:
-            output.write(record.model_dump_json(indent=2) + "\n")
-            output.flush()
-            os.fsync(output.fileno())
-        draft.replace(file)
-    finally:
-        draft.unlink(missing_ok=True)
-    _sync_folder(file.parent)
-
-
-def _sync_folder(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

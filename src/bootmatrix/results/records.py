@@ -4,9 +4,8 @@ from typing import Any, Literal
 
 from pydantic import AwareDatetime, BaseModel
 
-from bootmatrix.boot.clocks import Clocks
 from bootmatrix.experiment.model import Bios
-from bootmatrix.experiment.plan import Plan
+from bootmatrix.experiment.plan import Clocks, Plan
 from bootmatrix.state.differences import attribute_label
 from bootmatrix.state.observed import ObservedState
 from bootmatrix.windows.note import WindowsNote

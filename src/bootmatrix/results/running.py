@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from bootmatrix.lab.controller import Owner
+from bootmatrix.controller import Owner
 from bootmatrix.results.folder import SweepFolder
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from bootmatrix.lab.controller import Owner
+from bootmatrix.controller import Owner
 from bootmatrix.results import MANIFEST
 from bootmatrix.results.folder import SweepFolder
 from bootmatrix.results.running import read_running

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bootmatrix.errors import InputError
-from bootmatrix.experiment.nearby import nearby_experiments
 from bootmatrix.experiment.plan import HostPlan
+from bootmatrix.experiment_file.nearby import nearby_experiments
 from bootmatrix.results.folder import SweepFolder
 from bootmatrix.results.gaps import host_gaps
 from bootmatrix.status.listing import Listed

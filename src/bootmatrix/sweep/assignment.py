@@ -5,12 +5,13 @@ from typing import Self
 
 from pydantic import BaseModel
 
-from bootmatrix.boot.findings import Finding
 from bootmatrix.experiment.model import Config
 from bootmatrix.experiment.plan import HostPlan, PlannedWorkload
-from bootmatrix.lab.claims import Claim, ClaimError
+from bootmatrix.hosts.claims import Claim, ClaimError
+from bootmatrix.hosts.findings import Finding
 from bootmatrix.lab.departure import Departure
-from bootmatrix.results.folder import SweepFolder, file_name
+from bootmatrix.record_files import file_name
+from bootmatrix.results.folder import SweepFolder
 from bootmatrix.results.records import BootRecord, HostRecord
 from bootmatrix.sweep import space
 from bootmatrix.workloads.description import WorkloadDescription

@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 
 from bootmatrix.boot.one_shot import GIVEN_UP
 from bootmatrix.errors import BootmatrixError
-from bootmatrix.lab.claims import ClaimError, under_claim
-from bootmatrix.lab.host import Host
+from bootmatrix.hosts.claims import ClaimError, under_claim
+from bootmatrix.hosts.host import Host
 from bootmatrix.lab.trial import boot_and_prove, request_for
 from bootmatrix.results.records import BootRecord, WorkloadRecord
 from bootmatrix.sweep import space

@@ -4,9 +4,9 @@ from bootmatrix.boot.cmdline import token_of
 from bootmatrix.boot.ladder import HostLostError, ask_whereabouts, find_again
 from bootmatrix.boot.one_shot import GIVEN_UP, how_it_returned, persevere
 from bootmatrix.errors import BootmatrixError
-from bootmatrix.lab.claims import ClaimError, under_claim
-from bootmatrix.lab.console import read_console
-from bootmatrix.lab.host import Host
+from bootmatrix.hosts.claims import ClaimError, under_claim
+from bootmatrix.hosts.console import read_console
+from bootmatrix.hosts.host import Host
 from bootmatrix.results.records import BootRecord, WorkloadRecord
 from bootmatrix.shell import ConnectionLostError
 from bootmatrix.sweep import space

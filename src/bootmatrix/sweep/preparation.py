@@ -6,15 +6,15 @@ from bootmatrix.bios.errors import BiosError
 from bootmatrix.bios.guard import allowing_for_a_flash
 from bootmatrix.bios.restore import revive
 from bootmatrix.bios.values import is_version
-from bootmatrix.boot.findings import Finding
 from bootmatrix.boot.home import leave
 from bootmatrix.boot.ladder import ask_whereabouts, find_again
 from bootmatrix.errors import BootmatrixError
 from bootmatrix.experiment.model import Bios, Config
-from bootmatrix.lab.claims import ClaimError, Holder, attempts, take_claim, under_claim
+from bootmatrix.hosts.claims import ClaimError, Holder, attempts, take_claim, under_claim
+from bootmatrix.hosts.findings import Finding
+from bootmatrix.hosts.host import Host
 from bootmatrix.lab.departure import Departure, NotReadyError, depart_from_home, departure_of
 from bootmatrix.lab.homecoming import come_home
-from bootmatrix.lab.host import Host
 from bootmatrix.lab.outfitting import outfit
 from bootmatrix.lab.survey import Survey, glance, survey
 from bootmatrix.shell import ConnectionLostError

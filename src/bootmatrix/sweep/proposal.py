@@ -11,11 +11,11 @@ from typing import Any
 
 from bootmatrix.errors import InputError
 from bootmatrix.experiment.attribution import is_from_a_survey
-from bootmatrix.experiment.loader import find_experiment, load_experiment
 from bootmatrix.experiment.model import Experiment
 from bootmatrix.experiment.plan import HostPlan, Plan
-from bootmatrix.experiment.planner import make_plan, tailor_plan
-from bootmatrix.experiment.selection import Inventory, select_hosts
+from bootmatrix.experiment_file.loader import find_experiment, load_experiment
+from bootmatrix.planning.planner import make_plan, tailor_plan
+from bootmatrix.planning.selection import Inventory, select_hosts
 from bootmatrix.results import MANIFEST
 from bootmatrix.results.folder import SweepFolder, find_sweeps
 from bootmatrix.state.observed import ObservedState

@@ -11,11 +11,12 @@ from pathlib import Path
 from filelock import FileLock
 
 from bootmatrix.cache import cache_folder
+from bootmatrix.controller import Owner
 from bootmatrix.errors import BootmatrixError, InputError
-from bootmatrix.lab.claims import Claim
-from bootmatrix.lab.controller import Owner
+from bootmatrix.hosts.claims import Claim
 from bootmatrix.lab.outfitting import fetch_supplies
-from bootmatrix.results.folder import SweepFolder, write_record
+from bootmatrix.record_files import write_record
+from bootmatrix.results.folder import SweepFolder
 from bootmatrix.results.records import Manifest, MetricRecord
 from bootmatrix.results.running import Running, read_running
 from bootmatrix.sweep import space

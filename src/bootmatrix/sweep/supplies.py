@@ -6,8 +6,8 @@ from typing import Any
 from bootmatrix.errors import InputError
 from bootmatrix.experiment.model import Experiment
 from bootmatrix.experiment.plan import Plan
-from bootmatrix.experiment.selection import Inventory
-from bootmatrix.lab.settings import VARIABLE_PREFIX
+from bootmatrix.hosts.settings import VARIABLE_PREFIX
+from bootmatrix.planning.selection import Inventory
 
 
 def supplied_values(names: Collection[str], inventory: Inventory, hosts: Sequence[str]) -> dict[str, Any]:

@@ -4,12 +4,12 @@ from filelock import FileLock
 
 from bootmatrix.experiment.attribution import with_generated
 from bootmatrix.experiment.model import Experiment
-from bootmatrix.experiment.planner import tailor_plan
-from bootmatrix.lab.host import Host
-from bootmatrix.outputs.plan_text import tailoring_lines
+from bootmatrix.hosts.host import Host
+from bootmatrix.planning.planner import tailor_plan
 from bootmatrix.state.observed import ObservedState
 from bootmatrix.sweep import space
 from bootmatrix.sweep.assignment import Assignment
+from bootmatrix.sweep.plan_text import tailoring_lines
 
 
 def tailor_assignment(assignment: Assignment, host: Host, home: ObservedState) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import fmean
 
 from bootmatrix.errors import InputError
-from bootmatrix.experiment.estimate import Timings, timing_key
+from bootmatrix.planning.estimate import Timings, timing_key
 from bootmatrix.results import MANIFEST
 from bootmatrix.results.folder import SweepFolder
 from bootmatrix.results.records import BootRecord, Manifest

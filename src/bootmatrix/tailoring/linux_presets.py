@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 
 from bootmatrix.experiment.model import Config, Kernel
+from bootmatrix.experiment.supplied_kernel import supplied_kernel
 from bootmatrix.kernel.known import VECTOR_OPT_OUTS, setting
 from bootmatrix.kernel.parameters import lint_arguments
 from bootmatrix.kernel.releases import WITH_ATTACK_VECTORS, WITH_MITIGATIONS_PARAMETER, is_at_least
-from bootmatrix.lab.kernels import supplied_kernel
 from bootmatrix.state.checks.modes import ABSENT, UNAFFECTED
 from bootmatrix.state.checks.switches import SWITCHES
 from bootmatrix.tailoring.linux_defaults import LOCKED, LinuxDefaults, switched_off

@@ -3,7 +3,7 @@
 from bootmatrix.state.observed import ObservedState, WindowsState
 from bootmatrix.state.windows.facts import SpeculationFacts
 from bootmatrix.state.windows.obstacles import read_switches
-from bootmatrix.windows.recipes import defaults_of
+from bootmatrix.state.windows.recipes import defaults_of
 
 
 class WindowsDefaults:

@@ -4,9 +4,9 @@ from bootmatrix.experiment.attribution import SHARES
 from bootmatrix.experiment.model import Config
 from bootmatrix.state.cpu import generation
 from bootmatrix.state.observed import Cpu
+from bootmatrix.state.windows.recipes import BUILD_1809
 from bootmatrix.tailoring.tailored import Tailored
 from bootmatrix.tailoring.windows_defaults import WindowsDefaults
-from bootmatrix.windows.recipes import BUILD_1809
 from bootmatrix.windows.settings import WindowsSettings
 from bootmatrix.windows.switches import AMD, INTEL
 

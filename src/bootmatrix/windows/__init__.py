@@ -1,1 +1,1 @@
-"""Windows hosts: what a config asks of one, how it is applied, and how it is undone."""
+"""What a config can ask of Windows, and where in the registry that lives."""

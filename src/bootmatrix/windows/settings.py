@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from bootmatrix.experiment.supplied import SuppliedFile
+from bootmatrix.supplied_file import SuppliedFile
 
 Kind = Literal["dword", "qword", "string", "expandstring", "multistring", "binary"]
 Preset = Literal["default", "off", "on", "full"]

@@ -14,9 +14,8 @@ from pydantic import (
     model_validator,
 )
 
+from bootmatrix.experiment.model import Size
 from bootmatrix.workloads.parsers import PARSERS
-
-Size = Literal["full", "quick"]
 
 
 def _compiles(pattern: str) -> str:

@@ -9,10 +9,11 @@ from decimal import Decimal
 from typing import Any
 
 from bootmatrix.errors import BootmatrixError
+from bootmatrix.experiment.model import Size
 from bootmatrix.problems import printable, quoted
 from bootmatrix.shell import HOST_FOLDER, Shell, System
 from bootmatrix.workloads import windows_harness
-from bootmatrix.workloads.description import Size, WorkloadDescription
+from bootmatrix.workloads.description import WorkloadDescription
 from bootmatrix.workloads.host_scripts import host_script, last_words
 from bootmatrix.workloads.usage import Usage, read_usage, was_throttled
 from bootmatrix.workloads.windows_folders import fault_as_folder

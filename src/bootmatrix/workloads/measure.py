@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from bootmatrix.problems import printable, quoted
 from bootmatrix.results.records import WorkloadRecord
 from bootmatrix.shell import Shell
+from bootmatrix.tool_output import UnreadableError, by_json_path, by_pattern
 from bootmatrix.workloads.costs import costs_for
 from bootmatrix.workloads.description import Metric, Reading
 from bootmatrix.workloads.harness import MOST_OUTPUT, Job, Run, WorkloadError, carry_out
 from bootmatrix.workloads.host_scripts import last_words
-from bootmatrix.workloads.numbers import UnreadableError, by_json_path, by_pattern
 from bootmatrix.workloads.parsers import PARSERS
 
 __all__ = ["Job", "Measured", "measure"]

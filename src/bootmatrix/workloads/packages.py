@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from bootmatrix.errors import BootmatrixError
-from bootmatrix.lab.claims import ClaimError
+from bootmatrix.hosts.claims import ClaimError
 from bootmatrix.problems import printable, quoted
 from bootmatrix.shell import HOST_FOLDER, ConnectionLostError, Reply, Shell
 from bootmatrix.workloads import debs

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
+from bootmatrix.tool_output import by_pattern
 from bootmatrix.workloads import diskspd, fio, presentmon, pts
-from bootmatrix.workloads.numbers import by_pattern
 
 
 def postmark_transactions(output: str) -> float:

@@ -9,8 +9,8 @@ from collections.abc import Callable
 from functools import lru_cache, partial
 from statistics import fmean
 
+from bootmatrix.tool_output import UnreadableError
 from bootmatrix.workloads.frames import read_frames
-from bootmatrix.workloads.numbers import UnreadableError
 
 _CAPTURE = re.compile(r"^capture: (\d+) s of (.+)\n([A-Za-z0-9+/=\n]+)^end of capture$", re.M)
 _LEAST_COVERED = 0.9

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from bootmatrix.errors import InputError
 from bootmatrix.problems import printable, quoted
-from bootmatrix.workloads.numbers import UnreadableError
+from bootmatrix.tool_output import UnreadableError
 
 _REPORT = re.compile(
     r"^wanted unit: (?P<unit>.*)\nwanted better: (?P<better>.*)\nwanted result: (?P<result>.*)\n"

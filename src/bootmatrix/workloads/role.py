@@ -10,16 +10,10 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 
 from bootmatrix.errors import InputError
+from bootmatrix.experiment.model import Size
 from bootmatrix.problems import Problems, quoted
 from bootmatrix.spelling import suggest
-from bootmatrix.workloads.description import (
-    KnownError,
-    Metric,
-    Reading,
-    Size,
-    SizeDescription,
-    WorkloadDescription,
-)
+from bootmatrix.workloads.description import KnownError, Metric, Reading, SizeDescription, WorkloadDescription
 from bootmatrix.workloads.option_links import link_options
 from bootmatrix.workloads.options import Option, read_declarations, read_prose, read_values
 from bootmatrix.yamltext.nodes import Node, descend, from_plain, to_plain

@@ -10,9 +10,9 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from bootmatrix import web
 from bootmatrix.archives.checksums import sha256_of
 from bootmatrix.errors import BootmatrixError
-from bootmatrix.microcode.repositories import web
 from bootmatrix.problems import printable
 from bootmatrix.shell import Shell, System
 from bootmatrix.workloads.installed import Installed

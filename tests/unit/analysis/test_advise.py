@@ -12,7 +12,7 @@ from support.sweeps import WORKLOADS, Config, Metric, write_sweep
 
 from bootmatrix.analysis.advice.gains import widened
 from bootmatrix.analysis.compare import compare
-from bootmatrix.experiment.loader import load_experiment
+from bootmatrix.experiment_file.loader import load_experiment
 from bootmatrix.results.folder import SweepFolder
 from bootmatrix.windows import places
 from bootmatrix.windows.settings import WindowsSettings

@@ -73,4 +73,4 @@ def test_completing_an_experiment_loads_none():
     )
     assert output == "demo\n"
     assert packages.isdisjoint({"ansible", "ruamel", "polars", "numpy"})
-    assert ours <= LIGHT | {"experiment"}
+    assert ours <= LIGHT | {"experiment_file"}

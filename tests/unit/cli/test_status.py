@@ -10,7 +10,7 @@ import pytest
 from support.cli import bootmatrix
 from support.sweeps import STARTED, write_sweep
 
-from bootmatrix.lab.controller import Owner
+from bootmatrix.controller import Owner
 from bootmatrix.results.folder import SweepFolder
 from bootmatrix.results.sources import load_sources
 

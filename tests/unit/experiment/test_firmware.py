@@ -4,8 +4,8 @@ import pytest
 from support.kernels import kernel_image
 from support.microcode import intel_update
 
-from bootmatrix.experiment import summary
 from bootmatrix.experiment.model import Config
+from bootmatrix.experiment_file import summary
 
 
 def as_checked(lab, text):

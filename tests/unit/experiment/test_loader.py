@@ -2,8 +2,8 @@ import pytest
 
 from bootmatrix import shipped
 from bootmatrix.errors import InputError
-from bootmatrix.experiment.loader import find_experiment
 from bootmatrix.experiment.model import Config
+from bootmatrix.experiment_file.loader import find_experiment
 
 
 def test_defaults(lab):

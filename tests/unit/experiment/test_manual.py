@@ -4,7 +4,8 @@ import pytest
 from support.experiments import write_role
 
 from bootmatrix import shipped
-from bootmatrix.experiment import attribution, configs, loader, presets
+from bootmatrix.experiment import attribution
+from bootmatrix.experiment_file import configs, loader, presets
 
 MANUAL = (shipped.COLLECTION / "docs" / "experiments.md").read_text()
 PRESETS = (shipped.COLLECTION / "docs" / "presets.md").read_text()

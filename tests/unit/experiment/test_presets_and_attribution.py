@@ -1,7 +1,7 @@
 import pytest
 
 from bootmatrix.errors import InputError
-from bootmatrix.experiment.config_search import find_config
+from bootmatrix.experiment_file.config_search import find_config
 
 
 def test_attribute_needs_no_configs_and_keeps_those_that_are_given(lab):

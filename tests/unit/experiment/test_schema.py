@@ -7,7 +7,8 @@ from jsonschema import Draft7Validator
 from ruamel.yaml import YAML
 
 from bootmatrix import shipped
-from bootmatrix.experiment import configs, loader, model, presets
+from bootmatrix.experiment import model
+from bootmatrix.experiment_file import configs, loader, presets
 from bootmatrix.state.decode import KNOWN_VULNERABILITIES
 
 SCHEMA = json.loads((shipped.EXPERIMENTS / "experiment.schema.json").read_text())

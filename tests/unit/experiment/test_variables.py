@@ -1,6 +1,6 @@
 import pytest
 
-from bootmatrix.experiment.loader import load_experiment
+from bootmatrix.experiment_file.loader import load_experiment
 from bootmatrix.workloads.catalog import Catalog
 
 GAME = "variables: {game: The game}\nworkloads: [presentmon: {program: $game}]\n"

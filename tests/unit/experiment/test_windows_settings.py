@@ -7,10 +7,10 @@ from ruamel.yaml import YAML
 from support.windows_states import windows_state
 
 from bootmatrix import shipped
-from bootmatrix.experiment import windows
 from bootmatrix.experiment.model import Experiment
-from bootmatrix.experiment.summary import as_json
-from bootmatrix.windows.recipes import build_fault, registry_for
+from bootmatrix.experiment_file import windows
+from bootmatrix.experiment_file.summary import as_json
+from bootmatrix.state.windows.recipes import build_fault, registry_for
 
 SCHEMA = json.loads((shipped.EXPERIMENTS / "experiment.schema.json").read_text())
 MANUAL = (shipped.COLLECTION / "docs" / "windows-settings.md").read_text()

@@ -12,9 +12,9 @@ from bootmatrix.boot.ladder import HostLostError
 from bootmatrix.errors import BootmatrixError
 from bootmatrix.experiment.model import Bios, Config
 from bootmatrix.lab.errands import hold, restore
-from bootmatrix.outputs.plan_text import plan_text
 from bootmatrix.results.gaps import sweep_gaps
 from bootmatrix.results.sources import load_sources
+from bootmatrix.sweep.plan_text import plan_text
 
 VERSIONS = ("1.40", "1.60", "1.80", "corrupt", "Fatal")
 NO_TURBO = "slow: {bios: {attributes: {Turbo: Disabled}}}"

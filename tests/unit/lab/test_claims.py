@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from support.tree_lab import ended_owner
 
-from bootmatrix.lab.claims import Claim, ClaimError, take_claim, under_claim
+from bootmatrix.hosts.claims import Claim, ClaimError, take_claim, under_claim
 from bootmatrix.remote.scripts import script
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from bootmatrix.errors import BootmatrixError
 from bootmatrix.experiment.model import Config
-from bootmatrix.lab.claims import ClaimError
+from bootmatrix.hosts.claims import ClaimError
 from bootmatrix.lab.errands import hold, restore
 
 OFF = Config(cmdline="mitigations=off isolcpus=1")

@@ -1,9 +1,9 @@
 import pytest
 
 from bootmatrix.errors import BootmatrixError, InputError
-from bootmatrix.lab.commands import run_command
-from bootmatrix.lab.power import reset_power
-from bootmatrix.lab.settings import read_settings
+from bootmatrix.hosts.commands import run_command
+from bootmatrix.hosts.power import reset_power
+from bootmatrix.hosts.settings import read_settings
 
 BMC = {"address": "bmc.invalid", "username": "admin", "password": "hunter2"}
 

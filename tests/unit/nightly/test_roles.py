@@ -2,7 +2,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from bootmatrix import shipped
-from bootmatrix.experiment.loader import load_experiment
+from bootmatrix.experiment_file.loader import load_experiment
 from bootmatrix.workloads.catalog import default_catalog
 
 MANUALS = {"nightly": "nightly.md", "influxdb": "monitoring.md", "grafana": "monitoring.md"}

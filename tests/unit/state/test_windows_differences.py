@@ -7,7 +7,7 @@ from support.sweeps import write_sweep
 from support.windows_states import booted, windows_state
 
 from bootmatrix.analysis.history.conditions import Conditions
-from bootmatrix.lab.settings import HostSettings
+from bootmatrix.hosts.settings import HostSettings
 from bootmatrix.lab.survey import Survey
 from bootmatrix.outputs.influx.views.points import mitigation_cell
 from bootmatrix.outputs.report.states import state_table

@@ -1,8 +1,8 @@
 import pytest
 
+from bootmatrix.boot.windows.preflight import windows_findings
 from bootmatrix.errors import InputError
 from bootmatrix.remote.scripts import Sections, powershell_literal
-from bootmatrix.windows.preflight import windows_findings
 
 
 @pytest.fixture(autouse=True)

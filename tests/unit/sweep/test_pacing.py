@@ -10,11 +10,11 @@ from support.boards import bios_images
 from support.sweeps import write_sweep
 
 from bootmatrix.errors import InputError
-from bootmatrix.outputs.plan_text import plan_json, plan_text
 from bootmatrix.outputs.report.faults import faults
 from bootmatrix.results.gaps import sweep_gaps
 from bootmatrix.results.sources import load_sources
 from bootmatrix.sweep import boots, measuring, pacing
+from bootmatrix.sweep.plan_text import plan_json, plan_text
 
 TWO = "{default: {}, off: {cmdline: mitigations=off}}"
 

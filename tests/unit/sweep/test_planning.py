@@ -4,9 +4,9 @@ from collections import Counter
 import pytest
 
 from bootmatrix.errors import InputError
-from bootmatrix.experiment.config_search import find_config
-from bootmatrix.experiment.planner import shuffled_boots
-from bootmatrix.outputs.plan_text import plan_json, plan_text
+from bootmatrix.experiment_file.config_search import find_config
+from bootmatrix.planning.planner import shuffled_boots
+from bootmatrix.sweep.plan_text import plan_json, plan_text
 
 CONFIGS = ["a", "b", "c"]
 

@@ -10,8 +10,8 @@ from support.cli import bootmatrix
 
 from bootmatrix import shipped
 from bootmatrix.errors import InputError
-from bootmatrix.experiment.config_search import find_config
-from bootmatrix.outputs.plan_text import plan_text
+from bootmatrix.experiment_file.config_search import find_config
+from bootmatrix.sweep.plan_text import plan_text
 from bootmatrix.sweep.proposal import Order, propose
 
 CHECKOUT = shipped.EXPERIMENTS.parent

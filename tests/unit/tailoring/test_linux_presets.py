@@ -3,7 +3,7 @@ from support.model_kernel import started_with
 from support.states import CASCADE_LAKE, HASWELL, SKYLAKE, SMT_OFF, ZEN, ZEN_2, booted
 
 from bootmatrix.experiment.model import Config, Kernel, Microcode
-from bootmatrix.experiment.presets import PRESETS
+from bootmatrix.experiment_file.presets import PRESETS
 from bootmatrix.kernel.parameters import lint_arguments
 from bootmatrix.state.decode import KNOWN_VULNERABILITIES
 from bootmatrix.state.proof import verify

@@ -7,8 +7,8 @@ from support.samples import SAMPLES, needs_samples
 from support.windows_states import booted, windows_state
 
 from bootmatrix.experiment.model import Config
-from bootmatrix.experiment.presets import PRESETS
-from bootmatrix.experiment.windows import windows_as_given
+from bootmatrix.experiment_file.presets import PRESETS
+from bootmatrix.experiment_file.windows import windows_as_given
 from bootmatrix.state.decode import decode_vulnerability
 from bootmatrix.state.observed import ObservedState, WindowsState
 from bootmatrix.state.windows.pasted import read_facts

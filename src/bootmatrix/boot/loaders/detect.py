@@ -1,11 +1,11 @@
 """Which loader started a host. It can have the files of one that it never reads."""
 
-from bootmatrix.boot.findings import Finding
 from bootmatrix.boot.loaders import bls, debian, suse, systemd_boot
 from bootmatrix.boot.loaders.grub import Grub
 from bootmatrix.boot.loaders.grub_menu import running_kernel_path
 from bootmatrix.boot.loaders.interface import Inspection
 from bootmatrix.boot.loaders.systemd_boot import SystemdBoot
+from bootmatrix.hosts.findings import Finding
 from bootmatrix.kernel.cmdline import parameter_name, split_arguments
 from bootmatrix.remote.scripts import Sections
 from bootmatrix.state.observed import ObservedState

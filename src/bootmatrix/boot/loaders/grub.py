@@ -6,12 +6,12 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from bootmatrix.boot.findings import Finding
 from bootmatrix.boot.loaders.boot_files import BootFiles, Kernels
 from bootmatrix.boot.loaders.grub_entry import ENTRY_ID, GrubEntry
 from bootmatrix.boot.loaders.grub_menu import without_device
 from bootmatrix.boot.loaders.interface import Inspection, no_entry, pending_boot, space_findings
 from bootmatrix.errors import BootmatrixError
+from bootmatrix.hosts.findings import Finding
 from bootmatrix.remote.scripts import Sections, script
 from bootmatrix.state.observed import ObservedState
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Generic, Protocol, TypeVar
 
-from bootmatrix.boot.findings import Finding
 from bootmatrix.boot.loaders.boot_files import BootFiles
+from bootmatrix.hosts.findings import Finding
 from bootmatrix.remote.scripts import Sections
 
 STILL_ARMED = "still-armed"

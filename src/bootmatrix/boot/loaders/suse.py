@@ -1,9 +1,9 @@
 """SUSE, which names its boot loader in /etc/sysconfig/bootloader and may keep files of another."""
 
-from bootmatrix.boot.findings import Finding
 from bootmatrix.boot.loaders.grub import Grub, inspect_grub
 from bootmatrix.boot.loaders.grub_menu import running_entry, sibling_entries
 from bootmatrix.boot.loaders.interface import Inspection
+from bootmatrix.hosts.findings import Finding
 from bootmatrix.remote.scripts import Sections
 from bootmatrix.state.observed import ObservedState
 

@@ -8,10 +8,10 @@ from typing import Literal
 from pydantic import BaseModel
 
 from bootmatrix.boot.cmdline import token_of
-from bootmatrix.boot.findings import Finding
 from bootmatrix.boot.loaders.boot_files import BootFiles, Kernels
 from bootmatrix.boot.loaders.entry_files import read_entry
 from bootmatrix.boot.loaders.interface import Inspection, no_entry, pending_boot, space_findings
+from bootmatrix.hosts.findings import Finding
 from bootmatrix.remote.scripts import Sections, script
 from bootmatrix.state.observed import ObservedState
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
-from bootmatrix.microcode.repositories import web
+from bootmatrix import web
 from bootmatrix.microcode.repositories.indexes import records
 from bootmatrix.microcode.repositories.interface import Download, Listing, without_epoch
 from bootmatrix.microcode.repositories.signatures import signed_text

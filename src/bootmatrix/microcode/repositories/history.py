@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from bootmatrix.microcode.repositories import web
+from bootmatrix import web
 from bootmatrix.microcode.repositories.interface import Download, Listing, without_epoch
 
 

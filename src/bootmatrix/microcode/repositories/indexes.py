@@ -4,9 +4,9 @@ import hashlib
 import io
 from collections.abc import Sequence
 
+from bootmatrix import web
 from bootmatrix.archives.damage import DAMAGE
 from bootmatrix.archives.streams import CHUNK, plain
-from bootmatrix.microcode.repositories import web
 
 
 def records(urls: Sequence[str], checksum: tuple[str, str], separator: bytes, mark: bytes) -> list[bytes]:

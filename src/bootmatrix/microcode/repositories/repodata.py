@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml.ElementTree import fromstring
 
-from bootmatrix.microcode.repositories import web
+from bootmatrix import web
 from bootmatrix.microcode.repositories.indexes import records
 from bootmatrix.microcode.repositories.interface import Download, Listing
 

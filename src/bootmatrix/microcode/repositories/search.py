@@ -4,10 +4,10 @@ import re
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from bootmatrix import web
 from bootmatrix.archives.checksums import checksum_of
 from bootmatrix.archives.unpack import package_members
 from bootmatrix.errors import BootmatrixError, InputError
-from bootmatrix.microcode.repositories import web
 from bootmatrix.microcode.repositories.interface import Download, Repository
 from bootmatrix.microcode.repositories.places import Places
 from bootmatrix.problems import printable

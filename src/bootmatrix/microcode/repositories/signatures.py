@@ -5,7 +5,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from bootmatrix.microcode.repositories.web import RepositoryError
+from bootmatrix.web import RepositoryError
 
 _SIGNED = re.compile(
     rb"-----BEGIN PGP SIGNED MESSAGE-----\n.*?\n\n(.*?\n)-----BEGIN PGP SIGNATURE-----", re.S

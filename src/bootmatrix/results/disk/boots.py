@@ -11,7 +11,7 @@ from bootmatrix.results.disk.diskspd import read_diskspd
 from bootmatrix.results.disk.model import DiskRun
 from bootmatrix.results.disk.recognition import Export
 from bootmatrix.textfile import decode
-from bootmatrix.workloads.numbers import UnreadableError
+from bootmatrix.tool_output import UnreadableError
 
 _READERS = {"CrystalDiskMark": read_crystal, "DiskSpd": read_diskspd}
 

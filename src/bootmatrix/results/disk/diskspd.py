@@ -3,7 +3,7 @@
 from bootmatrix.paste import unquoted, visible
 from bootmatrix.results.disk import diskspd_text, diskspd_xml
 from bootmatrix.results.disk.model import DiskRun
-from bootmatrix.workloads.numbers import UnreadableError
+from bootmatrix.tool_output import UnreadableError
 
 
 def read_diskspd(text: str) -> list[DiskRun]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from bootmatrix.problems import quoted
-from bootmatrix.workloads.numbers import UnreadableError
+from bootmatrix.tool_output import UnreadableError
 
 KIB = 1024
 MB = 1_000_000

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from bootmatrix.experiment.model import VENDOR_NAMES
 from bootmatrix.state.checks.findings import Finding, Note, Problem, no_effect
 from bootmatrix.state.windows.evidence import WindowsEvidence
-from bootmatrix.windows.recipes import build_fault
+from bootmatrix.state.windows.recipes import build_fault
 from bootmatrix.windows.settings import on_or_off, power_plan_name
 from bootmatrix.windows.switches import VENDORS, applies, unknown_bits
 

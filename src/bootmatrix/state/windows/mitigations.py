@@ -10,8 +10,8 @@ from bootmatrix.state.decode import decode_vulnerability, plain
 from bootmatrix.state.windows.evidence import WindowsEvidence
 from bootmatrix.state.windows.facts import Verdict
 from bootmatrix.state.windows.obstacles import Reading, read_switches
+from bootmatrix.state.windows.recipes import defaults_of, override_for
 from bootmatrix.state.windows.statuses import status_lines
-from bootmatrix.windows.recipes import defaults_of, override_for
 from bootmatrix.windows.switches import NEEDS, switches_in
 
 _NOT_OBEYED = (

@@ -6,7 +6,7 @@ from typing import Any
 from bootmatrix.state.cpu import UNKNOWN_ORDER, generation
 from bootmatrix.state.observed import Cpu, ObservedState, WindowsState
 from bootmatrix.state.windows.facts import SpeculationFacts, Verdict
-from bootmatrix.windows.recipes import BUILD_1809
+from bootmatrix.state.windows.recipes import BUILD_1809
 from bootmatrix.windows.switches import INTEL
 
 _FIRST_WITH_RETPOLINE = (BUILD_1809, 348)

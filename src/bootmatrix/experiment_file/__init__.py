@@ -1,0 +1,1 @@
+"""Reading an experiment file, with all of its mistakes reported at once."""

@@ -1,0 +1,1 @@
+"""From an experiment and an inventory to each host's boots."""

@@ -1,0 +1,55 @@
+"""Which hosts a command works on. Being in the group `lab` is the consent to reboot a host."""
+
+from typing import Protocol
+
+from bootmatrix.errors import InputError
+from bootmatrix.hosts.settings import HostSettings
+from bootmatrix.spelling import suggest
+
+LAB = "lab"
+
+
+class Inventory(Protocol):
+    @property
+    def limit(self) -> str:
+        """The pattern of `--limit`, or nothing."""
+
+    @property
+    def within_limit(self) -> list[str]: ...
+
+    @property
+    def names(self) -> list[str]:
+        """Of all groups and hosts."""
+
+    def match(self, pattern: str) -> list[str]:
+        """The hosts that a pattern stands for, whatever the limit."""
+
+    def named_by(self, pattern: str) -> list[str]:
+        """The parts of a pattern that add hosts, without those that exclude or intersect."""
+
+    def settings(self, host: str) -> HostSettings: ...
+
+
+def select_hosts(inventory: Inventory, pattern: str = LAB) -> list[str]:
+    lab = set(inventory.match(LAB)) if LAB in inventory.names else set()
+    if not lab:
+        raise InputError(
+            f"the inventory has no host in the group {LAB}. Put those that may be rebooted in it."
+        )
+    for part in [*inventory.named_by(pattern), *inventory.named_by(inventory.limit)]:
+        matched = inventory.match(part)
+        if matched and lab.isdisjoint(matched):
+            raise InputError(
+                f"'{part}' is outside the group {LAB}, and is refused. Add it to {LAB} if it may be rebooted."
+            )
+    wanted = [host for host in inventory.match(pattern) if host in lab]
+    if not wanted:
+        raise InputError(
+            f"no host in the group {LAB} matches '{pattern}'. {suggest(pattern, inventory.names)}"
+        )
+    allowed = set(inventory.within_limit)
+    if hosts := [host for host in wanted if host in allowed]:
+        return hosts
+    raise InputError(
+        f"--limit {inventory.limit} leaves none of {', '.join(wanted)}. Widen it, or change `hosts`."
+    )

@@ -1,0 +1,36 @@
+"""Naming a record's file, and writing it so that it survives a crash."""
+
+import os
+from pathlib import Path
+from urllib.parse import quote
+
+from pydantic import BaseModel
+
+
+def file_name(name: str) -> str:
+    """Any name as one path component."""
+    encoded = quote(name, safe="+=,@")
+    return "%2E" + encoded[1:] if encoded.startswith(".") else encoded
+
+
+def write_record(file: Path, record: BaseModel) -> None:
+    """Replace the file in one step, so that a reader or a crash never meets half of it."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    draft = file.with_name(f".{file.name}.{os.getpid()}")
+    try:
+        with draft.open("w", encoding="utf-8") as output:
+            output.write(record.model_dump_json(indent=2) + "\n")
+            output.flush()
+            os.fsync(output.fileno())
+        draft.replace(file)
+    finally:
+        draft.unlink(missing_ok=True)
+    sync_folder(file.parent)
+
+
+def sync_folder(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
