@@ -39,4 +39,9 @@ def workloads(
             if names:
                 raise
             print(f"warning: a role is left out: {error}", file=sys.stderr)
+    for role in roles.values() if names else ():
+        try:
+            role.require_tasks()
+        except InputError as error:
+            print(f"warning: {error}", file=sys.stderr)
     print(workload_list.as_json(roles) if output_format is Format.JSON else workload_list.as_text(roles))

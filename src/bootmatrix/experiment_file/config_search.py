@@ -53,7 +53,15 @@ def _filled_in(name: str, file: Path, config: Config, supply: Supply) -> Config:
 
 
 def _configs_of(file: Path, *, is_named: bool) -> dict[str, Config]:
-    experiment = load_experiment(file, default_catalog(file))
+    try:
+        experiment = load_experiment(file, default_catalog(file))
+    except InputError as error:
+        if is_named:
+            raise
+        remedy = (
+            "Each experiment is searched for the config. Correct this one, or name one with --experiment."
+        )
+        raise InputError(f"{error}\n{remedy}") from error
     possible = {name: Config(share=share) for name, share in SHARES.items() if experiment.attribute}
     # Unless the file is named, the `off` that it generates must not be a rival of one that was written.
     return {

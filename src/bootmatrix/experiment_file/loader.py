@@ -76,6 +76,8 @@ def load_experiment(path: Path, catalog: Catalog, supplied: dict[str, Any] | Non
     tree = read_tree(path, problems)
     if not isinstance(tree, Mapping):
         problems.stop(tree.line, "not an experiment. It needs the keys `configs:` and `workloads:`.")
+    if "lab" in tree.entries and tree.entries.keys().isdisjoint(KEYS):
+        problems.stop(tree.line, "this is an inventory. Give it with -i, after the experiment's name.")
     values.as_fields(tree, "the experiment", KEYS, problems)
     tree, variables = fill_in(tree, supplied or {}, problems)
     size = _read_size(tree, problems)

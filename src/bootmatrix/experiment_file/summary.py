@@ -71,6 +71,8 @@ def as_text(experiment: Experiment) -> str:
     configs = {name: _describe(config) for name, config in experiment.configs.items()}
     if experiment.attribute:
         configs["..."] = "each mitigation that a host has, off alone or in a cheaper form: `plan` lists them"
+    elif len(configs) == 1:
+        configs["..."] = "a comparison needs a second, such as `off: {cmdline: mitigations=off}`"
     lines = [
         *_section(f"The experiment {experiment.name} is valid.", settings),
         *_section("Configs", configs),

@@ -49,10 +49,17 @@ class Catalog:
     def _on_path(self, name: str) -> WorkloadRole:
         paths = self._paths()
         if name not in paths:
-            raise _unknown(name, suggest(name.removeprefix(_PREFIX), sorted(paths)))
+            raise _unknown(name, self._rename(name) or suggest(name.removeprefix(_PREFIX), sorted(paths)))
         path = paths[name]
         is_ours = path.resolve() == (shipped.ROLES / path.name).resolve()
         return read_role(name, f"{_OUR_COLLECTION}.{path.name}" if is_ours else str(path), path)
+
+    def _rename(self, name: str) -> str | None:
+        """The remedy for a workload role whose folder lacks the prefix."""
+        for role in (role for folder in self.roles_paths for role in _subfolders(folder)):
+            if role.name == name and not name.startswith(_PREFIX) and any(role.glob("meta/workload.y*ml")):
+                return f"Rename {role} to {_PREFIX}{name}."
+        return None
 
     def _in_collection(self, collection: str, role: str) -> WorkloadRole:
         name = f"{collection}.{role}"

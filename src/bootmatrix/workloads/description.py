@@ -48,7 +48,7 @@ class Reading(_Strict):
     def _has_one_reader(self) -> Self:
         self._require_one_reader()
         if self.pattern is not None and re.compile(self.pattern).groups != 1:
-            raise ValueError("the pattern needs exactly one group, around the number")
+            raise ValueError(r"the pattern needs exactly one group, around the number, as in 'took (\S+) s'")
         if self.parser is not None and self.parser not in PARSERS:
             raise ValueError(f"there is no such parser. Use a pattern, a json_path or {', '.join(PARSERS)}")
         return self
@@ -83,7 +83,7 @@ class Metric(Reading):
     def _require_one_reader(self) -> None:
         readers = [self.pattern, self.json_path, self.parser, self.pattern_option, self.run_time or None]
         if sum(reader is not None for reader in readers) != 1:
-            raise ValueError("give exactly one of pattern, json_path and parser, pattern_option or run_time")
+            raise ValueError("give exactly one of pattern, json_path, parser, pattern_option and run_time")
         if self.optional and (self.primary or self.pattern is None):
             raise ValueError("an optional metric needs a pattern, and cannot be primary")
 
@@ -122,7 +122,7 @@ class SizeDescription(_Strict):
 
 
 class WorkloadDescription(_Strict):
-    systems: list[Literal["linux", "windows"]]
+    systems: list[Literal["linux", "windows"]] = Field(min_length=1)
     sizes: dict[Size, SizeDescription] = Field(min_length=2)
     metrics: dict[str, Metric] = Field(min_length=1)
     work: Reading | None = None

@@ -16,8 +16,25 @@ from bootmatrix.spelling import suggest
 from bootmatrix.workloads.description import KnownError, Metric, Reading, SizeDescription, WorkloadDescription
 from bootmatrix.workloads.option_links import link_options
 from bootmatrix.workloads.options import Option, read_declarations, read_prose, read_values
-from bootmatrix.yamltext.nodes import Node, descend, from_plain, to_plain
+from bootmatrix.workloads.role_tasks import check_tasks
+from bootmatrix.yamltext.nodes import Node, descend, from_plain, is_empty, to_plain
 from bootmatrix.yamltext.parse import read_tree
+
+_UNDECLARED = (
+    "the role declares no options. Declare them in meta/argument_specs.yml, "
+    "under `argument_specs:`, `main:` and `options:`."
+)
+_MAPPING = "must be a mapping of `key: value` lines"
+_IN_PLAIN_WORDS = {
+    "dict_type": _MAPPING,
+    "model_type": _MAPPING,
+    "list_type": "must be a list. Put [ and ] around it",
+    "float_parsing": "must be a number, with no unit",
+    "bool_parsing": "must be true or false",
+    "string_type": "must be text. Put it in quotes",
+    "too_short": "is empty. Give it at least one entry",
+}
+"""By the kind of pydantic's error."""
 
 
 @dataclass(frozen=True)
@@ -74,8 +91,11 @@ def read_role(name: str, reference: str, path: Path) -> WorkloadRole:
     link_options(options, description, tree, problems)
     for size in get_args(Size):
         node = descend(tree, "sizes", size, "options")
+        if not options and to_plain(node) and not is_empty(node):
+            problems.stop(node.line, _UNDECLARED)
         description.sizes[size].options = read_values(node, options, f"the options of size {size}", problems)
     problems.raise_if_any()
+    check_tasks(path)
     return WorkloadRole(name, reference, path, description, options, summary)
 
 
@@ -125,7 +145,11 @@ def _explain(kind: str, location: tuple[int | str, ...], message: str) -> str:
         return f"unknown key {quoted(place)}. {suggest(str(location[-1]), model.model_fields)}"
     if kind == "missing":
         return f"the key {quoted(place)} is missing. Add it."
-    message = message.removeprefix("Value error, ")
+    if (kind, place) == ("too_short", "sizes"):
+        return "'sizes' needs both `full` and `quick`. They may be alike."
+    if kind in _IN_PLAIN_WORDS:
+        return f"{quoted(place) if place else 'the file'} {_IN_PLAIN_WORDS[kind]}."
+    message = message.removeprefix("Value error, ").replace("Input should be", "must be")
     return f"{place}: {message}." if place else f"{message}."
 
 

@@ -26,4 +26,6 @@ def explain(error: MarkedYAMLError, source: str) -> tuple[int, str]:
         (remedy for pattern, remedy in _REMEDIES if re.search(pattern, lines[line - 1][:500])),
         "Check the indentation, brackets and quotes.",
     )
+    if "escape" in (error.problem or ""):
+        remedy = "Put a pattern or a Windows path in single quotes, where a backslash stands for itself."
     return line, f"not valid YAML: {error.problem}{context}. {remedy}"

@@ -68,8 +68,15 @@ def test_a_role_in_a_collection(lab):
         (DESCRIPTION.replace("time_limit: 30", "time_limit: 30, options: {x: 1}"), ":4: unknown key 'x'"),
         (DESCRIPTION + "minimum: {label: 1}", ":7: 'label' is not a numeric option"),
         (DESCRIPTION.replace("primary: true", "primary: true, for_each: label"), "not a list option"),
+        (DESCRIPTION.replace("[linux]", "linux"), "'systems' must be a list. Put [ and ] around it."),
+        (DESCRIPTION.replace("[linux]", "[]"), "'systems' is empty."),
+        (DESCRIPTION.replace("  quick", "#"), "'sizes' needs both `full` and `quick`."),
+        (DESCRIPTION.replace("time_limit: 30", "time_limit: 30s"), "must be a number, with no unit."),
+        (DESCRIPTION + "work: requests", ":7: 'work' must be a mapping"),
+        (DESCRIPTION + "costs: some", ":7: costs: must be 'all', 'totals' or 'none'."),
+        (DESCRIPTION + r'errors: ["\d+ failed"]', "in single quotes, where a backslash stands for itself."),
     ],
-    ids=["unknown key", "missing key", "no primary", "size's option", "minimum", "for_each"],
+    ids=lambda text: "" if text.startswith(("systems", "\n")) else text,
 )
 def test_a_mistake_in_a_roles_description(lab, description, expected):
     write_role(lab.roles, "workload_bad", description, "label: {type: str}\n")
@@ -83,3 +90,13 @@ def test_a_list_that_names_metrics_needs_distinct_items(lab, items):
     description = DESCRIPTION.replace("primary: true", "primary: true, for_each: tests")
     write_role(lab.roles, "workload_many", description, "tests: {type: list, default: [a]}\n")
     assert "at least one item, and each only once" in lab.problem(f"workloads: [many: {{tests: {items}}}]")
+
+
+def test_a_role_without_the_prefix_is_to_be_renamed(lab):
+    path = write_role(lab.roles, "gzip")
+    assert f"Rename {path} to workload_gzip." in lab.problem("workloads: [gzip]")
+
+
+def test_a_size_with_options_needs_their_declaration(lab):
+    write_role(lab.roles, "workload_bad", DESCRIPTION.replace(": 30", ": 30, options: {x: 1}"))
+    assert "Declare them in meta/argument_specs.yml" in lab.problem("workloads: [bad]")

@@ -1,0 +1,55 @@
+"""The mistakes in a workload role's tasks that would otherwise show only after a host has rebooted."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from bootmatrix.errors import InputError
+from bootmatrix.problems import Problems, quoted
+from bootmatrix.yamltext import values
+from bootmatrix.yamltext.nodes import Mapping, Node, Sequence, Text, descend, is_empty
+from bootmatrix.yamltext.parse import read_tree
+
+ARGUMENTS = {
+    "measure": ("script", "windows"),
+    "packages": ("names", "apt", "dnf", "zypper"),
+    "program": ("source", "windows"),
+    "tool": ("program", "beside", "member", "file", "source", "url", "sha256"),
+}
+"""By action of the collection."""
+_NAMING_A_FILE = ("script", "windows", "source")
+_SEARCHED_FOLDERS = ("files", ".", "tasks/files", "tasks")
+"""Where in a role Ansible looks for a file."""
+
+
+def check_tasks(role: Path) -> None:
+    """Only what is sure to fail is refused: a condition or a template is for Ansible to work out."""
+    for file in sorted((role / "tasks").glob("*.y*ml")):
+        if file.stem not in ("install", "main"):
+            continue
+        problems = Problems(file)
+        for action, arguments in _plain_calls(file):
+            given = values.as_fields(arguments, f"the arguments of {action}", ARGUMENTS[action], problems)
+            for name in (given[key] for key in _NAMING_A_FILE if key in given):
+                _require_file(role, name, problems)
+        problems.raise_if_any()
+
+
+def _plain_calls(file: Path) -> Iterator[tuple[str, Mapping]]:
+    try:
+        tasks = read_tree(file, Problems(file))
+    except InputError:
+        # Ansible reads more than we do, such as `!vault`, and refuses the rest before a host is touched.
+        return
+    for task in tasks.items if isinstance(tasks, Sequence) else []:
+        for action in ARGUMENTS:
+            arguments = descend(task, f"bootmatrix.lab.{action}")
+            if isinstance(arguments, Mapping) and is_empty(descend(task, "when")):
+                yield action, arguments
+
+
+def _require_file(role: Path, name: Node, problems: Problems) -> None:
+    # An earlier task may write a file at a full path.
+    if not isinstance(name, Text) or is_empty(name) or "{" in name.text or name.text.startswith(("/", "~")):
+        return
+    if not any((role / folder / name.text).is_file() for folder in _SEARCHED_FOLDERS):
+        problems.add(name.line, f"there is no file {quoted(name.text)}. Put it in {role / 'files'}.")
