@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
+from bootmatrix.results.labels import kinds, varying
+
 if TYPE_CHECKING:
     from bootmatrix.experiment.model import Share
     from bootmatrix.results.folder import SweepFolder
@@ -94,15 +96,15 @@ def as_samples(stretches: pl.DataFrame, values: pl.Series) -> pl.DataFrame:
     offset = _runs_so_far(stretches) - stretches["length"].cast(pl.Int64).cum_sum()
     labels = stretches.select(*(name for name in SAMPLE_SCHEMA if name not in ("run", "value")), run=offset)
     positions = np.repeat(np.arange(stretches.height, dtype=np.uint32), stretches["length"].to_numpy())
+    changing = varying(labels.drop("run")).columns
     # A literal is stored once, however many rows it labels.
     constants = [
-        pl.lit(column[0], SAMPLE_SCHEMA[column.name]).alias(column.name)
-        for column in labels.drop("run")
-        if len(column) and column.eq_missing(column.head(1)).all()
+        pl.lit(column.first(), SAMPLE_SCHEMA[column.name]).alias(column.name)
+        for column in labels.drop("run", *changing).head(1)
     ]
-    varying = labels.drop(constant.meta.output_name() for constant in constants)
     return (
-        varying.cast({name: SAMPLE_SCHEMA[name] for name in varying.columns})[pl.Series(positions)]
+        labels.select("run", *changing)
+        .cast({name: SAMPLE_SCHEMA[name] for name in changing})[pl.Series(positions)]
         .with_columns(*constants, run=pl.col("run") + pl.int_range(1, pl.len() + 1), value=values)
         .select(SAMPLE_SCHEMA.names())
     )
@@ -110,14 +112,15 @@ def as_samples(stretches: pl.DataFrame, values: pl.Series) -> pl.DataFrame:
 
 def _runs_so_far(stretches: pl.DataFrame) -> pl.Series:
     """A stretch goes on counting where an earlier one of the same boot and metric stopped."""
-    key = (*BOOT_KEY, "workload", "metric")
     lengths = stretches["length"].cast(pl.Int64)
-    keys = stretches.select(pl.col(key).to_physical())
-    if are_surely_distinct(keys):
+    first_rows, kind = kinds(stretches.select(*BOOT_KEY, "workload", "metric"))
+    if len(first_rows) == stretches.height:
         return lengths
-    # A window is slow over many small groups, so it gets only the few that may have a second stretch.
-    repeated = keys.hash_rows().is_duplicated().arg_true()
-    counted = stretches[repeated].select(pl.col("length").cast(pl.Int64).cum_sum().over(key))
+    # A window is slow over many small groups, so it gets only the few that have a second stretch.
+    repeated = np.flatnonzero(np.bincount(kind)[kind] > 1)
+    counted = pl.DataFrame({"length": lengths, "kind": kind})[repeated].select(
+        pl.col("length").cum_sum().over("kind")
+    )
     return lengths.clone().scatter(repeated, counted.to_series())
 
 
