@@ -5,14 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from bootmatrix.analysis.arrays import Floats, Integers, divide
+from bootmatrix.analysis.arrays import Floats, divide
 from bootmatrix.analysis.model import CONTROL
-from bootmatrix.results.dataset import are_surely_distinct, starts_stretch
+from bootmatrix.results.dataset import BOOT_KEY
+from bootmatrix.results.labels import Kinds, kinds, stretch_starts
 
 SERIES = ("host", "workload", "metric")
 """A series is one metric of one workload on one host."""
 
-_BOOT = (*SERIES, "config", "sweep", "group", "round")
+_LABELS = (*BOOT_KEY, "workload", "metric")
 _MOST_DECIMALS = 15
 
 
@@ -20,63 +21,64 @@ _MOST_DECIMALS = 15
 class Boots:
     series: pl.DataFrame
     """One row a series, numbered by `series`, each host's together and in display order."""
+    labels: pl.DataFrame
+    """One row a boot, numbered by `boot`, with the columns of BOOT_KEY."""
     values: pl.DataFrame
     """One row for each boot of a series. `log` is its mean log value, signed so that more is better."""
 
 
 def reduce_to_boots(samples: pl.DataFrame) -> Boots:
     """Only positive values have a logarithm: the caller has to report the others."""
-    samples, starts = _boot_by_boot(samples.filter(pl.col("value") > 0))
-    raw = samples["value"].to_numpy()
-    logs, runs = np.log(raw), np.diff(starts, append=len(raw))
+    if (samples["value"] <= 0).any():
+        samples = samples.filter(pl.col("value") > 0)
+    starts = stretch_starts(samples.select(_LABELS))
+    labels = samples.select(*_LABELS, "primary", "unit", "better")[starts]
+    categories = labels.select(_LABELS).cast({pl.String: pl.Categorical})
+    boots, of_series = kinds(categories.select(BOOT_KEY)), kinds(categories.select(SERIES))
+    raw, runs = samples["value"].to_numpy(), np.diff(starts, append=samples.height)
+
+    # Most sources have the runs of a boot together. The others are put in that order.
+    keys = pl.Series(boots.of_row * len(of_series.first_rows) + of_series.of_row)
+    if keys.n_unique() < len(keys):
+        order = np.repeat(kinds(keys.to_frame()).of_row, runs).argsort(kind="stable")
+        return reduce_to_boots(samples[order])
+
+    logs = np.log(raw)
     mean = np.add.reduceat(logs, starts) / runs
-    squares = np.add.reduceat((logs - np.repeat(mean, runs)) ** 2, starts)
-    boots = (
-        samples.select(*_BOOT, "primary", "unit", "better")[starts]
-        .with_row_index("order")
-        .with_columns(
-            log=mean,
-            spread=pl.Series(np.sqrt(divide(squares, runs - 1)), nan_to_null=True),
-            runs=runs,
-            least=np.minimum.reduceat(raw, starts),
-            most=np.maximum.reduceat(raw, starts),
-        )
+    logs -= np.repeat(mean, runs)
+    squares = np.add.reduceat(np.square(logs, out=logs), starts)
+    series = _series(labels, of_series, np.minimum.reduceat(raw, starts), np.maximum.reduceat(raw, starts))
+    row_of_series = series["kind"].arg_sort().gather(of_series.of_row)
+    values = labels.select(_LABELS).with_columns(
+        *series.select("series", "position", "primary", "unit", "sign")[row_of_series],
+        boot=boots.of_row,
+        log=pl.Series(mean),
+        spread=pl.Series(np.sqrt(divide(squares, runs - 1)), nan_to_null=True),
+        runs=runs,
     )
-    series = _series(boots)
-    values = boots.drop("order", "primary", "unit", "better", "least", "most").join(
-        series.select(*SERIES, "series", "position", "primary", "unit", "sign"),
-        on=SERIES,
-        maintain_order="left",
+    return Boots(
+        series.drop("kind"),
+        labels.select(BOOT_KEY)[boots.first_rows].with_row_index("boot"),
+        values.with_columns(pl.col("log") * pl.col("sign")),
     )
-    return Boots(series, values.with_columns(pl.col("log") * pl.col("sign")))
 
 
-def _boot_by_boot(samples: pl.DataFrame) -> tuple[pl.DataFrame, Integers]:
-    """The samples with each boot's together, and where each starts. Most sources are in that order."""
-    changes = starts_stretch(pl.col(_BOOT))
-    starts = samples.select(changes).to_series().arg_true()
-    if not are_surely_distinct(samples.select(_BOOT)[starts]):
-        samples = samples.with_row_index("order").sort(pl.min("order").over(_BOOT), "order")
-        starts = samples.select(changes).to_series().arg_true()
-    return samples, starts.to_numpy().astype(np.int64)
-
-
-def _series(boots: pl.DataFrame) -> pl.DataFrame:
-    order = pl.col("order")
+def _series(labels: pl.DataFrame, of_series: Kinds, least: Floats, most: Floats) -> pl.DataFrame:
+    order = pl.col("kind")
+    extremes = (
+        labels.select("primary", kind=of_series.of_row, least=least, most=most)
+        .group_by("kind", maintain_order=True)
+        .agg(pl.col("primary").any(), pl.min("least"), pl.max("most"))
+    )
     series = (
-        boots.group_by(SERIES)
-        .agg(
-            pl.col("order", "unit", "better").first(),
-            pl.col("primary").any(),
-            pl.min("least"),
-            pl.max("most"),
-        )
+        labels.select(*SERIES, "unit", "better")[of_series.first_rows]
+        .hstack(extremes)
         .sort(order.min().over("host"), order.min().over("workload"), ~pl.col("primary"), order)
         .with_row_index("series")
     )
     step = np.minimum(_last_place(series["least"].to_numpy()), _last_place(series["most"].to_numpy()))
     counts = pl.col("primary") & (pl.col("workload") != CONTROL)
-    return series.drop("order", "least", "most").with_columns(
+    return series.drop("least", "most").with_columns(
         position=pl.int_range(pl.len()).over("host"),
         sign=pl.when(pl.col("better") == "lower").then(-1.0).otherwise(1.0),
         # Workloads weigh equally in a geometric mean, however many primary metrics they have.

@@ -7,6 +7,7 @@ import polars as pl
 from bootmatrix.analysis.costs import IS_HIDDEN_COST
 from bootmatrix.analysis.model import Host
 from bootmatrix.analysis.notices import Notice, listed, listed_metrics
+from bootmatrix.results.labels import kinds
 
 
 def guest_warnings(hosts: Sequence[Host]) -> list[str]:
@@ -21,7 +22,7 @@ def weak_comparisons(comparisons: pl.DataFrame) -> Iterator[Notice]:
     if comparisons.is_empty():
         return
     single = pl.col("low").is_null()
-    kinds = {
+    weaknesses = {
         "{config} against {baseline} has one boot on a side{where}, which gives a ratio but no interval. "
         "A verdict needs more rounds, such as 5": single,
         "{config} is compared with {baseline} unpaired{where}: they do not share enough rounds, "
@@ -31,7 +32,7 @@ def weak_comparisons(comparisons: pl.DataFrame) -> Iterator[Notice]:
     }
     pair = ("host", "config", "baseline")
     counted = comparisons.with_columns(total=pl.len().over(pair))
-    for template, condition in kinds.items():
+    for template, condition in weaknesses.items():
         weak = counted.filter(condition).group_by(pair, maintain_order=True)
         for host, config, baseline, total, *names in weak.agg(pl.first("total"), "workload", "metric").rows():
             metrics = () if len(names[0]) == total else tuple(zip(*names, strict=True))
@@ -43,9 +44,8 @@ def weak_comparisons(comparisons: pl.DataFrame) -> Iterator[Notice]:
 def one_sided_metrics(boots: pl.DataFrame, hosts: Sequence[Host], baseline: str) -> Iterator[Notice]:
     """Metrics that a config has and the baseline lacks, or the other way round."""
     configs = {host.name: host.configs for host in hosts if baseline in host.configs}
-    seen = boots.select("host", "workload", "metric", "series", "config").unique(
-        ["series", "config"], maintain_order=True
-    )
+    first_rows = kinds(boots.select("series", "config")).first_rows
+    seen = boots.select("host", "workload", "metric", "series", "config")[first_rows]
     partial = seen.filter(pl.len().over("series") < pl.col("config").n_unique().over("host"))
     lacking: dict[tuple[str, str], list[tuple[str, str]]] = {}
     by_metric = partial.group_by("host", "workload", "metric", maintain_order=True).agg("config")

@@ -9,7 +9,8 @@ import polars as pl
 from bootmatrix.analysis.boots import Boots
 from bootmatrix.analysis.confounds import Confounds
 from bootmatrix.analysis.model import Host
-from bootmatrix.results.dataset import Dataset, starts_stretch
+from bootmatrix.results.dataset import Dataset
+from bootmatrix.results.labels import stretch_starts
 from bootmatrix.state.cpu import UNKNOWN_ORDER, Generation, generation
 
 if TYPE_CHECKING:
@@ -18,11 +19,11 @@ if TYPE_CHECKING:
 
 def describe_hosts(dataset: Dataset, boots: Boots, confounds: Confounds, baseline: str) -> list[Host]:
     """Hosts whose every boot failed are included. Those of unknown generation keep the source's order."""
-    labels = pl.col("host", "simulated")
-    changes = dataset.samples.select(labels).filter(starts_stretch(labels))
+    labels = dataset.samples.select("host", "simulated")
+    changes = labels[stretch_starts(labels)]
     sampled = changes.group_by("host", maintain_order=True).agg(pl.col("simulated").any())
     simulated: dict[str, bool] = dict(sampled.iter_rows())
-    usable = dict(boots.values.group_by("host").agg(pl.col("config").unique()).iter_rows())
+    usable = dict(boots.labels.group_by("host").agg(pl.col("config").unique()).iter_rows())
     planned = [host for sweep in dataset.sweeps for host in sweep.manifest.plan.hosts]
     states = _states(dataset)
     hosts = []

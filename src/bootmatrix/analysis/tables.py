@@ -1,6 +1,7 @@
 """The statistics of every host, as tables with a row for each result."""
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,26 +41,29 @@ class Tables:
 
 
 def tabulate(boots: Boots, question: Question) -> Tables:
-    comparisons, means = [], []
     outlying = np.zeros(boots.values.height, dtype=bool)
     named = _memberships(boots.series, question.indices)
-    for batch in batches(boots, question.configs, question.baseline):
+
+    def of_batch(batch: Batch) -> tuple[pl.DataFrame, pl.DataFrame] | None:
         fit = fit_rounds(batch.in_rounds)
         outlying[batch.boots] = outliers(batch.values, fit)[batch.cells]
         if batch.configs.shape[1] == 1:
-            continue
+            return None
         pairs = Pairs.among(batch.configs.shape[1], question.all_pairs)
         host = _HostBatch(batch, pairs, boots.series, question)
         levels = moments(batch.values, axis=-2)[1]
         differences = contrasts(fit, batch.values, pairs).at_least(host.rounding(levels))
         judgement = judge(differences, question.margin, host.column("primary")[..., None])
-        comparisons.append(host.comparisons(differences, judgement, levels))
 
         affected = (judgement.different & (pairs.baseline == 0)).any(-1, keepdims=True)
         members = np.concatenate([named[batch.series], affected], axis=-1).mT
-        series = Series(batch.values, fit, differences)
-        means.append(host.geomeans(geomeans(series, host.column("weight"), members, pairs)))
-    return Tables(_joined(comparisons), _joined(means), outlying)
+        means = geomeans(Series(batch.values, fit, differences), host.column("weight"), members, pairs)
+        return host.comparisons(differences, judgement, levels), host.geomeans(means)
+
+    # numpy keeps to one core, but lets other threads run meanwhile.
+    with ThreadPoolExecutor(2) as pool:
+        found = list(filter(None, pool.map(of_batch, batches(boots, question.configs, question.baseline))))
+    return Tables(_joined([part for part, _ in found]), _joined([part for _, part in found]), outlying)
 
 
 def _memberships(series: pl.DataFrame, indices: Mapping[str, Sequence[str]]) -> Flags:

@@ -55,13 +55,27 @@ def _percent(fraction: pl.Expr) -> pl.Expr:
 
 
 def _numbers(values: pl.Series) -> pl.Series:
-    """Ordinary values are first rounded as they will be shown, unless that is a close call."""
+    """Ordinary values are rounded here, unless that is a close call. Those below a million are then done."""
     value = pl.col(values.name)
     scale = (
         pl.when(value < 10).then(1000).when(value < 100).then(100).when(value < 1000).then(10).otherwise(1)
     )
     steps = (value * scale).round()
     is_safe = value.is_between(1, 1e9) & ((value * scale - steps).abs() < 0.499)
-    near = values.to_frame().select(pl.when(is_safe).then(steps / scale).otherwise(value)).to_series()
-    examples = near.unique()
-    return near.replace_strict(examples, [phrases.number(one) for one in examples.to_list()])
+    near = values.to_frame().select(pl.when(is_safe).then(steps / scale).otherwise(value), is_safe=is_safe)
+    digits = value.cast(pl.String).str.strip_suffix(".0")
+    is_done = pl.col("is_safe") & (value < 1e6)
+    others = near.filter(~is_done).to_series().unique()
+    texts = pl.Series([phrases.number(one) for one in others.to_list()], dtype=pl.String)
+    return (
+        near.with_columns(digits=digits)
+        .select(
+            pl.when(~is_done)
+            .then(value.replace_strict(others, texts, default=None, return_dtype=pl.String))
+            .when(value < 1000)
+            .then("digits")
+            .otherwise(pl.col("digits").str.head(-3) + "," + pl.col("digits").str.tail(3))
+            .alias(values.name)
+        )
+        .to_series()
+    )

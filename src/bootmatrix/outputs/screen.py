@@ -51,7 +51,7 @@ def width_and_colour() -> tuple[int, bool]:
 class Screen:
     def __init__(self, width: int, colour: bool) -> None:
         self.width = max(width, _NARROWEST)
-        self._colour = colour
+        self.colour = colour
         self._lines: list[str] = []
 
     def __str__(self) -> str:
@@ -65,7 +65,15 @@ class Screen:
 
     def paragraph(self, text: str, style: str = "", indent: int = 0, bullet: str = "") -> None:
         lines = _paragraph_lines(text, " " * indent + bullet, self.width)
-        self._lines += (self._painted(line, style) for line in lines) if self._colour else lines
+        self._lines += (self._painted(line, style) for line in lines) if self.colour else lines
+
+    def wrapped(self, text: str, indent: int) -> Sequence[str]:
+        """The lines of a paragraph without a style."""
+        return _paragraph_lines(text, " " * indent, self.width)
+
+    def laid_out(self, text: str) -> None:
+        """Lines that are known to fit and to be harmless."""
+        self._lines.append(text)
 
     def verbatim(self, text: str) -> None:
         """One line however long, for text that is there to be copied."""
@@ -110,13 +118,13 @@ class Screen:
                 start = end
 
     def _painted_column(self, texts: Sequence[str], rows: Sequence[Row], at: int) -> Sequence[str]:
-        if not self._colour:
+        if not self.colour:
             return texts
         styles = (row.cell_styles[at] if row.cell_styles else row.style for row in rows)
         return list(map(self._painted, texts, styles))
 
     def _painted(self, text: str, style: str) -> str:
-        return Style.parse(style).render(text) if self._colour and style else text
+        return Style.parse(style).render(text) if self.colour and style else text
 
 
 def _taken(columns: Sequence[Column], widths: Sequence[int]) -> int:

@@ -1,15 +1,18 @@
 """A comparison as tables for a terminal."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+
+import polars as pl
 
 from bootmatrix.analysis.model import AFFECTED, Analysis, Geomean
-from bootmatrix.outputs import phrases
-from bootmatrix.outputs.metric_rows import CELL_STYLES, STYLES, metric_rows
+from bootmatrix.outputs import bulk_tables, phrases
+from bootmatrix.outputs.metric_rows import CELL_STYLES, STYLES, metric_rows, styled
 from bootmatrix.outputs.screen import Column, Row, Screen
 from bootmatrix.outputs.sections import SHARE_MARKS, Block, Machine, Shares, legend, sections, title
 
 _RESULT = (Column(right=True), Column(gap=1), Column())
 _VALUES = (Column(right=True, gap=1), Column(right=True), Column(gap=1))
+_OF_BLOCK = (*_VALUES, *_RESULT)
 _LONGEST_HEADING = 9
 
 
@@ -18,13 +21,19 @@ def render(analysis: Analysis, width: int, colour: bool) -> str:
     screen, parts = Screen(width, colour), sections(analysis)
     screen.paragraph(title(analysis), "bold")
     _warn(screen, parts.opening_warnings)
-    metrics = metric_rows(analysis.comparisons)
+    tables = _tables(screen, analysis, [block for section in parts.hosts for block in section.blocks])
     for section in parts.hosts:
         _heading(screen, phrases.host_label(section.host))
         for number, block in enumerate(section.blocks):
             if number:
                 screen.blank()
-            _block(screen, block, metrics[block.rows], analysis.baseline)
+            screen.paragraph(f"{block.config} against {analysis.baseline}, {block.evidence}", "bold")
+            _warn(screen, block.warnings)
+            table = next(tables)
+            if isinstance(table, str):
+                screen.laid_out(table)
+            else:
+                screen.table(_OF_BLOCK, table)
         for shares in section.shares:
             _shares(screen, shares)
     if parts.machines:
@@ -57,14 +66,25 @@ def _warn(screen: Screen, warnings: list[str]) -> None:
         screen.paragraph(warning, "yellow", bullet="! ")
 
 
-def _block(screen: Screen, block: Block, metrics: list[Row], baseline: str) -> None:
-    screen.paragraph(f"{block.config} against {baseline}, {block.evidence}", "bold")
-    _warn(screen, block.warnings)
-    names = (baseline, block.config)
+def _tables(screen: Screen, analysis: Analysis, blocks: Sequence[Block]) -> Iterator[str | list[Row]]:
+    """Each block's table: as text if it could be laid out in bulk, and else as rows."""
+    metrics = metric_rows(analysis.comparisons, bulk_tables.cell_names(_OF_BLOCK))
+    has_interval = analysis.comparisons.columns["low"].is_not_null().to_list()
+    headers = [[_header(analysis.baseline, one.config, any(has_interval[one.rows]))] for one in blocks]
+    means = [list(_mean_rows(block.geomeans)) for block in blocks]
+    texts = {}
+    if not screen.colour:
+        above, below = (bulk_tables.as_frame(_OF_BLOCK, rows) for rows in (headers, means))
+        rows = pl.concat([above, metrics.drop("verdict"), below], rechunk=True)
+        texts = bulk_tables.plain_tables(screen, _OF_BLOCK, rows)
+    for number, block in enumerate(blocks):
+        yield texts.get(number) or [*headers[number], *styled(metrics[block.rows]), *means[number]]
+
+
+def _header(baseline: str, config: str, has_interval: bool) -> Row:
+    names = (baseline, config)
     headings = names if max(map(len, names)) <= _LONGEST_HEADING else ("baseline", "config")
-    interval = "95% interval" * any(row.cells[-1] for row in metrics)
-    header = Row("", (*headings, "", "", "", interval), "dim")
-    screen.table((*_VALUES, *_RESULT), [header, *metrics, *_mean_rows(block.geomeans)])
+    return Row("", (*headings, "", "", "", "95% interval" if has_interval else ""), "dim")
 
 
 def _mean_rows(geomeans: list[Geomean]) -> Iterator[Row]:

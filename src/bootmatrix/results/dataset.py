@@ -124,16 +124,6 @@ def _runs_so_far(stretches: pl.DataFrame) -> pl.Series:
     return lengths.clone().scatter(repeated, counted.to_series())
 
 
-def starts_stretch(labels: pl.Expr) -> pl.Expr:
-    """True for each row that differs from the row above in any of these columns."""
-    return pl.any_horizontal(labels.ne_missing(labels.shift()))
-
-
-def are_surely_distinct(rows: pl.DataFrame) -> bool:
-    """Much quicker than comparing them. Rows whose hashes differ do differ; the rest may."""
-    return rows.hash_rows().n_unique() == rows.height
-
-
 def numbered_runs(samples: pl.DataFrame) -> pl.DataFrame:
     """Add `run` to samples that have every other column, and put the columns in order."""
     return as_samples(samples.with_columns(length=1), samples["value"])

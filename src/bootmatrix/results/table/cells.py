@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from bootmatrix.errors import InputError
-from bootmatrix.results.dataset import starts_stretch
+from bootmatrix.results.labels import kinds, stretch_starts, varying
 from bootmatrix.results.table.columns import CellError
 from bootmatrix.results.table.header import find_header
 from bootmatrix.results.table.rows import read_rows
@@ -22,27 +23,27 @@ class Cells:
     path: Path
     separator: str
     frame: pl.DataFrame
-    """Columns of text, and `row` as a spreadsheet would number it."""
+    """Columns of text or categories, and `row` as a spreadsheet would number it."""
 
     def error(self, row: int, column: str, problem: str) -> InputError:
         cell = self.frame.filter(pl.col("row") == row)[column][0].strip()
         shown = repr(cell if len(cell) <= 60 else cell[:60] + "...") if cell else "the cell"
         return InputError(f"{self.path}: row {row}, column {column}: {shown} {problem}.")
 
-    def read(self, column: str, read_cell: Callable[[str], Any], kind: pl.DataType) -> pl.Series:
+    def read(self, column: str, read_cell: Callable[[str], Any], kind: pl.DataType) -> pl.Expr:
         """A column through `read_cell`, which sees each distinct cell once. No column is an empty one."""
         if column not in self.frame:
-            return pl.repeat(read_cell(""), self.frame.height, dtype=kind, eager=True).alias(column)
-        cells = self.frame[column]
-        meanings = {}
-        for cell in cells.unique(maintain_order=True):
+            return pl.lit(read_cell(""), kind).alias(column)
+        first_rows, of_row = kinds(self.frame.select(column))
+        meanings = []
+        for row, cell in self.frame.select("row", column)[first_rows].iter_rows():
             try:
-                meanings[cell] = read_cell(cell)
+                meanings.append(read_cell(cell))
             except CellError as error:
-                row = self.frame["row"].filter(cells == cell)[0]
                 raise self.error(row, column, str(error)) from error
-        positions = cells.cast(pl.Enum(list(meanings))).to_physical()
-        return pl.Series(column, meanings.values(), kind).gather(positions)
+        if len(meanings) == 1:
+            return pl.lit(meanings[0], kind).alias(column)
+        return pl.lit(pl.Series(column, meanings, kind).gather(of_row))
 
 
 def read_cells(path: Path, data: bytes) -> tuple[Cells, Cells]:
@@ -75,6 +76,15 @@ def _as_utf8(path: Path, data: bytes) -> bytes:
 
 
 def _stretches(labels: pl.DataFrame) -> pl.DataFrame:
-    is_start = labels.select(starts_stretch(pl.exclude("row"))).to_series()
-    starts = is_start.arg_true()
-    return labels.filter(is_start).with_columns(length=starts.shift(-1, fill_value=labels.height) - starts)
+    texts = labels.drop("row")
+    changing = varying(texts)
+    starts = stretch_starts(changing)
+    constants = texts.drop(changing.columns).row(0, named=True) if changing.width < texts.width else {}
+    return labels.select("row", *changing.columns)[starts].select(
+        "row",
+        *(
+            (pl.lit(constants[name]) if name in constants else pl.col(name)).cast(pl.Categorical).alias(name)
+            for name in texts.columns
+        ),
+        length=np.diff(starts, append=labels.height),
+    )

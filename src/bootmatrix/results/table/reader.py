@@ -7,6 +7,7 @@ import polars as pl
 
 from bootmatrix.errors import InputError
 from bootmatrix.results.dataset import SAMPLE_SCHEMA, Dataset, as_samples, name_of
+from bootmatrix.results.labels import kinds, varying
 from bootmatrix.results.table import columns
 from bootmatrix.results.table.cells import Cells, read_cells
 from bootmatrix.results.table.consistency import check_agreement, check_spellings, check_times
@@ -33,9 +34,9 @@ def read_table(path: Path, data: bytes) -> list[Dataset]:
     """Oldest first, where the table has times."""
     cells, value_cells = read_cells(path, data)
     # Polars gives a step on one column one core, so such steps run side by side.
-    with ThreadPoolExecutor(2) as pool:
-        numbers = pool.submit(read_values, value_cells)
-        label_columns = pool.map(lambda name: cells.read(name, *_CELL_READERS[name]), _CELL_READERS)
+    with ThreadPoolExecutor(1) as aside:
+        numbers = aside.submit(read_values, value_cells)
+        label_columns = [cells.read(name, *reader) for name, reader in _CELL_READERS.items()]
     labels = cells.frame.select("row", "length", *label_columns)
     values, warnings = numbers.result()
     check_times(cells, labels)
@@ -58,13 +59,13 @@ def read_table(path: Path, data: bytes) -> list[Dataset]:
 def _facts(labels: pl.DataFrame) -> pl.DataFrame:
     """What the rows say besides their round and value, each thing once, with the first row that says it."""
     facts = labels.drop("length", "round")
-    distinct = facts.unique(facts.drop("row").columns, keep="first", maintain_order=True)
-    return distinct.cast({_TEXT: pl.String})
+    return facts[kinds(facts.drop("row")).first_rows].cast({_TEXT: pl.String})
 
 
 def _by_sweep(table: pl.DataFrame) -> dict[tuple[str, ...], pl.DataFrame]:
-    first = table["sweep"][0]
-    return {(first,): table} if (table["sweep"] == first).all() else table.partition_by("sweep", as_dict=True)
+    if varying(table.select("sweep")).width:
+        return table.partition_by("sweep", as_dict=True)
+    return {table.select("sweep").head(1).row(0): table}
 
 
 def _with_sweeps(cells: Cells, table: pl.DataFrame) -> pl.DataFrame:
@@ -90,10 +91,13 @@ def _with_defaults(labels: pl.DataFrame) -> pl.DataFrame:
     is_first_metric = pl.col("metric") == pl.col("metric").first().over(workload)
     is_marked = pl.col("primary").any().over(*workload, "metric")
     is_unsaid = pl.col("primary").count().over(workload) == 0
+    first_rows, of_row = kinds(labels.select(*workload, "metric", "primary", "time"))
+    settled = labels[first_rows].select(
+        pl.col("time").max().over("sweep"), primary=is_marked | (is_unsaid & is_first_metric)
+    )
     return labels.with_columns(
+        *settled[of_row],
         pl.col("simulated").fill_null(False),
-        pl.col("time").max().over("sweep"),
-        primary=is_marked | (is_unsaid & is_first_metric),
         group=pl.when(pl.col("group") == "").then("sweep").otherwise("group"),
     )
 

@@ -47,8 +47,9 @@ def _read_regular(piece: bytes, header: Header) -> pl.DataFrame | None:
 
 
 def _lines(piece: bytes) -> int:
-    # Several times quicker than bytes.count.
-    return int(np.count_nonzero(np.frombuffer(piece, np.uint8) == ord("\n"))) + (not piece.endswith(b"\n"))
+    # Several times quicker than bytes.count, in parts that fit the cache.
+    parts = np.array_split(np.frombuffer(piece, np.uint8), len(piece) // 2**18 + 1)
+    return sum(int(np.count_nonzero(part == ord("\n"))) for part in parts) + (not piece.endswith(b"\n"))
 
 
 def _read_irregular(path: Path, rest: bytes, header: Header, first_row: int) -> Iterator[pl.DataFrame]:
