@@ -25,7 +25,7 @@ BOOTMATRIX = Path(sys.executable).with_name("bootmatrix")
 REPEATS = 3
 
 LIMITS = {
-    "compare_to_benchstat": 0.5,
+    "compare_vs_benchstat": 0.33,
     "compare_peak_mib": 1024,
     "compare_tenfold_growth": 12,
     "help_seconds": 0.3,
@@ -90,7 +90,7 @@ def measure() -> dict[str, float]:
         "compare_samples": SHAPES["million"].samples,
         "compare_seconds": seconds["compare", "million"],
         "benchstat_seconds": seconds["benchstat", "million"],
-        "compare_to_benchstat": seconds["compare", "million"] / seconds["benchstat", "million"],
+        "compare_vs_benchstat": seconds["compare", "million"] / seconds["benchstat", "million"],
         "compare_cpu_to_benchstat": cpu["compare", "million"] / cpu["benchstat", "million"],
         "compare_peak_mib": max(peak["compare", shape] for shape in SHAPES),
         "benchstat_peak_mib": max(peak["benchstat", "million"], peak["benchstat", "deep"]),

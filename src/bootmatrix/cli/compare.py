@@ -1,18 +1,14 @@
 """`bootmatrix compare`: what each config costs."""
 
-import gc
-import importlib
 import os
 import sys
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from bootmatrix.cli.hurry import hurried, importing_meanwhile
 from bootmatrix.errors import BootmatrixError, InputError
 from bootmatrix.problems import printable
 
@@ -64,14 +60,11 @@ def compare(
     band = _fraction("--margin", margin)
     tolerated = None if fail_on_regression is None else _fraction("--fail-on-regression", fail_on_regression)
 
-    # Our matrices are tiny, and idle BLAS threads spin on the cores that reading needs.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    with _without_collector():
+    with hurried():
         from bootmatrix.results.sources import load_sources
 
-        # Reading is mostly native code, so the statistics can be imported meanwhile.
-        threading.Thread(target=importlib.import_module, args=["scipy.special"]).start()
-        dataset = load_sources(sources)
+        with importing_meanwhile("scipy.special"):
+            dataset = load_sources(sources)
 
         from bootmatrix.analysis.compare import compare as analyse
         from bootmatrix.analysis.selection import Selection
@@ -85,17 +78,6 @@ def compare(
             _warn(warning)
     if tolerated is not None:
         _gate(analysis, tolerated)
-
-
-@contextmanager
-def _without_collector() -> Iterator[None]:
-    """Next to nothing here makes cycles, and looking for them among many results is slow."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 def _fraction(option: str, text: str) -> float:
