@@ -18,7 +18,7 @@ from bootmatrix.analysis.compare import compare
 from bootmatrix.outputs.influx import connection
 from bootmatrix.results.sources import load_sources
 
-LOGIN = "lab:hünter'2"
+LOGIN = "lab:hünter's 2"
 MEASUREMENTS = ("sweep", "boot", "mitigation", "sample", "comparison", "geomean")
 START_NS = int(STARTED.timestamp()) * 10**9
 

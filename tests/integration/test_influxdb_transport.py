@@ -1,8 +1,10 @@
 """Retries, proxies and the answers of InfluxDB 2.x and 3.x, against a stand-in with scripted answers.
 
-The requests and statuses are those of each version's pages on writing and on troubleshooting writes.
+The requests, statuses and bodies are those of each version's pages on writing, and of its HTTP handlers.
 """
 
+import base64
+import json
 import re
 
 import pytest
@@ -13,6 +15,15 @@ from bootmatrix.errors import BootmatrixError
 from bootmatrix.outputs.influx import connection, push, upload
 
 STORED = (204, b"")
+WRONG_TYPE = (
+    "invalid column type for column 'value', expected iox::column_type::field::integer, "
+    "got iox::column_type::field::float"
+)
+BAD_NAME = "invalid character in database or rp name: must be ASCII, containing only letters, numbers"
+
+
+def bad_request(**body):
+    return 400, json.dumps(body).encode()
 
 
 @pytest.fixture
@@ -20,7 +31,9 @@ def push_to(tmp_path, monkeypatch):
     monkeypatch.setattr(connection, "RETRY", connection.RETRY.new(backoff_factor=0))
     sweep = write_sweep(tmp_path, rounds=1)
     variables = {"INFLUX_TOKEN": "swordfish", "INFLUX_ORG": "my lab", "INFLUX_BUCKET": "b"}
-    return lambda server: push.push_sources([sweep.path], variables | {"INFLUX_URL": server.url})
+    return lambda server, **other: push.push_sources(
+        [sweep.path], variables | other | {"INFLUX_URL": server.url}
+    )
 
 
 def test_the_v2_api_gets_the_token_and_the_organisation(push_to):
@@ -30,6 +43,15 @@ def test_the_v2_api_gets_the_token_and_the_organisation(push_to):
     assert request.path == "/api/v2/write?org=my+lab&bucket=b&precision=ns"
     assert request.headers["Authorization"] == "Token swordfish"
     assert request.headers["Content-Type"] == "text/plain"
+
+
+def test_a_password_with_a_space_goes_as_basic_authentication(push_to):
+    """InfluxDB 1.8 and later 1.x take `Token` only with exactly one word after it."""
+    with stand_in(STORED) as server:
+        push_to(server, INFLUX_TOKEN="lab:two words")
+    assert (
+        server.requests[0].headers["Authorization"] == f"Basic {base64.b64encode(b'lab:two words').decode()}"
+    )
 
 
 def test_no_name_is_both_a_tag_and_a_field(push_to):
@@ -71,7 +93,26 @@ def test_a_passing_fault_is_retried(push_to):
             "unlimited retention",
         ),
         ((400, b'{"code": "invalid", "line": 2, "message": "bad line"}'), 1, "some or all .*bad line"),
-        ((404, b'{"code": "not found", "message": "organization not found"}'), 1, "INFLUX_ORG"),
+        (bad_request(code="invalid", message=f"line protocol parse failed: {WRONG_TYPE}"), 1, "another type"),
+        (
+            bad_request(
+                error="parsing failed for write_lp endpoint",
+                data={"original_line": "sample,host=a", "line_number": 1, "error_message": WRONG_TYPE},
+            ),
+            1,
+            "column 'value'.*another type",
+        ),
+        (bad_request(code="invalid", message=BAD_NAME), 1, "Correct INFLUX_BUCKET"),
+        (
+            bad_request(error="db name did not start with a number or letter", data=None),
+            1,
+            "Correct INFLUX_BUCKET",
+        ),
+        (
+            (404, b'{"code": "not found", "message": "organization name \\"-\\" not found"}'),
+            1,
+            "organisation was not found.*Set INFLUX_ORG",
+        ),
         ((403, b""), 1, "INFLUX_TOKEN was refused"),
         ((404, b'{"message": "bucket not found"}'), 1, "'b' was not found"),
         ((401, b"Authorization: Token swordfish \x1b[2J"), 1, r"Token \*\*\* \\x1b"),

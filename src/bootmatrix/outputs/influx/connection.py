@@ -68,18 +68,19 @@ class Connection:
         return self._post_v1(body)
 
     def _post_v2(self, body: bytes) -> int:
+        # 1.x reads just one word after `Token`. A token of 2.x or 3.x has neither a colon nor a space.
+        if ":" in self._settings.token and " " in self._settings.token:
+            self._use_basic_authentication()
         _, status, _ = WriteService(self._client.api_client).post_write_with_http_info(
             self._settings.org, self._settings.bucket, body, precision="ns", content_type=_LINE_PROTOCOL
         )
         return int(status)
 
     def _post_v1(self, body: bytes) -> int:
-        api = self._client.api_client
-        if token := self._settings.token:
-            login = token if ":" in token else f"bootmatrix:{token}"
-            api.set_default_header("Authorization", f"Basic {base64.b64encode(login.encode()).decode()}")
+        if self._settings.token:
+            self._use_basic_authentication()
         database, _, policy = self._settings.bucket.partition("/")
-        _, status, _ = api.call_api(
+        _, status, _ = self._client.api_client.call_api(
             "/write",
             "POST",
             query_params=[("db", database), ("rp", policy), ("precision", "ns")],
@@ -87,6 +88,11 @@ class Connection:
             body=body,
         )
         return int(status)
+
+    def _use_basic_authentication(self) -> None:
+        token = self._settings.token
+        login = base64.b64encode((token if ":" in token else f"bootmatrix:{token}").encode()).decode()
+        self._client.api_client.set_default_header("Authorization", f"Basic {login}")
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from bootmatrix.outputs.influx.settings import Settings
 from bootmatrix.problems import printable
 
 _LONGEST_ANSWER = 400
+_ABOUT_THE_NAME = re.compile(r"\b(db|database or rp) name\b")
 
 
 class WriteError(BootmatrixError):
@@ -32,6 +33,10 @@ def refusal(settings: Settings, status: int, body: str) -> WriteError:
         )
     if status in (404, 405) and not body.lstrip().startswith("{"):
         return not_influxdb(f"it has no write endpoint (HTTP {status})")
+    if status == 404 and said.startswith("organization"):
+        return WriteError(
+            f"the organisation was not found ({answer}). Set INFLUX_ORG to the one that owns the bucket."
+        )
     if status == 404 or "retention policy not found" in said:
         return WriteError(
             f"the database or bucket '{settings.bucket}' was not found ({answer}). "
@@ -43,8 +48,12 @@ def refusal(settings: Settings, status: int, body: str) -> WriteError:
         return WriteError(
             f"even a single point is too large for the server or its proxy ({answer}). Raise its limit."
         )
+    if status == 400 and _ABOUT_THE_NAME.search(said):
+        return WriteError(
+            f"the server takes no database named '{settings.bucket}' ({answer}). Correct INFLUX_BUCKET."
+        )
     if status == 400:
-        # InfluxDB 3 stores the good lines of such a batch, and need not say so.
+        # Some editions of InfluxDB 3 store the good lines of such a batch, and need not say so.
         return WriteError(f"the server refused some or all of the points ({answer}). {_partial_remedy(said)}")
     return WriteError(f"the server refused the points ({answer}). Look at its log.")
 
@@ -78,7 +87,10 @@ def _partial_remedy(said: str) -> str:
 def _message(body: str) -> str:
     with suppress(ValueError, RecursionError):
         if isinstance(answer := json.loads(body), dict):
-            return str(answer.get("message") or answer.get("error") or body)
+            # Up to 3.4, `error` is only a heading, and the cause stands under `data`.
+            details = answer.get("data")
+            cause = details.get("error_message") if isinstance(details, dict) else None
+            return str(cause or answer.get("message") or answer.get("error") or body)
     return body
 
 
