@@ -1,5 +1,6 @@
 """Command lines on their way through the real grub-script-check and the real GRUB interpreter."""
 
+import re
 import subprocess
 
 import pytest
@@ -48,6 +49,13 @@ def test_any_command_line_survives_the_way_into_an_entry_and_back(grub, own, ask
 
 def test_a_kernel_that_cannot_be_loaded_ends_in_a_reboot(grub):
     assert grub.run(ENTRY.render("ro"), "set default=bootmatrix\nset no_kernel=1")[1] == ["reboot"]
+
+
+@pytest.mark.parametrize(("block", "options"), [("", []), ("(hd0,gpt2)512+1", ["-f", "(hd0,gpt2)512+1"])])
+def test_that_failure_is_saved_where_grub_can_write(grub, block, options):
+    settings = f"set default=bootmatrix\nset no_kernel=1\nset env_block='{block}'"
+    assert grub.run(ENTRY.render("ro"), settings)[1] == ["reboot"]
+    assert re.findall(r"saved:(.*):$", grub.screen, re.M) == [*options, "bootmatrix_failed"]
 
 
 @pytest.mark.parametrize("default", ["0", "1"])

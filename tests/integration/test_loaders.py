@@ -8,7 +8,16 @@ from support.microcode import intel_update
 from support.tree_boot import SIGNATURE
 from support.tree_host import TreeHost
 from support.tree_lab import lab
-from support.tree_layouts import ARGUMENTS, INITRD, KERNEL, LAYOUTS, environment_block, menu_entry
+from support.tree_layouts import (
+    ARGUMENTS,
+    EFI_VARIABLE,
+    INITRD,
+    KERNEL,
+    LAYOUTS,
+    efi_value,
+    environment_block,
+    menu_entry,
+)
 
 from bootmatrix.boot.home import go_home
 from bootmatrix.errors import BootmatrixError
@@ -189,6 +198,41 @@ def test_a_next_entry_that_survives_the_boot_ends_the_sweep_unless_the_risk_is_a
 def test_btrfs_is_refused_on_suse_too_without_the_reserved_block(lab):
     lab.add(layout="suse").write({"boot/grub2/grubenv": environment_block({})})
     assert checks(lab) == ["grubenv"]
+
+
+def test_btrfs_is_refused_where_the_menu_does_not_use_the_reserved_block(lab):
+    lab.add(layout="suse").write({"boot/grub2/grub.cfg": LAYOUTS["debian"].files["boot/grub/grub.cfg"]})
+    assert checks(lab) == ["grubenv"]
+
+
+@pytest.mark.parametrize(
+    ("layout", "lines", "found"),
+    [
+        ("debian", "set timeout=-1", ["menu"]),
+        ("ubuntu", 'if [ "${recordfail}" = 1 ] ; then\n  set timeout=-1\nfi', ["menu"]),
+        ("debian", "# set timeout=-1\nset timeout=10", []),
+        ("debian", 'set superusers="root"\npassword root x', ["menu"]),
+        ("debian", 'set superusers="root"\nmenuentry Linux --unrestricted {\n}', []),
+        ("debian", 'set superusers=""', []),
+        ("rhel9", 'if [ -n "${GRUB2_PASSWORD}" ]; then\n  set superusers="root"\nfi', []),
+    ],
+)
+def test_a_grub_menu_that_would_wait_for_a_person_is_refused(lab, layout, lines, found):
+    menu = f"{LAYOUTS[layout].grub_folder}/grub.cfg"
+    lab.add(layout=layout).write({menu: f"{LAYOUTS[layout].files[menu]}{lines}\n"})
+    assert checks(lab) == found
+
+
+@pytest.mark.parametrize(
+    ("in_the_file", "in_the_variable", "found"),
+    [("menu-force", "", ["menu"]), ("3", "menu-force", ["menu"]), ("menu-force", "3", []), ("3", "", [])],
+)
+def test_a_systemd_boot_menu_that_would_wait_for_a_key_is_refused(lab, in_the_file, in_the_variable, found):
+    tree = lab.add(layout="systemd-boot")
+    tree.write({"boot/efi/loader/loader.conf": f"#timeout menu-force\ntimeout {in_the_file}"})
+    if in_the_variable:
+        tree.write({EFI_VARIABLE.format("LoaderConfigTimeout"): efi_value(in_the_variable)})
+    assert checks(lab) == found
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ function show_linux { for word in "$@"; do echo "word:${word}:"; done; test -z "
 function show_initrd { true; }
 function show_boot { echo "event:boot:"; halt; }
 function show_reboot { echo "event:reboot:"; halt; }
-function show_save_env { true; }
+function show_save_env { for word in "$@"; do echo "saved:${word}:"; done; }
 """
 _COMMANDS = re.compile(r"(^ *|(?:^ *if|; then if|; then) )(linux|initrd|boot|reboot|save_env)\b", re.M)
 
@@ -19,6 +19,7 @@ _COMMANDS = re.compile(r"(^ *|(?:^ *if|; then if|; then) )(linux|initrd|boot|reb
 class GrubEmulator:
     def __init__(self, folder):
         self.folder = folder
+        self.screen = ""
         self.program = import_script("debian_package").unpacked("grub-emu") / "usr/bin/grub-emu"
         (folder / "no-disks").touch()
         # It is linked to SDL, which it does not call on a text terminal. An empty library will do.
@@ -33,7 +34,7 @@ class GrubEmulator:
         (self.folder / "grub.cfg").write_text(
             f"{_STAND_INS}set timeout=0\n{settings}\n{default}\n{harmless}\n"
         )
-        screen = subprocess.run(
+        self.screen = screen = subprocess.run(
             [
                 self.program,
                 "--directory",

@@ -147,7 +147,7 @@ LAYOUTS = {
     ),
     "suse": _grub(
         "boot/grub2",
-        _menu("/boot"),
+        _menu("/boot").replace("save_env next_entry", 'save_env -f "${env_block}" next_entry'),
         {"saved_entry": "Linux", "env_block": "512+1"},
         _IN_BOOT,
         {"etc/sysconfig/bootloader": 'LOADER_TYPE="grub2"\n'},

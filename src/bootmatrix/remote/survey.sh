@@ -20,7 +20,7 @@ lsblk -rno TYPE,NAME 2>/dev/null | sed -n 's/^crypt //p'
 section suse_loader
 sed -n 's/^LOADER_TYPE=//p' "$root/etc/sysconfig/bootloader" 2>/dev/null
 
-for name in LoaderInfo LoaderEntrySelected LoaderEntryOneShot StubInfo; do
+for name in LoaderInfo LoaderEntrySelected LoaderEntryOneShot LoaderConfigTimeout StubInfo; do
     for variable in "$root/sys/firmware/efi/efivars/$name"-*; do
         [ -e "$variable" ] || continue
         section "efi $name"
@@ -44,6 +44,8 @@ for path in "$root"/boot/loader/entries "$root"/boot/efi/loader/entries "$root"/
         cat "$file"
     done
 done
+section loader_conf
+grep -sh . "$root"/boot/loader/loader.conf "$root"/boot/efi/loader/loader.conf "$root"/efi/loader/loader.conf
 section bootctl
 command -v bootctl
 

@@ -17,6 +17,8 @@ from bootmatrix.state.observed import ObservedState
 
 _UNWRITABLE_FILE_SYSTEMS = {"btrfs", "zfs", "f2fs"}
 _LAYERS = {"lvm": "LVM", "diskfilter": "RAID", "cryptodisk": "an encrypted disk"}
+_NO_TIMEOUT = re.compile(r"""^\s*(set\s+)?timeout=["']?-1\b""", re.MULTILINE)
+_SUPERUSERS = re.compile(r"""^\s*(set\s+)?superusers=["']?\w""", re.MULTILINE)
 
 
 class Grub(BaseModel):
@@ -51,7 +53,12 @@ def inspect_grub(
             f"Run: {tools}-editenv {folder}/grubenv create",
         )
         return Inspection(title, None, [Finding(check="loader", problem=problem, remedy=remedy)])
-    findings = [*_menu_findings(facts), *_grubenv_findings(facts), *space_findings(facts, folder)]
+    findings = [
+        *_one_shot_findings(facts),
+        *_waiting_findings(facts),
+        *_grubenv_findings(facts),
+        *space_findings(facts, folder),
+    ]
     if entry is None or not facts["kernel_files"]:
         findings.append(
             no_entry(f"the running kernel, {state.kernel}, is not installed or not in GRUB's menu")
@@ -77,7 +84,7 @@ def _kernels(facts: Sections, running: GrubEntry, others: list[GrubEntry]) -> Ke
     return Kernels(running=running.files, installed=installed, folder=folder.rstrip("/"))
 
 
-def _menu_findings(facts: Sections) -> list[Finding]:
+def _one_shot_findings(facts: Sections) -> list[Finding]:
     folder, menu = facts["grub_folder"], _without_comments(facts["grub_cfg"])
     remedy = f"Generate it with: {facts['grub_tools']}-mkconfig -o {folder}/grub.cfg"
     needed = (r"\bload_env\b", r"\bdefault=\"?\$\{?next_entry", r"\bsave_env\b.*\bnext_entry")
@@ -94,10 +101,29 @@ def _menu_findings(facts: Sections) -> list[Finding]:
     return [Finding(check="one_shot", problem=problem, remedy=remedy) for problem, remedy in problems]
 
 
+def _waiting_findings(facts: Sections) -> list[Finding]:
+    menu = _without_comments(f"{facts['grub_cfg']}\n{facts['custom_cfg']}")
+    generate = f"and run: {facts['grub_tools']}-mkconfig -o {facts['grub_folder']}/grub.cfg"
+    findings = []
+    if _NO_TIMEOUT.search(menu):
+        problem = "GRUB's menu has a timeout of -1, so a boot can wait for a key for ever"
+        remedy = f"Give GRUB_TIMEOUT and GRUB_RECORDFAIL_TIMEOUT seconds in /etc/default/grub, {generate}"
+        findings.append(Finding(check="menu", problem=problem, remedy=remedy))
+    # The menu of a host with entry files always names a superuser, and those files lift the restriction.
+    if _SUPERUSERS.search(menu) and not re.search(r"unrestricted|\bblscfg\b", menu):
+        problem = (
+            "GRUB asks for a password before it boots the default entry, so the host would not come home"
+        )
+        remedy = f"Add --unrestricted to CLASS in /etc/grub.d/10_linux, {generate}"
+        findings.append(Finding(check="menu", problem=problem, remedy=remedy))
+    return findings
+
+
 def _grubenv_findings(facts: Sections) -> list[Finding]:
     places = [_LAYERS[layer] for layer in _LAYERS if layer in facts["grubenv_abstraction"].split()]
     # With env_block, GRUB keeps next_entry in a block that the file system reserves for it.
-    if facts["grubenv_fs"] in _UNWRITABLE_FILE_SYSTEMS and "env_block" not in grubenv(facts):
+    uses_env_block = "env_block" in grubenv(facts) and "env_block" in _without_comments(facts["grub_cfg"])
+    if facts["grubenv_fs"] in _UNWRITABLE_FILE_SYSTEMS and not uses_env_block:
         places.append(facts["grubenv_fs"])
     if places:
         problem = f"grubenv is on {places[0]}, where GRUB cannot write, so a test boot would repeat for ever"

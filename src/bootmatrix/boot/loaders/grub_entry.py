@@ -40,7 +40,12 @@ class GrubEntry(BaseModel):
             f"if {load}; then {start}; fi",
             # `fallback` takes only a number, which need not be the default entry. A reboot always is.
             "set bootmatrix_failed=1",
-            "save_env bootmatrix_failed",
+            # On btrfs, GRUB can write only to a block that the file system reserves for it.
+            'if [ "${env_block}" ]; then',
+            '  save_env -f "${env_block}" bootmatrix_failed',
+            "else",
+            "  save_env bootmatrix_failed",
+            "fi",
             "reboot",
         ]
         return "\n".join(

@@ -53,7 +53,7 @@ def inspect(facts: Sections, state: ObservedState) -> Inspection[SystemdBoot] | 
     ours = next((path for path in files if _entry_id(path) == _entry_id(_FILE)), None)
     entry = read_entry(files.get(running or "", ""))
     lines = [f"{key} {value}" for key in ("linux", "initrd", "devicetree") for value in entry[key]]
-    findings = []
+    findings = _waiting_findings(facts)
     if not entry["linux"] or token_of(state.cmdline):
         findings.append(no_entry(f"no entry file with a `linux` line is found for '{selected}'"))
     if (waiting := facts["efi LoaderEntryOneShot"]) and waiting != _FILE:
@@ -67,6 +67,14 @@ def inspect(facts: Sections, state: ObservedState) -> Inspection[SystemdBoot] | 
     ]
     loader = SystemdBoot(folder=folder, lines=lines, kernels=_kernels(folder, entry, others))
     return Inspection(_TITLE, loader, findings + space_findings(facts, folder))
+
+
+def _waiting_findings(facts: Sections) -> list[Finding]:
+    timeouts = [*read_entry(facts["loader_conf"])["timeout"], facts["efi LoaderConfigTimeout"]]
+    if next(filter(None, reversed(timeouts)), "") != "menu-force":
+        return []
+    problem = "systemd-boot's timeout is menu-force, so each boot waits for a key for ever"
+    return [Finding(check="menu", problem=problem, remedy="Run: bootctl set-timeout 3")]
 
 
 def _kernels(folder: str, running: _Entry, others: list[_Entry]) -> Kernels | None:
