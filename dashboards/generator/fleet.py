@@ -3,7 +3,7 @@ from grafana_foundation_sdk.builders.dashboard import Dashboard
 
 from dashboards.generator.colours import MITIGATIONS
 from dashboards.generator.frame import for_each_host, framed
-from dashboards.generator.influxql import AT_SWEEP, DURING_SWEEP, EVER, EXPERIMENT, HOST, names, select
+from dashboards.generator.influxql import AT_SWEEP, DURING_SWEEP, EXPERIMENT, HOST, names, select
 from dashboards.generator.panels import NARROW, ORANGE_FROM_ONE, WIDE, WRAPPED, link, listing, matrix, setting
 
 _NOT_OK = ("rejected", "failed", "missing")
@@ -12,7 +12,7 @@ _NO_OK_BOOT = "No ok boot in this sweep"
 
 
 def dashboard() -> Dashboard:
-    hosts = select('"name"', "choice", "\"menu\" = 'host'", EXPERIMENT, EVER)
+    hosts = select('"name"', "choice", "\"menu\" = 'host'", EXPERIMENT)
     states = select(names("vulnerability", "config", "cell"), "mitigation", AT_SWEEP, HOST)
     mitigations = matrix(
         "Mitigations in sweep $sweep",
@@ -26,7 +26,7 @@ def dashboard() -> Dashboard:
         framed("fleet", "Fleet", "Each host's last sweep, and its state in each config.", hosts=hosts)
         .with_panel(_last_sweeps())
         .with_panel(_boots("Boots of sweep $sweep that were not ok", DURING_SWEEP, "\"outcome\" != 'ok'"))
-        .with_panel(_boots("Newest boots, also of a running sweep", EXPERIMENT, EVER, then=_NEWEST))
+        .with_panel(_boots("Newest boots, also of a running sweep", EXPERIMENT, then=_NEWEST))
         .with_row(for_each_host())
         .with_panel(mitigations.no_value(_NO_OK_BOOT).inspect(True).height(14))
         .with_panel(_observed())
@@ -36,7 +36,7 @@ def dashboard() -> Dashboard:
 def _last_sweeps() -> table.Panel:
     details = ("processor", "simulated", "ok", *_NOT_OK, "skipped", "cause")
     columns = f'last("sweep") AS "sweep", {names(*details)}'
-    query = select(columns, "host", EXPERIMENT, EVER, HOST, then='GROUP BY "host"')
+    query = select(columns, "host", EXPERIMENT, HOST, then='GROUP BY "host"')
     its_sweep = link("Show this sweep", "fleet", sweep="__value.raw", host="__data.fields.host")
     panel = (
         listing(

@@ -16,7 +16,7 @@ from grafana_foundation_sdk.models.dashboard import (
     VariableSort,
 )
 
-from dashboards.generator.influxql import DATA_SOURCE, DURING_SWEEP, EVER, EXPERIMENT, chosen, select
+from dashboards.generator.influxql import DATA_SOURCE, DURING_SWEEP, EXPERIMENT, chosen, select
 
 TAG = "bootmatrix"
 _NEWEST_FIRST = "ORDER BY time DESC"
@@ -25,7 +25,7 @@ _NEWEST_FIRST = "ORDER BY time DESC"
 def framed(uid: str, title: str, description: str, *, hosts: str = "", time_range: str = "") -> Dashboard:
     """`hosts` is a query for the menu of hosts, in place of those of the chosen sweep."""
     source = DatasourceVariable("datasource").label("Data source").type("influxdb")
-    this_sweep = (EXPERIMENT, EVER, chosen("id", "sweep"))
+    this_sweep = (EXPERIMENT, chosen("id", "sweep"))
     links = DashboardLink("").type(DashboardLinkType.DASHBOARDS).tags([TAG]).include_vars(True)
     # The SDK would tuck the links away in a menu.
     links.build().placement = None  # type: ignore[assignment]
@@ -38,8 +38,8 @@ def framed(uid: str, title: str, description: str, *, hosts: str = "", time_rang
         .timepicker(TimePicker().hidden(not time_range))
         .link(links)
         .with_variable(source.current(VariableOption(text=TAG, value=TAG)))
-        .with_variable(menu("experiment", select('"name"', "sweep", EVER, then=_NEWEST_FIRST)))
-        .with_variable(menu("sweep", select('"id"', "sweep", EXPERIMENT, EVER, then=_NEWEST_FIRST)))
+        .with_variable(menu("experiment", select('"name"', "sweep", then=_NEWEST_FIRST)))
+        .with_variable(menu("sweep", select('"id"', "sweep", EXPERIMENT, then=_NEWEST_FIRST)))
         .with_variable(hidden("start", select('last("start")', "sweep", *this_sweep)))
         .with_variable(hidden("warnings", select('last("warnings")', "sweep", *this_sweep)))
         .with_variable(every(menu("host", hosts or choices("host"))))

@@ -23,15 +23,14 @@ EXPERIMENT, HOST, BASELINE, WORKLOAD, METRIC, CAPTION = map(
 AT_SWEEP = f"{EXPERIMENT} AND time = 0${{start:raw}} AND {chosen('sweep')}"
 DURING_SWEEP = f"{EXPERIMENT} AND time >= 0${{start:raw}} AND {chosen('sweep')}"
 IN_RANGE = f"{EXPERIMENT} AND $timeFilter"
-EVER = "time > 0"
-"""InfluxDB 3 looks back only a day where a query gives no time."""
 
 SURE = '"verdict" =~ /^(faster|slower|equivalent)$/'
 ALL_WORKLOADS = "\"index\" = 'all'"
 
 
 def select(columns: str, measurement: str, *conditions: str, then: str = "") -> str:
-    return f'SELECT {columns} FROM "{measurement}" WHERE {" AND ".join(conditions)} {then}'.strip()
+    where = f" WHERE {' AND '.join(conditions)}" if conditions else ""
+    return f'SELECT {columns} FROM "{measurement}"{where} {then}'.strip()
 
 
 def names(*columns: str) -> str:
