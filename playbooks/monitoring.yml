@@ -4,6 +4,7 @@
 # With localhost, this play runs and explains itself even when the inventory has neither group.
 - name: Check the inventory
   hosts: all,localhost
+  strategy: linear
   gather_facts: false
   run_once: true  # noqa: run-once[play]
   tasks:
@@ -16,6 +17,7 @@
 - name: Stand InfluxDB up
   hosts: influxdb
   become: true
+  gather_facts: true
   gather_subset: ["!all", "!min", distribution]
   roles:
     - bootmatrix.lab.influxdb
@@ -23,5 +25,6 @@
 - name: Stand Grafana up
   hosts: grafana
   become: true
+  gather_facts: true
   roles:
     - bootmatrix.lab.grafana

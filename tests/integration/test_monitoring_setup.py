@@ -127,6 +127,32 @@ def test_grafana_gets_settings_that_its_own_role_accepts_and_all_of_our_files(tm
         assert files_in(tmp_path / place.lstrip("/")) == files_in(ROOT / "dashboards" / source) != {}
 
 
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("grafana_api_keys", [{"name": "ci", "role": "Viewer"}]),
+        ("grafana_use_provisioning", False),
+        ("grafana_dashboards", [{"dashboard_id": 1860, "datasource": "prometheus"}]),
+    ],
+)
+def test_settings_of_the_other_role_that_cannot_work_with_ours_are_refused(tmp_path, name, value):
+    task = {"include_role": {"name": "bootmatrix.lab.grafana", "tasks_from": "settings"}}
+    own = {name: value, "grafana_datasources": [{"name": "prometheus"}]}
+    play = {"hosts": "localhost", "gather_facts": False, "vars": own, "tasks": [task]}
+    (tmp_path / "play.yml").write_text(json.dumps([play]))
+    given = {"grafana_root": str(tmp_path), "grafana_admin_password": "a", "grafana_influxdb_token": "b"}
+    finished = ansible_playbook("play.yml", tmp_path, given)
+    assert finished.returncode == 2
+    assert re.search(rf'"msg": "[^"]*{name}', finished.stdout)
+    assert not (tmp_path / "etc").exists()
+
+
+def test_facts_are_gathered_also_where_ansible_is_set_not_to():
+    """With `gathering = explicit`, a play that does not ask gets none, and both roles need them."""
+    plays = YAML(typ="safe").load(ROOT / "playbooks/monitoring.yml")
+    assert [play.get("gather_facts") for play in plays if "roles" in play] == [True, True]
+
+
 def files_in(folder):
     return {file.relative_to(folder): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
 

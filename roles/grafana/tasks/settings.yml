@@ -6,6 +6,26 @@
     quiet: true
   loop: [grafana_admin_password, grafana_influxdb_token]
 
+# With these, the other role signs in with the text of grafana.ini, which holds no password here.
+- name: Refuse the other role's settings that need Grafana's API
+  ansible.builtin.assert:
+    that:
+      - grafana_api_keys | default([]) | length == 0
+      - grafana_use_provisioning | default(true) | bool or grafana_datasources | default([]) | length == 0
+    fail_msg: >-
+      This role cannot use Grafana's API. Remove grafana_api_keys and grafana_use_provisioning,
+      and make keys in Grafana itself.
+    quiet: true
+
+# The other role would have Grafana read the folder above ours. It updates no dashboard that it finds twice.
+- name: Refuse the other role's dashboards
+  ansible.builtin.assert:
+    that: grafana_dashboards | default([]) | length == 0
+    fail_msg: >-
+      With grafana_dashboards, Grafana would load our dashboards twice and stop updating them.
+      Remove it, and import those dashboards in Grafana itself.
+    quiet: true
+
 # A fact, because the other role adds its defaults with a fact, which a role's parameter would hide.
 - name: Add our settings to the inventory's grafana_ini
   ansible.builtin.set_fact:
