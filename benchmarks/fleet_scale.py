@@ -1,0 +1,109 @@
+"""What a sweep of 200 hosts, and one of 20, cost the controller. The hosts are simulated."""
+
+import contextlib
+import json
+import os
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import psutil
+from common import ANSIBLE_PLAYBOOK, ROOT
+from simulated_fleet.hosts import serving
+
+from bootmatrix.errors import BootmatrixError
+from bootmatrix.results.folder import find_sweeps
+
+LIMITS = {
+    "controller_cpu_s_per_boot_200": 0.6,
+    "controller_mib_200": 4096,
+    "controller_cpu_200_vs_20": 1.15,
+    "controller_cpu_late_vs_early": 1.15,
+}
+
+_ROUNDS = 5
+_CONFIGS = {"default": {}, "off": {"cmdline": "mitigations=off"}}
+_WORKLOADS = ["syscall", "cpu", "memory"]
+_SAMPLE_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class _Sample:
+    boots: int
+    cpu_seconds: float
+    mib: float
+
+
+@dataclass(frozen=True)
+class _Cost:
+    cpu_seconds_per_boot: float
+    """Of the whole command: with its start-up, the installs and the report."""
+    mib: float
+    late_vs_early: float
+    seconds: float
+
+
+def measure() -> dict[str, float]:
+    small, large = sweep_cost(20), sweep_cost(200)
+    figures = {}
+    for hosts, cost in ((20, small), (200, large)):
+        figures[f"controller_cpu_s_per_boot_{hosts}"] = cost.cpu_seconds_per_boot
+        figures[f"controller_mib_{hosts}"] = cost.mib
+        figures[f"sweep_seconds_{hosts}"] = cost.seconds
+    return figures | {
+        "controller_cpu_200_vs_20": large.cpu_seconds_per_boot / small.cpu_seconds_per_boot,
+        "controller_cpu_late_vs_early": large.late_vs_early,
+    }
+
+
+def sweep_cost(hosts: int, rounds: int = _ROUNDS) -> _Cost:
+    with tempfile.TemporaryDirectory() as name, serving(folder := Path(name), hosts) as variables:
+        experiment = {"rounds": rounds, "configs": _CONFIGS, "workloads": _WORKLOADS}
+        (folder / "bench.yml").write_text(json.dumps(experiment), encoding="utf-8")
+        (folder / "hosts.yml").write_text(json.dumps({"lab": {"hosts": variables}}), encoding="utf-8")
+        started = time.monotonic()
+        samples = _watch_sweep(folder)
+        seconds = time.monotonic() - started
+    boots = hosts * rounds * len(_CONFIGS)
+    if samples[-1].boots != boots:
+        raise BootmatrixError(f"the sweep recorded {samples[-1].boots} boots of {boots}")
+    # The first fifth holds the installs, and the last the way home and the report.
+    counts, cpu = [each.boots for each in samples], [each.cpu_seconds for each in samples]
+    early, late = np.diff(np.interp(np.array([0.2, 0.5, 0.8]) * boots, counts, cpu))
+    return _Cost(cpu[-1] / boots, max(each.mib for each in samples), late / early, seconds)
+
+
+def _watch_sweep(folder: Path) -> list[_Sample]:
+    """`ansible-playbook matrix.yml` with the checkout's own ansible.cfg."""
+    options = {"experiment": str(folder / "bench.yml"), "results": str(folder / "results")}
+    command = [*ANSIBLE_PLAYBOOK, "matrix.yml", "-i", str(folder / "hosts.yml"), "-e", json.dumps(options)]
+    environment = {name: text for name, text in os.environ.items() if not name.startswith("INFLUX_")}
+    environment["ANSIBLE_CONNECTION_PLUGINS"] = str(Path(__file__).with_name("simulated_fleet") / "connection")
+    samples = []
+    with (folder / "log").open("w+", errors="replace") as log:
+        playbook = subprocess.Popen(
+            command, cwd=ROOT, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+        )
+        # Until it is waited for, a process that has ended still tells its CPU time and its children's.
+        while not os.waitid(os.P_PID, playbook.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
+            samples.append(_sample(playbook.pid, folder))
+            time.sleep(_SAMPLE_SECONDS)
+        samples.append(_sample(playbook.pid, folder))
+        if playbook.wait():
+            log.seek(0)
+            raise BootmatrixError(f"the sweep failed:\n{log.read()[-4000:]}")
+    return samples
+
+
+def _sample(pid: int, folder: Path) -> _Sample:
+    playbook = psutil.Process(pid)
+    cpu_seconds, kib = 0.0, 0
+    for process in [playbook, *playbook.children(recursive=True)]:
+        with contextlib.suppress(psutil.NoSuchProcess, OSError, IndexError):
+            cpu_seconds += sum(process.cpu_times()[:4])
+            kib += int(Path(f"/proc/{process.pid}/smaps_rollup").read_text().split("Pss:")[1].split()[0])
+    journals = (file for sweep in find_sweeps(folder / "results") for file in sweep.path.rglob("journal.jsonl"))
+    return _Sample(sum(file.read_bytes().count(b"\n") for file in journals), cpu_seconds, kib / 1024)

@@ -1,0 +1,1 @@
+"""Hosts for the fleet benchmark: an Ansible connection plugin, and the process that plays them."""
