@@ -1,18 +1,22 @@
 """The tests' simulated hosts, with the delays of real ones. The product's own scripts run on them."""
 
 import json
+import multiprocessing
+import os
+import pwd
 import random
 import shlex
 import shutil
 import socketserver
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from multiprocessing.synchronize import Event
 from pathlib import Path
 
 from common import test_support
 
+from bootmatrix.errors import BootmatrixError
 from bootmatrix.shell import HOST_FOLDER
 
 tree_host = test_support("tree_host")
@@ -67,9 +71,26 @@ class _Server(socketserver.ThreadingUnixStreamServer):
 
 @contextmanager
 def serving(folder: Path, count: int) -> Iterator[dict[str, dict[str, object]]]:
-    """Gives the inventory's variables for each host."""
-    replays, socket = _write_replays(folder / "replays"), folder / "socket"
+    """Plays the hosts in a process of their own. Gives the inventory's variables for each."""
     names = [f"host{number:03}" for number in range(count)]
+    forking = multiprocessing.get_context("fork")
+    is_ready = forking.Event()
+    player = forking.Process(target=_play, args=(folder, names, is_ready))
+    player.start()
+    try:
+        while not is_ready.wait(0.2):
+            if not player.is_alive():
+                raise BootmatrixError("the simulated hosts did not start")
+        yield {name: _variables(folder, name) for name in names}
+    finally:
+        player.kill()
+        player.join()
+
+
+def _play(folder: Path, names: list[str], is_ready: Event) -> None:
+    if os.geteuid() == 0:
+        _give_up_root(folder)
+    replays = _write_replays(folder / "replays")
     hosts = {name: _Host(folder / name, replays) for name in names}
 
     class Handler(socketserver.StreamRequestHandler):
@@ -77,21 +98,27 @@ def serving(folder: Path, count: int) -> Iterator[dict[str, dict[str, object]]]:
             name, command = json.loads(self.rfile.readline())
             self.wfile.write(json.dumps(hosts[name].answer(command)).encode())
 
-    with _Server(str(socket), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        try:
-            yield {name: _variables(host, socket) for name, host in hosts.items()}
-        finally:
-            server.shutdown()
+    with _Server(str(folder / "socket"), Handler) as server:
+        is_ready.set()
+        server.serve_forever()
 
 
-def _variables(host: _Host, socket: Path) -> dict[str, object]:
+def _give_up_root(folder: Path) -> None:
+    """The scripts that reboot a host are sent here, so nothing here may have the right to."""
+    nobody = pwd.getpwnam("nobody")
+    os.chown(folder, nobody.pw_uid, nobody.pw_gid)
+    os.setgroups([])
+    os.setgid(nobody.pw_gid)
+    os.setuid(nobody.pw_uid)
+
+
+def _variables(folder: Path, name: str) -> dict[str, object]:
     return {
         "ansible_connection": "simulated",
-        "simulated_socket": str(socket),
+        "simulated_socket": str(folder / "socket"),
         # As root, no command is wrapped in this machine's sudo.
         "ansible_user": "root",
-        "ansible_remote_tmp": str(host.tree.root / "tmp"),
+        "ansible_remote_tmp": str(folder / name / "root/tmp"),
         "bootmatrix_size": "quick",
         "bootmatrix_settle_seconds": 0,
     }
