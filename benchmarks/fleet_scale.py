@@ -81,7 +81,9 @@ def _watch_sweep(folder: Path) -> list[_Sample]:
     options = {"experiment": str(folder / "bench.yml"), "results": str(folder / "results")}
     command = [*ANSIBLE_PLAYBOOK, "matrix.yml", "-i", str(folder / "hosts.yml"), "-e", json.dumps(options)]
     environment = {name: text for name, text in os.environ.items() if not name.startswith("INFLUX_")}
-    environment["ANSIBLE_CONNECTION_PLUGINS"] = str(Path(__file__).with_name("simulated_fleet") / "connection")
+    environment["ANSIBLE_CONNECTION_PLUGINS"] = str(
+        Path(__file__).with_name("simulated_fleet") / "connection"
+    )
     samples = []
     with (folder / "log").open("w+", errors="replace") as log:
         playbook = subprocess.Popen(
@@ -105,5 +107,7 @@ def _sample(pid: int, folder: Path) -> _Sample:
         with contextlib.suppress(psutil.NoSuchProcess, OSError, IndexError):
             cpu_seconds += sum(process.cpu_times()[:4])
             kib += int(Path(f"/proc/{process.pid}/smaps_rollup").read_text().split("Pss:")[1].split()[0])
-    journals = (file for sweep in find_sweeps(folder / "results") for file in sweep.path.rglob("journal.jsonl"))
+    journals = (
+        file for sweep in find_sweeps(folder / "results") for file in sweep.path.rglob("journal.jsonl")
+    )
     return _Sample(sum(file.read_bytes().count(b"\n") for file in journals), cpu_seconds, kib / 1024)

@@ -3,14 +3,15 @@
 from bootmatrix.sweep.assignment import Assignment
 from bootmatrix.sweep.measuring import measure_workload
 from bootmatrix.textfile import read_text
+from bootmatrix.workloads.only_script import SCRIPT_ARGUMENTS
 
 from ..plugin_utils.actions import Result, SweepStep
 
 
 class ActionModule(SweepStep):
-    _VALID_ARGS = frozenset({"script", "windows"})
+    _VALID_ARGS = frozenset(SCRIPT_ARGUMENTS.values())
 
     def step(self, assignment: Assignment) -> Result:
-        script = self.role_file("windows" if self.host.is_windows else "script")
+        script = self.role_file(SCRIPT_ARGUMENTS[self.settings.system])
         measure_workload(assignment, self.host, self.workload_name, read_text(script))
         return {}

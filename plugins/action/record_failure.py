@@ -6,13 +6,14 @@ from bootmatrix.sweep.preparation import give_up
 from bootmatrix.sweep.unreached import take_unreached
 
 from ..plugin_utils.actions import Result, SweepStep
+from ..plugin_utils.failures import cause_of
 
 
 class ActionModule(SweepStep):
     _requires_connection = False
 
     def step(self, assignment: Assignment) -> Result:
-        cause = " ".join(str(self.variables["ansible_failed_result"].get("msg") or "a task failed").split())
+        cause = " ".join(cause_of(self.variables["ansible_failed_result"]).split()) or "a task failed"
         # It belongs to the role that has failed anyway, and not to the next.
         take_unreached(assignment.work, self.host_name)
         against = self.argument("against")

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ansible import constants
 from ansible.executor.task_result import CallbackTaskResult
 from ansible.plugins.callback.default import CallbackModule as DefaultCallback
 
@@ -15,6 +14,8 @@ from bootmatrix.sweep.unreached import note_unreached
 
 from ..plugin_utils import interruption
 from ..plugin_utils.board import Board
+from ..plugin_utils.failures import cause_of
+from ..plugin_utils.tuning import tune_for
 
 DOCUMENTATION = """
 name: progress
@@ -28,8 +29,6 @@ extends_documentation_fragment:
   - default_callback
   - result_format_callback
 """
-
-_POLL_SECONDS = 0.01
 
 
 def _only_when_verbose(name: str) -> Callable[..., None]:
@@ -48,9 +47,7 @@ class CallbackModule(DefaultCallback):
         self.is_verbose = True
         self._board: Board | None = None
         self._started: dict[str, Any] = {}
-        # Ansible looks for results a thousand times a second, and has no variable to say otherwise.
-        interval = "DEFAULT_INTERNAL_POLL_INTERVAL"
-        setattr(constants, interval, max(getattr(constants, interval), _POLL_SECONDS))
+        tune_for(hosts=0)
 
     def v2_playbook_on_play_start(self, play: Any) -> None:
         self.is_verbose = self._display.verbosity > 0 or not play.get_vars().get("__bootmatrix_play")
@@ -64,9 +61,20 @@ class CallbackModule(DefaultCallback):
             super().v2_runner_on_ok(result)
         if "how_to_resume" in result.result:
             self._started = dict(result.result)
+            tune_for(len(self._started["hosts"]))
             interruption.treat_termination_as_interruption()
             atexit.register(self._at_exit)
         self._show_progress(result)
+
+    def v2_runner_item_on_ok(self, result: CallbackTaskResult) -> None:
+        if self.is_verbose:
+            super().v2_runner_item_on_ok(result)
+        self._show_progress(result)
+
+    def v2_runner_item_on_failed(self, result: CallbackTaskResult) -> None:
+        self._show_progress(result)
+        if self.is_verbose:
+            super().v2_runner_item_on_failed(result)
 
     def v2_runner_on_failed(self, result: CallbackTaskResult, ignore_errors: bool = False) -> None:
         self._show_progress(result)
@@ -95,12 +103,11 @@ class CallbackModule(DefaultCallback):
     v2_playbook_on_no_hosts_matched = _only_when_verbose("v2_playbook_on_no_hosts_matched")
     v2_playbook_on_no_hosts_remaining = _only_when_verbose("v2_playbook_on_no_hosts_remaining")
     v2_runner_on_skipped = _only_when_verbose("v2_runner_on_skipped")
-    v2_runner_item_on_ok = _only_when_verbose("v2_runner_item_on_ok")
     v2_runner_item_on_skipped = _only_when_verbose("v2_runner_item_on_skipped")
 
     def _show_failure(self, result: CallbackTaskResult) -> None:
         subject = "error" if result.result.get("whole_run") else result.host.get_name()
-        message = f"{subject}: {result.result.get('msg') or f'{result.task.get_name()} failed'}"
+        message = f"{subject}: {cause_of(result.result) or f'{result.task.get_name()} failed'}"
         self._display.display("\n".join(map(printable, message.split("\n"))), color="red", stderr=True)
 
     def _show_progress(self, result: CallbackTaskResult) -> None:

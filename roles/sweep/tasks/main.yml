@@ -14,7 +14,13 @@
   bootmatrix.lab.ready:
   register: __sweep_ready
 
-- name: Run each boot
+- name: Run the boots, where every workload is only a script
+  ansible.builtin.include_tasks: scripted_boots.yml
+  loop: "{{ __sweep_ready.stretches }}"
+  loop_control:
+    loop_var: sweep_stretch
+
+- name: Run each boot, where a workload has tasks of its own
   ansible.builtin.include_tasks: boot.yml
   loop: "{{ __sweep_ready.boots }}"
   loop_control:

@@ -19,6 +19,7 @@ from bootmatrix.workloads.description import WorkloadDescription
 
 class AssignedRole(BaseModel):
     reference: str
+    path: Path
     description: WorkloadDescription
 
 
@@ -44,6 +45,9 @@ class Assignment(BaseModel):
     """The config of the latest boot that was not skipped."""
     deadline: float | None = None
     """When the budget ends, in seconds since the epoch."""
+
+    scripts: dict[str, Path] = {}
+    """By workload, where running that file is all that its role does in a boot."""
 
     is_claimed: bool = False
     findings: list[Finding] = []

@@ -145,7 +145,7 @@ def _assign(
         configs=proposal.experiment.configs | plan.resolved,
         baseline=proposal.experiment.baseline,
         roles={
-            name: AssignedRole(reference=role.reference, description=role.description)
+            name: AssignedRole(reference=role.reference, path=role.path, description=role.description)
             for name, role in roles.items()
         },
         record=folder.read_host(host).model_copy(
