@@ -15,7 +15,6 @@ from common import ANSIBLE_PLAYBOOK, ROOT
 from simulated_fleet.hosts import serving
 
 from bootmatrix.errors import BootmatrixError
-from bootmatrix.results.folder import find_sweeps
 
 LIMITS = {
     "controller_cpu_s_per_boot_200": 0.6,
@@ -24,6 +23,7 @@ LIMITS = {
     "controller_cpu_late_vs_early": 1.15,
 }
 
+_PLUGINS = Path(__file__).with_name("simulated_fleet") / "connection"
 _ROUNDS = 5
 _CONFIGS = {"default": {}, "off": {"cmdline": "mitigations=off"}}
 _WORKLOADS = ["syscall", "cpu", "memory"]
@@ -81,9 +81,7 @@ def _watch_sweep(folder: Path) -> list[_Sample]:
     options = {"experiment": str(folder / "bench.yml"), "results": str(folder / "results")}
     command = [*ANSIBLE_PLAYBOOK, "matrix.yml", "-i", str(folder / "hosts.yml"), "-e", json.dumps(options)]
     environment = {name: text for name, text in os.environ.items() if not name.startswith("INFLUX_")}
-    environment["ANSIBLE_CONNECTION_PLUGINS"] = str(
-        Path(__file__).with_name("simulated_fleet") / "connection"
-    )
+    environment["ANSIBLE_CONNECTION_PLUGINS"] = str(_PLUGINS)
     samples = []
     with (folder / "log").open("w+", errors="replace") as log:
         playbook = subprocess.Popen(
@@ -107,7 +105,5 @@ def _sample(pid: int, folder: Path) -> _Sample:
         with contextlib.suppress(psutil.NoSuchProcess, OSError, IndexError):
             cpu_seconds += sum(process.cpu_times()[:4])
             kib += int(Path(f"/proc/{process.pid}/smaps_rollup").read_text().split("Pss:")[1].split()[0])
-    journals = (
-        file for sweep in find_sweeps(folder / "results") for file in sweep.path.rglob("journal.jsonl")
-    )
+    journals = (folder / "results").glob("*/*/hosts/*/journal.jsonl")
     return _Sample(sum(file.read_bytes().count(b"\n") for file in journals), cpu_seconds, kib / 1024)

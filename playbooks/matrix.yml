@@ -24,12 +24,14 @@
     # A task that Ansible cannot load ends the run for every host, so find it before any is changed.
     - name: Load the workloads' tasks without running them
       ansible.builtin.include_role:
-        name: "{{ item.0 }}"
-        tasks_from: "{{ item.1 }}"
+        name: "{{ __sweep_tasks.0 }}"
+        tasks_from: "{{ __sweep_tasks.1 }}"
         rolespec_validate: false
         apply:
           when: false
       loop: "{{ __sweep_plan.roles | product(['install', 'main']) }}"
+      loop_control:
+        loop_var: __sweep_tasks
 
     - name: Open the results folder
       bootmatrix.lab.start:

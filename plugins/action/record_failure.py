@@ -1,19 +1,20 @@
 """Put a failed task on record, against the `install`, the `workload` or the `host`."""
 
+from collections.abc import Mapping
+
 from bootmatrix.sweep.assignment import Assignment
 from bootmatrix.sweep.measuring import fail_workload
 from bootmatrix.sweep.preparation import give_up
 from bootmatrix.sweep.unreached import take_unreached
 
 from ..plugin_utils.actions import Result, SweepStep
-from ..plugin_utils.failures import cause_of
 
 
 class ActionModule(SweepStep):
     _requires_connection = False
 
     def step(self, assignment: Assignment) -> Result:
-        cause = " ".join(cause_of(self.variables["ansible_failed_result"]).split()) or "a task failed"
+        cause = " ".join(_cause_of(self.variables["ansible_failed_result"]).split())
         # It belongs to the role that has failed anyway, and not to the next.
         take_unreached(assignment.work, self.host_name)
         against = self.argument("against")
@@ -24,3 +25,9 @@ class ActionModule(SweepStep):
         else:
             give_up(assignment, cause)
         return {}
+
+
+def _cause_of(result: Result) -> str:
+    """Of a task with a loop, Ansible says only that an item failed."""
+    items = [item for item in result.get("results") or [] if isinstance(item, Mapping) and item.get("failed")]
+    return str((items and items[0].get("msg")) or result.get("msg") or "a task failed")

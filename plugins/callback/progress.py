@@ -14,7 +14,6 @@ from bootmatrix.sweep.unreached import note_unreached
 
 from ..plugin_utils import interruption
 from ..plugin_utils.board import Board
-from ..plugin_utils.failures import cause_of
 from ..plugin_utils.tuning import tune_for
 
 DOCUMENTATION = """
@@ -75,12 +74,15 @@ class CallbackModule(DefaultCallback):
         self._show_progress(result)
         if self.is_verbose:
             super().v2_runner_item_on_failed(result)
+        elif not result.task.ignore_errors:
+            self._show_failure(result)
 
     def v2_runner_on_failed(self, result: CallbackTaskResult, ignore_errors: bool = False) -> None:
         self._show_progress(result)
         if self.is_verbose:
             super().v2_runner_on_failed(result, ignore_errors)
-        elif not ignore_errors:
+        # Of a loop, the items have told their causes.
+        elif not ignore_errors and not (result.task.loop and result.result.get("results")):
             self._show_failure(result)
 
     def v2_runner_on_unreachable(self, result: CallbackTaskResult) -> None:
@@ -107,7 +109,7 @@ class CallbackModule(DefaultCallback):
 
     def _show_failure(self, result: CallbackTaskResult) -> None:
         subject = "error" if result.result.get("whole_run") else result.host.get_name()
-        message = f"{subject}: {cause_of(result.result) or f'{result.task.get_name()} failed'}"
+        message = f"{subject}: {result.result.get('msg') or f'{result.task.get_name()} failed'}"
         self._display.display("\n".join(map(printable, message.split("\n"))), color="red", stderr=True)
 
     def _show_progress(self, result: CallbackTaskResult) -> None:

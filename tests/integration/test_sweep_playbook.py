@@ -7,6 +7,7 @@ import re
 import socket
 
 import psutil
+import pytest
 from support.tree_host import WORKLOAD
 from support.tree_project import ANSIBLE_PLAYBOOK, MEASURE, TESTS, Project, project, wait_for
 
@@ -15,14 +16,16 @@ from bootmatrix.results.folder import find_sweeps
 __all__ = ["project"]
 
 ONE_CONFIG = {"default": {}}
+WITH_TASKS = f"- ansible.builtin.debug: {{msg: preparing}}\n{MEASURE}"
 
 
-def test_hosts_with_different_orders_each_keep_their_own(project):
+@pytest.mark.parametrize("main", [MEASURE, WITH_TASKS], ids=["scripts", "tasks"])
+def test_hosts_with_different_orders_each_keep_their_own(project, main):
     trees = [
         project.add(name, layout) for name, layout in (("a", "debian"), ("b", "rhel9"), ("c", "systemd-boot"))
     ]
     before = [tree.lasting_files() for tree in trees]
-    project.role("second")
+    project.role("second", main=main)
     configs = {
         name: {"cmdline": f"name={name} {config}"}
         for name, config in {"default": "", "off": "mitigations=off", "nopti": "pti=off"}.items()
@@ -95,6 +98,25 @@ def test_a_role_that_fails_costs_only_its_own_samples(project):
     assert (late.cause, late.samples) == ("no tidying", {})
     assert "did not call bootmatrix.lab.measure" in idle.cause
     assert (built.samples, built.tool_version.split()[0]) == ({"speed": [3]}, "three")
+
+
+def test_a_script_that_cannot_be_read_costs_only_its_own_samples(project):
+    project.add("one")
+    (project.role("garbled") / "files/run.sh").write_bytes(b"\0\1\2\xff")
+    project.experiment(configs=ONE_CONFIG, workloads=["garbled", "spin"])
+    project.run("run", "trial.yml", status=1)
+    garbled, spin = project.journal("one")[0].workloads.values()
+    assert (garbled.outcome, "run.sh" in garbled.cause, spin.outcome) == ("failed", True, "ok")
+
+
+def test_the_cause_of_a_failed_loop_is_that_of_its_item(project):
+    project.add("one")
+    project.role("looped", main="- ansible.builtin.fail: {msg: 'no {{ item }}'}\n  loop: [disk]\n")
+    project.experiment(configs=ONE_CONFIG, workloads=["looped"])
+    messages = project.run("run", "trial.yml", status=1).stderr
+    assert "one: no disk" in messages
+    assert not re.search("WARNING|One or more items", messages)
+    assert project.journal("one")[0].workloads["looped"].cause == "no disk"
 
 
 def test_a_task_of_a_role_that_never_reached_the_host_fails_the_workload(project):
@@ -194,7 +216,7 @@ def test_no_password_reaches_output_results_or_process_arguments(project):
     assert project.finish(process).status == 1
     assert "TASK [" in log.read_text()
     # Ansible merges equal includes only when they arrive together, so see that no two hosts' can be equal.
-    assert "(item={'host': 'one', 'number': 2})" in log.read_text()
+    assert "(item={'host': 'one', 'numbers': [1, 2]})" in log.read_text()
     assert "logged in with ********" in [boot.console for boot in project.journal("one")]
     kept = [file.read_bytes() for file in [log, *project.sweep.path.rglob("*")] if file.is_file()]
     assert working_files
@@ -221,12 +243,18 @@ def test_a_failed_push_keeps_the_results(project):
     assert [boot.outcome for boot in project.journal("one")] == ["ok", "ok"]
 
 
-def test_a_precision_ends_the_playbook_early_with_the_host_home(project):
+@pytest.mark.parametrize(
+    ("main", "task", "times"),
+    [(MEASURE, "run the scripts and record the boot", 2), (WITH_TASKS, "into the config and prove it", 4)],
+    ids=["scripts", "tasks"],
+)
+def test_a_precision_ends_the_playbook_early_with_the_host_home(project, main, task, times):
     tree = project.add("one")
-    project.experiment(rounds=2, precision="5%", budget="10h", control=False)
+    project.role("steady", main=main)
+    project.experiment(workloads=["steady"], rounds=2, precision="5%", budget="10h", control=False)
     assert project.run("plan", "trial.yml", "--format", "json").json["rounds"] == {
         "one": {"least": 2, "most": 30}
     }
     finished = project.run("run", "trial.yml", "-v")
     assert (finished.status, len(tree.test_boots), tree.is_home, tree.is_claimed) == (0, 4, True, False)
-    assert finished.stderr.count("Reboot into the config and prove it") == 4
+    assert finished.stderr.count(task) == times

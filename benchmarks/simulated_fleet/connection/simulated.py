@@ -36,9 +36,10 @@ class Connection(ConnectionBase):
         self, cmd: str, in_data: bytes | None = None, sudoable: bool = True
     ) -> tuple[int, bytes, bytes]:
         _start_a_client()
+        address, host = map(self.get_option, ("socket", "host"))
         with socket.socket(socket.AF_UNIX) as line:
-            line.connect(self.get_option("socket"))
-            line.sendall(json.dumps([self.get_option("host"), cmd]).encode() + b"\n")
+            line.connect(address)
+            line.sendall(json.dumps([host, cmd]).encode() + b"\n")
             status, output = json.load(line.makefile("rb"))
         if status is None:
             raise AnsibleConnectionFailure(output)
