@@ -7,7 +7,9 @@ import sys
 from dataclasses import dataclass
 from unittest import mock
 
-from bootmatrix.cli.app import main
+import typer
+
+from bootmatrix.cli.app import app, main
 
 
 @dataclass
@@ -36,3 +38,18 @@ def bootmatrix(*arguments, stdin=b""):
         except SystemExit as stop:
             status = stop.code or 0
     return Finished(status, stdout.buffer.getvalue().decode(), stderr.buffer.getvalue().decode())
+
+
+def commands(command, path=()):
+    yield path, command
+    for name, inner in getattr(command, "commands", {}).items():
+        yield from commands(inner, (*path, name))
+
+
+def parse(words):
+    """The path of the command that the words would run, and its parameters. No command runs."""
+    root, called = typer.main.get_command(app), []
+    for path, command in commands(root):
+        command.callback = lambda path=path, **given: called.append((path, given))
+    assert root.main(list(words), "bootmatrix", standalone_mode=False) in (None, 0)
+    return called[-1]

@@ -6,26 +6,11 @@ import sys
 
 import pytest
 import typer
-from support.cli import bootmatrix
+from support.cli import bootmatrix, commands, parse
 
 from bootmatrix.cli.app import app
 
 LIGHT = {"cli", "errors", "handover", "problems", "shipped", "spelling"}
-
-
-def commands(command, path=()):
-    yield path, command
-    for name, inner in getattr(command, "commands", {}).items():
-        yield from commands(inner, (*path, name))
-
-
-def parse(words):
-    """The path of the command that the words would run. None runs: each is replaced by a note of its call."""
-    root, called = typer.main.get_command(app), []
-    for path, command in commands(root):
-        command.callback = lambda path=path, **_: called.append(path)
-    assert root.main(words, "bootmatrix", standalone_mode=False) in (None, 0)
-    return called[-1]
 
 
 @pytest.mark.parametrize("path", dict(commands(typer.main.get_command(app))), ids=" ".join)
@@ -37,7 +22,7 @@ def test_the_help_has_examples_of_its_command_that_parse(path):
     assert max(map(len, lines)) <= 80
     for program, *words in examples:
         assert program == "bootmatrix"
-        assert parse(words)[: len(path)] == path
+        assert parse(words)[0][: len(path)] == path
 
 
 @pytest.mark.parametrize("example", ["run", "run demo --resum", "status --format yaml", "fleet upp"])

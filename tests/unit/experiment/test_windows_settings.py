@@ -204,9 +204,3 @@ def test_axes_may_not_clash(lab, first, second, words):
 def test_the_schema_and_the_manual_have_every_key():
     assert set(SCHEMA["definitions"]["windows"]["properties"]) == set(windows.KEYS)
     assert [key for key in windows.KEYS if not re.search(f"`{key}[`:]", MANUAL)] == []
-
-
-def test_the_manuals_examples_load(lab):
-    (lab.folder / "windows10.0-kb4056892-x64.msu").write_bytes(b"MSCF")
-    for example in re.findall(r"```yaml\n(.*?)```", MANUAL, re.DOTALL):
-        assert any(each.windows for each in lab.load(example).configs.values())

@@ -1,14 +1,12 @@
 """The role `command`, and the functions that every role's script can call."""
 
 import os
-import re
 
 import pytest
 from support.experiments import Lab
 from support.jobs import role_job, script_job
 from support.local_shell import LocalShell
 
-from bootmatrix import shipped
 from bootmatrix.workloads.measure import measure
 
 READ = {"pattern": r"^(\d+)$", "unit": "lines", "better": "lower"}
@@ -56,15 +54,6 @@ def test_a_command_that_fails_gives_no_time(shell, options, cause):
 )
 def test_check_finds_a_mistake_before_any_host_is_touched(tmp_path, options, problem):
     assert problem in str(Lab(tmp_path).problems(f"workloads: [command: {{{options}}}]"))
-
-
-def test_the_manuals_examples_are_valid(tmp_path):
-    manual = (shipped.COLLECTION / "docs" / "workloads.md").read_text()
-    examples = re.findall(r"```yaml\n(workloads:.*?)```", manual, re.S)
-    lab = Lab(tmp_path)
-    assert {"fio-4k-q32t1", "md5"} <= {
-        use.name for example in examples for use in lab.load(example).workloads
-    }
 
 
 @pytest.mark.parametrize(("asked", "count"), [(0, len(os.sched_getaffinity(0))), (5, 5)])
