@@ -1,0 +1,3 @@
+from support.tree_lab import lab
+
+__all__ = ["lab"]
