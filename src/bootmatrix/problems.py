@@ -1,4 +1,4 @@
-"""Collecting a file's mistakes, so that the user hears of all of them at once."""
+"""Collecting a file's mistakes, so that the user hears of all at once, and quoting foreign text safely."""
 
 import re
 from pathlib import Path

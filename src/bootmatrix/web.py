@@ -1,4 +1,4 @@
-"""Reading from a repository. urllib follows http_proxy, https_proxy and no_proxy, and reads `file:` too."""
+"""Downloading, with retries. urllib follows http_proxy, https_proxy and no_proxy, and reads `file:` too."""
 
 import base64
 import io

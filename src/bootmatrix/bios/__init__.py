@@ -1,1 +1,1 @@
-"""A host's BIOS version and attributes: the one change to a Linux host that a reset does not undo."""
+"""A host's BIOS version and attributes: a change that no reset undoes, so it is written down first."""

@@ -24,7 +24,7 @@ _IN_DOUBT = "unknown"
 
 def reach(board: Board, wanted: Bios, *, may_ask: bool = True) -> None:
     """What `wanted` leaves out is as it was before the sweep. Staged attributes need one more boot."""
-    settle(board)
+    finish_begun(board)
     settings, version = board.host.settings, wanted.version or board.note.version
     if not is_version(version, board.version):
         if settings.flashes_by_hand:
@@ -32,7 +32,7 @@ def reach(board: Board, wanted: Bios, *, may_ask: bool = True) -> None:
             _ask(board, version, in_one_visit, may_ask)
         else:
             _flash(board, version)
-        settle(board)
+        finish_begun(board)
     if not board.note.watched:
         return
     attributes = board.attributes()
@@ -48,7 +48,7 @@ def reach(board: Board, wanted: Bios, *, may_ask: bool = True) -> None:
         _stage(board, changes)
 
 
-def settle(board: Board) -> None:
+def finish_begun(board: Board) -> None:
     """Finish what was begun, perhaps by a controller that has since been killed."""
     if board.note.flash:
         _see_through(board, board.note.flash)

@@ -3,7 +3,7 @@
 from bootmatrix.bios import guard
 from bootmatrix.bios.attributes import stage_attributes
 from bootmatrix.bios.board import Board
-from bootmatrix.bios.change import reach, settle
+from bootmatrix.bios.change import finish_begun, reach
 from bootmatrix.bios.errors import BiosError
 from bootmatrix.bios.proof import prove_bios
 from bootmatrix.boot.ladder import find_again
@@ -25,7 +25,7 @@ def restore_bios(board: Board, *, may_ask: bool) -> None:
             "its BIOS attributes are not restored, since that takes a reboot and a flash has failed"
         )
     reach(board, _ORIGINAL, may_ask=may_ask)
-    settle(board)
+    finish_begun(board)
     proof = prove_bios(board, _ORIGINAL)
     if proof.problems:
         raise BiosError(f"its BIOS is not restored. {' '.join(proof.problems)}".rstrip("."))

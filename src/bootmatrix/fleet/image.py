@@ -43,7 +43,7 @@ class Image:
         return self.folder / "vmlinuz"
 
 
-def current_image() -> Image:
+def _current_image() -> Image:
     """Named after its recipe, so that a release with another recipe builds another image."""
     recipe = hashlib.sha256(f"{_SUITE} {_PACKAGES}".encode())
     for script in sorted(_SCRIPTS.glob("*.sh")):
@@ -52,7 +52,7 @@ def current_image() -> Image:
 
 
 def ensure_image(say: Say) -> Image:
-    image = current_image()
+    image = _current_image()
     tools.require(tools.NEEDED_TO_RUN | ({} if image.disk.exists() else tools.NEEDED_TO_BUILD))
     image.folder.parent.mkdir(exist_ok=True)
     with FileLock(image.folder.parent / "lock"):

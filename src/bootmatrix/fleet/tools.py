@@ -30,7 +30,7 @@ NEEDED_TO_BUILD = {
 }
 
 
-def search_path() -> str:
+def _search_path() -> str:
     """An ordinary user's PATH lacks the folders that hold mkfs and sfdisk."""
     return os.pathsep.join([os.environ.get("PATH", os.defpath), "/usr/sbin", "/sbin"])
 
@@ -39,7 +39,7 @@ def require(packages_by_file: Mapping[str, str]) -> None:
     missing = {
         package
         for file, package in packages_by_file.items()
-        if not (Path(file).exists() if file.startswith("/") else shutil.which(file, path=search_path()))
+        if not (Path(file).exists() if file.startswith("/") else shutil.which(file, path=_search_path()))
     }
     if missing:
         raise BootmatrixError(
@@ -52,7 +52,7 @@ def run_tool(command: Sequence[str | Path], folder: Path | None = None) -> None:
     finished = subprocess.run(
         command,
         cwd=folder,
-        env=os.environ | {"PATH": search_path()},
+        env=os.environ | {"PATH": _search_path()},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

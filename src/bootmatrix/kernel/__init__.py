@@ -1,1 +1,1 @@
-"""The Linux command line and its mitigation parameters."""
+"""The Linux kernel as the controller knows it: its command line, its releases and its image."""

@@ -1,4 +1,4 @@
-"""What a config comes to on one host."""
+"""What was made ready on one host for a config, or the obstacle to it."""
 
 import contextlib
 from collections.abc import Iterator

@@ -40,7 +40,7 @@ def why_under_no_bios(host: Host, departure: Departure, microcode: Microcode) ->
 
 def ready_microcode(host: Host, departure: Departure, microcode: Microcode, bios: str) -> ReadyMicrocode:
     """`bios` is the version that the host has now. Learning its floor may cost a test boot."""
-    floor = floor_of(host, departure, bios)
+    floor = _floor_of(host, departure, bios)
     if microcode.is_the_bios:
         return ReadyMicrocode(revisions=[floor])
     key = f"{microcode} over {floor}"
@@ -52,7 +52,7 @@ def ready_microcode(host: Host, departure: Departure, microcode: Microcode, bios
     return departure.microcode[key]
 
 
-def floor_of(host: Host, departure: Departure, bios: str) -> int:
+def _floor_of(host: Host, departure: Departure, bios: str) -> int:
     key = floor_key(departure.home, bios)
     if key not in departure.floors:
         floors = Floors.read(_facts(host))

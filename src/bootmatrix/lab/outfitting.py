@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from bootmatrix.bios import preflight
 from bootmatrix.bios.board import Board
-from bootmatrix.bios.change import settle
+from bootmatrix.bios.change import finish_begun
 from bootmatrix.bios.values import is_version
 from bootmatrix.boot.windows.outfitting import obstacle_to, write_down
 from bootmatrix.experiment.model import Bios, Config
@@ -60,7 +60,7 @@ def _outfit_bios(host: Host, departure: Departure, configs: Mapping[str, Config]
     board = Board(host, departure.loader)
     if not (board.has_note or any(config.bios for config in configs.values())):
         return
-    settle(board)
+    finish_begun(board)
     wanted = {name: config.bios or Bios() for name, config in configs.items()}
     departure.original_bios = preflight.write_down(board, wanted)
     departure.home.bios = board.version

@@ -1,4 +1,4 @@
-"""The checks on a host that do not depend on its boot loader."""
+"""The checks on a Linux host that do not depend on its boot loader."""
 
 from bootmatrix.hosts.findings import Finding
 from bootmatrix.kernel.cmdline import parameter_name, split_arguments

@@ -12,6 +12,7 @@ from bootmatrix.state.checks.modes import IDLE, OFF, UNAFFECTED, read_mode
 from bootmatrix.state.checks.switches import SWITCHES
 from bootmatrix.state.decode import plain
 from bootmatrix.state.windows import differences as windows
+from bootmatrix.windows.settings import on_or_off
 
 if TYPE_CHECKING:
     from bootmatrix.state.observed import ObservedState
@@ -74,10 +75,10 @@ def unasked_differences(
     is_set_in_bios = any(name.startswith(_ATTRIBUTE) for name in varied)
     if not is_set_in_bios and not any(name.startswith(_FREQUENCY) for name in names):
         facts["governor"] = (a.governor, b.governor)
-        facts["turbo"] = (_on_or_off(a.turbo), _on_or_off(b.turbo))
+        facts["turbo"] = (on_or_off(a.turbo), on_or_off(b.turbo))
     stops_smt = any(map(may_stop_smt, asked)) or any(label in varied for label in windows.SMT_LABELS)
     if not is_set_in_bios and not names.intersection(_CPU_COUNT) and not stops_smt:
-        facts["SMT"] = (_on_or_off(a.smt_active), _on_or_off(b.smt_active))
+        facts["SMT"] = (on_or_off(a.smt_active), on_or_off(b.smt_active))
         if a.smt_active == b.smt_active:
             facts["online CPUs"] = (a.online_cpus, b.online_cpus)
     if a.cmdline and b.cmdline:
@@ -165,10 +166,6 @@ def _may_change_mitigations(argument: str) -> bool:
 
 def _microcode(state: ObservedState) -> str:
     return ", ".join(sorted(state.microcode))
-
-
-def _on_or_off(value: bool | None) -> str:
-    return "" if value is None else "on" if value else "off"
 
 
 def _differ(ours: str, theirs: str) -> bool:

@@ -6,9 +6,9 @@ from bootmatrix.kernel.parameters import lint_arguments
 from bootmatrix.state.checks.evidence import Evidence
 from bootmatrix.state.checks.expectations import check_expectations
 from bootmatrix.state.checks.features import check_features
-from bootmatrix.state.checks.findings import Finding, Note, Problem, no_effect
 from bootmatrix.state.checks.inherited import check_inherited
 from bootmatrix.state.checks.mitigations import check_mitigations
+from bootmatrix.state.checks.remarks import Note, Problem, Remark, no_effect
 from bootmatrix.state.checks.smt import check_smt
 from bootmatrix.state.differences import same_effect
 from bootmatrix.state.observed import ObservedState
@@ -33,10 +33,10 @@ class Proof:
     notes: list[str] = field(default_factory=list)
 
     @classmethod
-    def of(cls, findings: list[Finding]) -> "Proof":
+    def of(cls, remarks: list[Remark]) -> "Proof":
         return cls(
-            problems=list(dict.fromkeys(each.text for each in findings if isinstance(each, Problem))),
-            notes=list(dict.fromkeys(each.text for each in findings if isinstance(each, Note))),
+            problems=list(dict.fromkeys(each.text for each in remarks if isinstance(each, Problem))),
+            notes=list(dict.fromkeys(each.text for each in remarks if isinstance(each, Note))),
         )
 
 
@@ -48,8 +48,8 @@ def verify(
         return Proof(problems=mistakes)
     evidence = Evidence(arguments, expect, observed, home)
     checks = (check_mitigations, check_smt, check_features, check_expectations)
-    findings = [finding for check in checks for finding in check(evidence)]
-    findings += check_inherited(evidence, not any(isinstance(finding, Problem) for finding in findings))
-    if evidence.asked and not findings and evidence.default and same_effect(observed, evidence.default):
-        findings.append(no_effect(" ".join(evidence.asked), "the host is in the same state without it"))
-    return Proof.of(findings)
+    remarks = [remark for check in checks for remark in check(evidence)]
+    remarks += check_inherited(evidence, not any(isinstance(remark, Problem) for remark in remarks))
+    if evidence.asked and not remarks and evidence.default and same_effect(observed, evidence.default):
+        remarks.append(no_effect(" ".join(evidence.asked), "the host is in the same state without it"))
+    return Proof.of(remarks)

@@ -8,9 +8,10 @@ import posixpath
 import re
 
 from bootmatrix.boot.loaders.entry_files import read_entry
-from bootmatrix.boot.loaders.grub import Grub, grubenv, inspect_grub
+from bootmatrix.boot.loaders.grub import Grub, inspect_grub
 from bootmatrix.boot.loaders.grub_entry import GrubEntry, quote
 from bootmatrix.boot.loaders.grub_menu import running_kernel_path, without_device
+from bootmatrix.boot.loaders.grub_preflight import grubenv
 from bootmatrix.boot.loaders.interface import Inspection
 from bootmatrix.remote.scripts import Sections
 from bootmatrix.state.observed import ObservedState

@@ -32,7 +32,7 @@ class GrubEntry(BaseModel):
         return self.model_copy(update={"kernel": f"{command} {files.kernel}", "initrd": initrd})
 
     def render(self, cmdline: str) -> str:
-        load = " ".join([self.kernel, *map(quote, grub_words(cmdline))])
+        load = " ".join([self.kernel, *map(quote, _grub_words(cmdline))])
         start = f"if {self.initrd}; then boot; fi" if self.initrd else "boot"
         body = [
             f"echo {quote(f'bootmatrix test boot {token_of(cmdline)}')}",
@@ -61,7 +61,7 @@ class GrubEntry(BaseModel):
         )
 
 
-def grub_words(cmdline: str) -> list[str]:
+def _grub_words(cmdline: str) -> list[str]:
     """The words from which GRUB builds exactly this line: it quotes spaces and escapes `\\`, `'` and `"`."""
     return [
         re.sub(r"""\\([\\'"])""", r"\1", quoted or bare) for quoted, bare in _LOADER_WORD.findall(cmdline)

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from bootmatrix.state.checks.evidence import Evidence
-from bootmatrix.state.checks.findings import Note, no_effect
 from bootmatrix.state.checks.modes import OFF, is_on
+from bootmatrix.state.checks.remarks import Note, no_effect
 from bootmatrix.state.checks.switches import BUFFER_CLEARING, Switch
 
 _UNRET_ON_INTEL = "untrained return thunk mitigation is only effective"

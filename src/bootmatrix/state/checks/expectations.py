@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 
 from bootmatrix.state.checks.evidence import Evidence
-from bootmatrix.state.checks.findings import Finding, Problem
+from bootmatrix.state.checks.remarks import Problem, Remark
 from bootmatrix.state.decode import plain
 
 _VERDICTS = ("vulnerable", "not affected", "mitigation")
 
 
-def check_expectations(evidence: Evidence) -> Iterator[Finding]:
+def check_expectations(evidence: Evidence) -> Iterator[Remark]:
     for name, expected in evidence.expect.items():
         status = evidence.observed.vulnerabilities.get(name)
         if status is None:

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from bootmatrix.kernel.cmdline import parameter_name
 from bootmatrix.state.checks.evidence import Evidence, mitigation_arguments
-from bootmatrix.state.checks.findings import Finding, Problem, no_effect
 from bootmatrix.state.checks.modes import IDLE, is_on
+from bootmatrix.state.checks.remarks import Problem, Remark, no_effect
 
 
-def check_features(evidence: Evidence) -> Iterator[Finding]:
+def check_features(evidence: Evidence) -> Iterator[Remark]:
     if evidence.observed.flags:
         yield from _check_pcid(evidence, "pcid")
         yield from _check_pcid(evidence, "invpcid")
@@ -22,7 +22,7 @@ def check_features(evidence: Evidence) -> Iterator[Finding]:
     yield from _check_vendor_switches(evidence)
 
 
-def _check_pcid(evidence: Evidence, flag: str) -> Iterator[Finding]:
+def _check_pcid(evidence: Evidence, flag: str) -> Iterator[Remark]:
     argument, home = f"no{flag}", evidence.home
     if evidence.given(argument):
         if evidence.has(flag):
@@ -36,7 +36,7 @@ def _check_pcid(evidence: Evidence, flag: str) -> Iterator[Finding]:
             yield Problem(f"The CPU flags lack {flag} although the config does not ask for {argument}.")
 
 
-def _check_tsx(evidence: Evidence) -> Iterator[Finding]:
+def _check_tsx(evidence: Evidence) -> Iterator[Remark]:
     value = evidence.value("tsx")
     if value == "off" and evidence.has("rtm"):
         yield Problem(
@@ -50,7 +50,7 @@ def _check_tsx(evidence: Evidence) -> Iterator[Finding]:
             yield no_effect("tsx=on", "the CPU offers no TSX")
 
 
-def _check_vendor_switches(evidence: Evidence) -> Iterator[Finding]:
+def _check_vendor_switches(evidence: Evidence) -> Iterator[Remark]:
     still_on = {
         "noibrs": ("ibrs" in evidence.mode("spectre_v2"), "spectre_v2=retpoline"),
         "noibpb": (is_on(evidence.mode("spectre_v2_user")), "spectre_v2_user=off"),

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from bootmatrix.kernel.parameters import contradict
 from bootmatrix.state.checks.evidence import Evidence
-from bootmatrix.state.checks.findings import Finding, Note, Problem
+from bootmatrix.state.checks.remarks import Note, Problem, Remark
 
 
-def check_inherited(evidence: Evidence, state_fits: bool) -> Iterator[Finding]:
+def check_inherited(evidence: Evidence, state_fits: bool) -> Iterator[Remark]:
     """Where the state does not fit, these arguments are the likely cause and are named with it."""
     for argument in evidence.inherited:
         built_in = argument in evidence.built_in

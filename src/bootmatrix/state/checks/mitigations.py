@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from bootmatrix.state.checks import couplings, reasons
 from bootmatrix.state.checks.evidence import Evidence
-from bootmatrix.state.checks.findings import Finding, Note, Problem, no_effect
 from bootmatrix.state.checks.modes import (
     ABSENT,
     IDLE,
@@ -16,12 +15,13 @@ from bootmatrix.state.checks.modes import (
     is_on,
     read_mode,
 )
+from bootmatrix.state.checks.remarks import Note, Problem, Remark, no_effect
 from bootmatrix.state.checks.switches import SWITCHES, Switch
 from bootmatrix.state.decode import KNOWN_VULNERABILITIES, decode_vulnerability
 from bootmatrix.state.observed import ObservedState
 
 
-def check_mitigations(evidence: Evidence) -> Iterator[Finding]:
+def check_mitigations(evidence: Evidence) -> Iterator[Remark]:
     if not evidence.observed.vulnerabilities:
         text = "The kernel reports no vulnerability files, so its mitigations cannot be checked."
         yield Problem(text) if evidence.asked else Note(text)
@@ -60,7 +60,7 @@ def _request(evidence: Evidence, switch: Switch) -> tuple[str, str] | None:
     return None
 
 
-def _check_named(evidence: Evidence, switch: Switch, argument: str, value: str) -> Iterator[Finding]:
+def _check_named(evidence: Evidence, switch: Switch, argument: str, value: str) -> Iterator[Remark]:
     mode = evidence.mode(switch.parameter)
     wanted = switch.values.get(value, (OFF,))
     forced = "force" in evidence.words(switch.parameter) and switch.file != "gather_data_sampling"
@@ -85,7 +85,7 @@ def _check_named(evidence: Evidence, switch: Switch, argument: str, value: str) 
         yield _failed(argument, evidence.reads(switch.file), reasons.explain(evidence, switch, value))
 
 
-def _nothing_to_switch(evidence: Evidence, switch: Switch, argument: str, mode: str) -> Iterator[Finding]:
+def _nothing_to_switch(evidence: Evidence, switch: Switch, argument: str, mode: str) -> Iterator[Remark]:
     if mode == UNAFFECTED:
         yield no_effect(
             argument, f"the CPU is not affected by {'BHI' if switch.part == 'BHI' else switch.file}"
@@ -103,7 +103,7 @@ def _off_by_default(evidence: Evidence, switch: Switch) -> bool:
     return evidence.default is not None and read_mode(switch, evidence.default) == OFF
 
 
-def _check_unnamed(evidence: Evidence, left_on: list[Switch], left_off: list[Switch]) -> Iterator[Finding]:
+def _check_unnamed(evidence: Evidence, left_on: list[Switch], left_off: list[Switch]) -> Iterator[Remark]:
     argument = " ".join(evidence.given("mitigations"))
     complaints = evidence.complaints("mitigations=") if argument else []
     if left_on or complaints:
@@ -129,7 +129,7 @@ def _changed(evidence: Evidence, default: ObservedState, switch: Switch) -> bool
     return steady and len(modes) > 1
 
 
-def _check_unknown_files(evidence: Evidence) -> Iterator[Finding]:
+def _check_unknown_files(evidence: Evidence) -> Iterator[Remark]:
     if evidence.value("mitigations") != "off":
         return
     for name, raw in evidence.observed.vulnerabilities.items():

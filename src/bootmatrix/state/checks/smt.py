@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from bootmatrix.kernel.known import setting
 from bootmatrix.kernel.parameters import may_stop_smt
 from bootmatrix.state.checks.evidence import Evidence, mitigation_arguments
-from bootmatrix.state.checks.findings import Finding, Note, Problem, no_effect
 from bootmatrix.state.checks.modes import ABSENT, UNAFFECTED, is_on
+from bootmatrix.state.checks.remarks import Note, Problem, Remark, no_effect
 
 _IMPOSSIBLE = ("notsupported", "notimplemented")
 _SWITCHED_OFF = ("off", "forceoff")
 
 
-def check_smt(evidence: Evidence) -> Iterator[Finding]:
+def check_smt(evidence: Evidence) -> Iterator[Remark]:
     asking = list(filter(may_stop_smt, evidence.asked))
     for argument in asking:
         yield from _check_argument(evidence, argument)
@@ -23,7 +23,7 @@ def check_smt(evidence: Evidence) -> Iterator[Finding]:
             yield Problem("SMT is off although the config does not ask for it.")
 
 
-def _check_argument(evidence: Evidence, argument: str) -> Iterator[Finding]:
+def _check_argument(evidence: Evidence, argument: str) -> Iterator[Remark]:
     control, active = evidence.observed.smt_control, evidence.observed.smt_active
     running = control not in _SWITCHED_OFF if active is None else active
     if control in _IMPOSSIBLE and not active:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bootmatrix.experiment.model import VENDOR_NAMES
-from bootmatrix.state.checks.findings import Finding, Note, Problem, no_effect
+from bootmatrix.state.checks.remarks import Note, Problem, Remark, no_effect
 from bootmatrix.state.windows.evidence import WindowsEvidence
 from bootmatrix.state.windows.recipes import build_fault
 from bootmatrix.windows.settings import on_or_off, power_plan_name
@@ -15,7 +15,7 @@ _GUARD_REMEDIES = {
 }
 
 
-def check_smt(evidence: WindowsEvidence) -> Iterator[Finding]:
+def check_smt(evidence: WindowsEvidence) -> Iterator[Remark]:
     wanted, now, home = evidence.wanted.get("smt"), evidence.observed, evidence.home
     if wanted is None:
         same_bios = home and (home.bios, home.bios_attributes) == (now.bios, now.bios_attributes)
@@ -33,7 +33,7 @@ def check_smt(evidence: WindowsEvidence) -> Iterator[Finding]:
         )
 
 
-def check_device_guard(evidence: WindowsEvidence) -> Iterator[Finding]:
+def check_device_guard(evidence: WindowsEvidence) -> Iterator[Remark]:
     for name, runs in (("vbs", evidence.windows.vbs), ("hvci", evidence.windows.hvci)):
         wanted = evidence.wanted.get(name)
         if wanted is None or runs == wanted:
@@ -48,7 +48,7 @@ def check_device_guard(evidence: WindowsEvidence) -> Iterator[Finding]:
         return
 
 
-def check_installation(evidence: WindowsEvidence) -> Iterator[Finding]:
+def check_installation(evidence: WindowsEvidence) -> Iterator[Remark]:
     settings, windows = evidence.settings, evidence.windows
     if fault := build_fault(settings.build, evidence.observed):
         yield Problem(fault)
@@ -72,7 +72,7 @@ def check_installation(evidence: WindowsEvidence) -> Iterator[Finding]:
             )
 
 
-def check_unseen(evidence: WindowsEvidence) -> Iterator[Finding]:
+def check_unseen(evidence: WindowsEvidence) -> Iterator[Remark]:
     settings = evidence.settings
     for name in settings.switches:
         if not applies(name, evidence.observed.cpu.vendor):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from bootmatrix.state.checks.expectations import holds
-from bootmatrix.state.checks.findings import Finding, Note, Problem, no_effect
+from bootmatrix.state.checks.remarks import Note, Problem, Remark, no_effect
 from bootmatrix.state.decode import decode_vulnerability, plain
 from bootmatrix.state.windows.evidence import WindowsEvidence
 from bootmatrix.state.windows.facts import Verdict
@@ -20,7 +20,7 @@ _NOT_OBEYED = (
 )
 
 
-def check_mitigations(evidence: WindowsEvidence) -> Iterator[Finding]:
+def check_mitigations(evidence: WindowsEvidence) -> Iterator[Remark]:
     readings = read_switches(evidence.facts, evidence.observed, evidence.windows)
     for name, reading in readings.items():
         wanted = evidence.wanted.get(name)
@@ -39,7 +39,7 @@ def check_mitigations(evidence: WindowsEvidence) -> Iterator[Finding]:
             yield Note(f"mitigations: off does not turn everything off: {evidence.reads(name)}.")
 
 
-def _check_on(name: str, reading: Reading, evidence: WindowsEvidence) -> Iterator[Finding]:
+def _check_on(name: str, reading: Reading, evidence: WindowsEvidence) -> Iterator[Remark]:
     if reading.is_on:
         return
     if reading.is_needless:
@@ -52,7 +52,7 @@ def _check_on(name: str, reading: Reading, evidence: WindowsEvidence) -> Iterato
         )
 
 
-def _check_off(name: str, reading: Reading, evidence: WindowsEvidence) -> Iterator[Finding]:
+def _check_off(name: str, reading: Reading, evidence: WindowsEvidence) -> Iterator[Remark]:
     if reading.is_on and reading.cannot_stop:
         yield _unless_expected(f"{name} off", reading.cannot_stop, reading, reading.when_off, evidence)
     elif reading.is_on:
@@ -69,7 +69,7 @@ def _check_off(name: str, reading: Reading, evidence: WindowsEvidence) -> Iterat
         yield from _needless(name, evidence, reading.cannot_start.partition(". ")[0])
 
 
-def _check_default(name: str, reading: Reading, evidence: WindowsEvidence) -> Iterator[Finding]:
+def _check_default(name: str, reading: Reading, evidence: WindowsEvidence) -> Iterator[Remark]:
     default = (defaults_of(evidence.windows) | {"ssbd": False}).get(name)
     if default is None or (reading.is_needless and not reading.is_on):
         return
@@ -104,7 +104,7 @@ def _needless(name: str, evidence: WindowsEvidence, reason: str) -> Iterator[Not
 
 def _unless_expected(
     asked: str, obstacle: str, reading: Reading, if_obeyed: dict[str, Any], evidence: WindowsEvidence
-) -> Finding:
+) -> Remark:
     """Only an expectation that tells this state from the one asked for accepts it."""
     name = reading.vulnerability
     status, expected = evidence.observed.vulnerabilities[name], evidence.expect.get(name, "")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bootmatrix.state.checks.expectations import holds
-from bootmatrix.state.checks.findings import Finding, Problem, no_effect
+from bootmatrix.state.checks.remarks import Problem, Remark, no_effect
 from bootmatrix.state.differences import same_effect
 from bootmatrix.state.observed import ObservedState
 from bootmatrix.state.proof import Proof
@@ -36,11 +36,11 @@ def verify_windows(
         machine.check_unseen,
         _check_expectations,
     )
-    findings = [finding for check in checks for finding in check(evidence)]
-    return Proof.of(findings or list(_check_effect(evidence)))
+    remarks = [remark for check in checks for remark in check(evidence)]
+    return Proof.of(remarks or list(_check_effect(evidence)))
 
 
-def _check_expectations(evidence: WindowsEvidence) -> Iterator[Finding]:
+def _check_expectations(evidence: WindowsEvidence) -> Iterator[Remark]:
     for name, expected in evidence.expect.items():
         if name not in evidence.observed.vulnerabilities:
             yield Problem(
@@ -51,7 +51,7 @@ def _check_expectations(evidence: WindowsEvidence) -> Iterator[Finding]:
             yield Problem(f"The config expects {expected!r} of {name}, but {evidence.reads(name)}.")
 
 
-def _check_effect(evidence: WindowsEvidence) -> Iterator[Finding]:
+def _check_effect(evidence: WindowsEvidence) -> Iterator[Remark]:
     settings, default = evidence.settings, evidence.default
     labels = [
         label for label in settings.described() if label in ("mitigations", "override", *OVERRIDE_SWITCHES)

@@ -17,7 +17,7 @@ class Note:
     text: str
 
 
-Finding = Problem | Note
+Remark = Problem | Note
 
 
 def no_effect(argument: str, reason: str) -> Note:
