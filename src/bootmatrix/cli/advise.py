@@ -1,13 +1,14 @@
 """`bootmatrix advise`: the fastest measured config that keeps the protection asked for."""
 
 import os
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from bootmatrix.cli.playbooks import Format
+from bootmatrix.cli.result_options import Baseline
+from bootmatrix.cli.streams import print_document, print_text, say, warn
 from bootmatrix.errors import BootmatrixError, InputError
 from bootmatrix.problems import printable
 
@@ -33,10 +34,7 @@ def advise(
         list[str] | None,
         typer.Option(metavar="NAME", help="Judge speed by this workload or index. Repeatable. Default: all."),
     ] = None,
-    baseline: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="The config to compare with. Default: the source's own."),
-    ] = None,
+    baseline: Baseline = None,
     write_experiment: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Write the experiment that would test configs in combination."),
@@ -53,16 +51,13 @@ def advise(
 
     dataset = load_sources([source])
     advices = find_advice(dataset, required, baseline, workload or ())
-    for warning in advices.warnings:
-        _say(f"warning: {warning}")
+    warn(advices.warnings)
     if write_experiment:
         _write_experiment(write_experiment, advices, dataset.sweeps[0].manifest)
     if output_format is Format.JSON:
-        text = advice.as_json(advices).encode()
+        print_document(advice.as_json(advices))
     else:
-        text = advice.as_text(advices, *width_and_colour()).encode(sys.stdout.encoding, errors="replace")
-    sys.stdout.buffer.write(text + b"\n")
-    sys.stdout.buffer.flush()
+        print_text(advice.as_text(advices, *width_and_colour()))
 
 
 def _source_and_names(words: list[str], require: list[str]) -> tuple[Path, list[str]]:
@@ -87,7 +82,7 @@ def _write_experiment(file: Path, advices: "Advices", manifest: "Manifest") -> N
 
     text = experiment_text(advices, manifest)
     if text is None:
-        _say(f"{file} was not written: no host has configs that qualify, gain and can be combined.")
+        say(f"{file} was not written: no host has configs that qualify, gain and can be combined.")
         return
     try:
         with file.open("x", encoding="utf-8") as output:
@@ -102,8 +97,4 @@ def _write_experiment(file: Path, advices: "Advices", manifest: "Manifest") -> N
             f"{printable(str(file))} was written, but does not pass `bootmatrix check` there. "
             f"If it uses your own workloads, move it beside their roles.\n{error}"
         ) from error
-    _say(f"Wrote {file}")
-
-
-def _say(message: str) -> None:
-    print(printable(message), file=sys.stderr)
+    say(f"Wrote {file}")

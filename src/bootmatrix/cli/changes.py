@@ -1,20 +1,15 @@
 """`bootmatrix changes`: the steps in a history of sweeps."""
 
-import sys
 from dataclasses import replace
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from bootmatrix.cli.playbooks import Format
+from bootmatrix.cli.streams import print_document, print_text, warn
 from bootmatrix.errors import InputError
 from bootmatrix.problems import printable
-
-
-class Format(StrEnum):
-    TEXT = "text"
-    JSON = "json"
 
 
 def changes(
@@ -38,11 +33,8 @@ def changes(
         )
     findings = search(sweeps)
     findings = replace(findings, warnings=[*all_warnings(sweeps), *findings.warnings])
-    for warning in findings.warnings:
-        print(f"warning: {printable(warning)}", file=sys.stderr)
+    warn(findings.warnings)
     if output_format is Format.JSON:
-        text = changes_text.as_json(findings).encode()
+        print_document(changes_text.as_json(findings))
     else:
-        text = changes_text.as_text(findings).encode(sys.stdout.encoding, errors="replace")
-    sys.stdout.buffer.write(text + b"\n")
-    sys.stdout.buffer.flush()
+        print_text(changes_text.as_text(findings))

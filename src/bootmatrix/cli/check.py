@@ -1,12 +1,12 @@
 """`bootmatrix check`: validate an experiment without touching a host."""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from bootmatrix.cli import completion
+from bootmatrix.cli.playbooks import Format
 from bootmatrix.cli.variables import Settings, read_values
 
 Experiment = Annotated[
@@ -15,11 +15,6 @@ Experiment = Annotated[
         help="An experiment's name, or the path of its file.", autocompletion=completion.experiments
     ),
 ]
-
-
-class Format(StrEnum):
-    TEXT = "text"
-    JSON = "json"
 
 
 def check(

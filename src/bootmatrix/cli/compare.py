@@ -3,12 +3,13 @@
 import os
 import sys
 from enum import StrEnum
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from bootmatrix.cli.hurry import hurried, importing_meanwhile
+from bootmatrix.cli.result_options import Baseline, NewestSources
+from bootmatrix.cli.streams import print_document, print_text, warn
 from bootmatrix.errors import BootmatrixError, InputError
 from bootmatrix.problems import printable
 
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from bootmatrix.analysis.model import Analysis
 
 
-class Format(StrEnum):
+class ComparisonFormat(StrEnum):
     TEXT = "text"
     JSON = "json"
     CSV = "csv"
@@ -24,18 +25,8 @@ class Format(StrEnum):
 
 
 def compare(
-    sources: Annotated[
-        list[Path],
-        typer.Argument(
-            metavar="SOURCE...",
-            help="A sweep's folder, a folder of sweeps (for the newest), a sample table, a composite.xml, "
-            "or a config's CrystalDiskMark or DiskSpd results as a file or a folder.",
-        ),
-    ],
-    baseline: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="The config to compare with. Default: the source's own."),
-    ] = None,
+    sources: NewestSources,
+    baseline: Baseline = None,
     all_pairs: Annotated[
         bool, typer.Option("--all-pairs", help="Compare every config with every other.")
     ] = False,
@@ -51,7 +42,9 @@ def compare(
     margin: Annotated[
         str, typer.Option(metavar="PERCENT", help="The largest change that counts as equivalent.")
     ] = "1",
-    output_format: Annotated[Format, typer.Option("--format", case_sensitive=False)] = Format.TEXT,
+    output_format: Annotated[
+        ComparisonFormat, typer.Option("--format", case_sensitive=False)
+    ] = ComparisonFormat.TEXT,
     fail_on_regression: Annotated[
         str | None, typer.Option(metavar="PERCENT", help="Exit 1 if a result is slower by more than this.")
     ] = None,
@@ -73,9 +66,8 @@ def compare(
         selection = Selection(host or (), config or (), workload or ())
         analysis = analyse(dataset, baseline, all_pairs=all_pairs, margin=band, selection=selection)
         _write(analysis, output_format)
-    if output_format in (Format.JSON, Format.CSV) or not _streams_meet():
-        for warning in all_warnings(analysis):
-            _warn(warning)
+    if output_format in (ComparisonFormat.JSON, ComparisonFormat.CSV) or not _streams_meet():
+        warn(all_warnings(analysis))
     if tolerated is not None:
         _gate(analysis, tolerated)
 
@@ -90,20 +82,21 @@ def _fraction(option: str, text: str) -> float:
     return percent / 100
 
 
-def _write(analysis: "Analysis", output_format: Format) -> None:
-    if output_format is Format.TEXT:
+def _write(analysis: "Analysis", output_format: ComparisonFormat) -> None:
+    if output_format is ComparisonFormat.TEXT:
         from bootmatrix.outputs import terminal
         from bootmatrix.outputs.screen import width_and_colour
 
-        text = terminal.render(analysis, *width_and_colour())
-        encoding = sys.stdout.encoding
+        print_text(terminal.render(analysis, *width_and_colour()))
     else:
         from bootmatrix.outputs import data, markdown
 
-        writers = {Format.JSON: data.as_json, Format.CSV: data.as_csv, Format.MARKDOWN: markdown.render}
-        text, encoding = writers[output_format](analysis), "utf-8"
-    sys.stdout.buffer.write(f"{text}\n".encode(encoding, errors="replace"))
-    sys.stdout.buffer.flush()
+        writers = {
+            ComparisonFormat.JSON: data.as_json,
+            ComparisonFormat.CSV: data.as_csv,
+            ComparisonFormat.MARKDOWN: markdown.render,
+        }
+        print_document(writers[output_format](analysis))
 
 
 def _streams_meet() -> bool:
@@ -112,10 +105,6 @@ def _streams_meet() -> bool:
         return os.path.sameopenfile(sys.stdout.fileno(), sys.stderr.fileno())
     except OSError:
         return False
-
-
-def _warn(text: str) -> None:
-    print(f"warning: {printable(text)}", file=sys.stderr)
 
 
 def _gate(analysis: "Analysis", tolerated: float) -> None:
@@ -132,7 +121,8 @@ def _gate(analysis: "Analysis", tolerated: float) -> None:
         if one.verdict == "slower":
             regressions.append(printable(f"  {line} is {phrases.change(one.ratio)}"))
         elif one.verdict == "inconclusive":
-            _warn(f"{line} looks {phrases.change(one.ratio)}, but is inconclusive and does not trip the gate")
+            doubt = "but is inconclusive and does not trip the gate"
+            warn([f"{line} looks {phrases.change(one.ratio)}, {doubt}"])
     if regressions:
         found = phrases.count(len(regressions), "regression")
         heading = printable(f"{found} of more than {tolerated * 100:g}% against {analysis.baseline}:")

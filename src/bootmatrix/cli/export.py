@@ -1,6 +1,5 @@
-"""bootmatrix export"""
+"""`bootmatrix export`: the samples, for other tools."""
 
-import sys
 from collections.abc import Iterable
 from enum import StrEnum
 from pathlib import Path
@@ -8,26 +7,20 @@ from typing import Annotated
 
 import typer
 
+from bootmatrix.cli.result_options import Sources
+from bootmatrix.cli.streams import warn, write_data
 from bootmatrix.errors import InputError
-from bootmatrix.problems import printable
 
 
-class Format(StrEnum):
+class ExportFormat(StrEnum):
     CSV = "csv"
     PTS = "pts"
 
 
 def export(
-    sources: Annotated[
-        list[Path],
-        typer.Argument(
-            metavar="SOURCE...",
-            help="A sweep's folder, a folder of sweeps, a sample table, a composite.xml, "
-            "or a config's CrystalDiskMark or DiskSpd results as a file or a folder.",
-        ),
-    ],
+    sources: Sources,
     file_format: Annotated[
-        Format | None,
+        ExportFormat | None,
         typer.Option(
             "--format",
             case_sensitive=False,
@@ -48,17 +41,15 @@ def export(
     from bootmatrix.results.table.writer import table_chunks
 
     is_named_xml = output is not None and output.suffix.lower() == ".xml"
-    as_pts = file_format is Format.PTS or (file_format is None and is_named_xml)
+    as_pts = file_format is ExportFormat.PTS or (file_format is None and is_named_xml)
     datasets = [load_sources(sources)] if as_pts else load_sweeps(sources)
     warnings = all_warnings(datasets)
     if all(dataset.samples.is_empty() for dataset in datasets):
         warnings.append("there are no samples to export")
-    for warning in warnings:
-        print(f"warning: {printable(warning)}", file=sys.stderr)
+    warn(warnings)
     chunks = [pts_document(datasets[0])] if as_pts else table_chunks(datasets)
     if output is None or str(output) == "-":
-        sys.stdout.buffer.writelines(chunks)
-        sys.stdout.buffer.flush()
+        write_data(chunks)
     else:
         _save(chunks, output, sources)
 

@@ -1,31 +1,21 @@
 """`bootmatrix report`: the comparison as a page to send on."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from bootmatrix.cli.result_options import Baseline, NewestSources
+from bootmatrix.cli.streams import say, warn, write_data
 from bootmatrix.errors import BootmatrixError, InputError
-from bootmatrix.problems import printable
 
 
 def report(
-    sources: Annotated[
-        list[Path],
-        typer.Argument(
-            metavar="SOURCE...",
-            help="A sweep's folder, a folder of sweeps (for the newest), a sample table, a composite.xml, "
-            "or a config's CrystalDiskMark or DiskSpd results as a file or a folder.",
-        ),
-    ],
+    sources: NewestSources,
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="FILE", help="The HTML file to write, or - for stdout.")
     ],
-    baseline: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="The config to compare with. Default: the source's own."),
-    ] = None,
+    baseline: Baseline = None,
 ) -> None:
     """Write the comparison as one HTML page that needs no network."""
     to_stdout = str(output) == "-"
@@ -38,10 +28,9 @@ def report(
 
     dataset = load_sources(sources)
     analysis = compare(dataset, baseline)
-    for warning in analysis.warnings:
-        _say(f"warning: {warning}")
+    warn(analysis.warnings)
     if to_stdout:
-        sys.stdout.buffer.write(render_report(dataset, analysis).encode())
+        write_data([render_report(dataset, analysis).encode()])
         return
     try:
         write_report(dataset, analysis, output)
@@ -49,7 +38,7 @@ def report(
         is_bad_path = isinstance(error, PermissionError | FileExistsError | NotADirectoryError)
         message = f"{output}: cannot be written ({error.strerror}). Give another path to --output."
         raise (InputError if is_bad_path else BootmatrixError)(message) from error
-    _say(f"Wrote {output}")
+    say(f"Wrote {output}")
 
 
 def _check_output(output: Path, sources: list[Path]) -> None:
@@ -63,7 +52,3 @@ def _check_output(output: Path, sources: list[Path]) -> None:
             raise InputError(
                 f"{output}: holds results, which the report would replace. Give --output another name."
             )
-
-
-def _say(message: str) -> None:
-    print(printable(message), file=sys.stderr)

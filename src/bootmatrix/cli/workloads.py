@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from bootmatrix.cli import completion
-from bootmatrix.cli.check import Format
+from bootmatrix.cli.playbooks import Format
 from bootmatrix.errors import InputError
 
 
