@@ -76,12 +76,13 @@ def _compare(
     comparisons, geomeans = _in_order(tables, boots, hosts)
     # Costs are counted in coarse ticks, so theirs would bury the warnings about speed.
     speeds = values.filter(~IS_HIDDEN_COST) if boots.series.filter(IS_HIDDEN_COST).height else values
+    hidden_costs = list(costs_at_equal_speed(comparisons))
     notices = [
         *caveats.uncomparable_hosts(hosts, baseline),
         *confounds.notices(hosts, baseline, all_pairs),
         *moved_controls(comparisons),
         *disturbed_boots(dataset),
-        *costs_at_equal_speed(comparisons),
+        *hidden_costs,
         *caveats.weak_comparisons(comparisons),
         *quality.unusable_values(samples),
         *caveats.one_sided_metrics(speeds, hosts, baseline),
@@ -106,6 +107,9 @@ def _compare(
         pair_geomeans=tuple(one for one in means if all_pairs and one.baseline != baseline),
         find_boots=lambda: selection.rows(_dots(values, baseline), baseline),
         warnings=_warnings(dataset, shown_hosts, shown_notices, baseline),
+        hidden_costs=tuple(
+            one for one in hidden_costs if one.against == baseline and selection.has_notice(one, baseline)
+        ),
     )
 
 

@@ -19,15 +19,10 @@ IS_HIDDEN_COST = (
 _OTHER_TOTALS = r"(?i)^(cpu([ _-]?(use|usage|load|percent|seconds|time|util\w*))?|energy|joules|power|watts)$"
 """As other tools and sample tables name them."""
 _RESULT = ("host", "config", "baseline", "workload")
-_HIDDEN = " has a hidden cost: "
 
 
 def is_hidden_cost(metric: str, unit: str) -> bool:
     return metric in (*_TOTALS, *_PARTS) and bool(re.match(_UNIT, unit))
-
-
-def tells_of_hidden_cost(warning: str) -> bool:
-    return _HIDDEN in warning
 
 
 def countable(samples: pl.DataFrame) -> pl.DataFrame:
@@ -60,5 +55,7 @@ def costs_at_equal_speed(comparisons: pl.DataFrame) -> Iterator[Notice]:
             f"{_TOTALS.get(metric, metric)} {'rises' if ratio < 1 else 'falls'} by {abs(1 / ratio - 1):.0%}"
             for metric, ratio in zip(metrics, ratios, strict=True)
         ]
-        text = f"{workload}{_HIDDEN}under {config} against {baseline} {speed}, but {listed(changes)}"
+        text = (
+            f"{workload} has a hidden cost: under {config} against {baseline} {speed}, but {listed(changes)}"
+        )
         yield Notice(host, text, (config,), baseline, tuple((workload, metric) for metric in metrics))

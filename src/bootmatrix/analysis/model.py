@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Literal, overload
 
 import polars as pl
 
+from bootmatrix.analysis.notices import Notice
+
 if TYPE_CHECKING:
     from bootmatrix.analysis.attribution.model import Split
 
@@ -133,6 +135,8 @@ class Analysis:
     find_boots: Callable[[], pl.DataFrame]
     warnings: tuple[str, ...]
     """Each names what it is about. They include the warnings of all results against the baseline."""
+    hidden_costs: tuple[Notice, ...]
+    """Those of the warnings that tell of a cost which moved while the speed did not."""
     splits: tuple["Split", ...] = ()
     """The cost by mitigation, where the sweep was made for that. Always against the sweep's own baseline."""
 

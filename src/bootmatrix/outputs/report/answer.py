@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from markupsafe import Markup
 
-from bootmatrix.analysis.costs import tells_of_hidden_cost
 from bootmatrix.analysis.model import Estimate, Geomean
 from bootmatrix.outputs import phrases
 from bootmatrix.outputs.report.hosts import HostResults
@@ -110,9 +109,8 @@ def _largest_change(results: HostResults) -> list[Markup]:
 
 
 def _hidden_costs(results: HostResults) -> list[Markup]:
-    warnings = dict.fromkeys(text for one in results.comparisons for text in one.warnings)
-    found = [text.removeprefix(f"{results.host.name}: ") for text in warnings if tells_of_hidden_cost(text)]
-    sentences = [Markup("{}.").format(text) for text in found[:_MOST_FIGURES]]
+    found = results.hidden_costs
+    sentences = [Markup("{}.").format(one.text) for one in found[:_MOST_FIGURES]]
     if rest := len(found) - len(sentences):
         sentences.append(Markup("The warnings name {}.").format(phrases.count(rest, "more hidden cost")))
     return sentences

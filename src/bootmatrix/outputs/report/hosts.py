@@ -7,9 +7,10 @@ from typing import TypeVar
 
 import polars as pl
 
-from bootmatrix.analysis.model import ALL, Analysis, Comparison, Estimate, Geomean, Host
+from bootmatrix.analysis.model import ALL, Analysis, Comparison, Geomean, Host
+from bootmatrix.analysis.notices import Notice
 
-_E = TypeVar("_E", bound=Estimate)
+_OfHost = TypeVar("_OfHost", Comparison, Geomean, Notice)
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class HostResults:
     comparisons: list[Comparison]
     geomeans: list[Geomean]
     boots: pl.DataFrame
+    hidden_costs: list[Notice]
 
     @property
     def configs(self) -> list[str]:
@@ -40,6 +42,7 @@ class HostResults:
 
 def split_by_host(analysis: Analysis) -> list[HostResults]:
     comparisons, geomeans = _by_host(analysis.comparisons), _by_host(analysis.geomeans)
+    hidden_costs = _by_host(analysis.hidden_costs)
     boots = analysis.boots.partition_by("host", as_dict=True)
     return [
         HostResults(
@@ -49,13 +52,14 @@ def split_by_host(analysis: Analysis) -> list[HostResults]:
             comparisons[host.name],
             geomeans[host.name],
             boots.get((host.name,), analysis.boots.clear()),
+            hidden_costs[host.name],
         )
         for host in analysis.hosts
     ]
 
 
-def _by_host(estimates: Iterable[_E]) -> dict[str, list[_E]]:
+def _by_host(findings: Iterable[_OfHost]) -> dict[str, list[_OfHost]]:
     grouped = defaultdict(list)
-    for estimate in estimates:
-        grouped[estimate.host].append(estimate)
+    for one in findings:
+        grouped[one.host].append(one)
     return grouped
