@@ -16,6 +16,10 @@ def report(
         Path, typer.Option("--output", "-o", metavar="FILE", help="The HTML file to write, or - for stdout.")
     ],
     baseline: Baseline = None,
+    draw: Annotated[
+        list[str] | None,
+        typer.Option(metavar="HOST", help="Draw only this host's charts, to save time. Repeatable."),
+    ] = None,
 ) -> None:
     """Write the comparison as one HTML page that needs no network."""
     to_stdout = str(output) == "-"
@@ -23,17 +27,20 @@ def report(
         _check_output(output, sources)
 
     from bootmatrix.analysis.compare import compare
+    from bootmatrix.analysis.selection import require_known
     from bootmatrix.outputs.report.page import render_report, write_report
     from bootmatrix.results.sources import load_sources
 
     dataset = load_sources(sources)
     analysis = compare(dataset, baseline)
+    hosts = [host.name for host in analysis.hosts]
+    require_known("host", draw or (), hosts)
     warn(analysis.warnings)
     if to_stdout:
-        write_data([render_report(dataset, analysis).encode()])
+        write_data([render_report(dataset, analysis, draw or hosts).encode()])
         return
     try:
-        write_report(dataset, analysis, output)
+        write_report(dataset, analysis, output, draw or hosts)
     except OSError as error:
         is_bad_path = isinstance(error, PermissionError | FileExistsError | NotADirectoryError)
         message = f"{output}: cannot be written ({error.strerror}). Give another path to --output."

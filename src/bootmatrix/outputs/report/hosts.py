@@ -1,8 +1,9 @@
 """An analysis, split by host."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain, zip_longest
 from typing import TypeVar
 
 import polars as pl
@@ -56,6 +57,15 @@ def split_by_host(analysis: Analysis) -> list[HostResults]:
         )
         for host in analysis.hosts
     ]
+
+
+def representatives(hosts: Sequence[Host], most: int) -> list[str]:
+    """The CPU generations take turns, so that no kind of machine goes unseen behind many of another."""
+    by_generation = defaultdict(list)
+    for host in hosts:
+        by_generation[host.generation].append(host.name)
+    in_turns = chain.from_iterable(zip_longest(*by_generation.values()))
+    return [name for name in in_turns if name is not None][:most]
 
 
 def _by_host(findings: Iterable[_OfHost]) -> dict[str, list[_OfHost]]:

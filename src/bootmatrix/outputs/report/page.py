@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC
 from importlib.metadata import version
@@ -20,7 +21,7 @@ from bootmatrix.outputs.report.charts.intervals import interval_plots
 from bootmatrix.outputs.report.charts.machines import across_machines
 from bootmatrix.outputs.report.charts.stacks import stacked_bars
 from bootmatrix.outputs.report.faults import faults
-from bootmatrix.outputs.report.hosts import HostResults, split_by_host
+from bootmatrix.outputs.report.hosts import HostResults, representatives, split_by_host
 from bootmatrix.outputs.report.recipe import recipe
 from bootmatrix.outputs.report.states import StateTable, state_table
 from bootmatrix.outputs.report.text import printable
@@ -29,6 +30,8 @@ from bootmatrix.results.dataset import Dataset
 
 MOST_HOSTS_AT_ONCE = 3
 """With more, the page shows one host's details at a time."""
+MOST_HOSTS_DRAWN = 12
+"""Unless others are asked for. Each costs the controller about half a second."""
 
 
 @dataclass(frozen=True)
@@ -36,19 +39,23 @@ class HostPart:
     number: int
     results: HostResults
     answer: list[Markup]
+    is_drawn: bool
     heat_map: Chart | None
     intervals: Chart | None
     other_intervals: Chart | None
     state: StateTable | None
 
 
-def write_report(dataset: Dataset, analysis: Analysis, file: Path) -> None:
-    page = render_report(dataset, analysis)
+def write_report(
+    dataset: Dataset, analysis: Analysis, file: Path, drawn_hosts: Collection[str] | None = None
+) -> None:
+    page = render_report(dataset, analysis, drawn_hosts)
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_text(page, encoding="utf-8")
 
 
-def render_report(dataset: Dataset, analysis: Analysis) -> str:
+def render_report(dataset: Dataset, analysis: Analysis, drawn_hosts: Collection[str] | None = None) -> str:
+    """Every host has its answer, figures and state. Only `drawn_hosts` have charts of their own."""
     templates = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
@@ -58,7 +65,13 @@ def render_report(dataset: Dataset, analysis: Analysis) -> str:
     )
     templates.globals |= {"phrases": phrases, "cost_phrases": cost_phrases, "palette": palette, "UTC": UTC}
     script = templates.get_template("report.js").render()
-    hosts = [_host_part(dataset, *numbered) for numbered in enumerate(split_by_host(analysis))]
+    by_host = split_by_host(analysis)
+    if drawn_hosts is None:
+        drawn_hosts = representatives([one.host for one in by_host if one.comparisons], MOST_HOSTS_DRAWN)
+    hosts = [
+        _host_part(dataset, number, results, results.host.name in drawn_hosts)
+        for number, results in enumerate(by_host)
+    ]
     page = templates.get_template("page.html").render(
         dataset=dataset,
         analysis=analysis,
@@ -80,7 +93,7 @@ def render_report(dataset: Dataset, analysis: Analysis) -> str:
     return printable(page)
 
 
-def _host_part(dataset: Dataset, number: int, results: HostResults) -> HostPart:
+def _host_part(dataset: Dataset, number: int, results: HostResults, is_drawn: bool) -> HostPart:
     name = results.host.name
     boots = [boot for sweep in dataset.sweeps for boot in sweep.boots if boot.host == name]
     plans = [plan for sweep in dataset.sweeps if (plan := sweep.manifest.plan.hosts.get(name))]
@@ -89,8 +102,9 @@ def _host_part(dataset: Dataset, number: int, results: HostResults) -> HostPart:
         number,
         results,
         answer(results, [config for config in dataset.configs if config in tried]),
-        heat_map(results),
-        interval_plots(results, primary=True),
-        interval_plots(results, primary=False),
+        is_drawn,
+        heat_map(results) if is_drawn else None,
+        interval_plots(results, primary=True) if is_drawn else None,
+        interval_plots(results, primary=False) if is_drawn else None,
         state_table(boots, dataset.configs, results.baseline),
     )
