@@ -113,7 +113,8 @@ class _Night:
     def _sweep(self, experiment: Path, folder: SweepFolder, deadline: Deadline, lock: int) -> None:
         if deadline.stop_at and deadline.stop_at <= datetime.now(UTC):
             raise BootmatrixError(
-                f"too little time is left before the deadline, {deadline.home_by:%F %R}. Start earlier."
+                f"too little time is left before the deadline, {deadline.home_by:%F %R}. "
+                "Start earlier, or lower --way-home, the minutes that are kept for the hosts to come home."
             )
         if self._is_stopped():
             raise BootmatrixError("the night was told to stop")

@@ -2,10 +2,12 @@
 
 import configparser
 import re
+from typing import get_args
 
 import pytest
 from support.manual import CHECKOUT, PAGES, anchors, code_spans, links
 
+from bootmatrix.hosts.findings import Check
 from bootmatrix.hosts.settings import PREFIX, HostSettings
 
 
@@ -62,3 +64,9 @@ def test_every_host_variable_is_described():
     # These two are worked out from other variables.
     variables = {PREFIX + name for name in HostSettings.model_fields.keys() - {"system", "variables"}}
     assert variables - set(code_spans(CHECKOUT / "docs/first-host.md")) == set()
+
+
+def test_every_preflight_check_is_described():
+    checks = {name for kind in get_args(Check) for name in get_args(kind)}
+    assert "loader" in checks
+    assert checks - set(code_spans(CHECKOUT / "docs/recovery.md")) == set()
