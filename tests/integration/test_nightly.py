@@ -145,6 +145,12 @@ def test_bad_input_is_posted_too(lab, options, experiment, cause):
     assert "Traceback" not in night.stderr
 
 
+def test_a_night_that_finds_no_host_is_no_empty_slice(lab):
+    (lab.folder / "nobody.yml").write_text("hosts: nobody\nconfigs: {default: {}}\nworkloads: [syscall]\n")
+    assert lab.run(experiment="nobody.yml").returncode == 2
+    assert "no host in the group lab matches 'nobody'" in lab.inbox.messages[0]
+
+
 def test_a_fault_of_our_own_is_posted(lab, monkeypatch):
     monkeypatch.chdir(lab.folder)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
