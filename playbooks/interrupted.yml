@@ -1,5 +1,5 @@
 ---
-# Run by the progress callback when a sweep is interrupted.
+# Run by the guard callback when a sweep is interrupted.
 - name: Send an interrupted sweep's hosts home
   hosts: lab
   strategy: host_pinned

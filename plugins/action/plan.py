@@ -2,7 +2,7 @@
 
 from bootmatrix.state.observed import ObservedState
 from bootmatrix.sweep.plan_text import plan_json, plan_text
-from bootmatrix.sweep.proposal import Order, Proposal, propose, with_surveys
+from bootmatrix.sweep.proposal import EmptySliceError, Order, Proposal, propose, with_surveys
 
 from ..plugin_utils.actions import Result, WholeRunAction
 from ..plugin_utils.variables import plain
@@ -13,7 +13,13 @@ class ActionModule(WholeRunAction):
 
     def act(self) -> Result:
         order, surveyed = self.argument("order"), self.argument("surveyed", [])
-        proposal = propose(Order(**order), self.inventory)
+        try:
+            proposal = propose(Order(**order), self.inventory)
+        except EmptySliceError as reason:
+            # Otherwise the start says so.
+            if self._task.check_mode:
+                self._display.warning(str(reason))
+            return {"roles": [], "order": order, "to_survey": []}
         to_survey = proposal.awaiting_survey if self._task.check_mode and not surveyed else []
         if self._task.check_mode and not to_survey:
             proposal = self._with_surveys(proposal, surveyed)

@@ -8,18 +8,23 @@ from bootmatrix.results.folder import SweepFolder
 from bootmatrix.sweep.start import finish
 
 from ..plugin_utils.actions import Result, WholeRunAction
+from ..plugin_utils.variables import plain
 
 
 class ActionModule(WholeRunAction):
     _supports_check_mode = False
 
     def act(self) -> Result:
+        if not self.argument("folder"):
+            # The slice is empty.
+            return {}
         # Ansible loads this file before it forks, and polars' threads do not survive a fork.
         from bootmatrix.sweep.verdict import conclude
 
-        folder = SweepFolder(Path(self.argument("folder")))
+        started = plain(self.variables["__sweep_started"])
+        folder = SweepFolder(Path(self.argument("folder")), started["run"])
         finish(folder, Path(self.argument("work")))
-        verdict = conclude(folder, os.environ, (self._display.columns or 79) + 1)
+        verdict = conclude(folder, os.environ, (self._display.columns or 79) + 1, started["slices"])
         self.output(f"\n{verdict.comparison}")
         self._display.display("\n".join(verdict.messages))
         if verdict.problems:

@@ -1,18 +1,15 @@
 """Shows a sweep's progress in place of Ansible's account of every task."""
 
-import atexit
 import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from ansible.executor.task_result import CallbackTaskResult
 from ansible.plugins.callback.default import CallbackModule as DefaultCallback
 
 from bootmatrix.problems import printable
-from bootmatrix.sweep.unreached import note_unreached
 
-from ..plugin_utils import interruption
+from ..plugin_utils import callbacks
 from ..plugin_utils.board import Board
 from ..plugin_utils.tuning import tune_for
 
@@ -23,7 +20,6 @@ short_description: Each host's boot, config and time left
 description:
   - Redraws one line for each host on a terminal, and prints plain lines elsewhere.
   - With C(-v), and for playbooks that are not bootmatrix's, it is Ansible's default output.
-  - When a sweep is interrupted, it sends the hosts home.
 extends_documentation_fragment:
   - default_callback
   - result_format_callback
@@ -39,13 +35,13 @@ def _only_when_verbose(name: str) -> Callable[..., None]:
 
 
 class CallbackModule(DefaultCallback):
-    CALLBACK_NAME = "bootmatrix.lab.progress"
+    CALLBACK_NAME = callbacks.PROGRESS
 
     def __init__(self) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
+        callbacks.loaded.add(callbacks.PROGRESS)
         self.is_verbose = True
         self._board: Board | None = None
-        self._started: dict[str, Any] = {}
         tune_for(hosts=0)
 
     def v2_playbook_on_play_start(self, play: Any) -> None:
@@ -58,11 +54,9 @@ class CallbackModule(DefaultCallback):
     def v2_runner_on_ok(self, result: CallbackTaskResult) -> None:
         if self.is_verbose:
             super().v2_runner_on_ok(result)
-        if "how_to_resume" in result.result:
-            self._started = dict(result.result)
-            tune_for(len(self._started["hosts"]))
-            interruption.treat_termination_as_interruption()
-            atexit.register(self._at_exit)
+        elif result.task.action.startswith("bootmatrix.lab."):
+            # Ansible does not print an action's warnings, but hands them to this callback with its result.
+            self._handle_warnings(result.result)
         self._show_progress(result)
 
     def v2_runner_item_on_ok(self, result: CallbackTaskResult) -> None:
@@ -86,16 +80,12 @@ class CallbackModule(DefaultCallback):
             self._show_failure(result)
 
     def v2_runner_on_unreachable(self, result: CallbackTaskResult) -> None:
-        if self._started:
-            cause = f"{result.task.get_name()}: {result.result.get('msg')}"
-            note_unreached(Path(self._started["work"]), result.host.get_name(), cause)
         if self.is_verbose:
             super().v2_runner_on_unreachable(result)
         else:
             self._show_failure(result)
 
     def v2_playbook_on_stats(self, stats: Any) -> None:
-        self._started = {}
         if self.is_verbose:
             super().v2_playbook_on_stats(stats)  # type: ignore[no-untyped-call]
 
@@ -114,7 +104,8 @@ class CallbackModule(DefaultCallback):
 
     def _show_progress(self, result: CallbackTaskResult) -> None:
         progress, host = result.result.get("progress") or {}, result.host.get_name()
-        in_place = sys.stdout.isatty() and not self.is_verbose
+        # ansible-runner gives us a terminal, but keeps what we print as events.
+        in_place = sys.stdout.isatty() and not self.is_verbose and not callbacks.is_under_runner()
         if event := progress.get("problem") or (not in_place and progress.get("event")):
             self._display.display(
                 printable(f"{host}: {event}"), color="red" if "problem" in progress else None
@@ -136,7 +127,3 @@ class CallbackModule(DefaultCallback):
             # Warnings and the workers' messages all pass through this one method.
             self._display.display = display_above_board  # type: ignore[method-assign]
         return self._board
-
-    def _at_exit(self) -> None:
-        if self._started and Path(self._started["work"]).exists():
-            interruption.send_hosts_home(self._started)

@@ -23,7 +23,8 @@ def push(
     """Copy results to InfluxDB. It is harmless to repeat.
 
     Reads INFLUX_URL, INFLUX_TOKEN (user:password on InfluxDB 1.x), INFLUX_ORG, INFLUX_BUCKET (default:
-    bootmatrix) and, for a private certificate authority, INFLUX_CA_CERT.
+    bootmatrix) and, for a private certificate authority, INFLUX_CA_CERT. To join slices that are pushed
+    one by one, it also reads the database: with INFLUX_READ_TOKEN, if INFLUX_TOKEN may only write.
     """
     from bootmatrix.outputs.influx.push import push_sources
 

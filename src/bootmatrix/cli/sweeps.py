@@ -43,7 +43,12 @@ def run(
     results: Annotated[str, typer.Option(metavar="DIR", help="Where sweeps are stored.")] = "results",
     resume: Annotated[bool, typer.Option("--resume", help="Run the boots that a sweep lacks.")] = False,
     sweep_id: Annotated[
-        str, typer.Option(metavar="ID", help="The sweep's name. Default: the time, or the newest to resume.")
+        str,
+        typer.Option(
+            metavar="ID",
+            help="The sweep's name. Runs on other hosts with the same one are slices of one sweep. "
+            "Default: the time, or the newest to resume.",
+        ),
     ] = "",
     verbose: Verbose = 0,
     settings: Settings = None,

@@ -30,26 +30,31 @@ class Inventory(Protocol):
     def settings(self, host: str) -> HostSettings: ...
 
 
-def select_hosts(inventory: Inventory, pattern: str = LAB) -> list[str]:
+class NoHostsError(InputError):
+    """A mistake, unless the inventory is a slice of a larger one."""
+
+
+def select_hosts(inventory: Inventory, pattern: str = LAB, may_be_slice: bool = False) -> list[str]:
     lab = set(inventory.match(LAB)) if LAB in inventory.names else set()
     if not lab:
-        raise InputError(
+        # AWX gives a slice every group, also those that have no host in it.
+        raise (NoHostsError if LAB in inventory.names else InputError)(
             f"the inventory has no host in the group {LAB}. Put those that may be rebooted in it."
         )
     for part in [*inventory.named_by(pattern), *inventory.named_by(inventory.limit)]:
         matched = inventory.match(part)
-        if matched and lab.isdisjoint(matched):
+        # The group's hosts that are in the lab can all be in other slices.
+        if matched and lab.isdisjoint(matched) and (matched == [part] or not may_be_slice):
             raise InputError(
                 f"'{part}' is outside the group {LAB}, and is refused. Add it to {LAB} if it may be rebooted."
             )
     wanted = [host for host in inventory.match(pattern) if host in lab]
     if not wanted:
-        raise InputError(
-            f"no host in the group {LAB} matches '{pattern}'. {suggest(pattern, inventory.names)}"
-        )
+        hint = "" if pattern in inventory.names and may_be_slice else suggest(pattern, inventory.names)
+        raise NoHostsError(f"no host in the group {LAB} matches '{pattern}'. {hint}".rstrip())
     allowed = set(inventory.within_limit)
     if hosts := [host for host in wanted if host in allowed]:
         return hosts
-    raise InputError(
+    raise NoHostsError(
         f"--limit {inventory.limit} leaves none of {', '.join(wanted)}. Widen it, or change `hosts`."
     )

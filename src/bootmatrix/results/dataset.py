@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from bootmatrix.experiment.model import Share
     from bootmatrix.results.folder import SweepFolder
     from bootmatrix.results.records import BootRecord, HostRecord, Manifest
+    from bootmatrix.results.slices import Slice
 
 
 SAMPLE_SCHEMA = pl.Schema(
@@ -52,6 +53,8 @@ class Sweep:
     shares: dict[str, Share] = field(default_factory=dict)
     """Of the configs that split the cost by mitigation, under their names in the manifest."""
     renamed: dict[tuple[str, str], str] = field(default_factory=dict)
+    slices: dict[str, Slice] = field(default_factory=dict)
+    """By host. They can lie in other folders than `folder`."""
 
     def boots_due(self, host: str) -> int:
         dropped = self.hosts[host].dropped if host in self.hosts else []

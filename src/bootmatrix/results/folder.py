@@ -12,6 +12,7 @@ from bootmatrix.errors import InputError
 from bootmatrix.record_files import file_name, sync_folder, write_record
 from bootmatrix.results import MANIFEST
 from bootmatrix.results.records import FORMAT_VERSION, BootRecord, HostRecord, Manifest
+from bootmatrix.results.slices import Slice, merged
 
 _LONGEST_NAME = 200
 
@@ -25,6 +26,8 @@ class Journal:
 @dataclass(frozen=True)
 class SweepFolder:
     path: Path
+    run: str = ""
+    """Tells the working files of one process from those of other slices that share the folder."""
 
     @property
     def experiment_file(self) -> Path:
@@ -38,7 +41,19 @@ class SweepFolder:
     @property
     def running_file(self) -> Path:
         """Names the process that runs the sweep. One that was killed leaves it behind."""
-        return self.path / ".running.json"
+        return self.path / f".running{self.run}.json"
+
+    @property
+    def reserve_file(self) -> Path:
+        return self.path / f".reserve{self.run}"
+
+    def runs(self) -> list["SweepFolder"]:
+        """This folder as each process sees it that has a note in it."""
+        notes = sorted(self.path.glob(".running*.json"))
+        return [SweepFolder(self.path, note.stem.removeprefix(".running")) for note in notes]
+
+    def slice_file(self, name: str) -> Path:
+        return self.path / "slices" / f"{file_name(name)}.json"
 
     def host_folder(self, host: str) -> Path:
         return self.path / "hosts" / file_name(host)
@@ -51,24 +66,36 @@ class SweepFolder:
         return self.host_folder(boot.host) / "output" / boot_folder / f"{_short_file_name(workload)}.txt"
 
     def write_manifest(self, manifest: Manifest) -> None:
-        write_record(self.path / MANIFEST, manifest)
+        """Of one slice. Copying folders together keeps one manifest.json, so each has a second file."""
+        file = self.path / MANIFEST
+        if manifest.slice:
+            write_record(self.slice_file(manifest.slice), manifest)
+        if not manifest.slice or not file.exists() or _read_manifest(file).slice == manifest.slice:
+            write_record(file, manifest)
 
     def read_manifest(self) -> Manifest:
-        file = self.path / MANIFEST
-        try:
-            stored = json.loads(file.read_bytes())
-            if stored["format"] > FORMAT_VERSION:
-                raise InputError(
-                    f"{file}: results format {stored['format']} is newer than this release reads "
-                    f"({FORMAT_VERSION}). Upgrade bootmatrix."
-                )
-            return Manifest.model_validate(stored)
-        except OSError as error:
-            raise InputError(f"{file}: cannot be read ({error.strerror}). Check the path.") from error
-        except (ValueError, KeyError, TypeError) as error:
-            raise InputError(
-                f"{file}: damaged, or not a sweep's manifest. Restore it from a copy."
-            ) from error
+        """Of all its slices together."""
+        return merged(self.read_slices())
+
+    def read_first_manifest(self) -> Manifest:
+        """Enough to name and date the sweep."""
+        return _read_manifest(self.path / MANIFEST)
+
+    def read_slices(self) -> list[Slice]:
+        files = sorted(self.path.glob("slices/[!.]*.json"))
+        # A slice that starts puts its own file there first.
+        if not files or (self.path / MANIFEST).exists():
+            files.insert(0, self.path / MANIFEST)
+        slices: dict[Path, Slice] = {}
+        for file in files:
+            if file not in slices and (file.name == MANIFEST or file.exists()):
+                manifest = _read_manifest(file)
+                slices.setdefault(self.slice_file(manifest.slice), Slice(self.path, file, manifest))
+        return list(slices.values())
+
+    def manifest_of(self, host: str) -> Manifest:
+        """That of the host's slice, whatever is wrong between the others."""
+        return next(each.manifest for each in self.read_slices() if host in each.manifest.plan.hosts)
 
     def write_host(self, record: HostRecord) -> None:
         write_record(self.host_folder(record.host) / "host.json", record)
@@ -118,8 +145,23 @@ def find_sweeps(folder: Path) -> list[SweepFolder]:
     """The sweeps in a sweep's, an experiment's or the whole results folder, oldest first."""
     for pattern in (MANIFEST, f"*/{MANIFEST}", f"*/*/{MANIFEST}"):
         if sweeps := [SweepFolder(file.parent) for file in folder.glob(pattern)]:
-            return sorted(sweeps, key=lambda sweep: sweep.read_manifest().started)
+            return sorted(sweeps, key=lambda sweep: sweep.read_first_manifest().started)
     return []
+
+
+def _read_manifest(file: Path) -> Manifest:
+    try:
+        stored = json.loads(file.read_bytes())
+        if stored["format"] > FORMAT_VERSION:
+            raise InputError(
+                f"{file}: results format {stored['format']} is newer than this release reads "
+                f"({FORMAT_VERSION}). Upgrade bootmatrix."
+            )
+        return Manifest.model_validate(stored)
+    except OSError as error:
+        raise InputError(f"{file}: cannot be read ({error.strerror}). Check the path.") from error
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{file}: damaged, or not a sweep's manifest. Restore it from a copy.") from error
 
 
 def _short_file_name(name: str) -> str:

@@ -1,17 +1,20 @@
 """Where a sweep's record falls short of its plan."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from bootmatrix.experiment.plan import HostPlan
 from bootmatrix.results.folder import SweepFolder
 from bootmatrix.results.records import BootRecord, HostRecord
 
 
-def sweep_gaps(sweep: SweepFolder) -> list[str]:
+def sweep_gaps(sweep: SweepFolder, only: Collection[str] = ()) -> list[str]:
+    """`only` names the slices that count."""
     return [
         gap
-        for host, plan in sweep.read_manifest().plan.hosts.items()
+        for each in sweep.read_slices()
+        if not only or each.manifest.slice in only
+        for host, plan in each.manifest.plan.hosts.items()
         for gap in host_gaps(plan, sweep.read_host(host), sweep.read_journal(host).boots)
     ]
 

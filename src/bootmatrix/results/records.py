@@ -27,6 +27,8 @@ class Manifest(BaseModel):
     """The release that ran the sweep."""
     sweep: str
     started: AwareDatetime
+    slice: str = ""
+    """A random name, if the sweep was given its id: other controllers may then add slices of their own."""
     experiment: dict[str, Any]
     """The experiment as run, with axes expanded and defaults filled in."""
     name: str

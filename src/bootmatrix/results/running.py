@@ -1,5 +1,6 @@
-"""The note in a sweep's folder that names the process which runs it."""
+"""The notes in a sweep's folder that name the processes which run it: one, or one for each slice."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -11,6 +12,11 @@ from bootmatrix.results.folder import SweepFolder
 class Running(BaseModel):
     owner: Owner
     work: Path
+    slices: list[str] = []
+    """Those that it works on. None stands for the whole sweep."""
+
+    def works_on(self, slices: Collection[str]) -> bool:
+        return not self.slices or not slices or not set(slices).isdisjoint(self.slices)
 
 
 def read_running(folder: SweepFolder) -> Running | None:
@@ -19,3 +25,8 @@ def read_running(folder: SweepFolder) -> Running | None:
         return Running.model_validate_json(folder.running_file.read_bytes())
     except (OSError, ValueError):
         return None
+
+
+def all_running(folder: SweepFolder) -> dict[SweepFolder, Running]:
+    """Also those that were killed."""
+    return {run: note for run in folder.runs() if (note := read_running(run))}

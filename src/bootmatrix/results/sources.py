@@ -43,7 +43,10 @@ def locate_sweeps(paths: Sequence[Path], every_sweep: bool = True) -> list[Found
     """Each sweep once, under the id that its source gives it, with that source."""
     if not paths:
         raise InputError(f"No source was given. {_WHAT_TO_NAME}")
-    sources = _with_exports_as_one([(path, _read(path, every_sweep)) for path in paths])
+    places = [path.parent if path.name == MANIFEST and path.is_file() else path for path in paths]
+    recorded = _read_sweeps(places, every_sweep)
+    held = (recorded[at] if at in recorded else _read(path, every_sweep) for at, path in enumerate(places))
+    sources = _with_exports_as_one(list(zip(paths, held, strict=True)))
     return without_repeats([[(path, sweep) for sweep in sweeps] for path, sweeps in sources])
 
 
@@ -78,11 +81,27 @@ def _with_exports_as_one(
     return others
 
 
+def _read_sweeps(paths: Sequence[Path], every_sweep: bool) -> dict[int, list[Dataset]]:
+    """Of the sources that hold sweeps' folders, by their place in `paths`."""
+    if not any(path.is_dir() for path in paths):
+        return {}
+
+    # Building the models of the records takes longer than reading most tables.
+    from bootmatrix.results.folder import find_sweeps
+    from bootmatrix.results.gathering import gathered, sweeps_among
+    from bootmatrix.results.sweep_reader import read_sweep
+
+    found = [sweeps_among(find_sweeps(path)) if path.is_dir() else [] for path in paths]
+    taken = gathered([sweeps if every_sweep else sweeps[-1:] for sweeps in found])
+    read = {at: [read_sweep(*each.folders) for each in taken[at]] for at in range(len(paths)) if found[at]}
+    for at in (at for at in read if len(found[at]) > 1 and not every_sweep):
+        read[at] = [_as_newest(sweep, len(found[at]), paths[at]) for sweep in read[at]]
+    return read
+
+
 def _read(path: Path, every_sweep: bool) -> list[Dataset] | Exports:
-    if path.name == MANIFEST and path.is_file():
-        path = path.parent
     if path.is_dir():
-        return _read_folder(path, every_sweep)
+        return _read_folder(path)
     sweeps = _read_file(path)
     if isinstance(sweeps, Exports):
         return sweeps
@@ -92,16 +111,7 @@ def _read(path: Path, every_sweep: bool) -> list[Dataset] | Exports:
     return [_as_newest(sweep, len(sweeps), path) for sweep in newest]
 
 
-def _read_folder(path: Path, every_sweep: bool) -> list[Dataset] | Exports:
-    # Building the models of the records takes longer than reading most tables.
-    from bootmatrix.results.folder import find_sweeps
-    from bootmatrix.results.sweep_reader import read_sweep
-
-    folders = find_sweeps(path)
-    if len(folders) > 1 and not every_sweep:
-        return [_as_newest(read_sweep(folders[-1]), len(folders), path)]
-    if folders:
-        return [read_sweep(folder) for folder in folders]
+def _read_folder(path: Path) -> list[Dataset] | Exports:
     if is_pts_folder(path):
         return _read_file(path / PTS_FILE)
 

@@ -1,6 +1,6 @@
 """A sweep's folder as a dataset. The sweep may still be running."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import UTC
 
 import polars as pl
@@ -11,14 +11,23 @@ from bootmatrix.results import MANIFEST
 from bootmatrix.results.dataset import SAMPLE_SCHEMA, Dataset, Sweep, as_samples
 from bootmatrix.results.folder import SweepFolder
 from bootmatrix.results.gaps import control_gaps, host_gaps
+from bootmatrix.results.gathering import distinct_slices
 from bootmatrix.results.records import BootRecord, Manifest
+from bootmatrix.results.slices import merged
 
 
-def read_sweep(folder: SweepFolder) -> Dataset:
-    manifest = folder.read_manifest()
-    sweep = Sweep(folder, manifest, hosts={}, boots=[], shares=_shares(folder, manifest))
+def read_sweep(*folders: SweepFolder, only: Collection[str] = ()) -> Dataset:
+    """Several folders hold slices of one sweep. `only` names the slices whose hosts are wanted."""
+    slices = distinct_slices(folders)
+    manifest = merged(slices)
+    wanted = [each for each in slices if not only or each.manifest.slice in only]
+    by_host = {host: each for each in wanted for host in each.manifest.plan.hosts}
+    plans = {host: plan for host, plan in manifest.plan.hosts.items() if host in by_host}
+    manifest = manifest.model_copy(update={"plan": manifest.plan.model_copy(update={"hosts": plans})})
+    sweep = Sweep(folders[0], manifest, {}, [], shares=_shares(folders[0], manifest), slices=by_host)
     warnings = []
-    for host, plan in manifest.plan.hosts.items():
+    for host, plan in plans.items():
+        folder = SweepFolder(by_host[host].folder)
         sweep.hosts[host] = folder.read_host(host)
         journal = folder.read_journal(host)
         boots = _latest_attempts(journal.boots)
@@ -50,7 +59,7 @@ def read_sweep(folder: SweepFolder) -> Dataset:
 
 def read_host_samples(folder: SweepFolder, host: str) -> pl.DataFrame:
     boots = _latest_attempts(folder.read_journal(host).boots)
-    return _samples(Sweep(folder, folder.read_manifest(), {}, boots)).filter(pl.col("value").is_finite())
+    return _samples(Sweep(folder, folder.manifest_of(host), {}, boots)).filter(pl.col("value").is_finite())
 
 
 def _shares(folder: SweepFolder, manifest: Manifest) -> dict[str, Share]:
@@ -96,8 +105,9 @@ def _boot_rows(sweep: Sweep, boot: BootRecord) -> Iterator[tuple[tuple[object, .
         for metric, values in (record.samples | costs).items():
             about = metrics.get(metric)
             if about is None:
+                folder = SweepFolder(sweep.slices[boot.host].folder) if sweep.slices else sweep.folder
                 raise InputError(
-                    f"{sweep.folder.journal_file(boot.host)}: has samples of {workload} {metric}, which the "
+                    f"{folder.journal_file(boot.host)}: has samples of {workload} {metric}, which the "
                     "manifest does not describe. Check that both files are from the same sweep."
                 )
             described = (about.unit, about.better, about.primary, group, simulated)

@@ -41,7 +41,7 @@ def _last_word(host: str, records: Sequence[tuple[Listed, float]]) -> AwayHost |
             record = sweep.folder.read_host(host)
         except (InputError, OSError):
             return AwayHost(host=host, folder=folder, cause="its record cannot be read")
-        if record.restore_problem or (record.away and not sweep.is_running):
+        if record.restore_problem or (record.away and not sweep.is_running_on(host)):
             cause = record.restore_problem or "the sweep ended without sending it home"
             return AwayHost(host=host, folder=folder, cause=cause)
         # A sweep that was refused the host knows nothing of where it is.

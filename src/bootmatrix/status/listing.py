@@ -5,12 +5,13 @@ import os
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 
-from bootmatrix.controller import Owner
+from bootmatrix.errors import InputError
 from bootmatrix.results import MANIFEST
 from bootmatrix.results.folder import SweepFolder
-from bootmatrix.results.running import read_running
+from bootmatrix.results.running import Running, all_running
 
 # A manifest gives its start before the experiment and the plan, which can take megabytes.
 _HEAD_BYTES = 1024
@@ -18,18 +19,39 @@ _STARTED = re.compile(rb'"started":\s*"([^"]+)"')
 
 
 @dataclass(frozen=True)
+class Run:
+    """A process that began the sweep, or a slice of it, and has not ended it."""
+
+    note: Running
+    is_alive: bool | None
+    """None where it is on another controller, or in a container."""
+
+
+@dataclass(frozen=True)
 class Listed:
     folder: SweepFolder
     started: datetime
     """For a manifest that does not tell, when the folder last changed."""
-    owner: Owner | None
-    """The process that began the sweep and has not ended it."""
-    is_alive: bool | None
-    """None where the owner is on another controller, or in a container."""
+    runs: list[Run]
 
     @property
     def is_running(self) -> bool:
-        return self.is_alive is not False
+        return any(run.is_alive is not False for run in self.runs)
+
+    def is_running_on(self, host: str) -> bool:
+        """False for a host of a slice that has ended while others go on."""
+        live = [run.note for run in self.runs if run.is_alive is not False]
+        if not all(note.slices for note in live):
+            return True
+        return any(self._slices.get(host) in note.slices for note in live)
+
+    @cached_property
+    def _slices(self) -> dict[str, str]:
+        try:
+            manifests = [each.manifest for each in self.folder.read_slices()]
+        except InputError:
+            return {}
+        return {host: manifest.slice for manifest in manifests for host in manifest.plan.hosts}
 
 
 def list_sweeps(results: Path) -> list[Listed]:
@@ -46,9 +68,8 @@ def _sweeps_in(path: Path, depth: int) -> list[Path]:
 
 
 def _listed(folder: SweepFolder) -> Listed:
-    if (running := read_running(folder)) is None:
-        return Listed(folder, _started(folder), owner=None, is_alive=False)
-    return Listed(folder, _started(folder), running.owner, running.owner.is_alive())
+    runs = [Run(note, note.owner.is_alive()) for note in all_running(folder).values()]
+    return Listed(folder, _started(folder), runs)
 
 
 def _started(folder: SweepFolder) -> datetime:

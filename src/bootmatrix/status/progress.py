@@ -4,6 +4,7 @@ import contextlib
 import os
 import shlex
 from dataclasses import dataclass
+from datetime import UTC
 from pathlib import Path
 
 from bootmatrix.errors import InputError
@@ -11,6 +12,7 @@ from bootmatrix.experiment.plan import HostPlan
 from bootmatrix.experiment_file.nearby import nearby_experiments
 from bootmatrix.results.folder import SweepFolder
 from bootmatrix.results.gaps import host_gaps
+from bootmatrix.results.running import read_running
 from bootmatrix.status.listing import Listed
 from bootmatrix.status.model import HostProgress, State, SweepStatus
 
@@ -36,7 +38,7 @@ def sweep_status(sweep: Listed) -> SweepStatus:
         folder=str(folder.path),
         started=sweep.started,
         state="unreadable",
-        owner=str(sweep.owner or ""),
+        owner=", ".join(dict.fromkeys(str(run.note.owner) for run in sweep.runs)),
     )
     try:
         manifest = folder.read_manifest()
@@ -47,6 +49,7 @@ def sweep_status(sweep: Listed) -> SweepStatus:
         problem = f"{error.filename}: cannot be read ({error.strerror}). Check it and its permissions."
         return status.model_copy(update={"problems": [problem]})
     status.experiment, status.sweep = manifest.name, manifest.sweep
+    status.started = manifest.started.astimezone(UTC)
     status.state = _state(sweep, list(hosts.values()))
     status.hosts = {name: host.progress for name, host in hosts.items()}
     status.boots_done = sum(host.boots_done for host in status.hosts.values())
@@ -68,7 +71,7 @@ def _read_host(sweep: Listed, name: str, plan: HostPlan) -> _Host:
     excused = record.dropped if record.problem else [*record.dropped, *missing]
     told = record.model_copy(update={"dropped": excused, "away": False, "restore_problem": ""})
     problems = host_gaps(plan, told, list(boots.values()))
-    if not sweep.is_running:
+    if not sweep.is_running_on(name):
         if record.away:
             problems.append(f"{name}: this sweep did not prove it home")
         if missing and journal.damaged_lines:
@@ -85,19 +88,21 @@ def _read_host(sweep: Listed, name: str, plan: HostPlan) -> _Host:
 def _state(sweep: Listed, hosts: list[_Host]) -> State:
     if sweep.is_running:
         return "running"
-    if sweep.owner or any(host.was_cut_off for host in hosts):
+    if sweep.runs or any(host.was_cut_off for host in hosts):
         return "interrupted"
     return "incomplete" if any(host.problems for host in hosts) else "finished"
 
 
 def _doubts(sweep: Listed) -> list[str]:
-    if sweep.is_alive is None:
-        return [
-            f"{sweep.owner} began it, and it may have died since. To know, run `bootmatrix status` there."
-        ]
-    if not sweep.owner and sweep.folder.running_file.exists():
-        return [f"{sweep.folder.running_file} is damaged. If the sweep does not run, delete that file."]
-    return []
+    elsewhere = dict.fromkeys(str(run.note.owner) for run in sweep.runs if run.is_alive is None)
+    damaged = [run.running_file for run in sweep.folder.runs() if read_running(run) is None]
+    return [
+        *(
+            f"{owner} began it, and it may have died since. To know, run `bootmatrix status` there."
+            for owner in elsewhere
+        ),
+        *(f"{file} is damaged. If the sweep does not run, delete that file." for file in damaged),
+    ]
 
 
 def _resume_command(folder: SweepFolder, name: str) -> str:

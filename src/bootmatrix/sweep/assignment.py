@@ -27,6 +27,7 @@ class Assignment(BaseModel):
     work: Path
     """The folder of this file: one for each start or resume, in the cache."""
     results: Path
+    run: str = ""
     claim: Claim
     plan: HostPlan
     runs: int
@@ -62,7 +63,7 @@ class Assignment(BaseModel):
 
     @property
     def folder(self) -> SweepFolder:
-        return SweepFolder(self.results)
+        return SweepFolder(self.results, self.run)
 
     def workload(self, name: str) -> PlannedWorkload:
         return next(workload for workload in self.plan.workloads if workload.name == name)

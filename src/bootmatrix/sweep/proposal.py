@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 from bootmatrix.errors import InputError
 from bootmatrix.experiment.attribution import is_from_a_survey
@@ -15,10 +16,11 @@ from bootmatrix.experiment.model import Experiment
 from bootmatrix.experiment.plan import HostPlan, Plan
 from bootmatrix.experiment_file.loader import find_experiment, load_experiment
 from bootmatrix.planning.planner import make_plan, tailor_plan
-from bootmatrix.planning.selection import Inventory, select_hosts
-from bootmatrix.results import MANIFEST
+from bootmatrix.planning.selection import Inventory, NoHostsError, select_hosts
 from bootmatrix.results.folder import SweepFolder, find_sweeps
+from bootmatrix.results.records import Manifest
 from bootmatrix.state.observed import ObservedState
+from bootmatrix.sweep.joining import require_room_for
 from bootmatrix.sweep.supplies import require_supplied, supplied_values
 from bootmatrix.sweep.timings import earlier_timings
 from bootmatrix.workloads.catalog import Catalog, default_catalog
@@ -61,39 +63,37 @@ class Proposal:
         return [number for number in range(1, len(self.plan.hosts[host].boots) + 1) if number not in done]
 
 
+class EmptySliceError(InputError):
+    """No failure of a sweep: its hosts are in other slices."""
+
+
 def propose(order: Order, inventory: Inventory) -> Proposal:
     if order.sweep_id and not _SWEEP_ID.fullmatch(order.sweep_id):
         raise InputError(f"'{order.sweep_id}' cannot be a sweep's id. Use up to 64 letters, digits and _.:+-")
     file = find_experiment(order.experiment, Path.cwd())
     catalog = default_catalog(file)
     experiment = load_experiment(file, catalog)
-    hosts = select_hosts(inventory, experiment.hosts)
+    hosts = _hosts(order, inventory, experiment)
     if experiment.variables:
         experiment = load_experiment(file, catalog, supplied_values(experiment.variables, inventory, hosts))
-        hosts = select_hosts(inventory, experiment.hosts)
+        hosts = _hosts(order, inventory, experiment)
     sweeps_folder = Path(order.results).expanduser().absolute() / experiment.name
     if not order.resume:
-        if order.sweep_id and (sweeps_folder / order.sweep_id / MANIFEST).exists():
-            raise InputError(
-                f"the sweep {sweeps_folder / order.sweep_id} exists. Resume it, or give another id."
-            )
-        seed = secrets.randbelow(10**9) if experiment.seed is None else experiment.seed
+        if order.sweep_id:
+            require_room_for(SweepFolder(sweeps_folder / order.sweep_id), hosts)
+        seed = _seed(experiment, order.sweep_id)
         plan = make_plan(experiment, catalog, inventory, hosts, seed, earlier_timings(sweeps_folder, hosts))
         return Proposal(file, experiment, catalog, plan, sweeps_folder, order.sweep_id, None)
     resumed = _sweep_to_resume(sweeps_folder, order.sweep_id)
     manifest = resumed.read_manifest()
-    require_supplied(experiment, manifest.plan)
-    stored = Experiment.model_validate(manifest.experiment)
-    stored.configs = {name: config for name, config in stored.configs.items() if not is_from_a_survey(config)}
-    # That key follows from the others, and older manifests lack it.
-    derived = {"configs": {"__all__": {"not_for"}}}
-    begun, given = (each.model_dump(mode="json", exclude=derived) for each in (stored, experiment))
-    _require_same("the experiment", begun, given, resumed)
     hosts = [host for host in hosts if host in manifest.plan.hosts]
     if not hosts:
         raise InputError(
             f"none of these hosts is in {resumed.path}. It has: {', '.join(manifest.plan.hosts)}."
         )
+    for each in resumed.read_slices():
+        if not each.manifest.plan.hosts.keys().isdisjoint(hosts):
+            _require_same_experiment(each.manifest, experiment, resumed)
     # The rounds were fitted when the sweep began.
     unlimited = experiment.model_copy(update={"limits": None})
     plan = make_plan(unlimited, catalog, inventory, hosts, manifest.plan.seed)
@@ -102,6 +102,34 @@ def propose(order: Order, inventory: Inventory) -> Proposal:
         _require_same(f"the plan for {host}", then, now, resumed)
         plan.hosts[host] = manifest.plan.hosts[host]
     return Proposal(file, experiment, catalog, plan, sweeps_folder, manifest.sweep, resumed)
+
+
+def _hosts(order: Order, inventory: Inventory, experiment: Experiment) -> list[str]:
+    try:
+        return select_hosts(inventory, experiment.hosts, may_be_slice=bool(order.sweep_id))
+    except NoHostsError as error:
+        if not order.sweep_id:
+            raise
+        raise EmptySliceError(
+            f"This slice of the sweep {order.sweep_id} has nothing to do: {error}"
+        ) from error
+
+
+def _seed(experiment: Experiment, sweep_id: str) -> int:
+    """Slices agree on it without asking each other."""
+    if experiment.seed is not None:
+        return experiment.seed
+    return crc32(sweep_id.encode()) if sweep_id else secrets.randbelow(10**9)
+
+
+def _require_same_experiment(manifest: Manifest, experiment: Experiment, sweep: SweepFolder) -> None:
+    require_supplied(experiment, manifest.plan)
+    stored = Experiment.model_validate(manifest.experiment)
+    stored.configs = {name: config for name, config in stored.configs.items() if not is_from_a_survey(config)}
+    # That key follows from the others, and older manifests lack it.
+    derived = {"configs": {"__all__": {"not_for"}}}
+    begun, given = (each.model_dump(mode="json", exclude=derived) for each in (stored, experiment))
+    _require_same("the experiment", begun, given, sweep)
 
 
 def _as_asked(plan: HostPlan) -> dict[str, Any]:

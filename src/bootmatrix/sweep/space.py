@@ -8,7 +8,6 @@ from collections.abc import Callable
 from bootmatrix.errors import BootmatrixError
 from bootmatrix.results.folder import SweepFolder
 
-_RESERVE = ".reserve"
 _RESERVE_BYTES = 2 << 20
 _LEAST_FREE_BYTES = 4 << 20
 
@@ -26,7 +25,7 @@ def set_reserve_aside(folder: SweepFolder) -> None:
     """Room for the boots that are under way when something else takes the rest of the disk."""
     try:
         # Zeros would take no room on a file system that compresses.
-        (folder.path / _RESERVE).write_bytes(os.urandom(_RESERVE_BYTES))
+        folder.reserve_file.write_bytes(os.urandom(_RESERVE_BYTES))
     except OSError as error:
         give_reserve_up(folder)
         if is_full(error):
@@ -35,11 +34,11 @@ def set_reserve_aside(folder: SweepFolder) -> None:
 
 
 def give_reserve_up(folder: SweepFolder) -> None:
-    (folder.path / _RESERVE).unlink(missing_ok=True)
+    folder.reserve_file.unlink(missing_ok=True)
 
 
 def require_room(folder: SweepFolder) -> None:
-    if not (folder.path / _RESERVE).exists() or shutil.disk_usage(folder.path).free < _LEAST_FREE_BYTES:
+    if not folder.reserve_file.exists() or shutil.disk_usage(folder.path).free < _LEAST_FREE_BYTES:
         give_reserve_up(folder)
         raise DiskFullError(folder)
 

@@ -1,8 +1,10 @@
 """Opening a sweep's folder, and giving each host its assignment."""
 
 import itertools
+import secrets
 import shutil
 import tempfile
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -18,10 +20,11 @@ from bootmatrix.lab.outfitting import fetch_supplies
 from bootmatrix.record_files import write_record
 from bootmatrix.results.folder import SweepFolder
 from bootmatrix.results.records import Manifest, MetricRecord
-from bootmatrix.results.running import Running, read_running
+from bootmatrix.results.running import Running, all_running, read_running
 from bootmatrix.sweep import space
 from bootmatrix.sweep.assignment import AssignedRole, Assignment
 from bootmatrix.sweep.boots import count_failure
+from bootmatrix.sweep.joining import join
 from bootmatrix.sweep.proposal import Proposal
 from bootmatrix.sweep.supplies import require_supplied
 from bootmatrix.workloads.costs import costs_for
@@ -32,6 +35,8 @@ class Started:
     folder: SweepFolder
     work: Path
     assignments: list[Assignment]
+    slices: list[str]
+    """Those that its hosts belong to. None in a sweep that was given no id."""
 
 
 def start(proposal: Proposal, owner: Owner) -> Started:
@@ -39,8 +44,10 @@ def start(proposal: Proposal, owner: Owner) -> Started:
     planned = {boot.config for plan in proposal.plan.hosts.values() for boot in plan.boots}
     fetch_supplies({name: config for name, config in proposal.experiment.configs.items() if name in planned})
     try:
-        folder = proposal.resumed or _create(proposal)
-        work = _take_over(folder, owner)
+        folder, manifests = _reopen(proposal, proposal.resumed) if proposal.resumed else _create(proposal)
+        slices = sorted({manifest.slice for manifest in manifests.values()} - {""})
+        folder = SweepFolder(folder.path, f"-{_random_name()}" if slices else "")
+        work = _take_over(folder, owner, slices)
         space.set_reserve_aside(folder)
     except OSError as error:
         message = (
@@ -48,12 +55,13 @@ def start(proposal: Proposal, owner: Owner) -> Started:
         )
         is_full = space.is_full(error)
         raise (BootmatrixError if is_full else InputError)(message) from error
-    manifest = folder.read_manifest()
-    assignments = [_assign(proposal, manifest, folder, work, host, owner) for host in proposal.plan.hosts]
+    assignments = [
+        _assign(proposal, manifests[host], folder, work, host, owner) for host in proposal.plan.hosts
+    ]
     with_work = [each for each in assignments if each.pending or each.record.away]
     for assignment in with_work:
         assignment.save()
-    return Started(folder, work, with_work)
+    return Started(folder, work, with_work, slices)
 
 
 def finish(folder: SweepFolder, work: Path) -> None:
@@ -62,15 +70,33 @@ def finish(folder: SweepFolder, work: Path) -> None:
     shutil.rmtree(work, ignore_errors=True)
 
 
-def _create(proposal: Proposal) -> SweepFolder:
+def inherit(folder: SweepFolder, work: Path, hosts: Iterable[str], heir: Owner) -> Path | None:
+    """The new place of a killed process's assignments. None if a resume has taken them over.
+
+    They move because its workers live on, and would write over them.
+    """
+    with FileLock(_works() / "lock"):
+        note = read_running(folder)
+        if note is None or note.work != work:
+            return None
+        moved = work.rename(f"{work}-inherited")
+        write_record(folder.running_file, note.model_copy(update={"owner": heir, "work": moved}))
+    for host in hosts:
+        assignment = Assignment.load(moved, host)
+        assignment.work, assignment.claim.owner = moved, heir
+        assignment.save()
+    return moved
+
+
+def _create(proposal: Proposal) -> tuple[SweepFolder, dict[str, Manifest]]:
     started = datetime.now(UTC)
     folder = SweepFolder(_new_folder(proposal, started))
     experiment = proposal.experiment
-    shutil.copyfile(proposal.file, folder.experiment_file)
     manifest = Manifest(
         bootmatrix=version("bootmatrix"),
         sweep=folder.path.name,
         started=started,
+        slice=_random_name() if proposal.sweep_id else "",
         experiment=experiment.model_dump(mode="json"),
         name=experiment.name,
         baseline=experiment.baseline,
@@ -79,8 +105,23 @@ def _create(proposal: Proposal) -> SweepFolder:
         metrics=_metrics(proposal),
         plan=proposal.plan,
     )
-    folder.write_manifest(manifest)
-    return folder
+    if manifest.slice:
+        join(folder, manifest)
+    else:
+        folder.write_manifest(manifest)
+    if not folder.experiment_file.exists():
+        shutil.copyfile(proposal.file, folder.experiment_file)
+    return folder, dict.fromkeys(proposal.plan.hosts, manifest)
+
+
+def _random_name() -> str:
+    return secrets.token_hex(6)
+
+
+def _reopen(proposal: Proposal, folder: SweepFolder) -> tuple[SweepFolder, dict[str, Manifest]]:
+    """With the manifest of each host's slice."""
+    manifests = {host: each.manifest for each in folder.read_slices() for host in each.manifest.plan.hosts}
+    return folder, {host: manifests[host] for host in proposal.plan.hosts}
 
 
 def _new_folder(proposal: Proposal, started: datetime) -> Path:
@@ -113,18 +154,25 @@ def _metrics(proposal: Proposal) -> dict[str, dict[str, MetricRecord]]:
     return metrics
 
 
-def _take_over(folder: SweepFolder, owner: Owner) -> Path:
+def _works() -> Path:
     works = cache_folder() / "work"
     works.mkdir(exist_ok=True)
+    return works
+
+
+def _take_over(folder: SweepFolder, owner: Owner, slices: list[str]) -> Path:
+    works = _works()
     with FileLock(works / "lock"):
-        if earlier := read_running(folder):
-            if earlier.owner.is_alive():
+        earlier = {run: note for run, note in all_running(folder).items() if note.works_on(slices)}
+        for note in earlier.values():
+            if note.owner.is_alive():
                 raise BootmatrixError(
-                    f"{folder.path} is still being run, by process {earlier.owner.process.pid}."
+                    f"{folder.path} is still being run, by process {note.owner.process.pid}."
                 )
-            shutil.rmtree(works / earlier.work.name, ignore_errors=True)
+        for run, note in earlier.items():
+            finish(run, works / note.work.name)
         work = Path(tempfile.mkdtemp(dir=works))
-        write_record(folder.running_file, Running(owner=owner, work=work))
+        write_record(folder.running_file, Running(owner=owner, work=work, slices=slices))
     return work
 
 
@@ -137,6 +185,7 @@ def _assign(
     assignment = Assignment(
         work=work,
         results=folder.path,
+        run=folder.run,
         claim=Claim(
             kind="sweep", subject=manifest.sweep, host=host, started=str(manifest.started), owner=owner
         ),

@@ -19,7 +19,7 @@ def tailor_assignment(assignment: Assignment, host: Host, home: ObservedState) -
     folder = assignment.folder
     # Each host amends the manifest from a process of its own.
     with FileLock(assignment.work / "manifest.lock"):
-        manifest = folder.read_manifest()
+        manifest = folder.manifest_of(host.name)
         experiment = Experiment.model_validate(manifest.experiment)
         plan = tailor_plan(assignment.plan, experiment, host.name, host.settings, manifest.plan.seed, home)
         experiment.configs = with_generated(experiment.configs, plan.resolved)

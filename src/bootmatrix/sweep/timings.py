@@ -26,8 +26,10 @@ def earlier_timings(sweeps_folder: Path, hosts: Sequence[str]) -> dict[str, Timi
     for folder in _latest(sweeps_folder):
         # An estimate is no reason to refuse a sweep.
         with contextlib.suppress(InputError, OSError):
-            manifest = folder.read_manifest()
-            for host in (host for host in manifest.plan.hosts if reads_left.get(host)):
+            manifests = {
+                host: each.manifest for each in folder.read_slices() for host in each.manifest.plan.hosts
+            }
+            for host, manifest in (each for each in manifests.items() if reads_left.get(each[0])):
                 if timings := _timings(manifest, host, folder.read_journal(host).boots):
                     reads_left[host] -= 1
                     newer = found.setdefault(host, timings)

@@ -1,16 +1,17 @@
 """The end of a sweep: its comparison, report and push, and whether it did all that was planned."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from bootmatrix.analysis.compare import compare
 from bootmatrix.errors import BootmatrixError
-from bootmatrix.outputs.influx.push import push_sources
+from bootmatrix.outputs.influx.push import push_found
 from bootmatrix.outputs.report.page import write_report
 from bootmatrix.outputs.terminal import render
 from bootmatrix.results.folder import SweepFolder
 from bootmatrix.results.gaps import sweep_gaps
-from bootmatrix.results.sources import load_sources
+from bootmatrix.results.running import all_running
+from bootmatrix.results.sweep_reader import read_sweep
 
 
 @dataclass
@@ -20,20 +21,48 @@ class Verdict:
     problems: list[str] = field(default_factory=list)
 
 
-def conclude(folder: SweepFolder, environment: Mapping[str, str], width: int) -> Verdict:
+def conclude(
+    folder: SweepFolder, environment: Mapping[str, str], width: int, slices: Collection[str] = ()
+) -> Verdict:
+    """Of a run that worked on `slices`, which answers only for those.
+
+    The slice that ends last speaks for the whole folder. One that ends at the same time could write over its
+    report and points with less, so it then does them again.
+    """
+    was_last = not _others_run(folder)
+    verdict = _conclude(folder, environment, width, slices, was_last)
+    if not was_last and not _others_run(folder):
+        return _conclude(folder, environment, width, slices, is_last=True)
+    return verdict
+
+
+def _others_run(folder: SweepFolder) -> bool:
+    return any(note.owner.is_alive() is not False for note in all_running(folder).values())
+
+
+def _conclude(
+    folder: SweepFolder, environment: Mapping[str, str], width: int, slices: Collection[str], is_last: bool
+) -> Verdict:
     """Each part is tried whatever became of the others."""
-    verdict = Verdict(messages=[f"Results: {folder.path}"], problems=sweep_gaps(folder))
+    verdict = Verdict(messages=[f"Results: {folder.path}"], problems=sweep_gaps(folder, slices))
     try:
-        dataset = load_sources([folder.path])
+        dataset = read_sweep(folder)
         analysis = compare(dataset)
         verdict.comparison = render(analysis, width, colour=False)
         write_report(dataset, analysis, folder.report_file)
         verdict.messages.append(f"Report: {folder.report_file}")
     except (BootmatrixError, OSError) as error:
         verdict.problems.append(f"no report: {error}")
+    if not is_last:
+        verdict.messages.append("Other slices are still running. The last to end completes the report.")
     if environment.get("INFLUX_URL"):
         try:
-            verdict.messages.append(push_sources([folder.path], environment))
+            # No alert may rest on the comparison of a host that is half done.
+            dataset = read_sweep(folder, only=() if is_last else slices)
+            summary = push_found(
+                [(folder.path, dataset)], [folder.path], environment, verdict.messages.append
+            )
+            verdict.messages.append(summary)
         except BootmatrixError as error:
             verdict.problems.append(f"the push failed: {error}")
     return verdict

@@ -10,12 +10,15 @@ from pathlib import Path
 
 from bootmatrix.errors import BootmatrixError
 from bootmatrix.outputs.influx.connection import connect
+from bootmatrix.outputs.influx.reading import Reader
+from bootmatrix.outputs.influx.roster import Roster, is_sliced
 from bootmatrix.outputs.influx.schema import SweepPoints
 from bootmatrix.outputs.influx.settings import read_settings
 from bootmatrix.outputs.influx.times import nanoseconds
 from bootmatrix.outputs.influx.upload import batches
 from bootmatrix.processes import ProcessId
 from bootmatrix.results.folder import SweepFolder
+from bootmatrix.results.running import read_running
 from bootmatrix.results.sweep_reader import read_sweep
 
 LOG = "influxdb.log"
@@ -27,7 +30,9 @@ class Follower:
     def __init__(self, folder: SweepFolder, environment: Mapping[str, str]) -> None:
         self._folder = folder
         self._environment = environment
-        self._sizes: dict[Path, int] = {}
+        # Other slices that share the folder have followers of their own.
+        self._slices = note.slices if (note := read_running(folder)) else []
+        self._sizes: dict[Path, int] | None = None
         self._pushed: set[tuple[str, int, datetime]] = set()
         self._problem = ""
 
@@ -44,13 +49,20 @@ class Follower:
         return True
 
     def _push(self) -> None:
-        dataset = read_sweep(self._folder)
+        dataset = read_sweep(self._folder, only=self._slices)
         [sweep] = dataset.sweeps
         boots = {(boot.host, boot.number, boot.started): boot for boot in sweep.boots}
         new = [boot for key, boot in boots.items() if key not in self._pushed]
-        points = SweepPoints(dataset, nanoseconds(sweep.manifest.started))
+        start = nanoseconds(sweep.manifest.started)
         with connect(read_settings(self._environment), patient=False) as connection:
-            for batch in batches(points.lines_of_boots(new)):
+            if is_sliced(sweep):
+                roster = Roster(sweep, connection, Reader.of(self._environment))
+                # By its first boot, the slices that began before this one have announced themselves.
+                if new:
+                    start = roster.join(start)
+                elif not boots:
+                    roster.announce()
+            for batch in batches(SweepPoints(dataset, start).lines_of_boots(new) if new else []):
                 connection.write(batch)
         self._pushed = set(boots)
 
@@ -61,10 +73,10 @@ class Follower:
         self._problem = problem
 
 
-def main(folder: Path, owner: ProcessId) -> None:
-    follower = Follower(SweepFolder(folder), os.environ)
+def main(folder: SweepFolder, owner: ProcessId) -> None:
+    follower = Follower(folder, os.environ)
     not_before = 0.0
-    while SweepFolder(folder).running_file.exists() and owner.is_alive():
+    while folder.running_file.exists() and owner.is_alive():
         if time.monotonic() >= not_before and not follower.catch_up():
             not_before = time.monotonic() + _RETRY_SECONDS
         time.sleep(_LOOK_SECONDS)
@@ -74,4 +86,4 @@ def main(folder: Path, owner: ProcessId) -> None:
 
 if __name__ == "__main__":
     os.nice(10)
-    main(Path(sys.argv[1]), ProcessId.model_validate_json(sys.argv[2]))
+    main(SweepFolder(Path(sys.argv[1]), sys.argv[3]), ProcessId.model_validate_json(sys.argv[2]))

@@ -12,7 +12,7 @@ from pathlib import Path
 from bootmatrix.processes import ProcessId
 
 
-def follow(sweep_folder: Path, owner: ProcessId) -> None:
+def follow(sweep_folder: Path, owner: ProcessId, run: str = "") -> None:
     """Does nothing unless INFLUX_URL is set. Never waits or fails: the sweep's end pushes everything."""
     if not os.environ.get("INFLUX_URL", "").strip():
         return
@@ -20,7 +20,7 @@ def follow(sweep_folder: Path, owner: ProcessId) -> None:
     follower = [sys.executable, "-P", "-m", "bootmatrix.outputs.influx.follower"]
     with suppress(OSError):
         subprocess.Popen(
-            [*follower, sweep_folder.absolute(), owner.model_dump_json()],
+            [*follower, sweep_folder.absolute(), owner.model_dump_json(), run],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,

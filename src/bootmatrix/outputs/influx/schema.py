@@ -1,7 +1,7 @@
 """One sweep as the points of each measurement. docs/influxdb.md lists their tags and fields."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import get_args
 
 import polars as pl
@@ -32,7 +32,9 @@ _SAMPLES_AT_ONCE = 50_000
 class SweepPoints:
     """A later push cannot remove a field, so a text that has nothing to say is written as an empty one."""
 
-    def __init__(self, dataset: Dataset, start: int) -> None:
+    def __init__(self, dataset: Dataset, start: int, totals: Mapping[str, Field] | None = None) -> None:
+        """`totals` are the fields of the `sweep` point where other slices add to them."""
+        self._totals = totals or {}
         self._dataset = dataset
         self._id = dataset.sweep_id
         self._start = start
@@ -185,6 +187,7 @@ class SweepPoints:
             **sweep_fields(self._dataset, analysis, self._start),
             **dict.fromkeys((*get_args(Outcome), "missing"), 0),
             **(_progress(self._recorded) if self._recorded else {"ok": len(self._boot_starts)}),
+            **self._totals,
         }
         return line("sweep", {"experiment": self._dataset.name}, fields, self._start)
 

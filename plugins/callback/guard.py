@@ -1,0 +1,82 @@
+"""The jobs of a sweep that only a callback can do, whichever callback prints."""
+
+import atexit
+import os
+import signal
+import sys
+
+from ansible import context
+from ansible.executor.task_result import CallbackTaskResult
+from ansible.plugins.callback import CallbackBase
+
+from bootmatrix.problems import printable
+from bootmatrix.sweep.interruption import Underway, send_hosts_home, watch_for_cancellation
+from bootmatrix.sweep.unreached import note_unreached
+
+from ..plugin_utils import callbacks
+from ..plugin_utils.tuning import tune_for
+from ..plugin_utils.variables import plain
+
+DOCUMENTATION = """
+name: guard
+type: aggregate
+short_description: Sends an interrupted sweep's hosts home
+description:
+  - Sends the hosts home when a sweep is interrupted, or ansible-runner cancels it.
+  - Fails a workload if a task of its role did not reach the host.
+  - Under ansible-runner, prints each host's progress unless C(bootmatrix.lab.progress) does.
+  - The playbook C(bootmatrix.lab.matrix) loads it, so it need not be enabled.
+"""
+
+
+class CallbackModule(CallbackBase):
+    CALLBACK_VERSION = 2.0
+    CALLBACK_TYPE = "aggregate"
+    CALLBACK_NAME = callbacks.GUARD
+
+    def __init__(self) -> None:
+        super().__init__()
+        # It is loaded twice if it is also listed in callbacks_enabled.
+        self.disabled = callbacks.GUARD in callbacks.loaded
+        callbacks.loaded.add(callbacks.GUARD)
+        self._sweep: Underway | None = None
+
+    def v2_runner_on_ok(self, result: CallbackTaskResult) -> None:
+        if "how_to_resume" in result.result:
+            options = [argument for argument in sys.argv[1:] if argument not in context.CLIARGS["args"]]
+            self._sweep = Underway.model_validate(plain(result.result) | {"options": options})
+            tune_for(len(self._sweep.hosts))
+            signal.signal(signal.SIGTERM, lambda *_: os.kill(os.getpid(), signal.SIGINT))
+            atexit.register(self._at_exit)
+            if callbacks.is_under_runner():
+                watch_for_cancellation(self._sweep)
+        self._show_progress(result)
+
+    def v2_runner_on_failed(self, result: CallbackTaskResult, ignore_errors: bool = False) -> None:
+        self._show_progress(result)
+
+    def v2_runner_item_on_ok(self, result: CallbackTaskResult) -> None:
+        self._show_progress(result)
+
+    def v2_runner_item_on_failed(self, result: CallbackTaskResult) -> None:
+        self._show_progress(result)
+
+    def v2_runner_on_unreachable(self, result: CallbackTaskResult) -> None:
+        if self._sweep and self._sweep.work.exists():
+            cause = f"{result.task.get_name()}: {result.result.get('msg')}"
+            note_unreached(self._sweep.work, result.host.get_name(), cause)
+
+    def v2_playbook_on_stats(self, stats: object) -> None:
+        self._sweep = None
+
+    def _show_progress(self, result: CallbackTaskResult) -> None:
+        """Each line becomes an event of the job."""
+        if self._sweep and callbacks.is_under_runner() and callbacks.PROGRESS not in callbacks.loaded:
+            progress = result.result.get("progress") or {}
+            for text in filter(None, map(progress.get, ("problem", "event", "status"))):
+                self._display.display(printable(f"{result.host.get_name()}: {text}"))
+
+    def _at_exit(self) -> None:
+        if self._sweep and self._sweep.work.exists():
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+            send_hosts_home(self._sweep)

@@ -1,0 +1,86 @@
+"""Sending the hosts home when a sweep is interrupted or cancelled. Ansible runs no `always` block then.
+
+ansible-runner cancels a job with SIGKILL, so there this also runs as a process that outlives the job.
+"""
+
+import contextlib
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from bootmatrix.controller import Owner
+from bootmatrix.handover import as_extra_vars
+from bootmatrix.processes import ProcessId
+from bootmatrix.results.folder import SweepFolder
+from bootmatrix.sweep.start import finish, inherit
+
+LOG = "cancelled.log"
+_LOOK_SECONDS = 0.5
+
+
+class Underway(BaseModel):
+    folder: Path
+    run: str
+    work: Path
+    hosts: list[str]
+    owner: int
+    """The playbook's process id."""
+    how_to_resume: str
+    options: list[str]
+    """Those of ansible-playbook, so its inventory and credentials."""
+
+
+def send_hosts_home(sweep: Underway) -> None:
+    """Runs a second playbook with the first one's options."""
+    print(
+        f"\nInterrupted. Finished boots are in {sweep.folder}\n"
+        f"To go on, run the same command with: {sweep.how_to_resume}\n"
+        "Sending the hosts home. If you interrupt this too, their dead-man timers will do it.",
+        file=sys.stderr,
+        flush=True,
+    )
+    details = sweep.model_dump(mode="json", include={"work", "hosts", "owner"})
+    playbook = ["bootmatrix.lab.interrupted", "--extra-vars", as_extra_vars({"__sweep_started": details})]
+    command = [sys.executable, "-P", "-m", "ansible.cli.playbook", *sweep.options, *playbook]
+    # ansible-runner's callback would add a second playbook to the job's events.
+    environment = os.environ | {"ANSIBLE_STDOUT_CALLBACK": "bootmatrix.lab.progress"}
+    # Ansible has made the standard streams uninheritable, and cannot start without them.
+    with contextlib.suppress(KeyboardInterrupt):
+        subprocess.run(command, stdin=0, stdout=2, stderr=2, env=environment, check=False)
+    finish(SweepFolder(sweep.folder, sweep.run), sweep.work)
+
+
+def watch_for_cancellation(sweep: Underway) -> None:
+    """Starts the process that outlives the job. Its orders go in a file, since hosts' names can be many."""
+    orders = sweep.work / "underway"
+    orders.write_text(sweep.model_dump_json(), encoding="utf-8")
+    subprocess.Popen(
+        [sys.executable, "-P", "-m", __name__, orders, ProcessId.of(sweep.owner).model_dump_json()],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+
+
+def _watch(sweep: Underway, playbook: ProcessId) -> None:
+    while sweep.work.exists() and playbook.is_alive():
+        time.sleep(_LOOK_SECONDS)
+    heir = Owner.of(os.getpid())
+    if work := inherit(SweepFolder(sweep.folder, sweep.run), sweep.work, sweep.hosts, heir):
+        # A full disk must not keep the hosts away.
+        with contextlib.suppress(OSError), (sweep.folder / LOG).open("ab") as log:
+            os.dup2(log.fileno(), 2)
+        send_hosts_home(sweep.model_copy(update={"work": work, "owner": heir.process.pid}))
+
+
+if __name__ == "__main__":
+    with contextlib.suppress(FileNotFoundError):
+        _watch(
+            Underway.model_validate_json(Path(sys.argv[1]).read_bytes()),
+            ProcessId.model_validate_json(sys.argv[2]),
+        )
