@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -86,12 +86,16 @@ class Dataset:
     @property
     def sweep_id(self) -> str:
         """The id of the first sweep, even if that has no samples yet."""
-        return self.sweeps[0].manifest.sweep if self.samples.is_empty() else str(self.samples["sweep"][0])
+        return self.sweeps[0].manifest.sweep if self.samples.is_empty() else str(self._first("sweep"))
 
     @property
     def time(self) -> datetime | None:
         """The start of the first sweep."""
-        return self.sweeps[0].manifest.started if self.samples.is_empty() else self.samples["time"][0]
+        return self.sweeps[0].manifest.started if self.samples.is_empty() else self._first("time")
+
+    def _first(self, column: str) -> Any:
+        # A column of one value is stored once, until all of it is asked for.
+        return self.samples.head(1)[column][0]
 
 
 def as_samples(stretches: pl.DataFrame, values: pl.Series) -> pl.DataFrame:
