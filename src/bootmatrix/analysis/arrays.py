@@ -20,10 +20,15 @@ def zero_filled(values: Floats) -> Floats:
     return np.where(np.isnan(values), 0.0, values)
 
 
-def moments(values: Floats, axis: int) -> tuple[Integers, Floats, Floats]:
-    """The count, mean and variance along an axis. Unlike numpy's own, silent about empty slices."""
+def count_and_mean(values: Floats, axis: int) -> tuple[Integers, Floats]:
+    """Unlike numpy's own, silent about empty slices."""
     count = (~np.isnan(values)).sum(axis)
-    mean = divide(zero_filled(values).sum(axis), count)
+    return count, divide(zero_filled(values).sum(axis), count)
+
+
+def moments(values: Floats, axis: int) -> tuple[Integers, Floats, Floats]:
+    """The count, mean and variance along an axis."""
+    count, mean = count_and_mean(values, axis)
     squares = zero_filled((values - np.expand_dims(mean, axis)) ** 2).sum(axis)
     return count, mean, divide(squares, count - 1)
 

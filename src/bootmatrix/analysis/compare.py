@@ -158,10 +158,15 @@ def _comparisons(table: pl.DataFrame, board: NoticeBoard) -> Comparisons:
 def _geomeans(table: pl.DataFrame, boots: Boots, board: NoticeBoard) -> Iterator[Geomean]:
     if table.is_empty():
         return
-    primaries = set(boots.series.filter("primary").select(SERIES).iter_rows())
-    for one in starmap(Geomean, _fields(table, Geomean).iter_rows()):
+    # Most rows have the same workloads, which need become Python's strings only once.
+    first = table.with_row_index("row").select(pl.min("row").over("workloads")).to_series()
+    distinct = first.unique()
+    workloads = dict(zip(distinct, map(tuple, table["workloads"][distinct].to_list()), strict=True))
+    primaries = set(boots.series.filter("primary", pl.col("host").is_in(board.hosts)).select(SERIES).rows())
+    rows = _fields(table.with_columns(workloads=None), Geomean).iter_rows()
+    for one, example in zip(starmap(Geomean, rows), first, strict=True):
         warnings = board.pair(one.host, one.config, one.baseline)
-        one.workloads = tuple(one.workloads)
+        one.workloads = workloads[example]
         one.warnings = warnings.about(
             (workload, metric)
             for workload, metric in warnings.by_metric

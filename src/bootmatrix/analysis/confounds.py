@@ -11,7 +11,6 @@ from bootmatrix.analysis.model import Host
 from bootmatrix.analysis.notices import Notice, listed
 from bootmatrix.kernel.cmdline import split_arguments
 from bootmatrix.results.dataset import Dataset
-from bootmatrix.state.differences import same_effect, unasked_differences
 
 if TYPE_CHECKING:
     from bootmatrix.results.records import BootRecord, HostRecord
@@ -45,7 +44,10 @@ class _Side:
 
 
 class Confounds:
-    """Only sweeps record a state: a sample table has no confounds that could be named."""
+    """Only sweeps record a state: a sample table has no confounds that could be named.
+
+    What compares states is slow to import, so that waits until there are any.
+    """
 
     def __init__(self, dataset: Dataset) -> None:
         self._sides: dict[tuple[str, str], _Side] = defaultdict(_Side)
@@ -58,6 +60,9 @@ class Confounds:
         ours, theirs = self._sides[host, config].states, self._sides[host, baseline].states
         if config == baseline or not ours or not theirs:
             return False
+
+        from bootmatrix.state.differences import same_effect
+
         return all(same_effect(state, theirs[0][1]) for _, state in (*ours, *theirs))
 
     def notices(self, hosts: Sequence[Host], baseline: str, all_pairs: bool) -> Iterator[Notice]:
@@ -71,6 +76,8 @@ class Confounds:
                         yield from self._between(host.name, config, other)
 
     def _within(self, host: str, config: str) -> Iterator[Notice]:
+        from bootmatrix.state.differences import unasked_differences
+
         side = self._sides[host, config]
         rounds: dict[str, list[str]] = defaultdict(list)
         for number, state in side.states[1:]:
@@ -96,6 +103,8 @@ class Confounds:
                 yield Notice(host, text, (config,), metrics=side.metrics[workload])
 
     def _between(self, host: str, config: str, baseline: str) -> Iterator[Notice]:
+        from bootmatrix.state.differences import unasked_differences
+
         ours, theirs = self._sides[host, config], self._sides[host, baseline]
         if self.has_no_effect(host, config, baseline):
             text = (

@@ -4,7 +4,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bootmatrix.analysis.arrays import Flags, Floats, Integers, distinct_rows, divide, moments, zero_filled
+from bootmatrix.analysis.arrays import (
+    Flags,
+    Floats,
+    Integers,
+    count_and_mean,
+    distinct_rows,
+    divide,
+    zero_filled,
+)
 from bootmatrix.analysis.blocks import Fit, fit_rounds
 from bootmatrix.analysis.contrasts import Contrasts, Pairs, contrasts
 
@@ -72,7 +80,7 @@ def _noise(series: Series, weights: Floats, pairs: Pairs) -> Contrasts:
 
     Deviations are averaged rather than values, so that a boot that lacks a workload is still comparable.
     """
-    count, mean, _ = moments(series.values, axis=-2)
+    count, mean = count_and_mean(series.values, axis=-2)
     has_them_all = (weights @ (count == 0) == 0)[:, :, None, :]
 
     def average(deviations: Floats) -> Floats:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import stdtr
 
-from bootmatrix.analysis.arrays import FLAT, Flags, Floats, divide, moments, zero_filled
+from bootmatrix.analysis.arrays import FLAT, Flags, Floats, count_and_mean, divide, zero_filled
 from bootmatrix.analysis.blocks import Fit
 
 _FALSE_ALARMS = 0.01
@@ -15,7 +15,7 @@ _SMALLEST = 0.01
 
 def outliers(values: Floats, fit: Fit) -> Flags:
     """At most one boot of each series: its largest studentised residual, if chance cannot explain that."""
-    count, mean, _ = moments(values, axis=-2)
+    count, mean = count_and_mean(values, axis=-2)
     deviations = zero_filled(values - mean[..., None, :])
     present = ~np.isnan(values)
     # Without rounds to lean on, a boot can only be held against the others of its config.

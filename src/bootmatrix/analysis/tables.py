@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from bootmatrix.analysis.arrays import Flags, Floats, Integers, moments
+from bootmatrix.analysis.arrays import Flags, Floats, Integers, count_and_mean
 from bootmatrix.analysis.blocks import fit_rounds
 from bootmatrix.analysis.boots import Boots
 from bootmatrix.analysis.contrasts import Contrasts, Pairs, contrasts
@@ -51,7 +51,7 @@ def tabulate(boots: Boots, question: Question) -> Tables:
             return None
         pairs = Pairs.among(batch.configs.shape[1], question.all_pairs)
         host = _HostBatch(batch, pairs, boots.series, question)
-        levels = moments(batch.values, axis=-2)[1]
+        levels = count_and_mean(batch.values, axis=-2)[1]
         differences = contrasts(fit, batch.values, pairs).at_least(host.rounding(levels))
         judgement = judge(differences, question.margin, host.column("primary")[..., None])
 

@@ -1,5 +1,6 @@
 """The entry point: all commands, and the turning of errors into exit statuses."""
 
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -85,6 +86,8 @@ def _options(
 def main() -> None:
     # We use none, and the search for them reads the metadata of every installed package.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
+    # Imports make many objects and no garbage, and the default would search them again and again.
+    gc.set_threshold(50_000)
     try:
         app()
     except BootmatrixError as error:

@@ -56,7 +56,7 @@ def compare(
     with hurried():
         from bootmatrix.results.sources import load_sources
 
-        with importing_meanwhile("scipy.special"):
+        with importing_meanwhile("bootmatrix.analysis.compare", "bootmatrix.outputs.terminal"):
             dataset = load_sources(sources)
 
         from bootmatrix.analysis.compare import compare as analyse

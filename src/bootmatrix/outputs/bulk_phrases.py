@@ -15,7 +15,8 @@ def worded(comparisons: Comparisons) -> pl.DataFrame:
     """The columns of the comparisons, with both values as text, and `size`, `interval` and `next_step`."""
     is_ordinary = _RATIO.is_between(1 / phrases.FACTOR_FROM, phrases.FACTOR_FROM, closed="none")
     # Multiples are rounded in other ways, and are rare enough to be worded one by one.
-    alone = pl.when(~is_ordinary | (_HIGH >= phrases.FACTOR_FROM)).then(_ROW)
+    is_unusual = ~is_ordinary | (_HIGH >= phrases.FACTOR_FROM)
+    alone = pl.when(is_unusual).then(_ROW)
     seen = pl.col("detectable")
     outlook = pl.when(_VERDICT == "inconclusive").then(
         pl.struct(
@@ -29,7 +30,10 @@ def worded(comparisons: Comparisons) -> pl.DataFrame:
     return comparisons.columns.with_columns(
         *(_numbers(comparisons.columns[name]) for name in ("value", "baseline_value")),
         size=_once(comparisons, lambda one: phrases.result(one)[0], alone, _VERDICT, _percent(_RATIO - 1)),
-        interval=_once(comparisons, phrases.interval, alone, _percent(_LOW - 1), _percent(_HIGH - 1)),
+        # Few pairs of ends repeat, but each end does.
+        interval=pl.when(is_unusual | _LOW.is_null())
+        .then(_once(comparisons, phrases.interval, alone, _LOW.is_null()))
+        .otherwise(pl.format("{} to {}", *(_changes(comparisons.columns[end]) for end in ("low", "high")))),
         next_step=_once(comparisons, phrases.next_step, outlook),
     )
 
@@ -39,6 +43,14 @@ def _once(comparisons: Comparisons, word: Callable[[Comparison], str], *key: pl.
     first = comparisons.columns.select(**keys, row=_ROW).select(pl.min("row").over(*keys))["row"]
     examples = first.unique()
     return first.replace_strict(examples, [word(one) for one in comparisons.take(examples)])
+
+
+def _changes(ratios: pl.Series) -> pl.Series:
+    """Each as a percentage with its sign."""
+    keyed = pl.DataFrame({"change": ratios - 1}).with_columns(key=_percent(pl.col("change")))
+    examples = keyed.drop_nulls().unique("key")
+    texts = pl.Series([phrases.percent(one, "+") for one in examples["change"]], dtype=pl.String)
+    return keyed["key"].replace_strict(examples["key"], texts, default=None, return_dtype=pl.String)
 
 
 def _percent(fraction: pl.Expr) -> pl.Expr:

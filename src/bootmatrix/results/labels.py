@@ -1,5 +1,6 @@
 """Telling rows apart by their labels. Among many rows, numbers do that much sooner than text."""
 
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -18,9 +19,12 @@ class Kinds(NamedTuple):
 
 
 def kinds(labels: pl.DataFrame) -> Kinds:
+    """A label is text, a whole number, a flag or a time, and may be null."""
     keys = _keys(labels)
+    if not keys.any():
+        return Kinds(keys[:1], keys)
     rows = np.arange(len(keys))
-    table = np.full(keys.max(initial=0) + 1, len(keys))
+    table = np.full(keys.max() + 1, len(keys))
     np.minimum.at(table, keys, rows)
     first_rows = np.sort(table[table < len(keys)])
     table[keys[first_rows]] = rows[: len(first_rows)]
@@ -29,8 +33,14 @@ def kinds(labels: pl.DataFrame) -> Kinds:
 
 def varying(labels: pl.DataFrame) -> pl.DataFrame:
     """Without the columns that are the same in all rows, which most are."""
-    is_constant = labels.select(pl.all().eq_missing(pl.all().first()).all())
-    return labels.drop(column.name for column in is_constant if column.item())
+    if labels.is_empty():
+        return labels.drop(labels.columns)
+    ends = zip(labels.columns, labels.row(0), labels.row(-1), strict=True)
+    alike = [name for name, first, last in ends if first == last]
+    if not alike:
+        return labels
+    are_constant = labels.select(pl.col(alike).eq_missing(pl.col(alike).first()).all()).row(0)
+    return labels.drop(compress(alike, are_constant))
 
 
 def stretch_starts(labels: pl.DataFrame) -> _Numbers:
