@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from bootmatrix.analysis.model import Host
-from bootmatrix.analysis.notices import Notice, listed
+from bootmatrix.analysis.notices import Notice, listed, listed_rounds
 from bootmatrix.kernel.cmdline import split_arguments
 from bootmatrix.results.dataset import Dataset
 
@@ -79,12 +79,12 @@ class Confounds:
         from bootmatrix.state.differences import unasked_differences
 
         side = self._sides[host, config]
-        rounds: dict[str, list[str]] = defaultdict(list)
+        rounds: dict[str, list[int]] = defaultdict(list)
         for number, state in side.states[1:]:
             for difference in unasked_differences(state, side.states[0][1], side.arguments, side.arguments):
-                rounds[difference].append(str(number))
+                rounds[difference].append(number)
         for difference, numbers in rounds.items():
-            later = f"round{'s' * (len(numbers) > 1)} {listed(numbers)}"
+            later = listed_rounds(numbers)
             text = (
                 f"{config} changed during the sweep, {later} against round {side.states[0][0]}: {difference}"
             )

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from bootmatrix.analysis.notices import Notice, listed
+from bootmatrix.analysis.notices import Notice, listed, listed_rounds
 from bootmatrix.results.dataset import Dataset
 
 
@@ -20,18 +20,14 @@ def disturbed_boots(dataset: Dataset) -> Iterator[Notice]:
         workloads = list(dict.fromkeys(name for _, name, _ in found))
         metrics = dict.fromkeys((name, metric) for _, name, metrics in found for metric in metrics)
         text = (
-            f"{config}, {_rounds([number for number, _, _ in found])}: heat throttled the CPU during "
-            f"{listed(workloads)}. Improve the cooling, or set `turbo: off`"
+            f"{config}, {listed_rounds(sorted({number for number, _, _ in found}))}: "
+            f"heat throttled the CPU during {listed(workloads)}. Improve the cooling, or set `turbo: off`"
         )
         yield Notice(host, text, (config,), metrics=tuple(metrics))
     for (host, config), loads in busy.items():
         text = (
-            f"{config}, {_rounds(list(loads))}: the host did not become quiet, and was measured with up to "
+            f"{config}, {listed_rounds(sorted(loads))}: "
+            "the host did not become quiet, and was measured with up to "
             f"{max(loads.values())}% of a CPU busy. Stop what runs there, or raise bootmatrix_quiet_seconds"
         )
         yield Notice(host, text, (config,))
-
-
-def _rounds(numbers: list[int]) -> str:
-    distinct = sorted(set(numbers))
-    return f"round{'s' * (len(distinct) > 1)} {listed([str(number) for number in distinct])}"

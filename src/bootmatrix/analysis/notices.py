@@ -64,5 +64,9 @@ def listed(names: Sequence[str], joint: str = "and") -> str:
     return f"{', '.join(names[:-1])} {joint} {names[-1]}" if len(names) > 1 else names[0]
 
 
+def listed_rounds(numbers: Sequence[int]) -> str:
+    return f"round{'s' * (len(numbers) > 1)} {listed([str(number) for number in numbers])}"
+
+
 def listed_metrics(metrics: Iterable[tuple[str, str]]) -> str:
     return listed([f"{workload} {metric}" for workload, metric in metrics])

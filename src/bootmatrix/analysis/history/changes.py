@@ -12,7 +12,7 @@ import polars as pl
 
 from bootmatrix.analysis.costs import countable
 from bootmatrix.analysis.history.conditions import Conditions, Setup
-from bootmatrix.analysis.history.levels import SERIES, sweep_levels
+from bootmatrix.analysis.history.levels import SERIES_OF_NIGHTS, sweep_levels
 from bootmatrix.analysis.history.model import Change, Findings
 from bootmatrix.analysis.history.steps import LEAST_NIGHTS, Nights, Step, find_steps
 from bootmatrix.analysis.notices import listed
@@ -83,7 +83,9 @@ class _History:
         levels = pl.concat(
             sweep_levels(sweep).with_columns(night=night) for night, sweep in enumerate(self._sweeps)
         )
-        for _, rows in levels.sort(*SERIES, "night").group_by(SERIES, maintain_order=True):
+        for _, rows in levels.sort(*SERIES_OF_NIGHTS, "night").group_by(
+            SERIES_OF_NIGHTS, maintain_order=True
+        ):
             series = _Series(rows["host"][0], rows["config"][0], rows["workload"][0], rows["metric"][0], rows)
             stretches = [part for part in self._stretches(series) if part.height >= LEAST_SWEEPS]
             self.searched += bool(stretches)
@@ -139,7 +141,7 @@ class _History:
         sign = -1 if row["kind"] == "value" and row["better"] == "lower" else 1
         assert sweep.time
         return Change(
-            **{name: row[name] for name in (*SERIES, "baseline", "unit", "primary")},
+            **{name: row[name] for name in (*SERIES_OF_NIGHTS, "baseline", "unit", "primary")},
             time=sweep.time,
             ratio=_from_log(step.after - step.before),
             cause=self._cause(stretch, step.place),

@@ -8,7 +8,7 @@ from bootmatrix.analysis.arrays import Floats, Integers, divide, zero_filled
 
 
 @dataclass(frozen=True)
-class Fit:
+class StepFit:
     """Two levels for each window, by weighted least squares. Every array is a column."""
 
     before: Floats
@@ -23,7 +23,7 @@ class Fit:
     residue: Floats
 
 
-def fit_step(level: Floats, weight: Floats, head_start: Floats) -> Fit:
+def fit_step(level: Floats, weight: Floats, head_start: Floats) -> StepFit:
     """A row is a window. `head_start` favours a night as the first at the new level."""
 
     def total(values: Floats) -> Floats:
@@ -44,7 +44,7 @@ def fit_step(level: Floats, weight: Floats, head_start: Floats) -> Fit:
     gain = np.take_along_axis(gains, best, -1)
     night = np.arange(level.shape[-1], dtype=np.float64)
     night = night - divide(total(night), whole)
-    return Fit(
+    return StepFit(
         before=mean + np.take_along_axis(before, best, -1),
         after=mean + np.take_along_axis(after, best, -1),
         nights_since=nights_since,

@@ -6,7 +6,7 @@ from bootmatrix.analysis.boots import reduce_to_boots
 from bootmatrix.analysis.costs import countable
 from bootmatrix.results.dataset import Dataset
 
-SERIES = ("host", "config", "workload", "metric", "kind")
+SERIES_OF_NIGHTS = ("host", "config", "workload", "metric", "kind")
 
 _METRIC = ("host", "workload", "metric")
 _OF_CONFIG = (*_METRIC, "config")
@@ -32,7 +32,7 @@ def sweep_levels(sweep: Dataset) -> pl.DataFrame:
         levels.join(values.select(*_OF_CONFIG, typical="level"), _OF_CONFIG)
         .join(reduced.series.lazy(), _METRIC)
         .select(
-            *(*SERIES, "baseline", "unit", "better", "primary", "level", "boots"),
+            *(*SERIES_OF_NIGHTS, "baseline", "unit", "better", "primary", "level", "boots"),
             # The divisor is the median of such a variance, after Wilson and Hilferty.
             boot_variance=pl.when(df > 0).then(pl.col("variance") / (1 - 2 / (9 * df)) ** 3),
             rounding_variance=(pl.col("step") / typical) ** 2 / 12,

@@ -11,7 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import stdtr
 
 from bootmatrix.analysis.arrays import FLAT, Flags, Floats, divide, zero_filled
-from bootmatrix.analysis.history.fit import Fit, fit_step
+from bootmatrix.analysis.history.fit import StepFit, fit_step
 from bootmatrix.analysis.model import DEFAULT_MARGIN
 
 LEAST_NIGHTS = 3
@@ -94,7 +94,7 @@ def _usual_levels(level: Floats) -> Floats:
     return usual
 
 
-def _judge(windows: Nights, usual: Floats) -> tuple[Flags, Fit]:
+def _judge(windows: Nights, usual: Floats) -> tuple[Flags, StepFit]:
     """For each window, whether the step that fits it best is to be believed."""
     boots = _median(windows.boots)
     of_boots = zero_filled(divide(_median(windows.boot_variance), boots))

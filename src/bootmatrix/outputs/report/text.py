@@ -35,7 +35,7 @@ def distinct_labels(names: Sequence[str], width: int, most_lines: int) -> list[l
     return labels
 
 
-def host_label(host: Host) -> str:
+def short_host_label(host: Host) -> str:
     about = [host.generation] * (host.generation.replace(" ", "").lower() not in host.name.lower())
     about += ["guest"] * host.simulated
     return f"{host.name} ({', '.join(about)})" if about else host.name

@@ -8,7 +8,7 @@ from bootmatrix.analysis.model import AFFECTED, ALL, Estimate
 from bootmatrix.outputs.report.charts.drawing import LINE_HEIGHT, Chart, Spec, draw, literal
 from bootmatrix.outputs.report.hosts import HostResults
 from bootmatrix.outputs.report.palette import FASTER_STEPS, INK, INVERSE, MUTED, PAPER, SHADE, SLOWER_STEPS
-from bootmatrix.outputs.report.text import distinct_labels, host_label, marked, printable, tooltip
+from bootmatrix.outputs.report.text import distinct_labels, marked, printable, short_host_label, tooltip
 
 # The same steps on every host and in every report, so that a colour always means the same.
 _STEPS = (0.03, 0.10, 0.30)
@@ -48,7 +48,7 @@ def heat_map(results: HostResults) -> Chart | None:
         "height": (12 + LINE_HEIGHT * max(map(len, labels))) * len(rows),
         "layer": [_cells(cells), _row_names(names), _column_names(results.configs, headings)],
     }
-    return draw(spec, host_label(results.host), f"Speed against {results.baseline}", "heat map")
+    return draw(spec, short_host_label(results.host), f"Speed against {results.baseline}", "heat map")
 
 
 def legend() -> list[tuple[str, str]]:

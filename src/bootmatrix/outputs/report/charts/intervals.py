@@ -8,7 +8,7 @@ from bootmatrix.outputs import phrases
 from bootmatrix.outputs.report.charts.drawing import Chart, draw
 from bootmatrix.outputs.report.charts.forest import Dot, Panel, Row, forest
 from bootmatrix.outputs.report.hosts import HostResults
-from bootmatrix.outputs.report.text import host_label
+from bootmatrix.outputs.report.text import short_host_label
 
 _Dots = dict[tuple[str, str, str], list[Dot]]
 
@@ -21,7 +21,7 @@ def interval_plots(results: HostResults, primary: bool) -> Chart | None:
     panels = [_panel(row, configs, dots) for row in metrics]
     return draw(
         forest(panels, results.margin, shared_scale=False),
-        host_label(results.host),
+        short_host_label(results.host),
         f"Speed against {results.baseline}, with 95% intervals",
         "intervals" if primary else "other metrics",
     )

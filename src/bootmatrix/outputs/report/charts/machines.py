@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from bootmatrix.analysis.model import AFFECTED, ALL, Analysis
 from bootmatrix.outputs.report.charts.drawing import Chart, draw
 from bootmatrix.outputs.report.charts.forest import Panel, Row, forest
-from bootmatrix.outputs.report.text import host_label
+from bootmatrix.outputs.report.text import short_host_label
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ def _chart(analysis: Analysis, index: str) -> Chart:
     panels = []
     for config in analysis.configs:
         rows = [
-            Row(host_label(host), means.get((config, host.name)), remark="no result")
+            Row(short_host_label(host), means.get((config, host.name)), remark="no result")
             for host in analysis.hosts
         ]
         workloads = {frozenset(row_mean.workloads) for (name, _), row_mean in means.items() if name == config}

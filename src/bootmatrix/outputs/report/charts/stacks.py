@@ -10,7 +10,7 @@ from bootmatrix.analysis.notices import listed
 from bootmatrix.outputs import cost_phrases
 from bootmatrix.outputs.report.charts.drawing import CHARACTER_WIDTH, Chart, Spec, draw, layer
 from bootmatrix.outputs.report.palette import FACTORS, INK, MUTED, PAPER, REMAINDER
-from bootmatrix.outputs.report.text import distinct_labels, host_label, printable, wrapped
+from bootmatrix.outputs.report.text import distinct_labels, printable, short_host_label, wrapped
 
 _WIDTH = 680
 _ROW, _BAR = 50, 24
@@ -44,7 +44,7 @@ def _title(split: Split) -> str:
 def _chart(title: str, splits: Sequence[Split], colours: Mapping[str, str]) -> Chart:
     least, most = _domain(splits)
     is_repeated = len({split.host.name for split in splits}) < len(splits)
-    names = [host_label(split.host) + f", {split.baseline}" * is_repeated for split in splits]
+    names = [short_host_label(split.host) + f", {split.baseline}" * is_repeated for split in splits]
     values = [
         {"row": row, **mark}
         for row, (split, label) in enumerate(zip(splits, distinct_labels(names, 30, 2), strict=True))
