@@ -1,6 +1,7 @@
 """Naming a record's file, and writing it so that it survives a crash."""
 
 import os
+import secrets
 from pathlib import Path
 from urllib.parse import quote
 
@@ -13,10 +14,15 @@ def file_name(name: str) -> str:
     return "%2E" + encoded[1:] if encoded.startswith(".") else encoded
 
 
+def draft_of(file: Path) -> Path:
+    """Not named by the process id, which is the same in containers that share a folder."""
+    return file.with_name(f".{file.name}.{secrets.token_hex(4)}")
+
+
 def write_record(file: Path, record: BaseModel) -> None:
     """Replace the file in one step, so that a reader or a crash never meets half of it."""
     file.parent.mkdir(parents=True, exist_ok=True)
-    draft = file.with_name(f".{file.name}.{os.getpid()}")
+    draft = draft_of(file)
     try:
         with draft.open("w", encoding="utf-8") as output:
             output.write(record.model_dump_json(indent=2) + "\n")

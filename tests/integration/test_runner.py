@@ -1,11 +1,12 @@
 """The playbook under the real ansible-runner, on simulated hosts."""
 
 import os
+import re
 import signal
 
 import psutil
 import pytest
-from support.runner import RUNNER, Job
+from support.runner import BIN, PLAYBOOK, RUNNER, Job
 from support.tree_host import WORKLOAD
 from support.tree_project import ANSIBLE_PLAYBOOK, MEASURE, TESTS, project, wait_for
 
@@ -72,6 +73,22 @@ def test_a_cancelled_job_sends_the_hosts_home_and_can_be_resumed(project):
             each.kill()
     project.run("run", "trial.yml", "--resume", "--sweep-id", "night")
     assert [(boot.number, boot.outcome) for boot in project.journal("one")] == [(1, "ok"), (2, "ok")]
+
+
+def test_the_example_of_the_manual_runs(project):
+    project.add("one", group="rack1")
+    project.list("one")
+    project.experiment(configs=ONE_CONFIG, name="first")
+    (project.folder / "experiments").mkdir()
+    (project.folder / "trial.yml").rename(project.folder / "experiments/first.yml")
+    (project.folder / "inventory").mkdir()
+    (project.base / "hosts.yml").rename(project.folder / "inventory/hosts.yml")
+    (project.folder / "matrix.yml").write_text(PLAYBOOK)
+    project.environment["PATH"] = f"{BIN}{os.pathsep}{os.environ['PATH']}"
+    [example] = re.findall(r"```sh\n(mkdir.*?)```", (TESTS.parent / "docs/awx.md").read_text(), re.S)
+    output = project.run("-ec", example, program=["sh"]).stdout
+    assert ("one: boot 1/1" in output, "TASK [" in output) == (True, False)
+    assert (project.sweep.path.name, project.journal("one")[0].outcome) == ("june", "ok")
 
 
 def test_the_quiet_output_of_the_command_keeps_the_warnings(project):

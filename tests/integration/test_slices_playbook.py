@@ -16,7 +16,7 @@ __all__ = ["project"]
 
 @pytest.fixture
 def server(project):
-    with local_influxdb(project.base / "influxdb") as server:
+    with local_influxdb(project.base / "influxdb", login="admin:secret") as server:
         project.environment |= server.environment
         yield server
 
@@ -81,6 +81,10 @@ def test_slices_with_folders_of_their_own_are_one_sweep(project, server):
 
 
 def test_slices_share_a_folder_and_an_empty_one_is_no_failure(project, server):
+    # In a shared folder they need not read the database.
+    server.query("CREATE USER writer WITH PASSWORD 'pass'")
+    server.query("GRANT WRITE ON bootmatrix TO writer")
+    project.environment["INFLUX_TOKEN"] = "writer:pass"
     project.add("quick")
     slow = project.add("slow")
     slow.when(WORKLOAD, "pause")

@@ -8,6 +8,7 @@ from bootmatrix.errors import BootmatrixError
 from bootmatrix.outputs.influx.push import push_found
 from bootmatrix.outputs.report.page import write_report
 from bootmatrix.outputs.terminal import render
+from bootmatrix.record_files import draft_of
 from bootmatrix.results.folder import SweepFolder
 from bootmatrix.results.gaps import sweep_gaps
 from bootmatrix.results.running import all_running
@@ -49,7 +50,13 @@ def _conclude(
         dataset = read_sweep(folder)
         analysis = compare(dataset)
         verdict.comparison = render(analysis, width, colour=False)
-        write_report(dataset, analysis, folder.report_file)
+        # Another slice may be writing it too.
+        draft = draft_of(folder.report_file)
+        try:
+            write_report(dataset, analysis, draft)
+            draft.replace(folder.report_file)
+        finally:
+            draft.unlink(missing_ok=True)
         verdict.messages.append(f"Report: {folder.report_file}")
     except (BootmatrixError, OSError) as error:
         verdict.problems.append(f"no report: {error}")

@@ -1,4 +1,5 @@
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support.tree_lab import ended_owner
@@ -93,6 +94,19 @@ def test_of_two_starts_that_were_planned_at_once_for_one_host_the_later_withdraw
     with pytest.raises(InputError, match="recorded by two slices"):
         start(proposal, pair.owner)
     assert [each.manifest.slice for each in started.folder.read_slices()] == started.slices
+
+
+def test_slices_that_start_at_once_with_one_process_id_all_join(lab):
+    lab.experiment()
+    proposals = []
+    for number in range(12):
+        lab.list(f"host{number:02}")
+        lab.limit = f"host{number:02}"
+        proposals.append(lab.propose(sweep_id="night"))
+    with ThreadPoolExecutor(len(proposals)) as pool:
+        started = list(pool.map(lambda proposal: start(proposal, lab.owner), proposals))
+    assert list(started[0].folder.read_manifest().plan.hosts) == lab.groups["lab"]
+    assert len(started[0].folder.runs()) == 12
 
 
 def test_a_slice_that_ends_leaves_the_others_in_its_folder_running(pair):
