@@ -126,11 +126,10 @@ def _in_order(tables: Tables, boots: Boots, hosts: Sequence[Host]) -> tuple[pl.D
     if tables.comparisons.is_empty():
         return tables.comparisons, tables.geomeans
     place = pl.col("host").replace_strict([host.name for host in hosts], range(len(hosts)))
-    order = (place, "baseline_number", "config_number")
-    named = tables.comparisons.join(
-        boots.series.select("series", *SERIES, "primary", "unit", "better"), "series"
-    )
-    return named.sort(*order, "series"), tables.geomeans.sort(*order, "index_number")
+    about = boots.series.select(*SERIES, "primary", "unit", "better", place=place)
+    named = tables.comparisons.hstack(about[tables.comparisons["series"]])
+    pair = ("baseline_number", "config_number")
+    return named.sort("place", *pair, "series"), tables.geomeans.sort(place, *pair, "index_number")
 
 
 def _fields(table: pl.DataFrame, kind: type[Estimate]) -> pl.DataFrame:

@@ -80,11 +80,19 @@ def _stretches(labels: pl.DataFrame) -> pl.DataFrame:
     changing = varying(texts)
     starts = stretch_starts(changing)
     constants = texts.drop(changing.columns).row(0, named=True) if changing.width < texts.width else {}
-    return labels.select("row", *changing.columns)[starts].select(
-        "row",
-        *(
-            (pl.lit(constants[name]) if name in constants else pl.col(name)).cast(pl.Categorical).alias(name)
-            for name in texts.columns
-        ),
-        length=np.diff(starts, append=labels.height),
+    is_start = np.zeros(labels.height, dtype=bool)
+    is_start[starts] = True
+    return (
+        labels.select("row", *changing.columns)
+        .filter(is_start)
+        .select(
+            "row",
+            *(
+                (pl.lit(constants[name]) if name in constants else pl.col(name))
+                .cast(pl.Categorical)
+                .alias(name)
+                for name in texts.columns
+            ),
+            length=np.diff(starts, append=labels.height),
+        )
     )
