@@ -2,10 +2,8 @@
 
 One synthetic night, shaped like experiments/nightly.yml, becomes points as in a push, and is written 365
 times with other dates. The measurements that no dashboard reads are left out, to save minutes of loading.
-Run it alone with `python benchmarks/run.py dashboard_speed`.
 """
 
-import importlib
 import statistics
 import sys
 import tempfile
@@ -13,6 +11,8 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
+
+from common import test_support
 
 from bootmatrix.errors import BootmatrixError
 from bootmatrix.outputs.influx.schema import SweepPoints
@@ -22,11 +22,7 @@ from bootmatrix.outputs.influx.upload import uploading
 from bootmatrix.results.sources import load_sources
 from bootmatrix.state.decode import KNOWN_VULNERABILITIES
 
-# Synthetic sweeps and the stand-in for Grafana's data source belong to the tests.
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
-grafana, influxdb, sweeps = (
-    importlib.import_module(f"support.{name}") for name in ("grafana", "influxdb", "sweeps")
-)
+grafana, influxdb, sweeps = map(test_support, ("grafana", "influxdb", "sweeps"))
 
 LIMITS = {"dashboard_query_seconds": 1.0}
 

@@ -1,14 +1,13 @@
 """How near the estimate of `plan` comes to the time of a sweep that is repeated on idle guests."""
 
 import json
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
+from common import BOOTMATRIX, output_of
+
 from bootmatrix import shipped
-from bootmatrix.errors import BootmatrixError
 from bootmatrix.fleet import power
 from bootmatrix.fleet.guests import GUESTS
 
@@ -49,13 +48,4 @@ def measure() -> dict[str, float]:
 
 def _bootmatrix(folder: str, command: str, *options: str) -> str:
     arguments = [command, "bench.yml", "-i", str(shipped.VIRTUAL_INVENTORY), *options]
-    # Files and not pipes, which SSH's shared connection would hold open.
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+", errors="replace") as log:
-        program = [sys.executable, "-m", "bootmatrix", *arguments]
-        if subprocess.run(
-            program, cwd=folder, stdin=subprocess.DEVNULL, stdout=output, stderr=log
-        ).returncode:
-            log.seek(0)
-            raise BootmatrixError(f"a benchmark's step failed:\n{log.read()}")
-        output.seek(0)
-        return output.read()
+    return output_of([*BOOTMATRIX, *arguments], Path(folder))

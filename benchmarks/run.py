@@ -8,7 +8,14 @@ from pathlib import Path
 from bootmatrix.errors import BootmatrixError, InputError
 from bootmatrix.spelling import suggest
 
-BENCHMARKS = ("boot_overhead", "plan_estimate", "compare_speed", "push_speed", "dashboard_speed")
+BENCHMARKS = (
+    "boot_overhead",
+    "fleet_scale",
+    "plan_estimate",
+    "compare_speed",
+    "push_speed",
+    "dashboard_speed",
+)
 RESULTS = Path(__file__).with_name("out") / "results.json"
 
 
