@@ -1,9 +1,11 @@
 """Fitting Ansible's main process to a large fleet. It has no variables for any of this."""
 
 import gc
+import os
 import resource
 
 from ansible import constants
+from ansible.plugins.loader import filter_loader, test_loader
 
 _POLL_INTERVAL = "DEFAULT_INTERNAL_POLL_INTERVAL"
 _LEAST_POLL_SECONDS = 0.01
@@ -23,5 +25,9 @@ def tune_for(hosts: int) -> None:
         resource.setrlimit(
             resource.RLIMIT_NOFILE, (wanted if hard == resource.RLIM_INFINITY else min(wanted, hard), hard)
         )
-    # A collection in a worker writes to every object, and so copies the memory that it shared.
+    # What is loaded before a fork is shared. Otherwise each worker loads it again.
+    filter_loader.get("bootmatrix.lab.needs_become")
+    test_loader.get("failed")
+    # A garbage collection writes to every object, and so copies the memory that was shared.
     gc.freeze()
+    os.register_at_fork(after_in_child=gc.freeze)

@@ -78,5 +78,5 @@ def _linux_seconds(numbers: list[int], seconds: float) -> tuple[float | None, fl
 
 def _lines(report: str, start: str) -> list[list[int]]:
     """The numbers of each line that starts so. A line with anything else in it has none."""
-    lines = re.findall(rf"^{re.escape(start)} (.*)$", report, re.M)
+    lines = [line.removeprefix(f"{start} ") for line in report.split("\n") if line.startswith(f"{start} ")]
     return [list(map(int, line.split())) if re.fullmatch(r"[0-9 ]*", line) else [] for line in lines]
