@@ -35,7 +35,7 @@ test: setup
 	$(BIN)/molecule test --scenario-name default
 	$(BIN)/molecule test --scenario-name recovery
 	$(BIN)/molecule test --scenario-name monitoring
-	$(BIN)/pytest -q tests/guests/test_installed.py
+	$(BIN)/pytest -q tests/guests/test_installed.py tests/guests/test_slices.py
 
 test-all: test
 	sh scripts/system_packages.sh go wine

@@ -2,7 +2,9 @@
 # Variables: config, experiment. Choose the host with --limit.
 - name: Choose the config
   hosts: lab,all,localhost
+  strategy: linear
   gather_facts: false
+  timeout: 0
   run_once: true  # noqa: run-once[play]
   vars:
     __bootmatrix_play: true
@@ -17,6 +19,7 @@
   hosts: lab
   strategy: host_pinned
   gather_facts: false
+  timeout: 0
   become: "{{ ansible_connection | default('') | bootmatrix.lab.needs_become(ansible_shell_type | default('')) }}"
   vars:
     __bootmatrix_play: true
@@ -34,7 +37,9 @@
 
 - name: Show what was done
   hosts: lab
+  strategy: linear
   gather_facts: false
+  timeout: 0
   run_once: true  # noqa: run-once[play]
   vars:
     __bootmatrix_play: true

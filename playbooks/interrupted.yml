@@ -4,6 +4,7 @@
   hosts: lab
   strategy: host_pinned
   gather_facts: false
+  timeout: 0
   become: "{{ ansible_connection | default('') | bootmatrix.lab.needs_become(ansible_shell_type | default('')) }}"
   vars:
     __bootmatrix_play: true

@@ -1,11 +1,14 @@
 ---
 # Variables: experiment, results, resume, sweep_id.
+# Each play sets its strategy and timeout, since a lab's own defaults would undo run_once or cut a reboot short.
 
 # With localhost, this play runs and explains itself even when the inventory has no lab.
 # It runs as the first host, so the lab comes first: another's variables may not even evaluate.
 - name: Plan the sweep
   hosts: lab,all,localhost
+  strategy: linear
   gather_facts: false
+  timeout: 0
   run_once: true  # noqa: run-once[play]
   vars:
     __bootmatrix_play: true
@@ -43,6 +46,7 @@
   hosts: lab
   strategy: host_pinned
   gather_facts: false
+  timeout: 0
   become: "{{ ansible_connection | default('') | bootmatrix.lab.needs_become(ansible_shell_type | default('')) }}"
   vars:
     __bootmatrix_play: true
@@ -75,6 +79,7 @@
   hosts: lab
   strategy: host_pinned
   gather_facts: false
+  timeout: 0
   become: "{{ ansible_connection | default('') | bootmatrix.lab.needs_become(ansible_shell_type | default('')) }}"
   vars:
     __bootmatrix_play: true
@@ -109,7 +114,9 @@
 # Not on localhost, which --limit would leave out.
 - name: Conclude the sweep
   hosts: lab
+  strategy: linear
   gather_facts: false
+  timeout: 0
   run_once: true  # noqa: run-once[play]
   vars:
     __bootmatrix_play: true

@@ -2,7 +2,9 @@
 # Variables: force (also hosts that are claimed or held), end_hold (also hosts that are held).
 - name: Choose the hosts
   hosts: lab,all,localhost
+  strategy: linear
   gather_facts: false
+  timeout: 0
   run_once: true  # noqa: run-once[play]
   vars:
     __bootmatrix_play: true
@@ -14,6 +16,7 @@
   hosts: lab
   strategy: host_pinned
   gather_facts: false
+  timeout: 0
   become: "{{ ansible_connection | default('') | bootmatrix.lab.needs_become(ansible_shell_type | default('')) }}"
   vars:
     __bootmatrix_play: true
@@ -33,7 +36,9 @@
 
 - name: Show what was done
   hosts: lab
+  strategy: linear
   gather_facts: false
+  timeout: 0
   run_once: true  # noqa: run-once[play]
   vars:
     __bootmatrix_play: true

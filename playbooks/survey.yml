@@ -1,7 +1,9 @@
 ---
 - name: Choose the hosts
   hosts: lab,all,localhost
+  strategy: linear
   gather_facts: false
+  timeout: 0
   run_once: true  # noqa: run-once[play]
   vars:
     __bootmatrix_play: true
@@ -13,6 +15,7 @@
   hosts: lab
   strategy: host_pinned
   gather_facts: false
+  timeout: 0
   become: "{{ ansible_connection | default('') | bootmatrix.lab.needs_become(ansible_shell_type | default('')) }}"
   vars:
     __bootmatrix_play: true
@@ -34,7 +37,9 @@
 
 - name: Show the survey
   hosts: lab
+  strategy: linear
   gather_facts: false
+  timeout: 0
   run_once: true  # noqa: run-once[play]
   vars:
     __bootmatrix_play: true

@@ -2,7 +2,9 @@
 # For a lab's first real Windows host. It restarts the host twice, and leaves it as it was.
 - name: Choose the hosts
   hosts: lab,all,localhost
+  strategy: linear
   gather_facts: false
+  timeout: 0
   run_once: true  # noqa: run-once[play]
   vars:
     __bootmatrix_play: true
@@ -14,6 +16,7 @@
   hosts: lab
   strategy: host_pinned
   gather_facts: false
+  timeout: 0
   vars:
     __bootmatrix_play: true
   tasks:
@@ -23,7 +26,9 @@
 
 - name: Show the readings
   hosts: lab
+  strategy: linear
   gather_facts: false
+  timeout: 0
   run_once: true  # noqa: run-once[play]
   vars:
     __bootmatrix_play: true

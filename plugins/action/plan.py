@@ -4,6 +4,7 @@ from bootmatrix.state.observed import ObservedState
 from bootmatrix.sweep.plan_text import plan_json, plan_text
 from bootmatrix.sweep.proposal import EmptySliceError, Order, Proposal, propose, with_surveys
 
+from ..plugin_utils import callbacks
 from ..plugin_utils.actions import Result, WholeRunAction
 from ..plugin_utils.variables import plain
 
@@ -16,9 +17,9 @@ class ActionModule(WholeRunAction):
         try:
             proposal = propose(Order(**order), self.inventory)
         except EmptySliceError as reason:
-            # Otherwise the start says so.
-            if self._task.check_mode:
-                self._display.warning(str(reason))
+            if not callbacks.is_under_runner():
+                raise
+            self._display.warning(f"This slice of the sweep {order['sweep_id']} has nothing to do: {reason}")
             return {"roles": [], "order": order, "to_survey": []}
         to_survey = proposal.awaiting_survey if self._task.check_mode and not surveyed else []
         if self._task.check_mode and not to_survey:

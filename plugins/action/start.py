@@ -17,8 +17,8 @@ class ActionModule(WholeRunAction):
     def act(self) -> Result:
         try:
             proposal = propose(Order(**self.argument("order")), self.inventory)
-        except EmptySliceError as reason:
-            self._display.warning(str(reason))
+        except EmptySliceError:
+            # The plan has said so.
             return {"folder": "", "work": "", "hosts": []}
         if any(self.inventory.settings(host).guest for host in proposal.plan.hosts):
             ensure_image(self._display.display)

@@ -97,7 +97,7 @@ def test_the_quiet_output_of_the_command_keeps_the_warnings(project):
     project.experiment(configs=ONE_CONFIG)
     assert "Only 1 of 2 hosts can work at once" in project.run("run", "trial.yml", "--", "--forks=1").stderr
     project.experiment(hosts="three")
-    assert "has nothing to do" in project.run("run", "trial.yml", "--sweep-id", "night").stderr
+    assert "matches 'three'" in project.run("run", "trial.yml", "--sweep-id", "night", status=2).stderr
 
 
 def test_the_warning_about_the_guard_comes_only_without_it(project):

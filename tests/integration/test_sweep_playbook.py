@@ -130,6 +130,15 @@ def test_a_task_of_a_role_that_never_reached_the_host_fails_the_workload(project
     assert project.trees["one"].is_home
 
 
+def test_a_host_that_ansible_drops_is_no_bad_input(project):
+    project.add("one").when("prepare-the-disk", "drop")
+    project.add("two")
+    task = "- ansible.builtin.raw: ': prepare-the-disk'\n  ignore_unreachable: false\n"
+    project.role("strict", main=task + MEASURE)
+    project.experiment(configs=ONE_CONFIG, workloads=["strict"])
+    assert "one: 1 of 1 boots" in project.run("run", "trial.yml", status=1).stderr
+
+
 def test_plain_ansible_playbook_honours_check_and_limit_and_fails_with_the_record(project):
     one, two = project.add("one"), project.add("two")
     project.experiment(configs=ONE_CONFIG | {"ignored": {"cmdline": "nosmt"}})
@@ -139,6 +148,17 @@ def test_plain_ansible_playbook_honours_check_and_limit_and_fails_with_the_recor
     assert not (project.folder / "results").exists()
     assert "rejected" in project.run(*command, program=ANSIBLE_PLAYBOOK, status=2).stdout
     assert (one["scripts"], len(two.test_boots), two.is_home) == (0, 2, True)
+
+
+def test_a_labs_own_strategy_and_task_timeout_change_nothing(project):
+    project.environment |= {"ANSIBLE_STRATEGY": "free", "ANSIBLE_TASK_TIMEOUT": "1"}
+    for name in ("one", "two", "three"):
+        project.add(name)
+    project.role("slow", "sleep 1; echo speed 5")
+    project.experiment(configs=ONE_CONFIG, workloads=["slow"])
+    project.run("run", "trial.yml")
+    [sweep] = find_sweeps(project.folder / "results")
+    assert [sweep.read_journal(name).boots[0].outcome for name in project.trees] == ["ok"] * 3
 
 
 def test_progress_is_redrawn_in_place_on_a_terminal(project):

@@ -86,8 +86,10 @@ def playbook_outcome(
     output = given.get(handover.OUTPUT, "").strip("\n")
     if status == _INTERRUPTED:
         return output, 130
-    # Ansible stops before our first task only for an option, an inventory or a limit that it cannot use.
-    if handover.BAD_INPUT in given or handover.STARTED not in given or status == _UNPARSABLE:
+    # Ansible gives the same status for an unreachable host, but then goes on to our output.
+    is_unparsable = status == _UNPARSABLE and handover.OUTPUT not in given
+    # It stops before our first task only for an option, an inventory or a limit that it cannot use.
+    if handover.BAD_INPUT in given or handover.STARTED not in given or is_unparsable:
         return output, InputError.exit_status
     return output, 1 if status else 0
 

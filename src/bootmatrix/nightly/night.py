@@ -130,9 +130,6 @@ class _Night:
 
     def _explain_ending(self, child: Child, folder: SweepFolder) -> None:
         """A sweep that reached its report needs none of this: its record says what it lacks."""
-        # With an id, a sweep that finds no host takes itself for an empty slice. A night is no slice.
-        if child.status == 0 and not (folder.path / MANIFEST).exists():
-            raise InputError(child.last_words())
         if child.status == 0 or (child.status == 1 and folder.report_file.exists()):
             return
         cause = f"{child.last_words()} (exit status {child.status})"

@@ -64,7 +64,7 @@ class Proposal:
 
 
 class EmptySliceError(InputError):
-    """No failure of a sweep: its hosts are in other slices."""
+    """No failure where the inventory was sliced for the user: the hosts are in other slices."""
 
 
 def propose(order: Order, inventory: Inventory) -> Proposal:
@@ -110,9 +110,7 @@ def _hosts(order: Order, inventory: Inventory, experiment: Experiment) -> list[s
     except NoHostsError as error:
         if not order.sweep_id:
             raise
-        raise EmptySliceError(
-            f"This slice of the sweep {order.sweep_id} has nothing to do: {error}"
-        ) from error
+        raise EmptySliceError(str(error)) from error
 
 
 def _seed(experiment: Experiment, sweep_id: str) -> int:

@@ -193,7 +193,7 @@ def test_only_a_sweep_with_an_id_can_be_an_empty_slice(pair, lab_hosts, pattern,
     pair.list("web", group="mixed")
     pair.groups["lab"], pair.limit = lab_hosts, limit
     pair.experiment(more=f"hosts: {pattern}")
-    with pytest.raises(EmptySliceError, match="has nothing to do"):
+    with pytest.raises(EmptySliceError):
         pair.propose(sweep_id="night")
     with pytest.raises(InputError) as refusal:
         pair.propose()
