@@ -98,6 +98,7 @@
         - name: Run the boots
           ansible.builtin.import_role:
             name: bootmatrix.lab.sweep
+            rolespec_validate: false
       rescue:
         - name: Record why the host is given up
           bootmatrix.lab.record_failure:

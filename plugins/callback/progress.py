@@ -11,7 +11,7 @@ from bootmatrix.problems import printable
 
 from ..plugin_utils import callbacks
 from ..plugin_utils.board import Board
-from ..plugin_utils.tuning import tune_for
+from ..plugin_utils.tuning import slow_polling
 
 DOCUMENTATION = """
 name: progress
@@ -42,7 +42,7 @@ class CallbackModule(DefaultCallback):
         callbacks.loaded.add(callbacks.PROGRESS)
         self.is_verbose = True
         self._board: Board | None = None
-        tune_for(hosts=0)
+        slow_polling()
 
     def v2_playbook_on_play_start(self, play: Any) -> None:
         self.is_verbose = self._display.verbosity > 0 or not play.get_vars().get("__bootmatrix_play")
