@@ -41,8 +41,9 @@ class AnsibleShell:
                 f"/bin/sh -c {shlex.quote(framed)}", encoding_errors="replace"
             )
         output = result["stdout"].replace("\r\n", "\n")
-        if whole := re.search(rf"^{mark}\n(.*)\n{mark} (\d+)$", output, re.DOTALL | re.MULTILINE):
-            return Reply(int(whole[2]), whole[1])
+        body, end, rest = f"\n{output}".partition(f"\n{mark}\n")[2].rpartition(f"\n{mark} ")
+        if end and (status := rest.partition("\n")[0]).isdecimal():
+            return Reply(int(status), body)
         if mark in output:
             raise ConnectionLostError("the connection ended before the script did")
         raise _explain(f"{output}\n{result['stderr']}")

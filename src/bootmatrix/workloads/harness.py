@@ -28,6 +28,7 @@ _SAMPLE_SECONDS = 10
 """Between readings of the energy counters, the fastest of which take minutes to wrap."""
 _TIMEOUT_STATUSES = (124, 137)
 _CLOCK_TICK = 0.01
+_RUN = re.compile(r"(\d+) (\d+) (\d[\d.]*(?:e-9)?) (\d[\d.]*(?:e-9)?)$", re.M)
 
 
 class WorkloadError(BootmatrixError):
@@ -86,16 +87,17 @@ class Transcript:
 
     def runs(self) -> list[Run]:
         """In order, up to and including the first that failed."""
-        if other := re.search(rf"{self.mark} boot (.*)", self.text):
+        _, has_rebooted, rest = self.text.partition(f"{self.mark} boot ")
+        if has_rebooted:
+            boot_id = rest.partition("\n")[0]
             raise WorkloadError(
                 f"the host has rebooted since its state was verified (its boot id is now "
-                f"{printable(other[1])}), so nothing was run"
+                f"{printable(boot_id)}), so nothing was run"
             )
         body, ended, _ = self.text.rpartition(f"\n{self.mark} end")
-        report, *outputs = re.split(rf"\n==> {self.mark}-\d+ <==\n", body)
-        lines = re.findall(
-            rf"{self.mark} run (\d+) (\d+) (\d[\d.]*(?:e-9)?) (\d[\d.]*(?:e-9)?)$", report, re.M
-        )
+        report, *headed = body.split(f"\n==> {self.mark}-")
+        outputs = [text.partition(" <==\n")[2] for text in headed]
+        lines = [run.groups() for run in map(_RUN.match, report.split(f"{self.mark} run ")[1:]) if run]
         if not ended or not lines or len(lines) != len(outputs):
             raise WorkloadError(f"the host could not carry out the runs: {last_words(self.text)}")
         runs = []
