@@ -11,4 +11,6 @@ class ActionModule(SweepStep):
         if self.argument("number") in assignment.record.dropped:
             return {"is_dropped": True, "workloads": []}
         workloads = begin_boot(assignment, self.host, self.argument("number"))
-        return {"changed": True, "workloads": self.workload_items(assignment, workloads)}
+        # Each names its host: Ansible merges includes that are equal, which reorders a host's loop.
+        items = [{"host": self.host_name} | item for item in self.workload_items(assignment, workloads)]
+        return {"changed": True, "workloads": items}

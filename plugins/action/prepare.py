@@ -11,6 +11,7 @@ class ActionModule(SweepStep):
         claim_and_survey(assignment, self.host)
         return {
             "changed": True,
+            # They name no host, so that Ansible loads a role once for many. Their order does not matter.
             "workloads": self.workload_items(assignment, list(assignment.roles)),
             "progress": {"status": "installing workloads"},
         }

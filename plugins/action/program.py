@@ -11,6 +11,8 @@ class ActionModule(SweepStep):
     _VALID_ARGS = frozenset({"source", "windows"})
 
     def step(self, assignment: Assignment) -> Result:
+        if not self.host.is_windows and self._task.args.keys() == {"windows"}:
+            return {}
         source = self.role_file(
             "windows" if self.host.is_windows and "windows" in self._task.args else "source"
         )

@@ -137,10 +137,8 @@ class SweepStep(HostAction):
         return Path(self._find_needle("files", self.argument(argument)))  # type: ignore[no-untyped-call]
 
     def workload_items(self, assignment: Assignment, names: list[str]) -> list[Result]:
-        """Each names its host: Ansible merges includes that are equal, which reorders a host's loop."""
         return [
             {
-                "host": self.host_name,
                 "name": name,
                 "role": assignment.roles[name].reference,
                 "options": assignment.workload(name).options,

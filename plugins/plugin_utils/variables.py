@@ -66,4 +66,6 @@ class AnsibleInventory:
         try:
             return settings_from(host, variables, lambda name: plain(variables[name]))
         except AnsibleError as error:
-            raise InputError(f"in the inventory, for {host}: {error}") from error
+            cause = str(error).rstrip(".")
+            remedy = " Define it there, or pass the vault or the file that does." * ("is undefined" in cause)
+            raise InputError(f"in the inventory, for {host}: {cause}.{remedy}") from error

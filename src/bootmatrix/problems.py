@@ -11,6 +11,16 @@ _LONGEST_QUOTE = 80
 # Emoji and Persian words are spelt with joiners, which `str.isprintable` counts as invisible.
 _JOINER_IN_A_WORD = re.compile(r"(?<=[^\x00-\x7f])([\u200c\u200d])")
 
+_PYDANTICS_PHRASES = {
+    "Value error, ": "",
+    "Input should be": "must be",
+    "a valid integer, unable to parse string as an integer": "a whole number",
+    "a valid integer": "a whole number",
+    "a valid dictionary": "a mapping",
+    "a valid string": "text",
+    "a valid list": "a list",
+}
+
 
 class Problems:
     def __init__(self, source: Path | str) -> None:
@@ -61,3 +71,10 @@ def is_printable(text: str) -> bool:
 
 def _spell_out(text: str) -> str:
     return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
+
+
+def in_plain_words(message: str) -> str:
+    """One of pydantic's messages."""
+    for phrase, plain in _PYDANTICS_PHRASES.items():
+        message = message.replace(phrase, plain)
+    return message

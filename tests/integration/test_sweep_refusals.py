@@ -16,6 +16,7 @@ __all__ = ["project"]
         (["run", "trial.yml", "--resume"], "no sweep to resume"),
         (["run", "trial.yml", "-i", "missing"], "the inventory missing does not exist"),
         (["hold", "mail", "--config", "off", "--experiment", "trial.yml"], "'mail' is outside the group lab"),
+        (["run", "trial.yml", "--limit", "onee"], "`ansible-inventory --graph lab` lists"),
         (["release", ""], "the host's name is empty"),
     ],
 )
@@ -32,7 +33,7 @@ def test_bad_input_exits_with_2_and_touches_nothing(project, arguments, words):
     ("variables", "words"),
     [
         ({"bootmatrix_reboot_timout": 5}, "Did you mean 'bootmatrix_reboot_timeout'?"),
-        ({"bootmatrix_power": {"command": "{{ outlet }}"}}, "'outlet' is undefined"),
+        ({"bootmatrix_power": {"command": "{{ outlet }}"}}, "'outlet' is undefined. Define it there"),
     ],
 )
 def test_a_mistake_in_one_hosts_settings_stops_all(project, variables, words):

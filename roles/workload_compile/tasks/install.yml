@@ -12,5 +12,4 @@
 
 - name: Install the program that stands in for make on Windows
   bootmatrix.lab.program:
-    source: run_jobs.c
-  when: ansible_connection | default('') | bootmatrix.lab.is_windows(ansible_shell_type | default(''))
+    windows: run_jobs.c

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bootmatrix.cli.playbooks import Format
+from bootmatrix.cli.formats import Format
 from bootmatrix.cli.result_options import Baseline
 from bootmatrix.cli.streams import print_document, print_text, say, warn
 from bootmatrix.errors import BootmatrixError, InputError

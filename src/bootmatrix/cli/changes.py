@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from bootmatrix.cli.playbooks import Format
+from bootmatrix.cli.formats import Format
 from bootmatrix.cli.streams import print_document, print_text, warn
 from bootmatrix.errors import InputError
 from bootmatrix.problems import printable

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from bootmatrix.cli import completion
-from bootmatrix.cli.playbooks import Format
+from bootmatrix.cli.formats import Format, OutputFormat
 from bootmatrix.cli.variables import Settings, read_values
 
 Experiment = Annotated[
@@ -19,7 +19,7 @@ Experiment = Annotated[
 
 def check(
     experiment: Experiment,
-    output_format: Annotated[Format, typer.Option("--format", help="How to print it.")] = Format.TEXT,
+    output_format: OutputFormat = Format.TEXT,
     settings: Settings = None,
 ) -> None:
     """Validate an experiment offline, and show its configs and workloads."""

@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from bootmatrix.cli.playbooks import AnsibleOptions, Format, Limit, OutputFormat, Target, playbook_outcome
+from bootmatrix.cli.formats import Format, OutputFormat
+from bootmatrix.cli.playbooks import AnsibleOptions, Limit, Target, playbook_outcome
 from bootmatrix.errors import InputError
 
 

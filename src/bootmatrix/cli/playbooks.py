@@ -7,23 +7,22 @@ import tempfile
 import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from bootmatrix import handover, shipped
+from bootmatrix.cli.streams import say
 from bootmatrix.errors import InputError
 
 _UNPARSABLE = 4
 _INTERRUPTED = 99
 _FORKS = 500
-
-
-class Format(StrEnum):
-    TEXT = "text"
-    JSON = "json"
+_NOT_STARTED = (
+    "Ansible did not start. Correct the inventory, the limit or the option: "
+    "`ansible-inventory --graph lab` lists the hosts that it finds."
+)
 
 
 Inventories = Annotated[
@@ -38,7 +37,6 @@ AnsibleOptions = Annotated[
     list[str] | None,
     typer.Argument(metavar="[-- OPTION...]", help="Options for ansible-playbook, such as --ask-become-pass."),
 ]
-OutputFormat = Annotated[Format, typer.Option("--format", help="How to print it.")]
 
 
 @dataclass(frozen=True)
@@ -86,6 +84,8 @@ def playbook_outcome(
     output = given.get(handover.OUTPUT, "").strip("\n")
     if status == _INTERRUPTED:
         return output, 130
+    if status and handover.STARTED not in given:
+        say(_NOT_STARTED)
     # Ansible gives the same status for an unreachable host, but then goes on to our output.
     is_unparsable = status == _UNPARSABLE and handover.OUTPUT not in given
     # It stops before our first task only for an option, an inventory or a limit that it cannot use.

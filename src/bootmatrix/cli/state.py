@@ -4,12 +4,12 @@ import json
 import shutil
 import sys
 from dataclasses import asdict
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from bootmatrix.cli.formats import Format, OutputFormat
 from bootmatrix.errors import InputError
 
 if TYPE_CHECKING:
@@ -20,11 +20,6 @@ _STDIN = "standard input"
 _ANSWERS = {True: "yes", False: "no", None: "?"}
 
 
-class Format(StrEnum):
-    TEXT = "text"
-    JSON = "json"
-
-
 def state(
     file: Annotated[
         str,
@@ -33,7 +28,7 @@ def state(
             "'-' is stdin."
         ),
     ],
-    output_format: Annotated[Format, typer.Option("--format", help="How to print it.")] = Format.TEXT,
+    output_format: OutputFormat = Format.TEXT,
 ) -> None:
     """Decode a Linux or Windows host's mitigation state: what is affected, active and protected."""
     from bootmatrix import textfile

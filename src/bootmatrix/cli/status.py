@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from bootmatrix.cli.playbooks import Format, OutputFormat
+from bootmatrix.cli.formats import Format, OutputFormat
 from bootmatrix.errors import InputError
 from bootmatrix.problems import printable
 

@@ -5,16 +5,8 @@ from typing import Annotated
 import typer
 
 from bootmatrix.cli.check import Experiment
-from bootmatrix.cli.playbooks import (
-    AnsibleOptions,
-    Format,
-    Inventories,
-    Limit,
-    OutputFormat,
-    Target,
-    Verbose,
-    run_playbook,
-)
+from bootmatrix.cli.formats import Format, OutputFormat
+from bootmatrix.cli.playbooks import AnsibleOptions, Inventories, Limit, Target, Verbose, run_playbook
 from bootmatrix.cli.variables import Settings, as_ansible_variables
 
 

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from bootmatrix.cli import completion
-from bootmatrix.cli.playbooks import Format
+from bootmatrix.cli.formats import Format, OutputFormat
 from bootmatrix.errors import InputError
 
 
@@ -23,7 +23,7 @@ def workloads(
             autocompletion=completion.experiments,
         ),
     ] = None,
-    output_format: Annotated[Format, typer.Option("--format", help="How to print it.")] = Format.TEXT,
+    output_format: OutputFormat = Format.TEXT,
 ) -> None:
     """List the workloads, yours too, with their options and metrics."""
     from bootmatrix.experiment_file.loader import find_experiment

@@ -1,13 +1,23 @@
 """The inventory variables that begin with `bootmatrix_`."""
 
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, cast, get_args
 
-from pydantic import BaseModel, BeforeValidator, Field, NonNegativeInt, PositiveInt, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    ValidationError,
+)
 
 from bootmatrix.errors import InputError
 from bootmatrix.hosts.controls import BiosCommands, BiosControl, Command, Ipmi, Power, Redfish, Secret, Strict
 from bootmatrix.hosts.findings import Overridable
+from bootmatrix.problems import in_plain_words
 from bootmatrix.shell import HOST_FOLDER, WINDOWS_FOLDER, System
 from bootmatrix.spelling import suggest
 
@@ -22,6 +32,12 @@ def _as_list(value: object) -> object:
     return value.replace(",", " ").split() if isinstance(value, str) else value
 
 
+def _require_full_path(path: str) -> str:
+    if not re.match(r"/|[A-Za-z]:[\\/]", path):
+        raise ValueError("give a full path, such as /mnt/scratch or D:\\scratch")
+    return path
+
+
 class HostSettings(Strict):
     system: System = "linux"
     size: Literal["full", "quick"] = "full"
@@ -29,7 +45,7 @@ class HostSettings(Strict):
     settle_seconds: NonNegativeInt = 10
     quiet_seconds: NonNegativeInt = 60
     update_seconds: NonNegativeInt = 1500
-    work_directory: Annotated[str, Field(pattern=r"^(/|[A-Za-z]:[\\/])")] = f"{HOST_FOLDER}/work"
+    work_directory: Annotated[str, AfterValidator(_require_full_path)] = f"{HOST_FOLDER}/work"
     tools: str | None = None
     reboot_timeout: PositiveInt = 1200
     panic_seconds: PositiveInt = 30
@@ -86,8 +102,12 @@ def read_settings(host: str, variables: Mapping[str, Any]) -> HostSettings:
 def _explain(kind: str, location: tuple[int | str, ...], message: str) -> str:
     # With no space after its colon, YAML takes `password:secret` for one key.
     name = PREFIX + ".".join(str(part).partition(":")[0] for part in location)
+    if kind == "missing":
+        return f"{name} is missing. Add it."
+    if kind == "model_type":
+        return f"{name}: give a mapping. Its keys can be {', '.join(_model_at(location).model_fields)}."
     if kind != "extra_forbidden":
-        return f"{name}: {message.removeprefix('Value error, ')}."
+        return f"{name}: {in_plain_words(message)}."
     if len(location) == 1:
         return f"{name} is unknown. {suggest(name, (PREFIX + known for known in HostSettings.model_fields))}"
     return f"{name} is unknown. {suggest(str(location[-1]), _model_at(location[:-1]).model_fields)}"

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from bootmatrix.errors import InputError
 from bootmatrix.experiment.model import Size
-from bootmatrix.problems import Problems, quoted
+from bootmatrix.problems import Problems, in_plain_words, quoted
 from bootmatrix.spelling import suggest
 from bootmatrix.workloads.description import KnownError, Metric, Reading, SizeDescription, WorkloadDescription
 from bootmatrix.workloads.option_links import link_options
@@ -149,7 +149,7 @@ def _explain(kind: str, location: tuple[int | str, ...], message: str) -> str:
         return "'sizes' needs both `full` and `quick`. They may be alike."
     if kind in _IN_PLAIN_WORDS:
         return f"{quoted(place) if place else 'the file'} {_IN_PLAIN_WORDS[kind]}."
-    message = message.removeprefix("Value error, ").replace("Input should be", "must be")
+    message = in_plain_words(message)
     return f"{place}: {message}." if place else f"{message}."
 
 

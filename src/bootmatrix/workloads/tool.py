@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from bootmatrix import web
 from bootmatrix.archives.checksums import sha256_of
 from bootmatrix.errors import BootmatrixError
-from bootmatrix.problems import printable
+from bootmatrix.problems import in_plain_words, printable
 from bootmatrix.shell import Shell, System
 from bootmatrix.workloads.installed import Installed
 from bootmatrix.workloads.linux_files import FileToSend
@@ -97,7 +97,7 @@ def _read(model: type[_Arguments], arguments: dict[str, Any]) -> _Arguments:
         return model.model_validate(arguments)
     except ValidationError as error:
         fault = error.errors()[0]
-        cause = ": ".join([*map(str, fault["loc"]), fault["msg"].removeprefix("Value error, ")])
+        cause = ": ".join([*map(str, fault["loc"]), in_plain_words(fault["msg"])])
         raise BootmatrixError(
             printable(f"the arguments of bootmatrix.lab.tool are wrong ({cause}). Correct the role.")
         ) from error
