@@ -79,9 +79,9 @@ def _floor_boot(folder: Path) -> float:
 
 
 def _plain_boots(folder: Path) -> list[float]:
-    variables = {"guest": _GUEST.name, "settling": _SETTLING, "workloads": _workload_commands()}
+    variables = {"settling": _SETTLING, "workloads": _workload_commands()}
     play = Path(__file__).with_name("plain_play.yml")
-    command = [*ANSIBLE_PLAYBOOK, str(play), *_INVENTORY, "-e", json.dumps(variables)]
+    command = [*ANSIBLE_PLAYBOOK, str(play), *_INVENTORY, "--limit", _GUEST.name, "-e", json.dumps(variables)]
     try:
         output = "".join(output_of(command, folder) for _ in range(_BOOTS))
     finally:

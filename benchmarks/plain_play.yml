@@ -1,7 +1,7 @@
 ---
 # One boot as Ansible's own modules would do it, for boot_overhead.py. It is timed from within, without start-up.
 - name: Boot a command line and measure it
-  hosts: "{{ guest }}"
+  hosts: guests
   gather_facts: false
   vars:
     ansible_pipelining: true
