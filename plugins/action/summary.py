@@ -3,7 +3,7 @@
 import json
 
 from bootmatrix.errors import BootmatrixError
-from bootmatrix.problems import printable
+from bootmatrix.quoting import printable
 
 from ..plugin_utils.actions import Result, WholeRunAction
 from ..plugin_utils.variables import plain

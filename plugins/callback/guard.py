@@ -9,7 +9,7 @@ from ansible import context
 from ansible.executor.task_result import CallbackTaskResult
 from ansible.plugins.callback import CallbackBase
 
-from bootmatrix.problems import printable
+from bootmatrix.quoting import printable
 from bootmatrix.sweep.interruption import Underway, send_hosts_home, watch_for_cancellation
 from bootmatrix.sweep.unreached import note_unreached
 

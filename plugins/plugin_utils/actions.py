@@ -16,7 +16,7 @@ from bootmatrix.hosts.host import Host
 from bootmatrix.hosts.settings import HostSettings
 from bootmatrix.lab.departure import NotReadyError
 from bootmatrix.lab.survey import IS_THE_CONTROLLER
-from bootmatrix.problems import printable
+from bootmatrix.quoting import printable
 from bootmatrix.sweep.assignment import Assignment
 
 from .connection import AnsibleShell

@@ -1,15 +1,12 @@
-"""Collecting a file's mistakes, so that the user hears of all at once, and quoting foreign text safely."""
+"""Collecting a file's mistakes, so that the user hears of all at once."""
 
-import re
 from pathlib import Path
 from typing import NoReturn
 
 from bootmatrix.errors import InputError
+from bootmatrix.quoting import printable
 
 MOST_REPORTED = 100
-_LONGEST_QUOTE = 80
-# Emoji and Persian words are spelt with joiners, which `str.isprintable` counts as invisible.
-_JOINER_IN_A_WORD = re.compile(r"(?<=[^\x00-\x7f])([\u200c\u200d])")
 
 _PYDANTICS_PHRASES = {
     "Value error, ": "",
@@ -52,25 +49,6 @@ class Problems:
             for line, message in sorted(self._found, key=lambda problem: problem[0])
         ]
         return InputError(lines[0] if len(lines) == 1 else "\n".join([f"{heading}:", *lines]))
-
-
-def quoted(text: str) -> str:
-    return f"'{text}'" if len(text) <= _LONGEST_QUOTE else f"'{text[:_LONGEST_QUOTE]}...'"
-
-
-def printable(text: str) -> str:
-    """The text with invisible characters spelt out, so that a terminal shows them and obeys none."""
-    pieces = _JOINER_IN_A_WORD.split(text)
-    pieces[::2] = map(_spell_out, pieces[::2])
-    return "".join(pieces)
-
-
-def is_printable(text: str) -> bool:
-    return printable(text) == text
-
-
-def _spell_out(text: str) -> str:
-    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
 
 
 def in_plain_words(message: str) -> str:

@@ -5,7 +5,7 @@ import math
 import re
 from typing import Any
 
-from bootmatrix.problems import printable, quoted
+from bootmatrix.quoting import printable, quoted
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 # What shows that a pattern caught only part of a number, as `4600` or `0000` in `4600,0000`.

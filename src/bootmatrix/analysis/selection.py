@@ -7,7 +7,7 @@ import polars as pl
 
 from bootmatrix.analysis.notices import Notice
 from bootmatrix.errors import InputError
-from bootmatrix.problems import printable
+from bootmatrix.quoting import printable
 from bootmatrix.spelling import suggest
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from bootmatrix.archives.compression import ZstdError
 from bootmatrix.errors import InputError
-from bootmatrix.problems import printable
+from bootmatrix.quoting import printable
 
 
 class DamageError(Exception):

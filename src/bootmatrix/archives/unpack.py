@@ -9,7 +9,7 @@ from bootmatrix.archives.damage import DamageError, reading, refusal
 from bootmatrix.archives.members import File, Folder, Link, Member
 from bootmatrix.archives.streams import CHUNK
 from bootmatrix.errors import BootmatrixError
-from bootmatrix.problems import quoted
+from bootmatrix.quoting import quoted
 
 _START_SIZE = 32
 

@@ -10,7 +10,7 @@ from bootmatrix.cli.formats import Format
 from bootmatrix.cli.result_options import Baseline
 from bootmatrix.cli.streams import print_document, print_text, say, warn
 from bootmatrix.errors import BootmatrixError, InputError
-from bootmatrix.problems import printable
+from bootmatrix.quoting import printable
 
 if TYPE_CHECKING:
     from bootmatrix.analysis.advice.model import Advices

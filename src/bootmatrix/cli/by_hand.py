@@ -14,7 +14,7 @@ def continue_sweep(
     """Tell a waiting sweep that a host's BIOS has been changed by hand."""
     from bootmatrix.bios.by_hand import answer, waiting_chores
     from bootmatrix.errors import InputError
-    from bootmatrix.problems import printable
+    from bootmatrix.quoting import printable
 
     if host:
         answer(host, is_done=not skip)

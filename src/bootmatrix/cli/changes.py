@@ -9,7 +9,7 @@ import typer
 from bootmatrix.cli.formats import Format
 from bootmatrix.cli.streams import print_document, print_text, warn
 from bootmatrix.errors import InputError
-from bootmatrix.problems import printable
+from bootmatrix.quoting import printable
 
 
 def changes(

@@ -11,7 +11,7 @@ from bootmatrix.cli.hurry import hurried, importing_meanwhile
 from bootmatrix.cli.result_options import Baseline, NewestSources
 from bootmatrix.cli.streams import print_document, print_text, warn
 from bootmatrix.errors import BootmatrixError, InputError
-from bootmatrix.problems import printable
+from bootmatrix.quoting import printable
 
 if TYPE_CHECKING:
     from bootmatrix.analysis.model import Analysis

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from bootmatrix.problems import printable
+from bootmatrix.quoting import printable
 
 
 def init(

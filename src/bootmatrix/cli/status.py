@@ -10,7 +10,7 @@ import typer
 
 from bootmatrix.cli.formats import Format, OutputFormat
 from bootmatrix.errors import InputError
-from bootmatrix.problems import printable
+from bootmatrix.quoting import printable
 
 
 def status(

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable
 
-from bootmatrix.problems import printable
+from bootmatrix.quoting import printable
 
 
 def say(message: str) -> None:

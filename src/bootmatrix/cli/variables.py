@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from bootmatrix.errors import InputError
-from bootmatrix.problems import quoted
+from bootmatrix.quoting import quoted
 from bootmatrix.spelling import suggest
 
 Settings = Annotated[

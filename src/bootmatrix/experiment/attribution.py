@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 
 from bootmatrix.experiment.model import Config, Share
-from bootmatrix.problems import Problems, quoted
+from bootmatrix.problems import Problems
+from bootmatrix.quoting import quoted
 
 BASELINE, TOTAL = "default", "off"
 

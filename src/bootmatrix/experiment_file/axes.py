@@ -10,7 +10,8 @@ from bootmatrix.experiment_file.configs import WrittenConfig, contradiction, rea
 from bootmatrix.experiment_file.windows import merge_windows, things_set
 from bootmatrix.kernel.cmdline import parameter_name
 from bootmatrix.kernel.parameters import lint_arguments
-from bootmatrix.problems import Problems, quoted
+from bootmatrix.problems import Problems
+from bootmatrix.quoting import quoted
 from bootmatrix.yamltext import values
 from bootmatrix.yamltext.nodes import Mapping, Node, is_empty
 

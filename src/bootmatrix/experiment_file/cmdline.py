@@ -5,7 +5,8 @@ import unicodedata
 
 from bootmatrix.kernel.cmdline import parameter_name, split_arguments
 from bootmatrix.kernel.parameters import lint_arguments
-from bootmatrix.problems import Problems, quoted
+from bootmatrix.problems import Problems
+from bootmatrix.quoting import quoted
 from bootmatrix.yamltext import values
 from bootmatrix.yamltext.nodes import Node, Text
 

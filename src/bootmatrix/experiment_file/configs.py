@@ -8,7 +8,8 @@ from bootmatrix.experiment_file.cmdline import read_cmdline
 from bootmatrix.experiment_file.firmware import read_bios, read_kernel, read_microcode
 from bootmatrix.experiment_file.names import check_name, read_pattern
 from bootmatrix.experiment_file.windows import read_windows
-from bootmatrix.problems import Problems, quoted
+from bootmatrix.problems import Problems
+from bootmatrix.quoting import quoted
 from bootmatrix.spelling import suggest
 from bootmatrix.state.decode import KNOWN_VULNERABILITIES
 from bootmatrix.windows import switches

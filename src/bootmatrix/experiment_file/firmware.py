@@ -11,7 +11,8 @@ from bootmatrix.experiment.model import Bios, Kernel, Microcode
 from bootmatrix.kernel.supplied import require_kernel_file
 from bootmatrix.microcode.packages import VENDORS, version_fault
 from bootmatrix.microcode.sources import read_source
-from bootmatrix.problems import Problems, is_printable, quoted
+from bootmatrix.problems import Problems
+from bootmatrix.quoting import is_printable, quoted
 from bootmatrix.spelling import suggest
 from bootmatrix.supplied_file import SuppliedFile
 from bootmatrix.yamltext import values

@@ -3,7 +3,8 @@
 import re
 
 from bootmatrix.experiment.model import DEFAULT_MAX_ROUNDS, MOST_ROUNDS, Limits
-from bootmatrix.problems import Problems, quoted
+from bootmatrix.problems import Problems
+from bootmatrix.quoting import quoted
 from bootmatrix.yamltext import values
 from bootmatrix.yamltext.nodes import Node, descend, is_empty
 

@@ -14,7 +14,8 @@ from bootmatrix.experiment_file.limits import read_limits
 from bootmatrix.experiment_file.names import read_experiment_name, read_pattern
 from bootmatrix.experiment_file.variables import fill_in
 from bootmatrix.experiment_file.workloads import read_indices, read_workloads
-from bootmatrix.problems import Problems, printable, quoted
+from bootmatrix.problems import Problems
+from bootmatrix.quoting import printable, quoted
 from bootmatrix.spelling import suggest
 from bootmatrix.workloads.catalog import Catalog
 from bootmatrix.yamltext import values

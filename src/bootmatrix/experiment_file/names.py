@@ -1,6 +1,7 @@
 """Names and inventory patterns in an experiment file."""
 
-from bootmatrix.problems import Problems, is_printable, quoted
+from bootmatrix.problems import Problems
+from bootmatrix.quoting import is_printable, quoted
 from bootmatrix.yamltext import values
 from bootmatrix.yamltext.nodes import Node
 

@@ -4,7 +4,8 @@ from typing import get_args
 
 from bootmatrix.experiment.model import Config, PresetName
 from bootmatrix.kernel.known import setting
-from bootmatrix.problems import Problems, quoted
+from bootmatrix.problems import Problems
+from bootmatrix.quoting import quoted
 from bootmatrix.spelling import suggest
 from bootmatrix.yamltext import values
 from bootmatrix.yamltext.nodes import Node

@@ -5,7 +5,7 @@ from typing import Any
 
 from bootmatrix.experiment.model import Config, Experiment, Kernel, Microcode
 from bootmatrix.experiment_file.windows import windows_as_given
-from bootmatrix.problems import printable
+from bootmatrix.quoting import printable
 
 _WIDEST_NAME_COLUMN = 32
 

@@ -6,7 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from bootmatrix.experiment.model import Variable
-from bootmatrix.problems import Problems, quoted
+from bootmatrix.problems import Problems
+from bootmatrix.quoting import quoted
 from bootmatrix.spelling import suggest
 from bootmatrix.yamltext import values
 from bootmatrix.yamltext.nodes import Entry, Mapping, Node, Sequence, Text, descend, from_plain, is_empty

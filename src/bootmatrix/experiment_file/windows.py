@@ -6,7 +6,8 @@ from typing import Any, get_args
 
 from bootmatrix.experiment_file.windows_registry import read_number, read_registry, registry_as_given
 from bootmatrix.experiment_file.windows_updates import read_updates, updates_as_given
-from bootmatrix.problems import Problems, quoted
+from bootmatrix.problems import Problems
+from bootmatrix.quoting import quoted
 from bootmatrix.spelling import nearest, suggest
 from bootmatrix.windows.settings import (
     POWER_PLANS,

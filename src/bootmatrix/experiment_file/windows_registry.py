@@ -4,16 +4,16 @@ import re
 from collections.abc import Sequence
 from typing import Any, get_args
 
-from bootmatrix.problems import Problems, is_printable, quoted
+from bootmatrix.problems import Problems
+from bootmatrix.quoting import is_printable, quoted
 from bootmatrix.spelling import suggest
 from bootmatrix.windows.places import why_not_free
-from bootmatrix.windows.settings import Kind, RegistryValue, value_identity
+from bootmatrix.windows.settings import REGISTRY_BITS, Kind, RegistryValue, value_identity
 from bootmatrix.yamltext import values
 from bootmatrix.yamltext.nodes import Entry, Mapping, Node, Text, is_empty
 
 ABSENT = "absent"
 _KINDS: dict[str, Kind] = {kind: kind for kind in get_args(Kind)}
-_BITS = {"dword": 32, "qword": 64}
 # As reg.exe, PowerShell and the address bar of regedit spell it.
 _KEY = re.compile(r"(?:Computer\\+)?(?:HKLM:?|HKEY_LOCAL_MACHINE)\\+(.+)", re.IGNORECASE)
 # The others are closed to administrators, or are made anew at each boot.
@@ -106,8 +106,8 @@ def _read_value(key: str, entry: Entry, problems: Problems) -> RegistryValue | N
 
 
 def _read_data(kind: Kind, node: Node, what: str, problems: Problems) -> int | str | list[str] | None:
-    if kind in _BITS:
-        return read_number(node, what, _BITS[kind], problems)
+    if kind in REGISTRY_BITS:
+        return read_number(node, what, REGISTRY_BITS[kind], problems)
     if kind == "multistring":
         lines = [_read_text(item, what, problems) for item in values.as_items(node, what, problems)]
         if "" in lines:

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from bootmatrix.errors import InputError
 from bootmatrix.experiment_file.firmware import read_supplied
-from bootmatrix.problems import Problems, quoted
+from bootmatrix.problems import Problems
+from bootmatrix.quoting import quoted
 from bootmatrix.windows.settings import Update
 from bootmatrix.yamltext import values
 from bootmatrix.yamltext.nodes import NOTHING, Mapping, Node, is_empty

@@ -6,7 +6,8 @@ from typing import Any, get_args
 from bootmatrix.errors import InputError
 from bootmatrix.experiment.model import RESERVED_INDICES, RESERVED_WORKLOAD, Size, WorkloadUse
 from bootmatrix.experiment_file.names import check_name
-from bootmatrix.problems import Problems, quoted
+from bootmatrix.problems import Problems
+from bootmatrix.quoting import quoted
 from bootmatrix.spelling import suggest
 from bootmatrix.workloads.catalog import Catalog, WorkloadRole
 from bootmatrix.workloads.options import NAME_KEY, read_values

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from bootmatrix.hosts.commands import run_command
 from bootmatrix.hosts.settings import HostSettings
-from bootmatrix.problems import printable
+from bootmatrix.quoting import printable
 
 _TIME_LIMIT = 30
 _KEPT_LINES = 200

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bootmatrix.errors import InputError
 from bootmatrix.microcode.updates import Vendor
-from bootmatrix.problems import printable, quoted
+from bootmatrix.quoting import printable, quoted
 
 VENDORS: dict[str, Vendor] = {
     "intel-microcode": "GenuineIntel",

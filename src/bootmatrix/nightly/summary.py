@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from bootmatrix.outputs import phrases
-from bootmatrix.problems import printable
+from bootmatrix.quoting import printable
 
 _MOST_LINES = 8
 _LONGEST_LINE = 400

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from rich.cells import cell_len
 
-from bootmatrix.problems import printable
+from bootmatrix.quoting import printable
 from bootmatrix.status.model import Status, SweepStatus
 
 _HEADER = ("sweep", "started (UTC)", "state", "boots")

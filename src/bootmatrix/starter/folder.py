@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from bootmatrix.errors import InputError
-from bootmatrix.problems import printable
+from bootmatrix.quoting import printable
 
 TEMPLATES = Path(__file__).with_name("templates")
 SETTINGS, PLAYBOOK = "ansible.cfg", "matrix.yml"

@@ -7,7 +7,7 @@ import textwrap
 from bootmatrix.experiment.plan import HostPlan, PlannedBoot
 from bootmatrix.experiment_file.summary import config_as_given
 from bootmatrix.outputs.durations import duration
-from bootmatrix.problems import printable
+from bootmatrix.quoting import printable
 from bootmatrix.sweep.proposal import Proposal
 from bootmatrix.sweep.supplies import what_is_missing
 

@@ -34,6 +34,7 @@ POWER_PLANS = {
 POWER_PLAN_LABEL = "power plan"
 UPDATE_LABEL = "update "
 REGISTRY_LABEL = "registry "
+REGISTRY_BITS = {"dword": 32, "qword": 64}
 
 
 def on_or_off(is_on: bool | None) -> str:

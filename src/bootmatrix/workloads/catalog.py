@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bootmatrix import shipped
 from bootmatrix.errors import InputError
-from bootmatrix.problems import printable, quoted
+from bootmatrix.quoting import printable, quoted
 from bootmatrix.spelling import suggest
 from bootmatrix.workloads.ansible_paths import configured_paths
 from bootmatrix.workloads.role import WorkloadRole, read_role

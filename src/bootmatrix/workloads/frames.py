@@ -4,7 +4,7 @@ import csv
 from collections import defaultdict
 from dataclasses import dataclass
 
-from bootmatrix.problems import printable, quoted
+from bootmatrix.quoting import printable, quoted
 from bootmatrix.tool_output import UnreadableError, to_number
 
 # The column of the frame time, the column that tells a frame that was not shown, and its value then.

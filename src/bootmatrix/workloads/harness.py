@@ -10,7 +10,7 @@ from typing import Any
 
 from bootmatrix.errors import BootmatrixError
 from bootmatrix.experiment.model import Size
-from bootmatrix.problems import printable, quoted
+from bootmatrix.quoting import printable, quoted
 from bootmatrix.shell import HOST_FOLDER, Shell, System
 from bootmatrix.workloads import windows_harness
 from bootmatrix.workloads.description import WorkloadDescription

@@ -4,7 +4,7 @@ import re
 import time
 from dataclasses import dataclass
 
-from bootmatrix.problems import printable, quoted
+from bootmatrix.quoting import printable, quoted
 from bootmatrix.results.records import WorkloadRecord
 from bootmatrix.shell import Shell
 from bootmatrix.tool_output import UnreadableError, by_json_path, by_pattern

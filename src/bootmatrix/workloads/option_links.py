@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from bootmatrix.problems import Problems, quoted
+from bootmatrix.problems import Problems
+from bootmatrix.quoting import quoted
 from bootmatrix.spelling import suggest
 from bootmatrix.workloads.description import Metric, WorkloadDescription
 from bootmatrix.workloads.options import Option

@@ -9,7 +9,7 @@ from typing import Any
 
 from bootmatrix.errors import BootmatrixError
 from bootmatrix.hosts.claims import ClaimError
-from bootmatrix.problems import printable, quoted
+from bootmatrix.quoting import printable, quoted
 from bootmatrix.shell import HOST_FOLDER, ConnectionLostError, Reply, Shell
 from bootmatrix.workloads import debs
 from bootmatrix.workloads.host_scripts import host_script, last_words

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from bootmatrix.cache import cache_folder
 from bootmatrix.errors import BootmatrixError
-from bootmatrix.problems import printable
+from bootmatrix.quoting import printable
 from bootmatrix.shell import Shell, System
 from bootmatrix.workloads.host_scripts import last_words
 from bootmatrix.workloads.installed import Installed

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bootmatrix.errors import InputError
-from bootmatrix.problems import printable, quoted
+from bootmatrix.quoting import printable, quoted
 from bootmatrix.tool_output import UnreadableError
 
 _REPORT = re.compile(

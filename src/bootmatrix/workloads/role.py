@@ -11,7 +11,8 @@ from pydantic import BaseModel, ValidationError
 
 from bootmatrix.errors import InputError
 from bootmatrix.experiment.model import Size
-from bootmatrix.problems import Problems, in_plain_words, quoted
+from bootmatrix.problems import Problems, in_plain_words
+from bootmatrix.quoting import quoted
 from bootmatrix.spelling import suggest
 from bootmatrix.workloads.description import KnownError, Metric, Reading, SizeDescription, WorkloadDescription
 from bootmatrix.workloads.option_links import link_options

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bootmatrix.errors import InputError
-from bootmatrix.problems import Problems, quoted
+from bootmatrix.problems import Problems
+from bootmatrix.quoting import quoted
 from bootmatrix.yamltext import values
 from bootmatrix.yamltext.nodes import Mapping, Node, Sequence, Text, descend, is_empty
 from bootmatrix.yamltext.parse import read_tree

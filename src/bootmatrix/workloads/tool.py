@@ -13,7 +13,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from bootmatrix import web
 from bootmatrix.archives.checksums import sha256_of
 from bootmatrix.errors import BootmatrixError
-from bootmatrix.problems import in_plain_words, printable
+from bootmatrix.problems import in_plain_words
+from bootmatrix.quoting import printable
 from bootmatrix.shell import Shell, System
 from bootmatrix.workloads.installed import Installed
 from bootmatrix.workloads.linux_files import FileToSend

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from bootmatrix.cache import cache_folder
 from bootmatrix.errors import BootmatrixError
-from bootmatrix.problems import printable
+from bootmatrix.quoting import printable
 from bootmatrix.workloads.host_scripts import last_words
 
 

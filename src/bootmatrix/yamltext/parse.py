@@ -10,7 +10,8 @@ from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.reader import ReaderError
 
-from bootmatrix.problems import Problems, quoted
+from bootmatrix.problems import Problems
+from bootmatrix.quoting import quoted
 from bootmatrix.textfile import read_text
 from bootmatrix.yamltext.nodes import NOTHING, Entry, Mapping, Node, Sequence, Text, is_empty
 from bootmatrix.yamltext.syntax import explain

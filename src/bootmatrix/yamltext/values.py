@@ -4,7 +4,8 @@ import math
 import re
 from collections.abc import Collection
 
-from bootmatrix.problems import Problems, quoted
+from bootmatrix.problems import Problems
+from bootmatrix.quoting import quoted
 from bootmatrix.spelling import suggest
 from bootmatrix.yamltext.nodes import Entry, Mapping, Node, Sequence, Text, is_empty
 

@@ -10,7 +10,7 @@ from support.cli import bootmatrix, commands, parse
 
 from bootmatrix.cli.app import app
 
-LIGHT = {"cli", "errors", "handover", "problems", "shipped", "spelling"}
+LIGHT = {"cli", "errors", "handover", "problems", "quoting", "shipped", "spelling"}
 
 
 @pytest.mark.parametrize("path", dict(commands(typer.main.get_command(app))), ids=" ".join)

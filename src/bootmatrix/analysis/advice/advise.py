@@ -17,7 +17,7 @@ from bootmatrix.analysis.selection import require_known
 from bootmatrix.errors import InputError
 from bootmatrix.kernel.cmdline import split_arguments, split_at_init
 from bootmatrix.kernel.parameters import is_mitigation_argument
-from bootmatrix.problems import printable, quoted
+from bootmatrix.quoting import printable, quoted
 from bootmatrix.results.dataset import Dataset, Sweep
 from bootmatrix.spelling import nearest, suggest
 from bootmatrix.state.decode import KNOWN_VULNERABILITIES

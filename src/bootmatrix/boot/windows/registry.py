@@ -9,12 +9,10 @@ from pydantic import ValidationError
 from bootmatrix.errors import BootmatrixError
 from bootmatrix.hosts.host import SCRIPT_SECONDS, Host
 from bootmatrix.remote.scripts import Sections, powershell
-from bootmatrix.windows.settings import RegistryValue, value_identity
+from bootmatrix.windows.settings import REGISTRY_BITS, RegistryValue, value_identity
 
 Values = dict[str, RegistryValue]
 """By `place_of`."""
-
-_BITS = {"dword": 32, "qword": 64}
 
 
 def place_of(value: RegistryValue) -> str:
@@ -55,8 +53,8 @@ def set_value(host: Host, value: RegistryValue) -> None:
 
 def _value(found: dict[str, Any]) -> RegistryValue:
     # .NET gives these signed.
-    if found["kind"] in _BITS and found["data"] is not None:
-        found["data"] %= 1 << _BITS[found["kind"]]
+    if found["kind"] in REGISTRY_BITS and found["data"] is not None:
+        found["data"] %= 1 << REGISTRY_BITS[found["kind"]]
     try:
         return RegistryValue.model_validate(found)
     except ValidationError:

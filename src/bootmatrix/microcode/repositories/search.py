@@ -10,7 +10,7 @@ from bootmatrix.archives.unpack import package_members
 from bootmatrix.errors import BootmatrixError, InputError
 from bootmatrix.microcode.repositories.interface import Download, Repository
 from bootmatrix.microcode.repositories.places import Places
-from bootmatrix.problems import printable
+from bootmatrix.quoting import printable
 
 _MOST_VERSIONS = 20
 _MOST_FAILURES = 3

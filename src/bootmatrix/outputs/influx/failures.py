@@ -10,7 +10,7 @@ from urllib3 import exceptions
 
 from bootmatrix.errors import BootmatrixError
 from bootmatrix.outputs.influx.settings import Settings
-from bootmatrix.problems import printable
+from bootmatrix.quoting import printable
 
 _LONGEST_ANSWER = 400
 _ABOUT_THE_NAME = re.compile(r"\b(db|database or rp) name\b")

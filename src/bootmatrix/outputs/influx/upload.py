@@ -12,7 +12,7 @@ from bootmatrix.outputs.influx.connection import Connection, connect
 from bootmatrix.outputs.influx.failures import WriteError
 from bootmatrix.outputs.influx.settings import Settings
 from bootmatrix.outputs.phrases import count
-from bootmatrix.problems import printable
+from bootmatrix.quoting import printable
 
 BATCH_LINES = 5000
 BATCH_CHARACTERS = 2_000_000

@@ -9,7 +9,7 @@ from bootmatrix.state.differences import UNCHANGED, attribute_label
 from bootmatrix.state.observed import ObservedState, WindowsState
 from bootmatrix.state.windows.differences import conditions
 from bootmatrix.windows.places import MASK, OVERRIDE
-from bootmatrix.windows.settings import REGISTRY_LABEL, UPDATE_LABEL, value_identity
+from bootmatrix.windows.settings import REGISTRY_LABEL, UPDATE_LABEL, on_or_off, value_identity
 
 _UNKNOWN = "not reported"
 
@@ -81,7 +81,7 @@ def _readings(
     return {
         **{name: state.vulnerabilities.get(name, "") for name in files},
         **{f"CPU flag {flag}": "present" if flag in state.flags else "absent" for flag in flags},
-        "SMT": _switch(state.smt_active),
+        "SMT": on_or_off(state.smt_active),
         "Online CPUs": state.online_cpus,
         "CPU": state.cpu.name,
         "Kernel": state.kernel,
@@ -104,7 +104,7 @@ def _counters(boots: Sequence[BootRecord]) -> dict[str, str]:
 
 
 def _of_linux(state: ObservedState) -> dict[str, str]:
-    return {"Governor": state.governor, "Turbo": _switch(state.turbo)}
+    return {"Governor": state.governor, "Turbo": on_or_off(state.turbo)}
 
 
 def _of_windows(windows: WindowsState, updates: Sequence[str], paths: Sequence[str]) -> dict[str, str]:
@@ -122,10 +122,6 @@ def _of_windows(windows: WindowsState, updates: Sequence[str], paths: Sequence[s
         },
     }
     return {name[0].upper() + name[1:]: reading for name, reading in readings.items()}
-
-
-def _switch(is_on: bool | None) -> str:
-    return "" if is_on is None else "on" if is_on else "off"
 
 
 def _cell(rounds_by_reading: dict[str, list[int]], baseline: dict[str, list[int]] | None) -> Cell:

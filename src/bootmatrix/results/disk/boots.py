@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from bootmatrix.errors import InputError
-from bootmatrix.problems import printable
+from bootmatrix.quoting import printable
 from bootmatrix.results.disk.conditions import PlacedRun, refuse_unlike_boots
 from bootmatrix.results.disk.crystal import read_crystal
 from bootmatrix.results.disk.diskspd import read_diskspd

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bootmatrix.errors import InputError
-from bootmatrix.problems import printable
+from bootmatrix.quoting import printable
 from bootmatrix.results.disk.model import DiskRun
 
 # A mean over two of any of these would describe nothing that exists.

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from bootmatrix.problems import quoted
+from bootmatrix.quoting import quoted
 from bootmatrix.tool_output import UnreadableError
 
 KIB = 1024

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from bootmatrix.errors import InputError
-from bootmatrix.problems import printable
+from bootmatrix.quoting import printable
 from bootmatrix.state.decode import KNOWN_VULNERABILITIES, decode_vulnerability, plain
 from bootmatrix.state.pasted.entries import Entry, read_entries
 from bootmatrix.state.windows.pasted import read_facts

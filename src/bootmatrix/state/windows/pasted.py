@@ -12,7 +12,7 @@ from typing import Any
 
 from bootmatrix.errors import InputError
 from bootmatrix.paste import unquoted, visible
-from bootmatrix.problems import printable, quoted
+from bootmatrix.quoting import printable, quoted
 from bootmatrix.state.windows import labels
 from bootmatrix.state.windows.facts import SpeculationFacts, Verdict
 
