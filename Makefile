@@ -35,7 +35,7 @@ test: setup
 	$(BIN)/molecule test --scenario-name default
 	$(BIN)/molecule test --scenario-name recovery
 	$(BIN)/molecule test --scenario-name monitoring
-	$(BIN)/pytest -q tests/guests/test_installed.py tests/guests/test_slices.py
+	$(BIN)/pytest -q tests/guests/test_installed.py
 
 test-all: test
 	sh scripts/system_packages.sh go wine
@@ -43,7 +43,7 @@ test-all: test
 	$(BIN)/molecule test --scenario-name firmware
 	$(BIN)/molecule test --scenario-name workloads
 	$(BIN)/molecule test --scenario-name windows
-	$(BIN)/pytest -q tests/guests/test_systemd_boot.py tests/guests/test_studies.py tests/guests/test_attribution.py tests/slow
+	$(BIN)/pytest -q tests/guests/test_slices.py tests/guests/test_systemd_boot.py tests/guests/test_studies.py tests/guests/test_attribution.py tests/slow
 
 bench: setup
 	sh scripts/system_packages.sh fleet go
