@@ -76,7 +76,7 @@ IMAGE = {"version": "1.80", "file": "a.rom", "sha256": "0" * 64}
     [
         ({"images": [IMAGE | {"version": 1.8}]}, 'images.0.version: give it in quotes, such as "1.80"'),
         ({"images": [IMAGE | {"sha256": "abc"}]}, "64 hexadecimal digits"),
-        ({"images": [{"version": "1.80", "file": "a.rom"}]}, "images.0.sha256: Field required"),
+        ({"images": [{"version": "1.80", "file": "a.rom"}]}, "images.0.sha256 is missing"),
         ({"images": [IMAGE | {"url": "http://images.example/a.rom"}]}, "exactly one of file and url"),
         ({"images": [IMAGE | {"sha265": ""}]}, "Did you mean 'sha256'?"),
         ({"allow_flsah": True}, "Did you mean 'allow_flash'?"),
