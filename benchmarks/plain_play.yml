@@ -7,6 +7,12 @@
     ansible_pipelining: true
     ansible_python_interpreter: /usr/bin/python3
   tasks:
+    - name: Refuse to reboot the controller itself
+      ansible.builtin.command: cat /proc/sys/kernel/random/boot_id
+      register: boot_id
+      changed_when: false
+      failed_when: boot_id.stdout in ['', lookup('ansible.builtin.pipe', 'cat /proc/sys/kernel/random/boot_id')]
+
     - name: Start the clock
       ansible.builtin.set_fact:
         started: "{{ now().timestamp() }}"
