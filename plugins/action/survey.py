@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from bootmatrix.lab.departure import NotReadyError
-from bootmatrix.lab.microcode_offer import offer_data, offer_text
+from bootmatrix.lab.microcode_offer import offer_data
 from bootmatrix.lab.survey import survey
 from bootmatrix.microcode.sources import read_source
+from bootmatrix.outputs.microcode_text import offer_text
 from bootmatrix.outputs.survey_text import survey_data, survey_text
 
 from ..plugin_utils.actions import Errand, Result

@@ -2,7 +2,7 @@
 
 from pydantic import ValidationError
 
-from bootmatrix.bios import guard
+from bootmatrix.bios import flash_marks
 from bootmatrix.bios.attributes import read_attributes
 from bootmatrix.bios.note import NOTE_FILE, BiosNote, Flash
 from bootmatrix.bios.values import is_value
@@ -34,7 +34,7 @@ class Board:
                 "Set the BIOS back by the sweep's host.json, and delete the file"
             ) from error
         # The controller learns how to follow a flash when the host may be past being told.
-        marked = guard.marked_flash(host.name)
+        marked = flash_marks.marked_flash(host.name)
         if marked and self.note.flash and marked.started == self.note.flash.started:
             self.note.flash = marked
 
@@ -58,11 +58,11 @@ class Board:
     def set_flash(self, flash: Flash | None) -> None:
         """In such an order that no mark outlasts the note that would lead to its removal."""
         if flash is None:
-            guard.unmark(self.host.name)
+            flash_marks.unmark(self.host.name)
         self.note.flash = flash
         self.save()
         if flash:
-            guard.mark(self.host.name, flash)
+            flash_marks.mark(self.host.name, flash)
 
     def go_home(self) -> bool:
         rebooted = go_home(self._patient_host, self._loader)
@@ -79,7 +79,8 @@ class Board:
 
     @property
     def _patient_host(self) -> Host:
-        return guard.allowing_for_a_flash(self.host) if guard.marked_flash(self.host.name) else self.host
+        is_marked = flash_marks.marked_flash(self.host.name)
+        return flash_marks.allowing_for_a_flash(self.host) if is_marked else self.host
 
     def _write(self, text: str) -> None:
         persevere(self.host, self.host.script("note_write", name=NOTE_FILE, text=text), "write down the BIOS")

@@ -4,7 +4,7 @@ import contextlib
 import shutil
 import time
 
-from bootmatrix.bios import guard
+from bootmatrix.bios import flash_marks
 from bootmatrix.bios.attributes import stage_attributes, unknown_attributes
 from bootmatrix.bios.board import Board
 from bootmatrix.bios.by_hand import wait_for_person
@@ -80,7 +80,7 @@ def _flash(board: Board, version: str) -> None:
     except FlashFailedError:
         _end(board, flash, has_failed=True)
         raise
-    guard.mark(host.name, flash)
+    flash_marks.mark(host.name, flash)
     _see_through(board, flash)
     if not is_version(version, board.version):
         raise FlashError(
@@ -108,7 +108,7 @@ def _follow(board: Board, flash: Flash) -> None:
     for _ in range(_MOST_REBOOTS):
         if not flash.is_over:
             follow_flash(host, flash)
-            guard.mark(host.name, flash)
+            flash_marks.mark(host.name, flash)
         if host.settings.bios_bmc:
             # Some BMCs switch the host off to flash it, and then restart themselves.
             with contextlib.suppress(BootmatrixError):

@@ -1,6 +1,6 @@
 """Giving a host back the BIOS that it had."""
 
-from bootmatrix.bios import guard
+from bootmatrix.bios import flash_marks
 from bootmatrix.bios.attributes import stage_attributes
 from bootmatrix.bios.board import Board
 from bootmatrix.bios.change import finish_begun, reach
@@ -40,7 +40,7 @@ def revive(host: Host, original: Bios) -> bool:
     settings = host.settings
     if settings.power is None or settings.sets_bios_by_hand or not original.attributes:
         return False
-    if guard.marked_flash(host.name):
+    if flash_marks.marked_flash(host.name):
         return False
     host.say("setting its BIOS attributes back from outside, and resetting it")
     stage_attributes(host, original.attributes)

@@ -1,13 +1,12 @@
 """bootmatrix push"""
 
 import os
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from bootmatrix.quoting import printable
+from bootmatrix.cli.streams import warn
 
 
 def push(
@@ -28,8 +27,4 @@ def push(
     """
     from bootmatrix.outputs.influx.push import push_sources
 
-    print(push_sources(sources, os.environ, _warn))
-
-
-def _warn(warning: str) -> None:
-    print(f"warning: {printable(warning)}", file=sys.stderr)
+    print(push_sources(sources, os.environ, lambda warning: warn([warning])))

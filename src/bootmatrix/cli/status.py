@@ -2,13 +2,13 @@
 
 import json
 import os
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from bootmatrix.cli.formats import Format, OutputFormat
+from bootmatrix.cli.streams import print_text, say
 from bootmatrix.errors import InputError
 from bootmatrix.quoting import printable
 
@@ -39,8 +39,7 @@ def status(
     if output_format is Format.JSON:
         print(json.dumps(found.model_dump(), indent=2, default=lambda time: time.isoformat()))
     elif found.sweeps:
-        sys.stdout.buffer.write(f"{status_text(found)}\n".encode(sys.stdout.encoding, errors="replace"))
-        sys.stdout.buffer.flush()
+        print_text(status_text(found))
     if not found.sweeps:
         advice = "Start one with `bootmatrix run EXPERIMENT`, or give the folder that holds them."
-        print(printable(f"No sweeps in {folder}. {advice}"), file=sys.stderr)
+        say(f"No sweeps in {folder}. {advice}")

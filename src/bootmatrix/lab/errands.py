@@ -2,7 +2,7 @@
 
 import uuid
 
-from bootmatrix.bios.guard import allowing_for_a_flash
+from bootmatrix.bios.flash_marks import allowing_for_a_flash
 from bootmatrix.boot.home import leave
 from bootmatrix.boot.ladder import find_again
 from bootmatrix.boot.one_shot import GIVEN_UP

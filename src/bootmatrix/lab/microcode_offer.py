@@ -3,7 +3,6 @@
 from typing import Any
 
 from bootmatrix.errors import BootmatrixError
-from bootmatrix.experiment.model import VENDOR_NAMES
 from bootmatrix.hosts.host import SCRIPT_SECONDS, Host
 from bootmatrix.lab.microcode_floor import Floors, floor_key, logged_floor, read_platform
 from bootmatrix.microcode.choice import cpu_id, in_hex, updates_for
@@ -35,17 +34,3 @@ def offer_data(host: Host, state: ObservedState, source: Source) -> dict[str, An
         "revisions": [f"{revision:#x}" for revision in offered],
         "verdict": verdict,
     }
-
-
-def offer_text(data: dict[str, Any]) -> str:
-    revisions = " or ".join(data["revisions"])
-    vendor = VENDOR_NAMES.get(data["vendor"], data["vendor"])
-    gets = {
-        "other_vendor": f"gets nothing, since its CPU is {vendor}'s",
-        "nothing": "gets nothing, since no update is for its CPU",
-        "needs_newer_bios": "gets nothing, since its update needs a newer BIOS",
-        "below_floor": f"cannot go down to {revisions}",
-        "loadable": f"would get {revisions}",
-    }[data["verdict"]]
-    floor = f"its BIOS loads {data['floor']}" if data["floor"] else "its BIOS's revision is not known yet"
-    return f"{gets} (CPU {data['cpu']}, now {' and '.join(data['running']) or 'unknown'}; {floor})"

@@ -1,8 +1,9 @@
-"""What a source of microcode holds, as a table and as data."""
+"""What a source of microcode holds, as a table and as data, and what a host would get from it."""
 
 import shutil
 from typing import Any
 
+from bootmatrix.experiment.model import VENDOR_NAMES
 from bootmatrix.microcode.sources import Source
 from bootmatrix.microcode.updates import Target, Update, family_model_stepping
 from bootmatrix.outputs.screen import Column, Row, Screen
@@ -72,3 +73,17 @@ def _entry(update: Update, target: Target) -> dict[str, str | None]:
 
 def _counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def offer_text(data: dict[str, Any]) -> str:
+    revisions = " or ".join(data["revisions"])
+    vendor = VENDOR_NAMES.get(data["vendor"], data["vendor"])
+    gets = {
+        "other_vendor": f"gets nothing, since its CPU is {vendor}'s",
+        "nothing": "gets nothing, since no update is for its CPU",
+        "needs_newer_bios": "gets nothing, since its update needs a newer BIOS",
+        "below_floor": f"cannot go down to {revisions}",
+        "loadable": f"would get {revisions}",
+    }[data["verdict"]]
+    floor = f"its BIOS loads {data['floor']}" if data["floor"] else "its BIOS's revision is not known yet"
+    return f"{gets} (CPU {data['cpu']}, now {' and '.join(data['running']) or 'unknown'}; {floor})"

@@ -3,7 +3,7 @@
 import contextlib
 
 from bootmatrix.bios.errors import BiosError
-from bootmatrix.bios.guard import allowing_for_a_flash
+from bootmatrix.bios.flash_marks import allowing_for_a_flash
 from bootmatrix.bios.restore import revive
 from bootmatrix.bios.values import is_version
 from bootmatrix.boot.home import leave

@@ -7,7 +7,7 @@ from support.tree_boot import SIGNATURE
 from support.tree_project import wait_for
 
 from bootmatrix.analysis.compare import compare
-from bootmatrix.bios import guard
+from bootmatrix.bios import flash_marks
 from bootmatrix.boot.ladder import HostLostError
 from bootmatrix.errors import BootmatrixError
 from bootmatrix.experiment.model import Bios, Config
@@ -170,7 +170,7 @@ def test_after_a_failed_flash_the_host_is_not_rebooted(lab, tree):
     assert lab.outcomes() == [("default", "ok"), ("default", "ok"), ("vcorrupt", "failed")]
     assert "the flash of BIOS corrupt failed: exit status 3: bad signature" in lab.journal()[-1].cause
     assert (len(tree["boots"]), tree.is_home, tree.is_claimed) == (3, True, False)
-    assert guard.marked_flash("one") is None
+    assert flash_marks.marked_flash("one") is None
 
 
 def test_after_a_failed_flash_only_restore_reboots_for_the_attributes(lab, tree):
@@ -193,7 +193,7 @@ def test_a_host_that_is_silent_after_a_flash_is_never_reset(lab, tree, control):
     control["flash_timeout"] = 60
     # The clock stands still until the command has ended.
     lab.clock.on_sleep = lambda: (
-        guard.marked_flash("one") and wait_for(lambda: list(lab.folder.glob("flashes/*/status")))
+        flash_marks.marked_flash("one") and wait_for(lambda: list(lab.folder.glob("flashes/*/status")))
     )
     sweep(lab, version("Fatal"))
     assert "It is not reset, because its BIOS may be being flashed" in lab.results.read_host("one").problem

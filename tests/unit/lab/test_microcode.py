@@ -4,9 +4,10 @@ from support.tree_boot import SIGNATURE
 
 from bootmatrix.analysis.compare import compare
 from bootmatrix.errors import InputError
-from bootmatrix.lab.microcode_offer import offer_data, offer_text
+from bootmatrix.lab.microcode_offer import offer_data
 from bootmatrix.lab.survey import survey
 from bootmatrix.microcode.sources import read_source
+from bootmatrix.outputs.microcode_text import offer_text
 from bootmatrix.results.gaps import sweep_gaps
 from bootmatrix.results.sources import load_sources
 
