@@ -5,6 +5,7 @@ import os
 import pty
 import re
 import socket
+from pathlib import Path
 
 import psutil
 import pytest
@@ -107,6 +108,15 @@ def test_a_script_that_cannot_be_read_costs_only_its_own_samples(project):
     project.run("run", "trial.yml", status=1)
     garbled, spin = project.journal("one")[0].workloads.values()
     assert (garbled.outcome, "run.sh" in garbled.cause, spin.outcome) == ("failed", True, "ok")
+
+
+def test_a_failed_workload_leads_to_what_it_printed(project):
+    project.add("one")
+    (project.role("mute") / "files/run.sh").write_text("echo no figure today\n")
+    project.experiment(configs=ONE_CONFIG, workloads=["mute", "spin"])
+    messages = project.run("run", "trial.yml", status=1).stderr
+    ((name, file),) = re.findall(r"^What (\w+) printed when it failed: (.*)$", messages, re.M)
+    assert (name, "no figure today" in Path(file).read_text()) == ("mute", True)
 
 
 def test_the_cause_of_a_failed_loop_is_that_of_its_item(project):
