@@ -39,6 +39,7 @@ test: setup
 
 test-all: test
 	sh scripts/system_packages.sh go wine
+	$(MAKE) demo
 	BOOTMATRIX_FAULTS=slow $(BIN)/molecule test --scenario-name recovery
 	$(BIN)/molecule test --scenario-name firmware
 	$(BIN)/molecule test --scenario-name workloads

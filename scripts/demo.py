@@ -17,20 +17,22 @@ CHECKOUT = Path(__file__).resolve().parents[1]
 PLAYBOOK = [str(Path(sys.executable).with_name("ansible-playbook")), "matrix.yml", "-i", "inventory/virtual"]
 
 
-def demo() -> int:
+def demo(folder: Path, playbook_command: list[str]) -> int:
     sweep_id = f"{datetime.now(UTC):%Y%m%d-%H%M%S}"
     with tempfile.TemporaryDirectory() as data, local_influxdb(Path(data)) as server:
         print(f"InfluxDB is at {server.url} until the demo ends.", flush=True)
-        command = [*PLAYBOOK, "-e", f"sweep_id={sweep_id}"]
-        with subprocess.Popen(command, cwd=CHECKOUT, env=os.environ | server.environment) as playbook:
+        command = [*playbook_command, "-e", f"sweep_id={sweep_id}"]
+        with subprocess.Popen(command, cwd=folder, env=os.environ | server.environment) as playbook:
             # Ctrl-C reaches the playbook too, which then needs time to stop the guests.
             signal.signal(signal.SIGINT, signal.SIG_IGN)
         if playbook.returncode:
             return playbook.returncode
         pushed = sum(row["count"] for row in server.query('SELECT count("value") FROM "sample"'))
-    stored = count_samples(SweepFolder(CHECKOUT / "results" / "demo" / sweep_id))
-    print(f"Read back from InfluxDB: {pushed} samples, of {stored} on disk.")
-    return int(pushed != stored)
+    stored = count_samples(SweepFolder(folder / "results" / "demo" / sweep_id))
+    if pushed != stored:
+        raise BootmatrixError(f"InfluxDB holds {pushed} samples, and the disk {stored}. Please report this.")
+    print(f"Read back from InfluxDB: all {stored} samples.")
+    return 0
 
 
 def count_samples(sweep: SweepFolder) -> int:
@@ -39,12 +41,12 @@ def count_samples(sweep: SweepFolder) -> int:
         for host in sweep.read_manifest().plan.hosts
         for boot in sweep.read_journal(host).boots
         for workload in boot.workloads.values()
-        for values in workload.samples.values()
+        for values in (workload.samples | workload.costs).values()
     )
 
 
 if __name__ == "__main__":
     try:
-        sys.exit(demo())
+        sys.exit(demo(CHECKOUT, PLAYBOOK))
     except BootmatrixError as error:
         sys.exit(f"error: {error}")
