@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from pathlib import Path
 
 from bootmatrix.experiment.plan import HostPlan
 from bootmatrix.results.folder import SweepFolder
@@ -18,19 +17,6 @@ def sweep_gaps(sweep: SweepFolder, only: Collection[str] = ()) -> list[str]:
         for host, plan in each.manifest.plan.hosts.items()
         for gap in host_gaps(plan, sweep.read_host(host), sweep.read_journal(host).boots)
     ]
-
-
-def failed_outputs(sweep: SweepFolder, only: Collection[str] = ()) -> dict[str, Path]:
-    """By workload, the raw output of one boot in which it failed."""
-    return {
-        name: sweep.path / workload.output
-        for each in sweep.read_slices()
-        if not only or each.manifest.slice in only
-        for host in each.manifest.plan.hosts
-        for boot in sweep.read_journal(host).boots
-        for name, workload in boot.workloads.items()
-        if workload.outcome == "failed" and workload.output
-    }
 
 
 def host_gaps(plan: HostPlan, record: HostRecord, boots: Sequence[BootRecord]) -> list[str]:

@@ -10,9 +10,10 @@ from bootmatrix.outputs.report.page import write_report
 from bootmatrix.outputs.terminal import render
 from bootmatrix.record_files import draft_of
 from bootmatrix.results.folder import SweepFolder
-from bootmatrix.results.gaps import failed_outputs, sweep_gaps
+from bootmatrix.results.gaps import sweep_gaps
 from bootmatrix.results.running import all_running
 from bootmatrix.results.sweep_reader import read_sweep
+from bootmatrix.sweep.leads import leads
 
 
 @dataclass
@@ -47,8 +48,7 @@ def _conclude(
     """Each part is tried whatever became of the others."""
     verdict = Verdict(messages=[f"Results: {folder.path}"], problems=sweep_gaps(folder, slices))
     if verdict.problems:
-        outputs = failed_outputs(folder, slices)
-        verdict.messages += [f"What {name} printed when it failed: {file}" for name, file in outputs.items()]
+        verdict.messages += leads(folder, slices)
     try:
         dataset = read_sweep(folder)
         analysis = compare(dataset)

@@ -1,0 +1,29 @@
+from pathlib import Path
+
+from bootmatrix.sweep.leads import leads
+
+PANIC = "{bad: {cmdline: fault=panic}}"
+
+
+def test_a_failed_boot_leads_to_its_console(lab):
+    lab.add()
+    lab.experiment(PANIC)
+    lab.sweep()
+    [lead] = leads(lab.results)
+    assert "Kernel panic" in Path(lead.partition(": ")[2]).read_text()
+
+
+def test_without_a_console_it_says_how_to_get_one(lab):
+    lab.add(console_command=None)
+    lab.experiment(PANIC)
+    lab.sweep()
+    [lead] = leads(lab.results)
+    assert "set bootmatrix_console_command" in lead
+
+
+def test_a_rejected_boot_needs_no_lead(lab):
+    lab.add()
+    lab.experiment("{default: {}, ignored: {cmdline: nosmt}}")
+    lab.sweep()
+    assert sorted(boot.outcome for boot in lab.journal()) == ["ok", "rejected"]
+    assert leads(lab.results) == []
