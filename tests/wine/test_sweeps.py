@@ -105,9 +105,13 @@ def test_the_deadline_task_undoes_it_when_no_controller_returns(tmp_path):
         changes["updates"]["absent"] = {"KB4091666": str(make_msu(tmp_path / "own.msu", "KB4091666"))}
         kill_in_the_second_boot(lab, changes)
         restarts = lab.host.restarts
-        # In place of waiting out the time limit of the last step.
-        (lab.host.drive_c / "ProgramData/bootmatrix/deadline").write_text("1 from the test")
-        wait_for(lambda: lab.host.restarts > restarts, "the deadline task")
+
+        def has_restarted():
+            # In place of waiting out the last step's time limit, which a script still under way may renew.
+            (lab.host.drive_c / "ProgramData/bootmatrix/deadline").write_text("1 from the test")
+            return lab.host.restarts > restarts
+
+        wait_for(has_restarted, "the deadline task")
         assert lab.lasting() == before
         assert "has its own settings" in lab.command("restore", "--limit", "win").stdout
 
