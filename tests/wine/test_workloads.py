@@ -69,9 +69,8 @@ class Lab:
     def _install(self, role):
         for task in YAML(typ="safe").load(role / "tasks/install.yml"):
             if program := task.get("bootmatrix.lab.program"):
-                install_program(
-                    self.shell, role / "files" / program.get("windows", program["source"]), "windows"
-                )
+                source = program.get("windows") or program["source"]
+                install_program(self.shell, role / "files" / source, "windows")
             elif "file" in (tool := task.get("bootmatrix.lab.tool", {})):
                 install_file(self.shell, read_arguments(tool), str(self.tools), role.name, "windows")
             elif tool:
@@ -298,7 +297,7 @@ def test_a_command_is_timed_without_the_start_of_powershell(lab):
     )
     found = samples(measured)
     assert found["value"] == [7]
-    assert 0 <= found["time"][0] - float(measured.output.rpartition("took ")[2]) < 0.4
+    assert 0 <= found["time"][0] - float(measured.output.rpartition("took ")[2].split()[0]) < 0.4
 
 
 @pytest.mark.parametrize(
