@@ -17,6 +17,7 @@ from bootmatrix.hosts.settings import HostSettings
 from bootmatrix.lab.departure import NotReadyError
 from bootmatrix.lab.survey import IS_THE_CONTROLLER
 from bootmatrix.quoting import printable
+from bootmatrix.shell import ConnectionLostError
 from bootmatrix.sweep.assignment import Assignment
 
 from .connection import AnsibleShell
@@ -106,7 +107,13 @@ class Errand(HostAction):
 
     def failure(self, error: BootmatrixError) -> Result:
         check = error.findings[0].check if isinstance(error, NotReadyError) and error.findings else None
-        return {"outcome": {"ok": False, "text": str(error), "check": check}}
+        text = str(error)
+        if isinstance(error, ConnectionLostError):
+            text = (
+                f"lost the connection: {text.rstrip('.')}. Once the host answers, run "
+                f"`bootmatrix restore --limit {self.host_name}`, and try again"
+            )
+        return {"outcome": {"ok": False, "text": text, "check": check}}
 
 
 class SweepStep(HostAction):

@@ -37,6 +37,18 @@ def test_a_host_is_held_and_released(project):
     assert (tree.is_home, tree.is_claimed, tree.lasting_files(), other["scripts"]) == (True, False, before, 0)
 
 
+def test_a_lost_connection_says_what_to_do_and_that_works(project):
+    tree = project.add("one")
+    tree.when("# bootmatrix claim_take", "drop")
+    hold = ["hold", "one", "--config", "off", "--experiment", "trial.yml"]
+    assert project.run(*hold, status=1).stdout == (
+        "one: lost the connection: Connection reset by peer. "
+        "Once the host answers, run `bootmatrix restore --limit one`, and try again\n"
+    )
+    project.run("restore", "--limit", "one")
+    assert "verified" in project.run(*hold).stdout
+
+
 def test_restore_needs_nothing_from_the_sweep_that_died(project):
     tree = project.add("one", "suse")
     before = tree.lasting_files()
