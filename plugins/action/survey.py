@@ -4,10 +4,11 @@ from pathlib import Path
 
 from bootmatrix.lab.departure import NotReadyError
 from bootmatrix.lab.microcode_offer import offer_data
-from bootmatrix.lab.survey import survey
+from bootmatrix.lab.survey import out_of_reach, survey
 from bootmatrix.microcode.sources import read_source
 from bootmatrix.outputs.microcode_text import offer_text
 from bootmatrix.outputs.survey_text import survey_data, survey_text
+from bootmatrix.shell import ConnectionLostError
 
 from ..plugin_utils.actions import Errand, Result
 
@@ -20,7 +21,10 @@ class ActionModule(Errand):
         if source := self.argument("microcode", ""):
             if found.state is None:
                 raise NotReadyError(found.findings)
-            offer = offer_data(self.host, found.state, read_source(Path(source)))
+            try:
+                offer = offer_data(self.host, found.state, read_source(Path(source)))
+            except ConnectionLostError as error:
+                raise NotReadyError([out_of_reach(self.host, error)]) from error
             return {"outcome": {"ok": True, "text": offer_text(offer), "data": offer}}
         data = survey_data(self.host, found)
         return {"outcome": {"ok": data["ready"], "text": survey_text(data), "data": data}}

@@ -15,9 +15,9 @@ from bootmatrix.errors import BootmatrixError, InputError
 from bootmatrix.hosts.host import Host
 from bootmatrix.hosts.settings import HostSettings
 from bootmatrix.lab.departure import NotReadyError
-from bootmatrix.lab.survey import IS_THE_CONTROLLER
+from bootmatrix.lab.survey import IS_THE_CONTROLLER, out_of_reach
 from bootmatrix.quoting import printable
-from bootmatrix.shell import ConnectionLostError
+from bootmatrix.shell import ConnectionLostError, NoPrivilegeError
 from bootmatrix.sweep.assignment import Assignment
 
 from .connection import AnsibleShell
@@ -108,11 +108,11 @@ class Errand(HostAction):
     def failure(self, error: BootmatrixError) -> Result:
         check = error.findings[0].check if isinstance(error, NotReadyError) and error.findings else None
         text = str(error)
-        if isinstance(error, ConnectionLostError):
-            text = (
-                f"lost the connection: {text.rstrip('.')}. Once the host answers, run "
-                f"`bootmatrix restore --limit {self.host_name}`, and try again"
-            )
+        restore = f"run `bootmatrix restore --limit {self.host_name}`, and try again"
+        if isinstance(error, NoPrivilegeError):
+            text = f"{out_of_reach(self.host, error)} Then {restore}"
+        elif isinstance(error, ConnectionLostError):
+            text = f"lost the connection: {text.rstrip('.')}. Once the host answers, {restore}"
         return {"outcome": {"ok": False, "text": text, "check": check}}
 
 

@@ -49,6 +49,22 @@ def test_a_lost_connection_says_what_to_do_and_that_works(project):
     assert "verified" in project.run(*hold).stdout
 
 
+def test_sudo_that_is_lost_on_the_way_is_not_called_a_lost_connection(project):
+    tree = project.add("one")
+    tree.when("# bootmatrix claim_take", "pause")
+    process = project.start("hold", "one", "--config", "off", "--experiment", "trial.yml")
+    wait_for(lambda: tree.is_paused or process.poll() is not None)
+    tree.set(answers=["sudo: a password is required"])
+    tree.unpause()
+    finished = project.finish(process)
+    assert (finished.status, finished.stdout) == (
+        1,
+        "one: cannot become root: sudo: a password is required. Connect as root, or as a user with sudo "
+        "(give its password with --ask-become-pass). "
+        "Then run `bootmatrix restore --limit one`, and try again\n",
+    )
+
+
 def test_restore_needs_nothing_from_the_sweep_that_died(project):
     tree = project.add("one", "suse")
     before = tree.lasting_files()

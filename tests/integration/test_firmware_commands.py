@@ -70,3 +70,11 @@ def test_microcode_lists_a_source_and_what_each_host_would_get(project):
         == ["0xf4"]
     )
     assert (listed["hosts"]["one"]["verdict"], tree["boots"]) == ("loadable", [])
+
+
+def test_a_host_that_is_lost_while_it_is_only_read_needs_no_restore(project):
+    project.add("one").when("# bootmatrix floors_read", "drop")
+    (project.folder / "ucode").write_bytes(intel_update(SIGNATURE, 0xF4))
+    finished = project.run("microcode", "ucode", "-i", "../hosts.yml")
+    assert "cannot reach it: Connection reset by peer. Try: ansible one -m raw -a true" in finished.stdout
+    assert "restore" not in finished.stdout + finished.stderr

@@ -60,12 +60,10 @@ def glance(host: Host) -> Survey:
         if read_whereabouts(facts).boot_id == controller_boot_id():
             return Survey([IS_THE_CONTROLLER])
     except ConnectionLostError as error:
-        return _out_of_reach(host, error)
+        return Survey([out_of_reach(host, error)])
     if facts["user"] != "0":
-        return _out_of_reach(
-            host,
-            NoPrivilegeError(f"scripts do not run as {'an administrator' if host.is_windows else 'root'}"),
-        )
+        user = "an administrator" if host.is_windows else "root"
+        return Survey([out_of_reach(host, NoPrivilegeError(f"scripts do not run as {user}"))])
     return Survey([])
 
 
@@ -77,7 +75,7 @@ def survey(host: Host) -> Survey:
         text = host.script("claim_read") + host.script("survey") + probe
         facts = run_script(host.shell, text, SCRIPT_SECONDS, "survey the host")
     except ConnectionLostError as error:
-        return _out_of_reach(host, error)
+        return Survey([out_of_reach(host, error)])
     found = _of_windows(facts) if host.is_windows else _of_linux(facts)
     return replace(
         found,
@@ -109,10 +107,8 @@ def _of_linux(facts: Sections) -> Survey:
     )
 
 
-def _out_of_reach(host: Host, error: ConnectionLostError) -> Survey:
+def out_of_reach(host: Host, error: ConnectionLostError) -> Finding:
     if isinstance(error, NoPrivilegeError):
-        return Survey(
-            [Finding(check="privilege", problem=str(error), remedy=_GIVE_PRIVILEGE[host.settings.system])]
-        )
+        return Finding(check="privilege", problem=str(error), remedy=_GIVE_PRIVILEGE[host.settings.system])
     remedy = f"Try: ansible {host.name} -m {'win_ping' if host.is_windows else 'raw -a true'}"
-    return Survey([Finding(check="connection", problem=f"cannot reach it: {error}", remedy=remedy)])
+    return Finding(check="connection", problem=f"cannot reach it: {error}", remedy=remedy)
