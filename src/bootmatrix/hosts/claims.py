@@ -82,23 +82,23 @@ def read_holder(sections: Sections) -> Holder | None:
 
 def take_claim(host: Host, claim: Claim, may_replace: Callable[[Holder], bool]) -> None:
     """A claim that has lapsed is always replaced."""
-    holder = None
-    for attempt in attempts(host.settings.claim_wait_seconds):
+    seconds = host.settings.claim_wait_seconds
+    holder, lost = None, None
+    for attempt in attempts(seconds):
         try:
             holder = _take_or_find_holder(host, claim, may_replace)
-        except ConnectionLostError:
+        except ConnectionLostError as error:
             # The sweep that is waited for keeps rebooting the host.
-            if not host.settings.claim_wait_seconds:
-                raise
-            if holder is None:
-                continue
+            lost = error
+            continue
         if holder is None:
             return
-        if attempt == 0 and host.settings.claim_wait_seconds:
-            host.say(f"{holder}. Waiting up to {host.settings.claim_wait_seconds} s.")
-    if holder is None:
-        raise ConnectionLostError("the host stopped answering before it could be claimed")
-    raise ClaimError(f"{holder}. {remedy_for(holder, host.name)}")
+        if attempt == 0 and seconds:
+            host.say(f"{holder}. Waiting up to {seconds} s.")
+    if holder:
+        raise ClaimError(f"{holder}. {remedy_for(holder, host.name)}")
+    assert lost
+    raise lost
 
 
 def attempts(seconds: float) -> Iterator[int]:

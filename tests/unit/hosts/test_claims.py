@@ -6,6 +6,7 @@ from support.tree_lab import ended_owner
 
 from bootmatrix.hosts.claims import Claim, ClaimError, take_claim, under_claim
 from bootmatrix.remote.scripts import script
+from bootmatrix.shell import ConnectionLostError
 
 
 def claim(lab, subject, owner=None, host="one"):
@@ -60,6 +61,13 @@ def test_waiting_ends_on_time_and_seldom_disturbs_the_holders_measurements(lab):
         claim(lab, "second")
     assert lab.clock.now == 3600
     assert tree["scripts"] < 25
+
+
+def test_a_wait_that_never_reached_the_host_says_why(lab):
+    lab.add(claim_wait_seconds=3600).set(down="Permission denied (publickey)")
+    with pytest.raises(ConnectionLostError, match=r"^Permission denied \(publickey\)$"):
+        claim(lab, "first")
+    assert lab.clock.now == 3600
 
 
 def test_another_controllers_claim_lapses_unless_it_is_renewed(lab):
