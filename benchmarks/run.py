@@ -10,11 +10,12 @@ from bootmatrix.spelling import suggest
 
 BENCHMARKS = (
     "boot_overhead",
-    "fleet_scale",
     "plan_estimate",
     "compare_speed",
     "push_speed",
     "dashboard_speed",
+    # Last, so that the other figures are saved if it fails.
+    "fleet_scale",
 )
 RESULTS = Path(__file__).with_name("out") / "results.json"
 
@@ -35,8 +36,8 @@ def run(names: list[str]) -> int:
                 "" if limit is None else f"  {'OVER' if key in missed else 'within'} its limit of {limit:g}"
             )
             print(f"  {key:34} {value:10.3f}{note}", flush=True)
-    RESULTS.parent.mkdir(exist_ok=True)
-    RESULTS.write_text(json.dumps(figures, indent=2) + "\n", encoding="utf-8")
+        RESULTS.parent.mkdir(exist_ok=True)
+        RESULTS.write_text(json.dumps(figures, indent=2) + "\n", encoding="utf-8")
     return int(bool(missed))
 
 
