@@ -27,6 +27,8 @@ class Manifest(BaseModel):
     """The release that ran the sweep."""
     sweep: str
     started: AwareDatetime
+    follows: list[str] = []
+    """The ids of the sweeps that were newest when this one began. They are older, whatever the clock said."""
     slice: str = ""
     """A random name, if the sweep was given its id: other controllers may then add slices of their own."""
     experiment: dict[str, Any]
@@ -37,6 +39,8 @@ class Manifest(BaseModel):
     indices: dict[str, list[str]] = {}
     metrics: dict[str, dict[str, MetricRecord]]
     """By workload, then by metric."""
+    digests: dict[str, dict[str, str]] = {}
+    """By workload, the digest of each file that decides what it runs."""
     plan: Plan
 
 
@@ -51,6 +55,8 @@ class WorkloadRecord(BaseModel):
     """As many as the role chose, where it follows the CPU count or an option."""
     throttled: bool | None = None
     """Whether heat slowed a CPU. None where the CPU does not count that."""
+    timers: list[str] = []
+    """The systemd timers that fired while it ran."""
     tool_version: str = ""
     seconds: float = 0
     output: str = ""
@@ -119,6 +125,8 @@ class HostRecord(BaseModel):
     host: str
     home: ObservedState | None = None
     """The host on its default entry, before the sweep."""
+    machine: dict[str, str] = {}
+    """What identifies the hardware, by part: board, CPU, memory and disks. An unknown part is absent."""
     bios: Bios | None = None
     """The version, and the attributes that configs name, before the sweep changed any."""
     windows: WindowsNote | None = None

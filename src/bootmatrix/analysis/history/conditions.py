@@ -22,17 +22,20 @@ class Conditions:
         self._boots: dict[tuple[str, str], list[BootRecord]] = defaultdict(list)
         self._options: dict[tuple[str, str], str] = {}
         self._tools: dict[str, dict[str, str]] = {}
+        self._machines: dict[str, dict[str, str]] = {}
         for sweep in dataset.sweeps:
             for boot in sweep.boots:
                 if boot.outcome == "ok":
                     self._boots[boot.host, boot.config].append(boot)
             for host, plan in sweep.manifest.plan.hosts.items():
                 self._tools[host] = sweep.hosts[host].tool_versions
+                self._machines[host] = sweep.hosts[host].machine
                 for workload in plan.workloads:
                     self._options[host, workload.name] = json.dumps(workload.options, sort_keys=True)
 
     def setup(self, host: str, config: str, workload: str) -> Setup:
         setup = {"the hardware": "guest" if host in self.guests else "metal"}
+        setup |= {f"the machine's {part}": what for part, what in self._machines.get(host, {}).items()}
         if boots := self._boots.get((host, config)):
             state, request = self._state(host, config, -1), boots[-1].requested
             cpu = state.cpu
