@@ -55,6 +55,8 @@ class Sweep:
     renamed: dict[tuple[str, str], str] = field(default_factory=dict)
     slices: dict[str, Slice] = field(default_factory=dict)
     """By host. They can lie in other folders than `folder`."""
+    unreadable: list[str] = field(default_factory=list)
+    """A note on each sweep that should have been read in place of this one, or with it, and could not be."""
 
     def boots_due(self, host: str) -> int:
         dropped = self.hosts[host].dropped if host in self.hosts else []

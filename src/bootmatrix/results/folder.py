@@ -1,8 +1,12 @@
 """A sweep's folder: where each record lives, and how it is written and read."""
 
+import contextlib
 import json
 import os
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from zlib import crc32
 
@@ -11,10 +15,16 @@ from pydantic import ValidationError
 from bootmatrix.errors import InputError
 from bootmatrix.record_files import file_name, sync_folder, write_record
 from bootmatrix.results import MANIFEST
+from bootmatrix.results.order import Start, in_order
 from bootmatrix.results.records import FORMAT_VERSION, BootRecord, HostRecord, Manifest
 from bootmatrix.results.slices import Slice, merged
 
 _LONGEST_NAME = 200
+# A manifest dates its sweep before it gives the experiment and the plan, which can take megabytes.
+_HEAD_BYTES = 1024
+_WHOLE_HEAD = re.compile(rb'"started".*"experiment"', re.DOTALL)
+_STARTED = re.compile(rb'"started":\s*"([^"]+)"')
+_FOLLOWS = re.compile(rb'"follows":\s*(\[(?:\s*"(?:[^"\\]|\\.)*",?)*\s*\])')
 
 
 @dataclass(frozen=True)
@@ -81,6 +91,36 @@ class SweepFolder:
         """Enough to name and date the sweep."""
         return _read_manifest(self.path / MANIFEST)
 
+    def read_start(self) -> Start:
+        """Parses no record whole, so that a year of sweeps is quick to list and a damaged one has a place."""
+        path = self.path.absolute()
+        for file in self._dated_files():
+            with contextlib.suppress(OSError, ValueError, OverflowError), file.open("rb") as opened:
+                text = opened.read(_HEAD_BYTES)
+                text += b"" if _WHOLE_HEAD.search(text) else opened.read()
+                if started := _STARTED.search(text):
+                    follows = _FOLLOWS.search(text)
+                    time = datetime.fromisoformat(started[1].decode()).astimezone(UTC)
+                    return Start(path, time, json.loads(follows[1]) if follows else [])
+        return Start(path, datetime.fromtimestamp(path.stat().st_mtime, UTC))
+
+    def _dated_files(self) -> Iterator[Path]:
+        yield self.path / MANIFEST
+        yield from sorted(self.path.glob("slices/[!.]*.json"))
+        yield from sorted(self.path.glob("hosts/*/journal.jsonl"))
+
+    @property
+    def has_boots(self) -> bool:
+        return any(file.stat().st_size for file in self.path.glob("hosts/*/journal.jsonl") if file.exists())
+
+    def why_empty(self) -> str:
+        """The note for a sweep that is passed over since it has no boots."""
+        records = map(self.read_host, self.read_manifest().plan.hosts)
+        causes = [f"{each.host}: {' '.join(each.problem.split())}" for each in records if each.problem]
+        more = f" `bootmatrix status` has the causes for {len(causes) - 1} more." * (len(causes) > 1)
+        cause = f"{causes[0].rstrip('.')}.{more}" if causes else "It is still running, or was stopped."
+        return f"the newer sweep {self.path.absolute().name} has no boots, and was passed over. {cause}"
+
     def read_slices(self) -> list[Slice]:
         files = sorted(self.path.glob("slices/[!.]*.json"))
         # A slice that starts puts its own file there first.
@@ -102,10 +142,12 @@ class SweepFolder:
 
     def read_host(self, host: str) -> HostRecord:
         file = self.host_folder(host) / "host.json"
-        if not file.exists():
-            return HostRecord(host=host)
         try:
             return HostRecord.model_validate_json(file.read_bytes())
+        except FileNotFoundError:
+            return HostRecord(host=host)
+        except OSError as error:
+            raise _unreadable(file, error) from error
         except ValidationError as error:
             raise InputError(f"{file}: damaged. Restore it from a copy, or delete it.") from error
 
@@ -130,7 +172,12 @@ class SweepFolder:
     def read_journal(self, host: str) -> Journal:
         file = self.journal_file(host)
         journal = Journal([], [])
-        lines = file.read_bytes().split(b"\n") if file.exists() else []
+        try:
+            lines = file.read_bytes().split(b"\n")
+        except FileNotFoundError:
+            return journal
+        except OSError as error:
+            raise _unreadable(file, error) from error
         for number, line in enumerate(lines, start=1):
             if not line.strip():
                 continue
@@ -138,15 +185,40 @@ class SweepFolder:
                 journal.boots.append(BootRecord.model_validate_json(line))
             except ValidationError:
                 journal.damaged_lines.append(number)
+        if stranger := next((boot.host for boot in journal.boots if boot.host != host), None):
+            raise InputError(f"{file}: has boots of {stranger}, not of {host}. Restore it from a copy.")
         return journal
 
 
 def find_sweeps(folder: Path) -> list[SweepFolder]:
-    """The sweeps in a sweep's, an experiment's or the whole results folder, oldest first."""
-    for pattern in (MANIFEST, f"*/{MANIFEST}", f"*/*/{MANIFEST}"):
-        if sweeps := [SweepFolder(file.parent) for file in folder.glob(pattern)]:
-            return sorted(sweeps, key=lambda sweep: sweep.read_first_manifest().started)
-    return []
+    """The sweeps in a sweep's, an experiment's or the whole results folder, oldest first, damaged or not."""
+    return in_order(unordered_sweeps(folder), SweepFolder.read_start)
+
+
+def unordered_sweeps(folder: Path, depth: int = 2) -> list[SweepFolder]:
+    sweep = SweepFolder(folder)
+    has_lost_manifest = os.path.lexists(folder / "hosts") and os.path.lexists(sweep.experiment_file)
+    if os.path.lexists(folder / MANIFEST) or has_lost_manifest:
+        return [sweep]
+    inner = folder.glob("*/") if depth else ()
+    return [each for path in inner for each in unordered_sweeps(path, depth - 1)]
+
+
+def require_match(folder: SweepFolder, manifest: Manifest, boots: Iterable[BootRecord]) -> None:
+    """Raises InputError for a boot that the manifest does not describe."""
+    for boot in boots:
+        unknown = [f"the config {boot.config}"] * (boot.config not in manifest.configs) + [
+            f"{workload} {metric}"
+            for workload, record in boot.workloads.items()
+            if boot.outcome == record.outcome == "ok"
+            for metric in record.samples
+            if metric not in manifest.metrics.get(workload, {})
+        ]
+        if unknown:
+            raise InputError(
+                f"{folder.journal_file(boot.host)}: has a boot with {unknown[0]}, which the manifest "
+                "does not describe. Check that both files are from the same sweep."
+            )
 
 
 def _read_manifest(file: Path) -> Manifest:
@@ -157,11 +229,24 @@ def _read_manifest(file: Path) -> Manifest:
                 f"{file}: results format {stored['format']} is newer than this release reads "
                 f"({FORMAT_VERSION}). Upgrade bootmatrix."
             )
-        return Manifest.model_validate(stored)
+        manifest = Manifest.model_validate(stored)
     except OSError as error:
-        raise InputError(f"{file}: cannot be read ({error.strerror}). Check the path.") from error
-    except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{file}: damaged, or not a sweep's manifest. Restore it from a copy.") from error
+        raise _unreadable(file, error) from error
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        raise _damaged(file) from error
+    configs = manifest.experiment.get("configs")
+    has_configs = isinstance(configs, dict) and all(isinstance(each, dict) for each in configs.values())
+    if not has_configs or manifest.baseline not in manifest.configs:
+        raise _damaged(file)
+    return manifest
+
+
+def _damaged(file: Path) -> InputError:
+    return InputError(f"{file}: damaged, or not a sweep's manifest. Restore it from a copy.")
+
+
+def _unreadable(file: Path, error: OSError) -> InputError:
+    return InputError(f"{file}: cannot be read ({error.strerror}). Check it and its permissions.")
 
 
 def _short_file_name(name: str) -> str:

@@ -1,8 +1,9 @@
 """Finding the folders that hold slices of one sweep, within a source and across sources."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from bootmatrix.errors import InputError
 from bootmatrix.results.folder import SweepFolder
 from bootmatrix.results.slices import Slice
 
@@ -14,13 +15,23 @@ class Stored:
     folders: list[SweepFolder]
     key: tuple[str, str] | None
     """Its experiment and id, if it can have slices elsewhere."""
+    error: InputError | None = None
+    """Why its manifest cannot be read."""
+
+    @property
+    def has_boots(self) -> bool:
+        return any(folder.has_boots for folder in self.folders)
 
 
 def sweeps_among(folders: Sequence[SweepFolder]) -> list[Stored]:
     """In the order of their first folders."""
     found: dict[object, Stored] = {}
     for folder in folders:
-        manifest = folder.read_first_manifest()
+        try:
+            manifest = folder.read_first_manifest()
+        except InputError as error:
+            found[folder] = Stored([folder], None, error)
+            continue
         key = (manifest.name, manifest.sweep) if manifest.slice else None
         found.setdefault(key or folder, Stored([], key)).folders.append(folder)
     return list(found.values())
@@ -35,7 +46,7 @@ def gathered(sources: Sequence[Sequence[Stored]]) -> list[list[Stored]]:
             if sweep.key in first:
                 first[sweep.key].folders.extend(sweep.folders)
                 continue
-            source.append(Stored(list(sweep.folders), sweep.key))
+            source.append(replace(sweep, folders=list(sweep.folders)))
             if sweep.key:
                 first[sweep.key] = source[-1]
     return kept

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import time
 from collections import defaultdict
 from collections.abc import Sequence
 from urllib.parse import unquote
@@ -31,10 +32,11 @@ def _times_of_records(sweep: Listed) -> dict[str, float]:
 
 
 def _last_word(host: str, records: Sequence[tuple[Listed, float]]) -> AwayHost | None:
-    accounted_for = float("-inf")
+    accounted_for: float | None = None
     for sweep, written in records:
         # An older sweep counts only if it wrote later, as it does when it is resumed.
-        if written <= accounted_for:
+        # A time that has not come yet is from before the clock was set back.
+        if accounted_for is not None and not accounted_for < written <= time.time():
             continue
         folder = str(sweep.folder.path)
         try:

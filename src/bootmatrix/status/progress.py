@@ -8,10 +8,10 @@ from datetime import UTC
 from pathlib import Path
 
 from bootmatrix.errors import InputError
-from bootmatrix.experiment.plan import HostPlan
 from bootmatrix.experiment_file.nearby import nearby_experiments
-from bootmatrix.results.folder import SweepFolder
+from bootmatrix.results.folder import SweepFolder, require_match
 from bootmatrix.results.gaps import host_gaps
+from bootmatrix.results.records import Manifest
 from bootmatrix.results.running import read_running
 from bootmatrix.status.listing import Listed
 from bootmatrix.status.model import HostProgress, State, SweepStatus
@@ -36,13 +36,13 @@ def sweep_status(sweep: Listed) -> SweepStatus:
         experiment=place.parent.name,
         sweep=place.name,
         folder=str(folder.path),
-        started=sweep.started,
+        started=sweep.start.time,
         state="unreadable",
         owner=", ".join(dict.fromkeys(str(run.note.owner) for run in sweep.runs)),
     )
     try:
         manifest = folder.read_manifest()
-        hosts = {name: _read_host(sweep, name, plan) for name, plan in manifest.plan.hosts.items()}
+        hosts = {name: _read_host(sweep, name, manifest) for name in manifest.plan.hosts}
     except InputError as error:
         return status.model_copy(update={"problems": [str(error)]})
     except OSError as error:
@@ -62,8 +62,10 @@ def sweep_status(sweep: Listed) -> SweepStatus:
     return status
 
 
-def _read_host(sweep: Listed, name: str, plan: HostPlan) -> _Host:
+def _read_host(sweep: Listed, name: str, manifest: Manifest) -> _Host:
     record, journal = sweep.folder.read_host(name), sweep.folder.read_journal(name)
+    require_match(sweep.folder, manifest, journal.boots)
+    plan = manifest.plan.hosts[name]
     boots = {boot.number: boot for boot in journal.boots}
     due = set(range(1, len(plan.boots) + 1)) - set(record.dropped)
     missing = due - boots.keys()
