@@ -56,6 +56,8 @@ class Assignment(BaseModel):
     boot: BootRecord | None = None
     boot_is_over: bool = False
     """The host was lost in a workload, so those after it are not run."""
+    state_change: str = ""
+    """How the machine now differs from what this boot proved. While it does, no workload is run."""
     unsafe: str = ""
     is_lost: bool = False
     claim_lost: str = ""

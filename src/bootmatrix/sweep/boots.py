@@ -26,6 +26,7 @@ def begin_boot(assignment: Assignment, host: Host, number: int) -> list[str]:
     # The claim's id keeps a resumed boot's token apart from that of the try before it.
     token = f"{assignment.claim.subject}.{number}.{assignment.claim.id[:6]}"
     assignment.boot_is_over = False
+    assignment.state_change = ""
     assignment.boot = boot = BootRecord(
         host=host.name,
         number=number,
