@@ -47,8 +47,11 @@ def advise(
     from bootmatrix.analysis.advice.advise import advise as find_advice
     from bootmatrix.outputs import advice
     from bootmatrix.outputs.screen import width_and_colour
+    from bootmatrix.results.protection import refuse_overwriting
     from bootmatrix.results.sources import load_sources
 
+    if write_experiment:
+        refuse_overwriting(write_experiment, [source], "--write-experiment")
     dataset = load_sources([source])
     advices = find_advice(dataset, required, baseline, workload or ())
     warn(advices.warnings)

@@ -55,10 +55,9 @@ def export(
 
 
 def _save(chunks: Iterable[bytes], output: Path, sources: list[Path]) -> None:
-    from bootmatrix.results.sources import files_read
+    from bootmatrix.results.protection import refuse_overwriting
 
-    if output.is_file() and any(output.samefile(file) for source in sources for file in files_read(source)):
-        raise InputError(f"{output}: is one of the sources, and would be lost. Choose another --output.")
+    refuse_overwriting(output, sources, "--output")
     try:
         file = output.open("wb")
     except OSError as error:

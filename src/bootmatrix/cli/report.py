@@ -49,13 +49,14 @@ def report(
 
 
 def _check_output(output: Path, sources: list[Path]) -> None:
+    from bootmatrix.results.protection import refuse_overwriting
+
     if output.is_dir():
         raise InputError(f"{output}: is a folder. Give --output a file, such as {output / 'report.html'}.")
-    if not output.is_file():
-        return
-    is_page = output.suffix.lower() in (".html", ".htm")
-    for source in (source for source in sources if source.exists()):
-        if output.samefile(source) or (output.resolve().is_relative_to(source.resolve()) and not is_page):
-            raise InputError(
-                f"{output}: holds results, which the report would replace. Give --output another name."
-            )
+    refuse_overwriting(output, sources, "--output")
+    # Other tools keep logs of their own beside the results that we read.
+    is_other_file = output.is_file() and output.suffix.lower() not in (".html", ".htm")
+    if is_other_file and any(output.resolve().is_relative_to(source.resolve()) for source in sources):
+        raise InputError(
+            f"{output}: holds results, which the report would replace. Give --output another name."
+        )
