@@ -10,4 +10,4 @@ class ActionModule(Errand):
         found = survey(self.host)
         if found.state is None:
             return {"outcome": {"ok": False, "text": str(found.findings[0])}}
-        return {"state": found.state.model_dump_json()}
+        return {"state": found.state.without_secrets().model_dump_json()}

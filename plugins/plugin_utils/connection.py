@@ -18,6 +18,7 @@ from bootmatrix.shell import ConnectionLostError, NoPrivilegeError, Reply
 COPY_SECONDS = 3600
 _DISCONNECT_SECONDS = 30
 _ABOUT_BECOME = re.compile(r"\b(sudo|su|doas)\b|privilege escalation", re.IGNORECASE)
+_SCRIPT_NAME = re.compile(r"^# bootmatrix (\w+)$", re.MULTILINE)
 _SSH_CHATTER = re.compile(r"^(debug\d|Shared connection to|Connection to \S+ closed\.|@@@)")
 
 
@@ -36,7 +37,7 @@ class AnsibleShell:
             f"echo {mark}; export LC_ALL=C TERM=dumb; (:\n{script}\n) </dev/null 2>&1; "
             f"printf '\\n{mark} %s\\n' $?"
         )
-        with self._bounded(time_limit):
+        with self._bounded(time_limit), self._unlogged(script):
             result = self._action._low_level_execute_command(
                 f"/bin/sh -c {shlex.quote(framed)}", encoding_errors="replace"
             )
@@ -62,6 +63,19 @@ class AnsibleShell:
     def disconnect(self) -> None:
         with contextlib.suppress(AnsibleError, _TimeIsUp), _alarm(_DISCONNECT_SECONDS):
             self._action._connection.reset()
+
+    @contextlib.contextmanager
+    def _unlogged(self, script: str) -> Iterator[None]:
+        """At -vvv Ansible shows each command, and before 2.22 its reply. Both can hold a host's secrets."""
+        display = self._action._display
+        names = ", ".join(_SCRIPT_NAME.findall(script)) or "a script"
+        display.vvv(f"bootmatrix runs {names}", host=self._action._play_context.remote_addr)
+        levels = display.verbosity, display.log_verbosity
+        display.verbosity = display.log_verbosity = 0
+        try:
+            yield
+        finally:
+            display.verbosity, display.log_verbosity = levels
 
     @contextlib.contextmanager
     def _bounded(self, seconds: float) -> Iterator[None]:

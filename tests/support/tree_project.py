@@ -47,6 +47,7 @@ class Project:
             "ANSIBLE_CONNECTION_PLUGINS": str(TESTS / "support/plugins/connection"),
             "ANSIBLE_INVENTORY": str(base / "hosts.yml"),
             "BOOTMATRIX_CACHE": str(base / "cache"),
+            "BOOTMATRIX_KEY_FILE": str(base / "digest.key"),
             "PYTHONPATH": os.pathsep.join(filter(None, [str(TESTS), os.environ.get("PYTHONPATH")])),
             "no_proxy": "127.0.0.1",
         }

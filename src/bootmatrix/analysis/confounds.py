@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from bootmatrix.analysis.model import Host
 from bootmatrix.analysis.notices import Notice, listed, listed_rounds
 from bootmatrix.kernel.cmdline import split_arguments
+from bootmatrix.kernel.hidden_values import have_other_keys
 from bootmatrix.results.dataset import Dataset
 
 if TYPE_CHECKING:
@@ -69,11 +70,21 @@ class Confounds:
         if not any(side.states or side.tools for side in self._sides.values()):
             return
         for host in hosts:
+            yield from self._of_keys(host)
             for config in host.configs:
                 yield from self._within(host.name, config)
                 for other in host.configs:
                     if other != config and (all_pairs or other == baseline):
                         yield from self._between(host.name, config, other)
+
+    def _of_keys(self, host: Host) -> Iterator[Notice]:
+        lines = (state.cmdline for name in host.configs for _, state in self._sides[host.name, name].states)
+        if have_other_keys(*lines):
+            text = (
+                "a change in a hidden value of its command line would not show, since the boots were "
+                "recorded with more than one key. Give all controllers the same BOOTMATRIX_KEY_FILE"
+            )
+            yield Notice(host.name, text)
 
     def _within(self, host: str, config: str) -> Iterator[Notice]:
         from bootmatrix.state.differences import unasked_differences

@@ -12,6 +12,7 @@ from bootmatrix.errors import BootmatrixError
 from bootmatrix.experiment.plan import Clocks
 from bootmatrix.hosts.console import read_console
 from bootmatrix.hosts.host import SCRIPT_SECONDS, Host
+from bootmatrix.kernel.secrets import secrets_of
 from bootmatrix.remote.scripts import Sections, run_script, script
 from bootmatrix.shell import ConnectionLostError
 from bootmatrix.state.observed import ObservedState
@@ -39,7 +40,8 @@ def boot_once(
 ) -> Arrival:
     token = token_of(cmdline) or ""
     arming = script("whereabouts") + loader.arm_script(cmdline, files)
-    old_boot_id = read_whereabouts(persevere(host, arming, "add the one-shot entry")).boot_id
+    with secrets_of(cmdline).blanking_errors():
+        old_boot_id = read_whereabouts(persevere(host, arming, "add the one-shot entry")).boot_id
     try:
         arrival = _arrive(host, loader, cmdline, reboot(host, old_boot_id), clocks or Clocks())
     except HostLostError as error:

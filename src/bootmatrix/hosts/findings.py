@@ -5,7 +5,7 @@ from typing import Literal, get_args
 from pydantic import BaseModel
 
 Overridable = Literal[
-    "grubenv", "one_shot", "menu", "pending_boot", "boot_space", "encryption", "logged_in", "install"
+    "grubenv", "one_shot", "menu", "pending_boot", "boot_space", "encryption", "logged_in", "install", "key"
 ]
 Check = Overridable | Literal["connection", "privilege", "controller", "claim", "loader", "entry", "config"]
 

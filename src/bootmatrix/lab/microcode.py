@@ -106,5 +106,6 @@ def _boot_without_loader(host: Host, departure: Departure, bios: str) -> int:
     arrival = boot_once(host, departure.linux_loader, cmdline)
     if arrival.failure or arrival.state is None or not revisions_of(arrival.state):
         kind = HostLostError if arrival.recovery == GIVEN_UP else BootmatrixError
-        raise kind(f"the boot with {NO_LOADER} failed: {arrival.failure or 'it reported no microcode'}")
+        cause = departure.home.secrets().blank(arrival.failure) or "it reported no microcode"
+        raise kind(f"the boot with {NO_LOADER} failed: {cause}")
     return max(revisions_of(arrival.state))

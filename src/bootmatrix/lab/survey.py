@@ -7,9 +7,11 @@ from bootmatrix.boot.ladder import read_whereabouts
 from bootmatrix.boot.loaders.detect import KnownLoader, inspect_loader
 from bootmatrix.boot.windows.preflight import windows_findings
 from bootmatrix.controller import controller_boot_id
+from bootmatrix.errors import InputError
 from bootmatrix.hosts.claims import Holder, read_holder
 from bootmatrix.hosts.findings import Finding
 from bootmatrix.hosts.host import SCRIPT_SECONDS, Host
+from bootmatrix.kernel.digest_key import lasting_key
 from bootmatrix.lab.preflight import host_findings
 from bootmatrix.remote.scripts import Sections, powershell, run_script
 from bootmatrix.shell import ConnectionLostError, NoPrivilegeError
@@ -93,7 +95,7 @@ def _of_windows(facts: Sections) -> Survey:
 def _of_linux(facts: Sections) -> Survey:
     state = read_state(facts)
     inspection = inspect_loader(facts, state)
-    findings = [*inspection.findings, *host_findings(facts, state)]
+    findings = [*inspection.findings, *host_findings(facts, state), *_key_findings(state)]
     if token_of(state.cmdline) is not None:
         # The entry to clone is looked for again once the host is home.
         findings = [finding for finding in findings if finding.check != "entry"]
@@ -105,6 +107,18 @@ def _of_linux(facts: Sections) -> Survey:
         has_systemd=bool(facts["systemd"]),
         watchdog=facts["watchdog"],
     )
+
+
+def _key_findings(state: ObservedState) -> list[Finding]:
+    """Each step of a sweep is a process of its own, so their digests agree only with a key on disk."""
+    try:
+        if state.secrets().exist:
+            lasting_key()
+    except InputError as error:
+        problem = f"the controller has no key with which to hide the host's kernel arguments: {error}"
+        remedy = "Name a lasting file outside the results in BOOTMATRIX_KEY_FILE."
+        return [Finding(check="key", problem=problem, remedy=remedy)]
+    return []
 
 
 def out_of_reach(host: Host, error: ConnectionLostError) -> Finding:

@@ -13,6 +13,7 @@ from bootmatrix.boot.windows.target import Target
 from bootmatrix.experiment.model import Bios, Config
 from bootmatrix.experiment.systems import part_for
 from bootmatrix.hosts.host import Host
+from bootmatrix.kernel.secrets import secrets_of
 from bootmatrix.lab.departure import Departure
 from bootmatrix.lab.fitting import Fitting, ReadyMicrocode
 from bootmatrix.lab.microcode import forget_floor, ready_microcode
@@ -76,6 +77,9 @@ def boot_and_prove(host: Host, departure: Departure, name: str, config: Config, 
         trial.arrival.notes += proof.notes
         if cause := "; ".join(filter(None, [*trial.problems, *proof.problems])):
             trial.outcome, trial.cause = "rejected", cause
+    # The home boot that follows a failure has the same console, and may have other arguments.
+    secrets = secrets_of(request.full_cmdline, *departure.home.secrets().cmdlines, asked=request.cmdline)
+    trial.cause, trial.arrival.console = secrets.blank(trial.cause), secrets.blank(trial.arrival.console)
     return trial
 
 

@@ -4,8 +4,10 @@ import textwrap
 from dataclasses import asdict
 from typing import Any
 
+from bootmatrix.boot.cmdline import TOKEN_PARAMETER, safety_arguments
 from bootmatrix.hosts.claims import remedy_for
 from bootmatrix.hosts.host import Host
+from bootmatrix.kernel.hidden_values import hide_values
 from bootmatrix.lab.survey import Survey
 from bootmatrix.state.cpu import generation
 from bootmatrix.state.decode import decode_vulnerability
@@ -28,7 +30,7 @@ def survey_data(host: Host, found: Survey) -> dict[str, Any]:
         "simulated": state.simulated,
         "kernel": state.kernel,
         "kernels": sorted(found.loader.kernels.installed) if found.loader and found.loader.kernels else [],
-        "cmdline": state.cmdline,
+        "cmdline": _shown_cmdline(state.cmdline),
         "in_test_boot": found.in_test_boot,
         "loader": found.loader_title,
         "microcode": state.microcode,
@@ -45,6 +47,13 @@ def survey_data(host: Host, found: Survey) -> dict[str, Any]:
             *([host.settings.power.method] if host.settings.power else []),
         ],
     }
+
+
+def _shown_cmdline(cmdline: str) -> str:
+    """In a test boot, the config's arguments lie between the safety arguments and the token."""
+    _, safety, rest = cmdline.rpartition(" ".join(safety_arguments(0, 0)[1:]))
+    asked, token, _ = rest.partition(f" {TOKEN_PARAMETER}=")
+    return hide_values(cmdline, asked if safety and token else "")
 
 
 def survey_text(data: dict[str, Any]) -> str:

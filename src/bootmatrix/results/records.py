@@ -1,11 +1,13 @@
 """The stored form of a sweep. Released fields keep their meaning; new ones need a default."""
 
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import AwareDatetime, BaseModel
 
 from bootmatrix.experiment.model import Bios
 from bootmatrix.experiment.plan import Clocks, Plan
+from bootmatrix.kernel.hidden_values import hide_values
+from bootmatrix.kernel.secrets import Secrets, secrets_of
 from bootmatrix.state.differences import attribute_label
 from bootmatrix.state.observed import ObservedState
 from bootmatrix.windows.note import WindowsNote
@@ -118,6 +120,30 @@ class BootRecord(BaseModel):
     observed: ObservedState | None = None
     workloads: dict[str, WorkloadRecord] = {}
 
+    @property
+    def secrets(self) -> Secrets:
+        observed = self.observed.secrets(self.requested.cmdline).cmdlines if self.observed else ()
+        return secrets_of(self.requested.full_cmdline, *observed, asked=self.requested.cmdline)
+
+    def without_secrets(self) -> Self:
+        """The form that may be stored and shown."""
+        secrets, request = self.secrets, self.requested
+        if not secrets.exist and not self.console:
+            return self
+        full_cmdline = hide_values(request.full_cmdline, request.cmdline)
+        hidden = {
+            "cause": secrets.blank(self.cause),
+            "notes": list(map(secrets.blank, self.notes)),
+            "console": secrets.blank_console(self.console),
+            "requested": request.model_copy(update={"full_cmdline": full_cmdline}),
+            "observed": self.observed and self.observed.without_secrets(request.cmdline),
+            "workloads": {
+                name: each.model_copy(update={"cause": secrets.blank(each.cause)}) if each.cause else each
+                for name, each in self.workloads.items()
+            },
+        }
+        return self.model_copy(update=hidden)
+
 
 class HostRecord(BaseModel):
     """What concerns a host as a whole rather than one of its boots."""
@@ -144,6 +170,19 @@ class HostRecord(BaseModel):
     """By workload, the round after which it was precise enough and ran no more."""
     shortfall: str = ""
     """How the budget or the most rounds cut the host short."""
+
+    def without_secrets(self) -> Self:
+        """The form that may be stored and shown."""
+        if self.home is None:
+            return self
+        blank = self.home.secrets().blank
+        hidden = {
+            "home": self.home.without_secrets(),
+            "problem": blank(self.problem),
+            "restore_problem": blank(self.restore_problem),
+            "install_problems": {name: blank(cause) for name, cause in self.install_problems.items()},
+        }
+        return self.model_copy(update=hidden)
 
     def runs_in(self, workload: str, round_number: int) -> bool:
         return round_number <= self.settled.get(workload, round_number)

@@ -6,8 +6,10 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from bootmatrix.kernel.cmdline import join_arguments, parameter_name, split_arguments
+from bootmatrix.kernel.hidden_values import have_other_keys, without_digest
 from bootmatrix.kernel.known import setting
 from bootmatrix.kernel.parameters import is_mitigation_argument, may_stop_smt
+from bootmatrix.kernel.timers import TIMER_MASKS
 from bootmatrix.state.checks.modes import IDLE, OFF, UNAFFECTED, read_mode
 from bootmatrix.state.checks.switches import SWITCHES
 from bootmatrix.state.decode import plain
@@ -132,7 +134,8 @@ def _unseen(argument: str, state: ObservedState) -> bool:
 
 
 def _arguments(state: ObservedState) -> list[str]:
-    return [item for item in split_arguments(state.cmdline) if parameter_name(item) not in _BOOKKEEPING]
+    arguments = (item for item in split_arguments(state.cmdline) if item not in TIMER_MASKS)
+    return [item for item in arguments if parameter_name(item) not in _BOOKKEEPING]
 
 
 def _unasked_arguments(a: ObservedState, b: ObservedState, asked: set[str]) -> tuple[str, str]:
@@ -141,6 +144,8 @@ def _unasked_arguments(a: ObservedState, b: ObservedState, asked: set[str]) -> t
     ours, theirs = (
         [item for item in _arguments(side) if parameter_name(item) not in names] for side in (a, b)
     )
+    if have_other_keys(a.cmdline, b.cmdline):
+        ours, theirs = list(map(without_digest, ours)), list(map(without_digest, theirs))
     return (
         join_arguments(item for item in ours if item not in theirs) or "none",
         join_arguments(item for item in theirs if item not in ours) or "none",

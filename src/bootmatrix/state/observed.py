@@ -1,6 +1,11 @@
-"""What a host reported about itself in one boot. Stored as it was read; decoded when it is used."""
+"""What a host reported about itself in one boot. Stored as it was read, less its secrets."""
+
+from typing import Self
 
 from pydantic import BaseModel
+
+from bootmatrix.kernel.hidden_values import hide_values
+from bootmatrix.kernel.secrets import Secrets, secrets_of
 
 QUIET_PERCENT = 20
 """Of one CPU: the most that a quiet host's own work takes."""
@@ -104,6 +109,22 @@ class ObservedState(BaseModel):
         common = self.kernel, self.kernel_build, sorted(self.microcode), self.bios, self.bios_attributes
         return (*common, *self.windows.platform) if self.windows else common
 
+    def secrets(self, asked: str = "") -> Secrets:
+        """`asked` has the arguments that the experiment set."""
+        return secrets_of(self.cmdline, _built_in(self.kernel_config), asked=asked)
+
+    def without_secrets(self, asked: str = "") -> Self:
+        """The form that may be stored and shown."""
+        if not (secrets := self.secrets(asked)).exist:
+            return self
+        built_in = _built_in(self.kernel_config)
+        hidden: dict[str, object] = {"cmdline": hide_values(self.cmdline, asked)}
+        if (shown := hide_values(built_in)) != built_in:
+            hidden["kernel_config"] = {**(self.kernel_config or {}), "CONFIG_CMDLINE": f'"{shown}"'}
+        if self.kernel_log:
+            hidden["kernel_log"] = secrets.blank_log("\n".join(self.kernel_log)).split("\n")
+        return self.model_copy(update=hidden)
+
     @property
     def is_busy(self) -> bool:
         return (self.load_percent or 0) > QUIET_PERCENT
@@ -111,3 +132,8 @@ class ObservedState(BaseModel):
     @property
     def simulated(self) -> bool:
         return bool(self.windows.simulator) if self.windows else "hypervisor" in self.flags
+
+
+def _built_in(kernel_config: dict[str, str] | None) -> str:
+    quoted = (kernel_config or {}).get("CONFIG_CMDLINE", "")
+    return quoted.removeprefix('"').removesuffix('"').replace('\\"', '"')
