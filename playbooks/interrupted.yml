@@ -23,4 +23,6 @@
     - name: Send the host home
       bootmatrix.lab.send_home:
         may_ask: false
+      register: __lab_home
+      failed_when: __lab_home is failed or __lab_home.progress.problem is defined
       when: __lab_guest.is_up | default(true)

@@ -14,6 +14,12 @@
         fail_msg: The inventory has no host in the group influxdb or grafana. Add one to either, or to both.
         quiet: true
 
+    - name: Require that the limit leaves such a host
+      ansible.builtin.assert:
+        that: (groups.influxdb | default([]) + groups.grafana | default([])) | intersect(ansible_play_hosts_all) | length > 0
+        fail_msg: The limit leaves no host of the group influxdb or grafana. Name one, or give no limit.
+        quiet: true
+
 - name: Stand InfluxDB up
   hosts: influxdb
   become: true

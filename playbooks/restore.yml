@@ -27,21 +27,36 @@
       register: __lab_guest
       when: bootmatrix_guest is defined
 
-    - name: Restore the host
-      bootmatrix.lab.restore:
-        force: "{{ force | default(false) | bool }}"
-        end_hold: "{{ end_hold | default(false) | bool }}"
-      register: __lab_errand
-      when: __lab_guest.is_up | default(true)
+    - name: Go on to the summary whatever happens
+      block:
+        - name: Restore the host
+          bootmatrix.lab.restore:
+            force: "{{ force | default(false) | bool }}"
+            end_hold: "{{ end_hold | default(false) | bool }}"
+          register: __lab_errand
+          when: __lab_guest.is_up | default(true)
+          vars:
+            __bootmatrix_in_summary: true
+      rescue:
+        - name: Keep the failure for the end
+          ansible.builtin.set_fact:
+            __lab_failed: true
 
 - name: Show what was done
   hosts: lab
   strategy: linear
   gather_facts: false
   timeout: 0
-  run_once: true  # noqa: run-once[play]
   vars:
     __bootmatrix_play: true
   tasks:
     - name: Print each host
       bootmatrix.lab.summary:
+      run_once: true  # noqa: run-once[task]
+
+    - name: Fail each host on which it did not work
+      ansible.builtin.fail:
+        msg: "{{ __lab_errand.msg }}"
+      when: __lab_failed is defined
+      vars:
+        __bootmatrix_in_summary: true

@@ -6,6 +6,9 @@ from ..plugin_utils.actions import Errand, Result
 
 
 class ActionModule(Errand):
+    # The plan says what becomes of a host that could not be read.
+    _must_succeed = False
+
     def act(self) -> Result:
         found = survey(self.host)
         if found.state is None:

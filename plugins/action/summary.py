@@ -2,7 +2,6 @@
 
 import json
 
-from bootmatrix.errors import BootmatrixError
 from bootmatrix.quoting import printable
 
 from ..plugin_utils.actions import Result, WholeRunAction
@@ -26,7 +25,9 @@ class ActionModule(WholeRunAction):
             self.output("\n".join(map(printable, text.split("\n"))))
         failed = [host for host, outcome in outcomes.items() if not outcome["ok"]]
         if failed and self.argument("must_succeed", True):
-            raise BootmatrixError(f"this did not work on: {', '.join(failed)}")
+            # A failure here would count against the first host, so the next task fails the right ones.
+            message = printable(f"error: this did not work on: {', '.join(failed)}")
+            self._display.display(message, color="red", stderr=True)
         return {}
 
 

@@ -16,6 +16,9 @@ from ..plugin_utils.actions import Errand, Result
 class ActionModule(Errand):
     """With the path of a source as `microcode`, it tells only what the host would get from that."""
 
+    # That a host is not ready is a survey's answer.
+    _must_succeed = False
+
     def act(self) -> Result:
         found = survey(self.host)
         if source := self.argument("microcode", ""):

@@ -98,6 +98,8 @@ class CallbackModule(DefaultCallback):
     v2_runner_item_on_skipped = _only_when_verbose("v2_runner_item_on_skipped")
 
     def _show_failure(self, result: CallbackTaskResult) -> None:
+        if result.task.vars.get("__bootmatrix_in_summary"):
+            return
         subject = "error" if result.result.get("whole_run") else result.host.get_name()
         message = f"{subject}: {result.result.get('msg') or f'{result.task.get_name()} failed'}"
         self._display.display("\n".join(map(printable, message.split("\n"))), color="red", stderr=True)

@@ -103,7 +103,15 @@ class HostAction(Action):
 
 
 class Errand(HostAction):
-    """Never fails, so that the summary can tell of every host."""
+    """A job outside a sweep. Its `outcome` is for the summary, and the task fails unless that is ok."""
+
+    _must_succeed = True
+
+    def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> Result:
+        result = super().run(tmp, task_vars)
+        if self._must_succeed and not result["outcome"]["ok"]:
+            return result | {"failed": True, "msg": result["outcome"]["text"]}
+        return result
 
     def failure(self, error: BootmatrixError) -> Result:
         check = error.findings[0].check if isinstance(error, NotReadyError) and error.findings else None
