@@ -4,11 +4,14 @@ import atexit
 import os
 import signal
 import sys
+from pathlib import Path
+from typing import Any
 
 from ansible import context
 from ansible.executor.task_result import CallbackTaskResult
 from ansible.plugins.callback import CallbackBase
 
+from bootmatrix.cli.streams import guard_streams
 from bootmatrix.quoting import printable
 from bootmatrix.sweep.interruption import Underway, send_hosts_home, watch_for_cancellation
 from bootmatrix.sweep.unreached import note_unreached
@@ -24,9 +27,13 @@ short_description: Sends an interrupted sweep's hosts home
 description:
   - Sends the hosts home when a sweep is interrupted, or ansible-runner cancels it.
   - Fails a workload if a task of its role did not reach the host.
+  - Keeps a playbook going when its output is no longer read.
+  - Fails one of the collection's playbooks if none of its plays matched a host.
   - Under ansible-runner, prints each host's progress unless C(bootmatrix.lab.progress) does.
   - The playbook C(bootmatrix.lab.matrix) loads it, so it need not be enabled.
 """
+
+_PLAYBOOKS = (Path(__file__).parents[2] / "playbooks").resolve()
 
 
 class CallbackModule(CallbackBase):
@@ -40,12 +47,24 @@ class CallbackModule(CallbackBase):
         self.disabled = callbacks.GUARD in callbacks.loaded
         callbacks.loaded.add(callbacks.GUARD)
         self._sweep: Underway | None = None
+        self._is_our_playbook = False
+        self._plays_with_hosts = 0
+        # Ansible's thread that collects results also prints. It ends at an error, and the run then hangs.
+        guard_streams()
+
+    def v2_playbook_on_play_start(self, play: Any) -> None:
+        self._is_our_playbook |= Path(play.get_path()).parent.resolve() == _PLAYBOOKS
+        self._plays_with_hosts += 1
+
+    def v2_playbook_on_no_hosts_matched(self) -> None:
+        self._plays_with_hosts -= 1
 
     def v2_runner_on_ok(self, result: CallbackTaskResult) -> None:
         if "how_to_resume" in result.result:
             options = [argument for argument in sys.argv[1:] if argument not in context.CLIARGS["args"]]
             self._sweep = Underway.model_validate(plain(result.result) | {"options": options})
             tune_for(len(self._sweep.hosts))
+            guard_streams(stdout_is_data=False)
             signal.signal(signal.SIGTERM, lambda *_: os.kill(os.getpid(), signal.SIGINT))
             atexit.register(self._at_exit)
             if callbacks.is_under_runner():
@@ -68,6 +87,10 @@ class CallbackModule(CallbackBase):
 
     def v2_playbook_on_stats(self, stats: object) -> None:
         self._sweep = None
+        # Ansible would exit 0. That is right only for a job of AWX, whose slice may be empty.
+        if self._is_our_playbook and not self._plays_with_hosts and not callbacks.is_under_runner():
+            self._display.error("No host matched, so nothing was done. Check the inventory and the limit.")
+            sys.exit(1)
 
     def _show_progress(self, result: CallbackTaskResult) -> None:
         """Each line becomes an event of the job."""

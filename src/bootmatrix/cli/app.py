@@ -28,6 +28,8 @@ from bootmatrix.cli import (
     workloads,
 )
 from bootmatrix.cli.examples import examples
+from bootmatrix.cli.locales import restart_in_utf8_mode
+from bootmatrix.cli.streams import guard_streams
 from bootmatrix.errors import BootmatrixError
 
 app = typer.Typer(
@@ -84,6 +86,8 @@ def _options(
 
 
 def main() -> None:
+    guard_streams()
+    restart_in_utf8_mode()
     # We use none, and the search for them reads the metadata of every installed package.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     # Imports make many objects and no garbage, and the default would search them again and again.

@@ -13,6 +13,7 @@ from typing import Annotated
 import typer
 
 from bootmatrix import handover, shipped
+from bootmatrix.cli.locales import use_utf8_locale
 from bootmatrix.cli.streams import say
 from bootmatrix.errors import InputError
 
@@ -73,6 +74,7 @@ def playbook_outcome(
 ) -> tuple[str, int]:
     """Its output and our exit status. It runs in this process, so that a signal to us is a signal to it."""
     extra_vars = f"--extra-vars={handover.as_extra_vars(variables)}"
+    use_utf8_locale()
     sys.argv = ["ansible-playbook", *target.arguments(), *options, extra_vars, f"bootmatrix.lab.{name}"]
     _configure()
     with tempfile.TemporaryDirectory(prefix="bootmatrix-") as folder:
@@ -132,7 +134,8 @@ def _stdout_to_stderr() -> Iterator[None]:
     stdout = os.dup(1)
     os.dup2(2, 1)
     try:
-        yield
+        with contextlib.redirect_stdout(sys.stderr):
+            yield
     finally:
         sys.stdout.flush()
         os.dup2(stdout, 1)

@@ -29,6 +29,7 @@ def report(
     from bootmatrix.analysis.compare import compare
     from bootmatrix.analysis.selection import require_known
     from bootmatrix.outputs.report.page import render_report, write_report
+    from bootmatrix.outputs.vega import RENDERER
     from bootmatrix.results.sources import load_sources
 
     dataset = load_sources(sources)
@@ -38,6 +39,7 @@ def report(
     warn(analysis.warnings)
     if to_stdout:
         write_data([render_report(dataset, analysis, draw or hosts).encode()])
+        warn(RENDERER.warnings)
         return
     try:
         write_report(dataset, analysis, output, draw or hosts)
@@ -45,6 +47,7 @@ def report(
         is_bad_path = isinstance(error, PermissionError | FileExistsError | NotADirectoryError)
         message = f"{output}: cannot be written ({error.strerror}). Give another path to --output."
         raise (InputError if is_bad_path else BootmatrixError)(message) from error
+    warn(RENDERER.warnings)
     say(f"Wrote {output}")
 
 

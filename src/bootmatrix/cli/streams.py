@@ -1,9 +1,41 @@
 """Data goes to stdout, and messages to stderr."""
 
+import os
 import sys
 from collections.abc import Iterable
+from typing import Any
 
 from bootmatrix.quoting import printable
+
+
+def guard_streams(*, stdout_is_data: bool = True) -> None:
+    """Lets the work go on, and end with its own status, when nobody reads the output any more.
+
+    Data that cannot be written for another reason, such as a full disk, is still an error.
+    """
+    for name, harmless in (("stdout", ConnectionError if stdout_is_data else OSError), ("stderr", OSError)):
+        # Python has no stream where the descriptor was closed from the start.
+        stream = getattr(sys, name) or open(os.devnull, "w", encoding="utf-8")  # noqa: PTH123, SIM115
+        setattr(sys, name, stream)
+        if stream.errors in ("strict", "surrogateescape"):
+            stream.reconfigure(errors="replace")
+        _discard_after(getattr(stream.buffer, "raw", stream.buffer), harmless)
+
+
+def _discard_after(file: Any, harmless: type[OSError]) -> None:
+    """The file is changed in place, because Ansible and logging hold on to the stream around it."""
+
+    def write(data: bytes) -> Any:
+        try:
+            return type(file).write(file, data)
+        except harmless:
+            # A child that inherits the descriptor must be able to write too.
+            nowhere = os.open(os.devnull, os.O_WRONLY)
+            os.dup2(nowhere, file.fileno())
+            os.close(nowhere)
+            return len(data)
+
+    file.write = write
 
 
 def say(message: str) -> None:

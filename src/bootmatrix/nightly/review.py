@@ -14,6 +14,7 @@ from bootmatrix.outputs.changes_text import describe
 from bootmatrix.outputs.influx.push import push_new
 from bootmatrix.outputs.report.hosts import HostResults, split_by_host
 from bootmatrix.outputs.report.page import write_report
+from bootmatrix.outputs.vega import RENDERER
 from bootmatrix.results.folder import SweepFolder, find_sweeps
 from bootmatrix.results.gaps import sweep_gaps
 from bootmatrix.results.sources import load_sources, load_sweeps
@@ -43,6 +44,7 @@ def report(folder: SweepFolder, summary: Summary) -> None:
     summary.results += [_host_line(results) for results in split_by_host(analysis) if results.overall]
     write_report(dataset, analysis, folder.report_file)
     summary.notes.append(f"Report: {folder.report_file}")
+    summary.notes += [f"warning: {warning}" for warning in RENDERER.warnings]
 
 
 def look_for_steps(sweeps_folder: Path, summary: Summary) -> Announced | None:

@@ -8,6 +8,7 @@ from bootmatrix.errors import BootmatrixError
 from bootmatrix.outputs.influx.push import push_found
 from bootmatrix.outputs.report.page import write_report
 from bootmatrix.outputs.terminal import render
+from bootmatrix.outputs.vega import RENDERER
 from bootmatrix.record_files import draft_of
 from bootmatrix.results.folder import SweepFolder
 from bootmatrix.results.gaps import sweep_gaps
@@ -61,8 +62,9 @@ def _conclude(
         finally:
             draft.unlink(missing_ok=True)
         verdict.messages.append(f"Report: {folder.report_file}")
-    except (BootmatrixError, OSError) as error:
-        verdict.problems.append(f"no report: {error}")
+        verdict.messages += [f"warning: {warning}" for warning in RENDERER.warnings]
+    except (BootmatrixError, OSError, MemoryError) as error:
+        verdict.problems.append(f"no report: {str(error) or 'out of memory'}")
     if not is_last:
         verdict.messages.append("Other slices are still running. The last to end completes the report.")
     if environment.get("INFLUX_URL"):

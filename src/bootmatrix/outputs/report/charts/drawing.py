@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-import vl_convert
 from defusedxml.ElementTree import fromstring
 from markupsafe import Markup
 
 from bootmatrix.outputs.report.palette import INK, MUTED, PAPER, RULE
 from bootmatrix.outputs.report.text import wrapped
+from bootmatrix.outputs.vega import RENDERER
 
 Spec = dict[str, Any]
 
@@ -60,13 +60,16 @@ _UNUSED = ("class", "role", "aria-roledescription", "aria-hidden", "pointer-even
 @dataclass(frozen=True)
 class Chart:
     svg: Markup
+    """A note in its place, if it could not be drawn."""
     file_name: str
-    """The name to save it under."""
+    """The name to save it under. Empty if it could not be drawn."""
 
 
 def draw(spec: Spec, title: str, subtitle: str, kind: str) -> Chart:
     heading = {"text": wrapped(title, 70, 2), "subtitle": wrapped(subtitle, 100, 3)}
-    svg = vl_convert.vegalite_to_svg({**spec, "title": heading, "config": _CONFIG}, allowed_base_urls=[])
+    svg = RENDERER.to_svg({**spec, "title": heading, "config": _CONFIG})
+    if svg is None:
+        return Chart(Markup('<p class="note">The chart of {} could not be drawn.</p>').format(title), "")
     root = fromstring(svg)
     _tidy(root)
     root.attrib |= {
