@@ -23,9 +23,9 @@ SCALES = (1, 0.5, 0.1)
 
 # With the bounds of the coverage, and how often the interaction must be seen.
 SWEEPS = {
-    "complete": (Simulation(), (0.93, 0.97), 0.99),
-    "missing boots": (Simulation(missing_boots=0.1), (0.93, 0.97), 0.95),
-    "noisy baseline": (Simulation(noisiness=(3, 1, 1, 1, 1, 1)), (0.9, 0.99), 0.6),
+    "complete": (Simulation(), (0.93, 0.99), 0.99),
+    "missing boots": (Simulation(missing_boots=0.1), (0.93, 0.99), 0.85),
+    "noisy baseline": (Simulation(noisiness=(3, 1, 1, 1, 1, 1)), (0.91, 0.99), 0.6),
 }
 
 
@@ -69,4 +69,4 @@ def test_intervals_cover_the_costs_and_the_interaction(name):
 
 def test_costs_that_add_up_leave_no_remainder_however_large_they_are():
     remainders = [split.costs[-1] for split in splits_of(Simulation(trials=300, seed=2), overlap=0)]
-    assert 0.93 <= np.mean([one.low <= 0 <= one.high for one in remainders]) <= 0.97
+    assert 0.93 <= np.mean([one.low <= 0 <= one.high for one in remainders]) <= 0.99

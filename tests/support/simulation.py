@@ -62,6 +62,10 @@ class Simulation:
     run_noise: float = 0.005
     noisiness: tuple = ()
     """For each config, a factor on its noise between boots."""
+    slow_boots: float = 0
+    """The share of boots that are 6% slower than the others."""
+    tick: float = 0
+    """Of the clock that times each run, as a share of the usual run. Rates are worked out from it."""
     missing_boots: float = 0
     missing_workloads: float = 0
     interleaved: bool = True
@@ -89,6 +93,12 @@ class Simulation:
         logs = (
             self.truth[..., None] + noise(self.drift, 2).cumsum(1) + between_boots + noise(self.run_noise, 5)
         )
+        if self.slow_boots:
+            logs -= np.log(1.06) * (random.random((*shape[:3], 1, 1)) < self.slow_boots)
+        if self.tick:
+            # Each trial's work takes another time, so that it falls anywhere between two ticks.
+            seconds = np.exp(-logs) * random.uniform(0.8, 1.2, (self.trials, 1, 1, self.workloads, 1))
+            logs = -np.log(np.rint(seconds / self.tick) * self.tick)
         kept = random.random((*shape[:3], 1, 1)) >= self.missing_boots
         kept = kept & (random.random((*shape[:4], 1)) >= self.missing_workloads)
         host, number, config, workload, _ = at = np.nonzero(np.broadcast_to(kept, shape))

@@ -25,6 +25,8 @@ class Boots:
     """One row a boot, numbered by `boot`, with the columns of BOOT_KEY."""
     values: pl.DataFrame
     """One row for each boot of a series. `log` is its mean log value, signed so that more is better."""
+    readings: Floats
+    """The runs of all those rows, in their order."""
 
 
 def reduce_to_boots(samples: pl.DataFrame) -> Boots:
@@ -60,6 +62,7 @@ def reduce_to_boots(samples: pl.DataFrame) -> Boots:
         series.drop("kind"),
         labels.select(BOOT_KEY)[boots.first_rows].with_row_index("boot"),
         values.with_columns(pl.col("log") * pl.col("sign")),
+        raw,
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 
 from bootmatrix.analysis.costs import IS_HIDDEN_COST
-from bootmatrix.analysis.model import Host
+from bootmatrix.analysis.model import Failure, Host
 from bootmatrix.analysis.notices import Notice, listed, listed_metrics
 from bootmatrix.results.labels import kinds
 
@@ -18,17 +18,31 @@ def guest_warnings(hosts: Sequence[Host]) -> list[str]:
     return [f"{listed(guests)} {are} (simulated hardware): these figures are not the costs on bare metal"]
 
 
+def survivors(failures: Sequence[Failure], series: pl.DataFrame) -> Iterator[Notice]:
+    affected = series.filter(pl.col("host").is_in([one.host for one in failures]))
+    metrics = {
+        (host, workload): names
+        for host, workload, names in affected.group_by("host", "workload").agg("metric").iter_rows()
+    }
+    for one in failures:
+        names = [one.metric] if one.metric else metrics.get((one.host, one.workload), [""])
+        concerned = tuple((one.workload, name) for name in names) if one.workload else ()
+        text = f"{one.summary}, so it cannot be called faster than {one.baseline} or equivalent"
+        yield Notice(one.host, text, (one.config,), one.baseline, concerned)
+
+
 def weak_comparisons(comparisons: pl.DataFrame) -> Iterator[Notice]:
     if comparisons.is_empty():
         return
-    single = pl.col("low").is_null()
+    single = pl.min_horizontal("boots", "baseline_boots") < 2
     weaknesses = {
         "{config} against {baseline} has one boot on a side{where}, which gives a ratio but no interval. "
         "A verdict needs more rounds, such as 5": single,
         "{config} is compared with {baseline} unpaired{where}: they do not share enough rounds, "
         "so drift between them would look like an effect": ~pl.col("paired") & ~single,
         "{config} against {baseline} shows no noise between boots{where}, "
-        "so the interval reflects only how the values were rounded": pl.col("flat") & ~IS_HIDDEN_COST,
+        "so only how the values were rounded can be allowed for. Measure more work in a run": pl.col("flat")
+        & ~IS_HIDDEN_COST,
     }
     pair = ("host", "config", "baseline")
     counted = comparisons.with_columns(total=pl.len().over(pair))

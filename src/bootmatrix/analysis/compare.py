@@ -12,6 +12,7 @@ from bootmatrix.analysis.confounds import Confounds
 from bootmatrix.analysis.control import moved_controls
 from bootmatrix.analysis.costs import IS_HIDDEN_COST, costs_at_equal_speed, countable
 from bootmatrix.analysis.disturbances import disturbed_boots
+from bootmatrix.analysis.failures import Failures
 from bootmatrix.analysis.hosts import describe_hosts
 from bootmatrix.analysis.model import (
     AFFECTED,
@@ -25,6 +26,7 @@ from bootmatrix.analysis.model import (
     Host,
 )
 from bootmatrix.analysis.notices import Notice, NoticeBoard
+from bootmatrix.analysis.reasons import explain_comparisons, explain_geomeans
 from bootmatrix.analysis.selection import Selection, require_known
 from bootmatrix.analysis.tables import Question, Tables, tabulate
 from bootmatrix.results.dataset import Dataset
@@ -73,18 +75,24 @@ def _compare(
 
     tables = tabulate(boots, Question(dataset.configs, baseline, indices, margin, all_pairs))
     values = boots.values.with_columns(outlier=tables.outliers)
+    failures = list(Failures(dataset, samples, boots).against(dataset.configs if all_pairs else [baseline]))
+    crashes = [one for one in failures if one.crashed]
+    zeros = samples.filter(pl.col("value") <= 0)
     comparisons, geomeans = _in_order(tables, boots, hosts)
+    comparisons = explain_comparisons(comparisons, crashes, zeros, margin)
+    geomeans = explain_geomeans(geomeans, crashes, indices, margin)
     # Costs are counted in coarse ticks, so theirs would bury the warnings about speed.
     speeds = values.filter(~IS_HIDDEN_COST) if boots.series.filter(IS_HIDDEN_COST).height else values
     hidden_costs = list(costs_at_equal_speed(comparisons))
     notices = [
         *caveats.uncomparable_hosts(hosts, baseline),
+        *caveats.survivors(crashes, boots.series),
         *confounds.notices(hosts, baseline, all_pairs),
         *moved_controls(comparisons),
         *disturbed_boots(dataset),
         *hidden_costs,
         *caveats.weak_comparisons(comparisons),
-        *quality.unusable_values(samples),
+        *quality.unusable_values(zeros),
         *caveats.one_sided_metrics(speeds, hosts, baseline),
         *quality.outlying_boots(speeds),
         *quality.noisy_boots(speeds),
@@ -105,6 +113,14 @@ def _compare(
         geomeans=tuple(one for one in means if one.baseline == baseline),
         pair_comparisons=_comparisons(compared.filter(~is_main & all_pairs), board),
         pair_geomeans=tuple(one for one in means if all_pairs and one.baseline != baseline),
+        failures=tuple(
+            one
+            for one in failures
+            if one.baseline == baseline
+            and selection.has_host(one.host)
+            and selection.has_config(one.config, baseline)
+            and selection.has_workload(one.workload)
+        ),
         find_boots=lambda: selection.rows(_dots(values, baseline), baseline),
         warnings=_warnings(dataset, shown_hosts, shown_notices, baseline),
         hidden_costs=tuple(

@@ -3,10 +3,12 @@
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
-from scipy.special import fdtrc
+from scipy.special import fdtrc, stdtrit
 
 from bootmatrix.analysis.arrays import FLAT, Flags, Floats, Integers, divide, moments
 from bootmatrix.analysis.blocks import Fit, chance_of_equal_spreads
+
+LEVEL = 0.05
 
 # Pooling flatters a noisy config and is only unkind to a quiet one, so widening takes less evidence.
 _SPREADS_MAY_DIFFER = 0.05
@@ -52,16 +54,14 @@ class Contrasts:
     paired: Flags
     boots: Integers
     baseline_boots: Integers
+    flat: Flags
+    """Where the boots show no noise at all."""
+    bias: Floats
+    """How far a coarse clock may have moved the effect, beside the error."""
 
-    @property
-    def flat(self) -> Flags:
-        """Where the boots show no noise at all, or none but rounding."""
-        return (self.error < FLAT) | np.isinf(self.df)
-
-    def at_least(self, rounding: Floats) -> "Contrasts":
-        """Equal readings prove a coarse instrument, not a perfect machine: fall back on their rounding."""
-        error = np.where(self.flat, np.maximum(rounding, FLAT), self.error)
-        return replace(self, error=error, df=np.where(self.flat, np.inf, self.df))
+    def with_rounding(self, least_error: Floats, bias: Floats) -> "Contrasts":
+        """Equal readings prove a coarse instrument, not a perfect machine."""
+        return replace(self, error=np.maximum(self.error, least_error.clip(FLAT)), bias=bias)
 
 
 def contrasts(fit: Fit, values: Floats, pairs: Pairs) -> Contrasts:
@@ -70,6 +70,9 @@ def contrasts(fit: Fit, values: Floats, pairs: Pairs) -> Contrasts:
     shared, own = _own(fit.values, pairs)
     equal_spreads = chance_of_equal_spreads(fit)[..., None]
     apart = takes_own_variance(equal_spreads, _chance_of_usual_noise(fit, own), own.error > pooled.error)
+    own_error = own.error * np.sqrt(divide(pooled.dilution.clip(0), own.dilution))
+    error, df = wider(pooled.error, pooled.df, own_error, own.df)
+    pooled = replace(pooled, error=error, df=df)
 
     count, mean, variance = moments(values, axis=-2)
     boots, baseline_boots = count[..., pairs.config], count[..., pairs.baseline]
@@ -79,7 +82,27 @@ def contrasts(fit: Fit, values: Floats, pairs: Pairs) -> Contrasts:
     if not paired.all():
         best = best.unless(~paired, _welch(count, mean, variance, pairs))
     error = np.where(single, np.nan, best.error)
-    return Contrasts(best.effect, error, best.df, best.dilution, paired, boots, baseline_boots)
+    basis = (paired, boots, baseline_boots, error < FLAT)
+    return Contrasts(best.effect, error, best.df, best.dilution, *basis, bias=np.zeros(error.shape))
+
+
+def wider(pooled: Floats, pooled_df: Floats, own: Floats, own_df: Floats) -> tuple[Floats, Floats]:
+    """Of a pair's pooled error and its own, the one with the wider interval, and its degrees of freedom.
+
+    Few rounds cannot show that a pair is noisier than the rest, so its own error always counts. That gets
+    only as many degrees of freedom as keep an interval right 92% of the time, however noisy the pair is.
+    """
+    pooled_df = np.where(own_df > 0, np.minimum(pooled_df, 2 * own_df), pooled_df)
+    own_df = np.minimum(pooled_df, own_df + own_df**2 / 4)
+    is_own = quantile(own_df, 1 - LEVEL / 2) * own > quantile(pooled_df, 1 - LEVEL / 2) * pooled
+    return np.where(is_own, own, pooled), np.where(is_own, own_df, pooled_df)
+
+
+def quantile(df: Floats, probability: Floats | float) -> Floats:
+    """Student's t. It is slow to invert and nearly all arguments repeat, so each is worked out once."""
+    arguments, which = np.unique(df + 1j * probability, return_inverse=True)
+    quantiles: Floats = stdtrit(arguments.real, arguments.imag)
+    return quantiles[which].reshape(df.shape)
 
 
 def takes_own_variance(equal_spreads: Floats, usual_noise: Floats, is_larger: Flags) -> Flags:

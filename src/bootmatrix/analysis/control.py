@@ -15,7 +15,7 @@ _BEYOND_DOUBT = 0.03
 def moved_controls(comparisons: pl.DataFrame) -> Iterator[Notice]:
     if comparisons.is_empty():
         return
-    far = pl.col("low").is_null() & (pl.col("ratio").log().abs() > _BEYOND_DOUBT)
+    far = (pl.min_horizontal("boots", "baseline_boots") < 2) & (pl.col("ratio").log().abs() > _BEYOND_DOUBT)
     has_moved = (pl.col("workload") == CONTROL) & (pl.col("verdict").is_in(["faster", "slower"]) | far)
     pair = ("host", "config", "baseline")
     for host, config, baseline, ratio in comparisons.filter("primary", has_moved)[*pair, "ratio"].iter_rows():

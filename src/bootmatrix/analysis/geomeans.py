@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bootmatrix.analysis.arrays import (
+    FLAT,
     Flags,
     Floats,
     Integers,
@@ -55,11 +56,13 @@ def geomeans(series: Series, weights: Floats, members: Flags, pairs: Pairs) -> G
     if (staggered := _staggered_noise(series, selections * weights[:, None, :], pairs)) is not None:
         holds = noise.paired[at] & ~np.isnan(staggered[0][at])
         error, df = np.where(holds, staggered[0][at], error), np.where(holds, staggered[1][at], df)
+    flat = error < FLAT
     rounding = divide(np.sqrt(member_weights**2 @ np.where(parts.flat, parts.error**2, 0)), total)
-    means = Contrasts(
-        effect, error, df, dilution, noise.paired[at], noise.boots[at], noise.baseline_boots[at]
-    )
-    return Geomeans(means.at_least(zero_filled(rounding)), selections, selection)
+    # The workloads' clocks round independently of each other.
+    bias = divide(np.sqrt(member_weights**2 @ np.where(comparable, parts.bias**2, 0)), total)
+    basis = (noise.paired[at], noise.boots[at], noise.baseline_boots[at], flat)
+    means = Contrasts(effect, error, df, dilution, *basis, bias)
+    return Geomeans(means.with_rounding(zero_filled(rounding), bias), selections, selection)
 
 
 def _distinct(chosen: Flags) -> tuple[Flags, Integers]:

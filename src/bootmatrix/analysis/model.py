@@ -44,6 +44,8 @@ class Estimate:
     """The smallest change that these boots would show four times in five: 0.03 is 3%."""
     rounds_needed: int | None
     """For an inconclusive result, the rounds in all that should settle it, if that can be told."""
+    reason: str | None
+    """Why it is inconclusive, where its figures do not show that: a failure, a coarse clock, or chance."""
     warnings: tuple[str, ...] = field(default=(), kw_only=True)
 
 
@@ -102,6 +104,33 @@ class Comparisons(Sequence[Comparison]):
         return results
 
 
+@dataclass(frozen=True, slots=True)
+class Failure:
+    """What a config lost on a host more often than the baseline did."""
+
+    host: str
+    config: str
+    baseline: str
+    workload: str
+    """Empty if whole boots were lost."""
+    metric: str
+    """Empty unless only one of the workload's secondary metrics is meant."""
+    lost: int
+    boots: int
+    cause: str
+    """That of the first boot that was lost."""
+    crashed: bool = True
+    """False if the proof turned those boots away. That says nothing against the speed of the others."""
+
+    @property
+    def summary(self) -> str:
+        what = f"{self.workload} {self.metric}".rstrip() + " in " if self.workload else ""
+        return f"{self.config} lost {what}{self.lost} of {self.boots} boot{'s' * (self.boots != 1)}"
+
+    def __str__(self) -> str:
+        return f"{self.summary}: {self.cause}"
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Host:
     name: str
@@ -132,6 +161,8 @@ class Analysis:
     pair_comparisons: Comparisons
     pair_geomeans: tuple[Geomean, ...]
     """Against every other config as the baseline. Empty unless all pairs were asked for."""
+    failures: tuple[Failure, ...]
+    """Against the baseline. No result that rests on the surviving boots is faster or equivalent."""
     find_boots: Callable[[], pl.DataFrame]
     warnings: tuple[str, ...]
     """Each names what it is about. They include the warnings of all results against the baseline."""

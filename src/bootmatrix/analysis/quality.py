@@ -11,8 +11,7 @@ _NOISY_RUNS = 0.05
 _TIMES_THE_USUAL = 6
 
 
-def unusable_values(samples: pl.DataFrame) -> Iterator[Notice]:
-    unusable = samples.filter(pl.col("value") <= 0)
+def unusable_values(unusable: pl.DataFrame) -> Iterator[Notice]:
     by_metric = unusable.group_by("host", "workload", "metric", maintain_order=True).agg(
         pl.len(), pl.col("config").unique(maintain_order=True)
     )

@@ -38,6 +38,10 @@ class Selection:
     def has_config(self, config: str, baseline: str) -> bool:
         return config == baseline or _any_wanted([config], self.configs)
 
+    def has_workload(self, workload: str) -> bool:
+        """No name stands for a whole boot, which concerns every workload."""
+        return not workload or _any_wanted([workload], self.workloads)
+
     def has_notice(self, notice: Notice, baseline: str) -> bool:
         return (
             self.has_host(notice.host)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from bootmatrix.analysis.arrays import Flags, Floats, Integers, count_and_mean
+from bootmatrix.analysis.arrays import Flags, Floats, Integers, count_and_mean, divide, zero_filled
 from bootmatrix.analysis.blocks import fit_rounds
 from bootmatrix.analysis.boots import Boots
 from bootmatrix.analysis.contrasts import Contrasts, Pairs, contrasts
@@ -15,6 +15,7 @@ from bootmatrix.analysis.geomeans import Geomeans, Series, geomeans
 from bootmatrix.analysis.layout import Batch, batches
 from bootmatrix.analysis.model import AFFECTED, ALL
 from bootmatrix.analysis.outliers import outliers
+from bootmatrix.analysis.rounding import Rounding, rounding
 from bootmatrix.analysis.verdicts import VERDICTS, Judgement, judge
 
 _LARGEST_LOG = 700
@@ -43,6 +44,7 @@ class Tables:
 def tabulate(boots: Boots, question: Question) -> Tables:
     outlying = np.zeros(boots.values.height, dtype=bool)
     named = _memberships(boots.series, question.indices)
+    rounded = rounding(boots)
 
     def of_batch(batch: Batch) -> tuple[pl.DataFrame, pl.DataFrame] | None:
         fit = fit_rounds(batch.in_rounds)
@@ -52,8 +54,8 @@ def tabulate(boots: Boots, question: Question) -> Tables:
         pairs = Pairs.among(batch.configs.shape[1], question.all_pairs)
         host = _HostBatch(batch, pairs, boots.series, question)
         levels = count_and_mean(batch.values, axis=-2)[1]
-        differences = contrasts(fit, batch.values, pairs).at_least(host.rounding(levels))
-        judgement = judge(differences, question.margin, host.column("primary")[..., None])
+        differences = _with_rounding(contrasts(fit, batch.values, pairs), rounded.of_slots(batch), pairs)
+        judgement = judge(differences, pairs, question.margin, host.column("primary")[..., None])
 
         affected = (judgement.different & (pairs.baseline == 0)).any(-1, keepdims=True)
         members = np.concatenate([named[batch.series], affected], axis=-1).mT
@@ -64,6 +66,13 @@ def tabulate(boots: Boots, question: Question) -> Tables:
     with ThreadPoolExecutor(2) as pool:
         found = list(filter(None, pool.map(of_batch, batches(boots, question.configs, question.baseline))))
     return Tables(_joined([part for part, _ in found]), _joined([part for _, part in found]), outlying)
+
+
+def _with_rounding(found: Contrasts, rounded: Rounding, pairs: Pairs) -> Contrasts:
+    sides = ((pairs.config, found.boots), (pairs.baseline, found.baseline_boots))
+    variance = sum(divide(rounded.variance[..., slot], count) for slot, count in sides)
+    bias = rounded.bias[..., pairs.config] + rounded.bias[..., pairs.baseline]
+    return found.with_rounding(zero_filled(np.sqrt(variance)), bias)
 
 
 def _memberships(series: pl.DataFrame, indices: Mapping[str, Sequence[str]]) -> Flags:
@@ -88,14 +97,6 @@ class _HostBatch:
     def column(self, name: str) -> np.ndarray:
         return self.series[name].gather(self.batch.series.ravel()).to_numpy().reshape(self.batch.series.shape)
 
-    def rounding(self, levels: Floats) -> Floats:
-        """The error that rounding alone puts on a ratio. More boots of equal readings do not shrink it."""
-        raw = np.exp(levels * self.column("sign")[..., None])
-        # A reading that is rounded to a step is off by a twelfth of its square, on average.
-        relative = self.column("step")[..., None] / raw / np.sqrt(12)
-        error: Floats = np.hypot(relative[..., self.pairs.config], relative[..., self.pairs.baseline])
-        return error
-
     def comparisons(self, differences: Contrasts, judgement: Judgement, levels: Floats) -> pl.DataFrame:
         host, position, pair = at = np.nonzero(~np.isnan(differences.effect))
         level, sign = levels[host, position, self.pairs.baseline[pair]], self.column("sign")[host, position]
@@ -110,12 +111,13 @@ class _HostBatch:
         row, position = np.nonzero(means.selections[host, means.selection[at]])
         names = self.series["workload"].gather(self.batch.series[host[row], position])
         workloads = pl.DataFrame({"row": row, "workloads": names}).unique(maintain_order=True)
-        return self._estimates(
-            means.contrasts, judge(means.contrasts, self.question.margin), at
-        ).with_columns(
+        indices = pl.Series([ALL, *self.question.indices, AFFECTED])
+        is_planned = (indices != AFFECTED).to_numpy()[:, None]
+        judgement = judge(means.contrasts, self.pairs, self.question.margin, is_planned)
+        return self._estimates(means.contrasts, judgement, at).with_columns(
             workloads.group_by("row", maintain_order=True).agg("workloads")["workloads"],
             host=self.series["host"].gather(self.batch.series[host, 0]),
-            index=pl.Series([ALL, *self.question.indices, AFFECTED]).gather(index),
+            index=indices.gather(index),
             index_number=index,
             df=pl.Series(means.contrasts.df[at], nan_to_null=True),
         )
@@ -140,7 +142,8 @@ class _HostBatch:
             "baseline_boots": found.baseline_boots[at],
             "detectable": _exp(judgement.detectable[at]) - 1,
             "rounds_needed": judgement.rounds_needed[at],
-            "flat": found.flat[at] & ~np.isnan(found.error[at]),
+            "flat": found.flat[at],
+            "bias": found.bias[at],
         }
         return pl.DataFrame(columns, nan_to_null=True).cast({"rounds_needed": pl.Int64})
 

@@ -3,15 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri, stdtr, stdtrit
+from scipy.special import ndtri, stdtr
 
 from bootmatrix.analysis.arrays import Flags, Floats, Integers, divide
-from bootmatrix.analysis.contrasts import Contrasts
+from bootmatrix.analysis.contrasts import LEVEL, Contrasts, Pairs, quantile
 from bootmatrix.analysis.model import Verdict
 
-LEVEL = 0.05
 POWER = 0.8
 MOST_ROUNDS = 1000
+_SECONDARY_SHARE = 0.2
+"""The part of a config's chance of a false verdict that goes to its results that are not primary."""
 
 VERDICTS: tuple[Verdict, ...] = ("equivalent", "faster", "slower", "inconclusive")
 
@@ -33,16 +34,13 @@ class Judgement:
         return np.isin(self.verdict, (VERDICTS.index("faster"), VERDICTS.index("slower")))
 
 
-def judge(contrasts: Contrasts, margin: float, primary: Flags | None = None) -> Judgement:
-    """Given `primary`, false discoveries are controlled along the axis before the pairs, in two families."""
-    effect, error, df = contrasts.effect, contrasts.error, contrasts.df
-    p_value = 2 * stdtr(df, -np.abs(effect) / error)
-    level = np.full(effect.shape, LEVEL)
-    if primary is not None:
-        families = (_family_level(np.where(family, p_value, np.nan)) for family in (primary, ~primary))
-        level = np.where(primary, *families)
+def judge(contrasts: Contrasts, pairs: Pairs, margin: float, primary: Flags) -> Judgement:
+    """The axes are host, metric or index, and pair. `primary` says which results of a config matter most."""
+    effect, error, df, bias = contrasts.effect, contrasts.error, contrasts.df, contrasts.bias
+    p_value = 2 * stdtr(df, -(np.abs(effect) - bias).clip(0) / error)
+    level = _levels(p_value, primary, pairs)
 
-    reach = _quantile(df, 1 - LEVEL / 2) * error
+    reach = quantile(df, 1 - LEVEL / 2) * error + bias
     low, high = effect - reach, effect + reach
     different = p_value < level
     # The same band either way up, so that swapping the configs cannot change the verdict.
@@ -50,21 +48,57 @@ def judge(contrasts: Contrasts, margin: float, primary: Flags | None = None) -> 
     decided = [(low >= -band) & (high <= band), different & (effect > 0), different & (effect < 0)]
     verdict = np.select(decided, range(len(decided)), default=len(decided))
 
-    detectable = (_quantile(df, 1 - level / 2) + _quantile(df, POWER)) * error
-    is_open = (verdict == VERDICTS.index("inconclusive")) & ~contrasts.flat
-    rounds = np.where(is_open, _rounds_needed(contrasts, level, band), np.nan)
-    return Judgement(low, high, p_value, verdict, detectable, rounds)
+    detectable = (quantile(df, 1 - level / 2) + quantile(df, POWER)) * error + bias
+    is_open = verdict == VERDICTS.index("inconclusive")
+    rounds = np.where(is_open & ~contrasts.flat, _rounds_needed(contrasts, level, band), np.nan)
+    # Without noise an interval holds only a guess at the clock's tick, which is shown only if it decides.
+    shown = np.where(is_open & contrasts.flat, np.nan, 1)
+    return Judgement(low * shown, high * shown, p_value * shown, verdict, detectable * shown, rounds)
 
 
-def _family_level(p_values: Floats) -> Floats:
+def _levels(p_values: Floats, primary: Flags, pairs: Pairs) -> Floats:
+    """Returns the p-value that each result must beat, so that few hosts get a false verdict.
+
+    Holm's procedure picks the configs that differ from their baseline at all. Within each of those, false
+    discoveries are controlled at a level that allows for the picking, after Benjamini and Bogomolov.
+    """
+    main, other = (np.where(family, p_values, np.nan) for family in (primary, ~primary))
+    has_main, has_other = (~np.isnan(family).all(-2, keepdims=True) for family in (main, other))
+    main_share, other_share = 1 - _SECONDARY_SHARE * has_other, np.where(has_main, _SECONDARY_SHARE, 1)
+    of_config = np.fmin(_simes(main) / main_share, _simes(other) / other_share)
+
+    # The pairs of one baseline are together, and each baseline is a question of its own.
+    by_baseline = of_config.reshape(len(of_config), len(np.unique(pairs.baseline)), -1)
+    configs = (~np.isnan(by_baseline)).sum(-1, keepdims=True).clip(1)
+    hurdles = LEVEL / (configs - np.arange(by_baseline.shape[-1])).clip(1)
+    picked = np.logical_and.accumulate(np.sort(by_baseline) < hurdles, axis=-1).sum(-1, keepdims=True)
+    hurdle = LEVEL / (configs - picked).clip(1)
+    differs = by_baseline < hurdle
+    rate = np.where(differs, LEVEL * picked / configs, hurdle).reshape(of_config.shape)
+
+    def level(family: Floats, share: Floats) -> Floats:
+        return _discovery_level(family, rate * np.where(differs.reshape(rate.shape), 1, share))
+
+    return np.where(primary, level(main, main_share), level(other, other_share))
+
+
+def _simes(p_values: Floats) -> Floats:
+    """One p-value for all of a config's results having no change. It is NaN if there are none."""
+    tests = (~np.isnan(p_values)).sum(-2, keepdims=True)
+    rank = np.arange(1, p_values.shape[-2] + 1)[:, None]
+    least: Floats = np.fmin.reduce(np.sort(p_values, axis=-2) * tests / rank, axis=-2, keepdims=True)
+    return least
+
+
+def _discovery_level(p_values: Floats, rate: Floats) -> Floats:
     """The p-value that one more discovery would have to beat under Benjamini and Hochberg's procedure.
 
     Exactly the discoveries lie below it: were another to do so, the procedure would have taken that too.
     """
     tests = (~np.isnan(p_values)).sum(-2, keepdims=True).clip(1)
     rank = np.arange(1, p_values.shape[-2] + 1)[:, None]
-    discoveries = (rank * (np.sort(p_values, axis=-2) < LEVEL * rank / tests)).max(-2, keepdims=True)
-    level: Floats = LEVEL * np.minimum(discoveries + 1, tests) / tests
+    discoveries = (rank * (np.sort(p_values, axis=-2) < rate * rank / tests)).max(-2, keepdims=True)
+    level: Floats = rate * np.minimum(discoveries + 1, tests) / tests
     return level
 
 
@@ -80,13 +114,6 @@ def _rounds_needed(contrasts: Contrasts, level: Floats, band: float) -> Floats:
         needed: Floats = divide((z + ndtri(POWER)) * noise, distance) ** 2 + divide(z**2 / 2, df_a_round)
         return needed
 
-    size = np.abs(contrasts.effect)
-    needed = np.ceil(np.fmin(to_resolve(size, level), to_resolve(band - size, LEVEL)))
+    size, bias = np.abs(contrasts.effect), contrasts.bias
+    needed = np.ceil(np.fmin(to_resolve(size - bias, level), to_resolve(band - size - bias, LEVEL)))
     return np.where(needed <= MOST_ROUNDS, np.maximum(needed, rounds + 1), np.nan)
-
-
-def _quantile(df: Floats, probability: Floats | float) -> Floats:
-    """Student's t. It is slow to invert and nearly all arguments repeat, so each is worked out once."""
-    arguments, which = np.unique(df + 1j * probability, return_inverse=True)
-    quantiles: Floats = stdtrit(arguments.real, arguments.imag)
-    return quantiles[which].reshape(df.shape)

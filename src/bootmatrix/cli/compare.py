@@ -15,6 +15,8 @@ from bootmatrix.quoting import printable
 
 if TYPE_CHECKING:
     from bootmatrix.analysis.model import Analysis
+    from bootmatrix.analysis.selection import Selection
+    from bootmatrix.results.dataset import Dataset
 
 
 class ComparisonFormat(StrEnum):
@@ -46,7 +48,7 @@ def compare(
         ComparisonFormat, typer.Option("--format", case_sensitive=False)
     ] = ComparisonFormat.TEXT,
     fail_on_regression: Annotated[
-        str | None, typer.Option(metavar="PERCENT", help="Exit 1 if a result is slower by more than this.")
+        str | None, typer.Option(metavar="PERCENT", help="Exit 1 on a loss of more than this, or a failure.")
     ] = None,
 ) -> None:
     """Compare configs: ratios, 95% intervals and verdicts."""
@@ -69,7 +71,7 @@ def compare(
     if output_format in (ComparisonFormat.JSON, ComparisonFormat.CSV) or not _streams_meet():
         warn(all_warnings(analysis))
     if tolerated is not None:
-        _gate(analysis, tolerated)
+        _gate(dataset, analysis, selection, tolerated)
 
 
 def _fraction(option: str, text: str) -> float:
@@ -107,23 +109,31 @@ def _streams_meet() -> bool:
         return False
 
 
-def _gate(analysis: "Analysis", tolerated: float) -> None:
-    from bootmatrix.analysis.gate import losses
+def _gate(dataset: "Dataset", analysis: "Analysis", selection: "Selection", tolerated: float) -> None:
+    from bootmatrix.analysis.gate import losses, missing_results
     from bootmatrix.outputs import phrases
 
-    if not analysis.comparisons:
-        raise BootmatrixError(
-            "Nothing could be compared, so --fail-on-regression cannot pass. See the warnings."
-        )
-    regressions = []
+    regressions, unjudged = [], list(missing_results(dataset, analysis, selection))
     for one in losses(analysis, tolerated):
         line = f"{one.host}: {one.config}: {phrases.subject(one)}"
         if one.verdict == "slower":
-            regressions.append(printable(f"  {line} is {phrases.change(one.ratio)}"))
+            regressions.append(f"{line} is {phrases.change(one.ratio)}")
+        elif one.low is None:
+            unjudged.append(f"{line} looks {phrases.change(one.ratio)}, but {phrases.next_step(one)}")
         elif one.verdict == "inconclusive":
             doubt = "but is inconclusive and does not trip the gate"
             warn([f"{line} looks {phrases.change(one.ratio)}, {doubt}"])
-    if regressions:
-        found = phrases.count(len(regressions), "regression")
-        heading = printable(f"{found} of more than {tolerated * 100:g}% against {analysis.baseline}:")
-        raise BootmatrixError("\n".join([heading, *regressions]))
+    failures, against = [f"{one.host}: {one}" for one in analysis.failures], f"against {analysis.baseline}:"
+    slower = phrases.count(len(regressions), "regression")
+    findings = {
+        f"{slower} of more than {tolerated * 100:g}% {against}": regressions,
+        f"{phrases.count(len(failures), 'failure')} {against}": failures,
+        "--fail-on-regression cannot judge these:": unjudged,
+    }
+    lines = [
+        line for title, found in findings.items() if found for line in (title, *(f"  {one}" for one in found))
+    ]
+    if not analysis.comparisons:
+        lines.insert(0, "Nothing could be compared, so --fail-on-regression cannot pass. See the warnings.")
+    if lines:
+        raise BootmatrixError("\n".join(map(printable, lines)))

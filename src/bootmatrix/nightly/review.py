@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from bootmatrix.analysis.compare import compare
+from bootmatrix.analysis.failures import NO_WORK
 from bootmatrix.analysis.history.changes import find_changes
 from bootmatrix.analysis.model import Geomean
 from bootmatrix.nightly.announced import Announced
@@ -42,6 +43,8 @@ def report(folder: SweepFolder, summary: Summary) -> None:
     dataset = load_sources([folder.path])
     analysis = compare(dataset)
     summary.results += [_host_line(results) for results in split_by_host(analysis) if results.overall]
+    # The record's own gaps are among the problems already, but it takes a result of zero for a success.
+    summary.problems += [f"{one.host}: {one}" for one in analysis.failures if one.cause == NO_WORK]
     write_report(dataset, analysis, folder.report_file)
     summary.notes.append(f"Report: {folder.report_file}")
     summary.notes += [f"warning: {warning}" for warning in RENDERER.warnings]
@@ -66,7 +69,7 @@ def _host_line(results: HostResults) -> str:
 
 
 def _mean(mean: Geomean, has_no_effect: bool) -> str:
-    remarks = [phrases.interval(mean), "no effect on this host" * has_no_effect]
+    remarks = [phrases.interval(mean), mean.reason, "no effect on this host" * has_no_effect]
     remarks += ["see the report's warnings"] if mean.warnings else []
     detail = "; ".join(filter(None, remarks))
     return " ".join([mean.config, *phrases.result(mean), *([f"({detail})"] if detail else [])])

@@ -53,6 +53,7 @@ def _record(advice: Advice) -> dict[str, Any]:
         "tied": [one.config for one in advice.tied],
         "passed_over": advice.passed_over,
         "untested": [one.config for one in untested.members] if untested else [],
+        "not_exercised": advice.not_exercised,
         "simulated": advice.host.simulated,
         "warnings": advice.warnings,
     }

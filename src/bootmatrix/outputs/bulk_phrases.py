@@ -23,7 +23,7 @@ def worded(comparisons: Comparisons) -> pl.DataFrame:
             "rounds_needed",
             seen=_percent(seen),
             alone=pl.when(seen + 1 >= phrases.FACTOR_FROM).then(_ROW),
-            spans_no_change=(_LOW <= 1) & (_HIGH >= 1),
+            reason="reason",
             is_single=pl.min_horizontal("boots", "baseline_boots") < 2,
         )
     )

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from bootmatrix.analysis.attribution.model import Cost, Split
 from bootmatrix.analysis.model import ALL
+from bootmatrix.analysis.vm_exits import NOT_EXERCISED
 from bootmatrix.outputs import phrases
 
 TITLE = "What each mitigation costs"
@@ -36,6 +37,8 @@ def label(cost: Cost) -> str:
 
 
 def size(cost: Cost) -> str:
+    if not cost.exercised:
+        return NOT_EXERCISED
     return MISSING if cost.cost is None else _percent(cost.cost)
 
 
@@ -62,7 +65,9 @@ def cells(cost: Cost, split: Split) -> list[str]:
 def remarks(splits: Sequence[Split]) -> list[str]:
     """What is missing on one host, and which switches moved more than their factor."""
     costs = [cost for split in splits for cost in split.costs]
-    absent = (f"{label(cost)} is missing: {cost.missing}" for cost in costs if cost.missing)
+    absent = (
+        f"{label(cost)} is {'missing: ' * cost.exercised}{cost.missing}" for cost in costs if cost.missing
+    )
     moved = (f"{label(cost)}: its switch {note}" for cost in costs for note in cost.notes)
     return list(dict.fromkeys([*absent, *moved]))
 

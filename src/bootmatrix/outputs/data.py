@@ -15,15 +15,16 @@ _RESULT = ("config", "baseline", "ratio", "low", "high", "verdict")
 _EVIDENCE = ("p_value", "paired", "boots", "baseline_boots", "detectable", "rounds_needed")
 _METRIC = ("value", "baseline_value", "unit", "better", "primary")
 
-COMPARISON_KEYS = ("host", "workload", "metric", *_RESULT, *_METRIC, *_EVIDENCE, "warnings")
-GEOMEAN_KEYS = ("host", "index", *_RESULT, "workloads", *_EVIDENCE, "warnings")
+COMPARISON_KEYS = ("host", "workload", "metric", *_RESULT, *_METRIC, *_EVIDENCE, "reason", "warnings")
+GEOMEAN_KEYS = ("host", "index", *_RESULT, "workloads", *_EVIDENCE, "reason", "warnings")
 SPLIT_KEYS = ("baseline", "workload", "metric", "index", "workloads")
-COST_KEYS = ("kind", "factor", "config", "cost", "low", "high", "missing", "notes", "warnings")
+COST_KEYS = ("kind", "factor", "config", "cost", "low", "high", "missing", "exercised", "notes", "warnings")
+FAILURE_KEYS = ("host", "config", "baseline", "workload", "metric", "lost", "boots", "cause")
 HOST_KEYS = ("name", "cpu", "generation", "simulated", "configs", "no_effect")
 CSV_COLUMNS = (
     *("kind", "host", "workload", "metric", "index"),
     *(*_RESULT, *_METRIC, *_EVIDENCE),
-    *("simulated", "warnings"),
+    *("simulated", "warnings", "reason"),
 )
 
 
@@ -33,6 +34,7 @@ def as_json(analysis: Analysis) -> str:
         "hosts": _records(analysis.hosts, HOST_KEYS),
         "comparisons": _records([*analysis.comparisons, *analysis.pair_comparisons], COMPARISON_KEYS),
         "geomeans": _records([*analysis.geomeans, *analysis.pair_geomeans], GEOMEAN_KEYS),
+        "failures": map(_with_nulls, _records(analysis.failures, FAILURE_KEYS)),
         "attribution": _costs(analysis),
         "warnings": all_warnings(analysis),
     }
@@ -70,8 +72,11 @@ def as_csv(analysis: Analysis) -> str:
 def _costs(analysis: Analysis) -> Iterator[dict[str, Any]]:
     for split, labels in zip(analysis.splits, _records(analysis.splits, SPLIT_KEYS), strict=True):
         for cost in _records(split.costs, COST_KEYS):
-            record = {"host": split.host.name, **labels, **cost}
-            yield {key: None if value == "" else value for key, value in record.items()}
+            yield _with_nulls({"host": split.host.name, **labels, **cost})
+
+
+def _with_nulls(record: dict[str, Any]) -> dict[str, Any]:
+    return {key: None if value == "" else value for key, value in record.items()}
 
 
 def _records(results: Iterable[object], keys: Sequence[str]) -> Iterator[dict[str, Any]]:

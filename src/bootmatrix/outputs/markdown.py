@@ -16,6 +16,8 @@ _LIST_MARKER = re.compile(r"^ *(\d*)([-+.)])")
 def render(analysis: Analysis) -> str:
     parts = sections(analysis)
     paragraphs = [f"# {_text(title(analysis))}", _warnings(parts.opening_warnings)]
+    if analysis.failures:
+        paragraphs += ["## Failures", _warnings([f"{one.host}: {one}" for one in analysis.failures])]
     for section in parts.hosts:
         paragraphs.append(f"## {_text(phrases.host_label(section.host))}")
         for block in section.blocks:
@@ -52,14 +54,14 @@ def _values(one: Comparison) -> list[str]:
 
 
 def _result(one: Estimate) -> list[str]:
-    advice = phrases.next_step(one) if one.low is not None else ""
-    return [" ".join(phrases.result(one)), phrases.interval(one), advice]
+    return [" ".join(phrases.result(one)), phrases.interval(one), phrases.row_note(one)]
 
 
 def _machine_rows(machines: dict[str, list[Machine]]) -> Iterator[list[str]]:
     for config, of_config in machines.items():
         for one in of_config:
-            yield [config, one.host.name, one.host.generation, *_result(one.mean)[:2], one.notes]
+            notes = "; ".join(filter(None, [one.notes, one.mean.reason]))
+            yield [config, one.host.name, one.host.generation, *_result(one.mean)[:2], notes]
 
 
 def _splits(analysis: Analysis) -> Iterator[str]:

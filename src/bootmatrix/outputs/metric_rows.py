@@ -33,7 +33,7 @@ def metric_rows(comparisons: Comparisons, cells: Sequence[str]) -> pl.DataFrame:
     table = pl.struct("host", "config").rle_id().cast(pl.Int64)
     starts_workload = workload.ne_missing(workload.shift()) | (pl.col("table").diff() > 0)
     # Without an interval, a warning above the table gives the next step for all rows.
-    has_note = primary & (workload != CONTROL) & pl.col("low").is_not_null()
+    has_outlook = primary & (workload != CONTROL) & pl.col("low").is_not_null()
     rows = (
         worded(comparisons)
         .with_columns(table=table)
@@ -45,7 +45,7 @@ def metric_rows(comparisons: Comparisons, cells: Sequence[str]) -> pl.DataFrame:
             .otherwise(metric),
             unit=pl.when(~units_in_labels).then(unit).otherwise(pl.lit("")),
             indent=pl.when(names_workload).then(0).otherwise(2).cast(pl.Int64),
-            note=pl.when(has_note).then("next_step").otherwise(pl.lit("")),
+            note=pl.when(has_outlook).then("next_step").otherwise(pl.col("reason").fill_null("")),
             heading=pl.when(starts_workload & ~names_workload).then(workload).otherwise(pl.lit("")),
         )
     )

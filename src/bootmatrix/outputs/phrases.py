@@ -124,17 +124,22 @@ def next_step(estimate: Estimate) -> str:
     if estimate.verdict != "inconclusive":
         return ""
     if estimate.detectable is None:
+        if estimate.reason:
+            return estimate.reason
         if min(estimate.boots, estimate.baseline_boots) > 1:
             return "the boots give no measure of the noise"
         return "one boot a side gives no measure of the noise; run 5 rounds"
     factor = 1 + estimate.detectable
     visible = _multiple(factor) if factor >= FACTOR_FROM else percent(estimate.detectable)
-    seen = f"could have seen {visible}"
-    if estimate.low and estimate.high and not estimate.low <= 1 <= estimate.high:
-        seen = f"may be chance among so many metrics; {seen}"
+    seen = "; ".join(filter(None, [estimate.reason, f"could have seen {visible}"]))
     if estimate.rounds_needed is None:
         return f"{seen}; more rounds are unlikely to settle it"
     return f"{seen}; about {count(estimate.rounds_needed, 'round')} would settle it"
+
+
+def row_note(estimate: Estimate) -> str:
+    """The next step for a row of a table. With one boot a side, a warning above gives it for all rows."""
+    return next_step(estimate) if estimate.low is not None or estimate.reason else ""
 
 
 def _is_large(ratio: float) -> bool:

@@ -21,6 +21,7 @@ def render(analysis: Analysis, width: int, colour: bool) -> str:
     screen, parts = Screen(width, colour), sections(analysis)
     screen.paragraph(title(analysis), "bold")
     _warn(screen, parts.opening_warnings)
+    _failures(screen, analysis)
     tables = _tables(screen, analysis, [block for section in parts.hosts for block in section.blocks])
     for section in parts.hosts:
         _heading(screen, phrases.host_label(section.host))
@@ -53,6 +54,13 @@ def render(analysis: Analysis, width: int, colour: bool) -> str:
             legend(analysis) + f" In shares: {SHARE_MARKS}." * bool(analysis.pair_comparisons), "dim"
         )
     return str(screen)
+
+
+def _failures(screen: Screen, analysis: Analysis) -> None:
+    if analysis.failures:
+        _heading(screen, "Failures")
+    for failure in analysis.failures:
+        screen.paragraph(f"{failure.host}: {failure}", "red", bullet="! ")
 
 
 def _heading(screen: Screen, text: str) -> None:
@@ -93,7 +101,7 @@ def _mean_rows(geomeans: list[Geomean]) -> Iterator[Row]:
     for one in geomeans:
         notes = (
             "chosen after the fact, so it may overstate the change" * (one.index == AFFECTED),
-            "" if one.low is None else phrases.next_step(one),
+            phrases.row_note(one),
         )
         cells = ("", "", "", *phrases.result(one), phrases.interval(one))
         label = f"{one.index} ({len(one.workloads)})"
@@ -119,4 +127,5 @@ def _machine_rows(machines: dict[str, list[Machine]], baseline: str) -> Iterator
         for one in of_config:
             style = STYLES[one.mean.verdict]
             cells = (one.host.generation, *phrases.result(one.mean), phrases.interval(one.mean))
-            yield Row(one.host.name, (*cells, one.notes), "", ("", style, style, "dim", "yellow"), indent=2)
+            styles = ("", style, style, "dim", "yellow")
+            yield Row(one.host.name, (*cells, one.notes), "", styles, 2, one.mean.reason or "")

@@ -170,12 +170,15 @@ def test_an_incomplete_mitigation_is_kept_by_default_but_cannot_be_required(tmp_
     assert "No advice: nothing measured qualifies." in text(sweep, "--require", "mds")
 
 
-@pytest.mark.parametrize("outcome", ["ok", "rejected"])
-def test_one_open_boot_rules_a_config_out(tmp_path, outcome):
+@pytest.mark.parametrize(
+    ("outcome", "why"),
+    [("ok", 'does not keep retbleed: "Vulnerable"'), ("rejected", "stuff lost 1 of 5 boots: rejected")],
+)
+def test_one_open_boot_rules_a_config_out(tmp_path, outcome, why):
     sweep = sweep_of(tmp_path, stuff=linux("retbleed=stuff", 1.3, **STUFF))
     assert only(sweep)["config"] == "stuff"
     rewrite(sweep, "stuff", 3, outcome=outcome, observed=states.booted(SKYLAKE, retbleed="Vulnerable"))
-    assert only(sweep)["passed_over"] == {"stuff": 'does not keep retbleed: "Vulnerable"'}
+    assert only(sweep)["passed_over"] == {"stuff": why}
 
 
 def test_one_odd_boot_of_the_baseline_does_not_lower_the_bar(tmp_path):
@@ -212,8 +215,8 @@ def test_the_winners_interval_allows_for_its_luck():
     winners = {
         one.host: one for one in sorted(means, key=lambda one: one.ratio) if one.index == "all"
     }.values()
-    assert np.mean([one.low > 1 for one in winners]) > 0.08
-    assert np.mean([widened(one, 8)[0] > 1 for one in winners]) < 0.035
+    assert np.mean([one.low > 1 for one in winners]) > 0.05
+    assert np.mean([widened(one, 8)[0] > 1 for one in winners]) < 0.025
 
 
 def test_a_confounded_gain_is_not_advised(tmp_path):
@@ -237,8 +240,8 @@ def test_a_config_cannot_win_by_lacking_a_workload(tmp_path):
     faults = {("skylake", "stuff", number, "sockperf"): "failed" for number in ROUNDS}
     configs = {"stuff": linux("retbleed=stuff", 1.3, **STUFF), "safe": linux("nosmt", 0.7, **SMT_OFF)}
     sweep = sweep_of(tmp_path, settings={"faults": faults}, **configs)
-    assert "no result for sockperf" in only(sweep)["passed_over"]["stuff"]
-    assert only(sweep, "--workload", "syscall")["config"] == "stuff"
+    assert only(sweep)["passed_over"]["stuff"] == "stuff lost sockperf in 5 of 5 boots: exit status 1"
+    assert only(sweep, "--workload", "syscall")["config"] == "default"
 
 
 def test_what_the_state_cannot_show_is_warned_of(tmp_path):

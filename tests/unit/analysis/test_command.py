@@ -127,16 +127,31 @@ def test_a_published_table_gives_the_ratios_that_its_numbers_imply(published):
 
 @pytest.mark.parametrize(("percent", "status"), [("5", 1), ("50%", 1), ("70", 0)])
 def test_the_gate_trips_on_a_proven_loss_beyond_its_limit(sweep, percent, status):
-    done = bootmatrix("compare", sweep, "--baseline", "off", "--fail-on-regression", percent)
+    done = bootmatrix(
+        "compare", sweep, "--baseline", "off", "--config", "default", "--fail-on-regression", percent
+    )
     assert done.status == status
     assert ("skylake: default: syscall null_call is" in done.stderr) == bool(status)
     assert "slower" in done.stdout
 
 
-def test_the_gate_warns_of_a_loss_that_is_not_proven(published):
-    done = bootmatrix("compare", published, "--fail-on-regression", "10")
+def test_the_gate_warns_of_a_loss_that_is_not_proven(tmp_path):
+    values = {"a": [100.1, 101.3, 99.2], "b": [60.4, 130.7, 71.9]}
+    rows = [
+        ("h", config, number, "w", "m", value, "1/s", "higher")
+        for config in values
+        for number, value in enumerate(values[config], start=1)
+    ]
+    done = bootmatrix("compare", table(tmp_path, rows), "--fail-on-regression", "10")
     assert done.status == 0
-    assert "case3: CPU Queen result looks 18% slower, but is inconclusive" in done.stderr
+    assert "b: w m looks 17% slower, but is inconclusive" in done.stderr
+
+
+def test_the_gate_fails_on_a_loss_that_has_no_interval(published):
+    done = bootmatrix("compare", published, "--fail-on-regression", "10")
+    assert done.status == 1
+    assert "case3: CPU Queen result looks 18% slower, but one boot a side" in done.stderr
+    assert bootmatrix("compare", published, "--fail-on-regression", "25").status == 0
 
 
 def test_the_control_does_not_trip_the_gate(tmp_path):

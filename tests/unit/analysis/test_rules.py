@@ -134,7 +134,7 @@ def test_a_control_warns_only_beyond_noise(values, warns):
 def test_zero_and_negative_values_get_a_warning():
     found = compare(dataset(pair([[0, 110.2], -1, 110.5, 109.1, 111.3])))
     assert found.comparisons[0].boots == 4
-    assert "2 values are zero or negative under b" in found.comparisons[0].warnings[0]
+    assert "2 values are zero or negative under b" in found.comparisons[0].warnings[1]
 
 
 def test_nothing_but_zeros_is_no_crash():
@@ -173,6 +173,7 @@ def test_what_cannot_be_compared_is_said():
     assert [warning.split(";")[0].split(",")[0] for warning in found.warnings] == [
         "lone: only a has samples",
         "other: the baseline",
+        "h: b lost only_a in 5 of 5 boots",
         "h: b has no usable samples of only_a m",
     ]
 

@@ -80,11 +80,11 @@ def test_numbers(value, text):
     assert phrases.number(value) == text
 
 
-def test_an_inconclusive_result_whose_interval_excludes_no_change_says_why(awkward):
+def test_an_inconclusive_result_gives_its_reason_before_the_next_step(awkward):
     result = replace(awkward.geomeans[0], verdict="inconclusive", detectable=0.04, rounds_needed=8)
     advice = "could have seen 4%; about 8 rounds would settle it"
     assert phrases.next_step(replace(result, low=0.99, high=1.04)) == advice
-    assert phrases.next_step(replace(result, low=1.001, high=1.04)).startswith("may be chance among")
+    assert phrases.next_step(replace(result, reason="may be chance")) == f"may be chance; {advice}"
 
 
 VALUES = st.none() | st.sampled_from([0, -1, 1, 2, 1e-300, 1e300]) | st.floats(0.001, 1e6)

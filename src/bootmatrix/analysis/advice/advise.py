@@ -14,6 +14,7 @@ from bootmatrix.analysis.confounds import Confounds
 from bootmatrix.analysis.model import ALL, CONTROL
 from bootmatrix.analysis.notices import listed
 from bootmatrix.analysis.selection import require_known
+from bootmatrix.analysis.vm_exits import may_run_vms
 from bootmatrix.errors import InputError
 from bootmatrix.kernel.cmdline import split_arguments, split_at_init
 from bootmatrix.kernel.parameters import is_mitigation_argument
@@ -72,7 +73,9 @@ def advise(
     for host in analysis.hosts:
         own = {(one.config, one.baseline): one for one in means if one.host == host.name}
         evidence = (boots[host.name], results[host.name], confounds[host.name], own)
-        advice = HostEvidence(host, analysis.baseline, names, *evidence).advice()
+        failures = [one for one in analysis.failures if one.host == host.name and not one.metric]
+        own_workloads = may_run_vms(sweep, host.name)
+        advice = HostEvidence(host, analysis.baseline, names, *evidence, failures, own_workloads).advice()
         advices.append(replace(advice, remove=_own_arguments(sweep, host.name)))
     warnings = [*guest_warnings(analysis.hosts), *dataset.warnings]
     measure = listed(chosen) if chosen else "all workloads"

@@ -6,6 +6,7 @@ from bootmatrix.analysis.advice.model import Option
 from bootmatrix.analysis.advice.protection import Protection
 from bootmatrix.analysis.model import CONTROL, Comparison
 from bootmatrix.analysis.notices import listed
+from bootmatrix.analysis.vm_exits import NOT_EXERCISED, vm_only_forms
 from bootmatrix.kernel.cmdline import parameter_name, split_arguments
 from bootmatrix.kernel.parameters import is_mitigation_argument
 from bootmatrix.state.checks.modes import IDLE, read_mode
@@ -30,6 +31,8 @@ def cautions(
     ]
     if idle := [name for name in idle if not required or name in required]:
         yield f"KVM was not in use, so the state of {listed(idle)} does not show what guests could do"
+    for argument in vm_only_forms(chosen.request.cmdline):
+        yield f"{argument} acts only on VM exits, so it is {NOT_EXERCISED} by a workload that runs no VM"
     unseen = [argument for argument in arguments if not is_mitigation_argument(argument)]
     unseen += [label for label in chosen.request.windows if label.startswith((REGISTRY_LABEL, UPDATE_LABEL))]
     if unseen:

@@ -9,8 +9,10 @@ from bootmatrix.analysis.advice.cautions import cautions
 from bootmatrix.analysis.advice.combination import combination
 from bootmatrix.analysis.advice.model import Advice, Combination, Option
 from bootmatrix.analysis.advice.protection import Protection
-from bootmatrix.analysis.model import Comparison, Geomean, Host
+from bootmatrix.analysis.model import Comparison, Failure, Geomean, Host
+from bootmatrix.analysis.moves import moves
 from bootmatrix.analysis.notices import Notice, listed
+from bootmatrix.analysis.vm_exits import NOT_EXERCISED, VM_ONLY, WHY, vm_only_switches
 from bootmatrix.results.records import BootRecord
 from bootmatrix.state.observed import ObservedState
 
@@ -26,6 +28,9 @@ class HostEvidence:
     confounds: Mapping[str, Sequence[Notice]]
     means: Mapping[tuple[str, str], Geomean]
     """By config, and the one that it is set against."""
+    failures: Sequence[Failure]
+    own_workloads: set[str]
+    """Those of the lab's own, which may have run a VM."""
 
     def advice(self) -> Advice:
         baseline = self._options.get(self.baseline)
@@ -33,8 +38,14 @@ class HostEvidence:
             has = "no ok boot" if baseline is None else "no observed state"
             return Advice(host=self.host, reason=f"the baseline, {self.baseline}, has {has} on this host")
         chosen, reason = self._choose(baseline)
+        idle = self._not_exercised(baseline)
         advice = Advice(
-            host=self.host, reason=reason, baseline=baseline, passed_over=self._passed_over(chosen)
+            host=self.host,
+            reason=reason,
+            baseline=baseline,
+            passed_over=self._passed_over(chosen),
+            not_exercised=idle,
+            warnings=[f"{name} is {NOT_EXERCISED}: {WHY}" for name in idle],
         )
         if chosen is None:
             return advice
@@ -49,6 +60,7 @@ class HostEvidence:
             high=high,
             tied=self._tied(chosen),
             warnings=[
+                *advice.warnings,
                 *cautions(chosen, self._protections[chosen.config], self.required, results),
                 *dict.fromkeys(text.removeprefix(f"{self.host.name}: ") for text in carried),
             ],
@@ -59,16 +71,20 @@ class HostEvidence:
         rivals = self._rivals
         if baseline.lacks:
             # Protection comes first, so here a doubtful figure is better than no advice.
-            doubtful = [one for one in self._options.values() if one.gain and not one.lacks]
+            doubtful = [one for one in self._sound if one.gain and not one.lacks]
             if best := next(iter(rivals or sorted(doubtful, key=_speed, reverse=True)), None):
                 return best, f"{self.baseline} does not qualify, and this is the fastest config that does"
+            if any(one.failure and not one.lacks for one in self._options.values()):
+                return None, "every config that qualifies lost boots or workloads"
             return None, "nothing measured qualifies"
         if sure := [one for one in rivals if self._surely_gains(one)]:
             return sure[0], "the fastest config that qualifies and surely gains"
         if self._tied(baseline):
             return baseline, "no config that qualifies can be told to be faster"
-        if any(one.doubt and not one.lacks for one in self._options.values()):
+        if any(one.doubt and not one.lacks for one in self._sound):
             return baseline, "no other config that qualifies has a gain that can be put down to it"
+        if any(one.failure and not one.lacks for one in self._options.values()):
+            return baseline, "no other config that qualifies is faster and lost no boot or workload"
         if rivals:
             return baseline, "every other config that qualifies is slower"
         return baseline, "nothing else that was measured qualifies"
@@ -95,10 +111,15 @@ class HostEvidence:
         option = self._options.get(config)
         if option is None:
             return "no ok boot"
+        if option.failure:
+            return option.failure
         if len(option.lacks) == 1:
-            return f"does not keep {option.lacks[0].name}: {option.lacks[0].detail}"
+            idle = f"; {option.doubt}" * option.doubt.startswith(NOT_EXERCISED)
+            return f"does not keep {option.lacks[0].name}: {option.lacks[0].detail}{idle}"
         if option.lacks:
             return f"does not keep {listed([loss.name for loss in option.lacks])}"
+        if option.doubt.startswith(NOT_EXERCISED):
+            return option.doubt
         if option.gain and option.doubt:
             return f"measured {option.gain.ratio - 1:+.1%}, but {option.doubt}"
         return "slower" if option.gain or config == self.baseline else "no result to go by"
@@ -115,10 +136,44 @@ class HostEvidence:
         booted = [boot.requested for boots in self.boots.values() for boot in boots]
         return combination(baseline, others if chosen is baseline else [chosen, *others], booted)
 
+    def _not_exercised(self, baseline: Option) -> list[str]:
+        if self._ran_a_vm:
+            return []
+        switched = {name for one in self._options.values() for name, _ in moves(one.state, baseline.state)}
+        switched |= {name for one in self._options.values() for name in vm_only_switches(one.request.cmdline)}
+        return [name for name in VM_ONLY if name in switched and not baseline.state.windows]
+
+    def _acts_on_vm_exits(self, config: str) -> bool:
+        """Some values of `l1tf` turn SMT off too, which every workload feels."""
+        boots = [
+            boot
+            for name in (config, self.baseline)
+            for boot in self.boots.get(name, ())
+            if boot.outcome == "ok"
+        ]
+        return (
+            bool(boots and vm_only_switches(boots[0].requested.cmdline))
+            and boots[0].requested.firmware == boots[-1].requested.firmware
+            and len({boot.observed.smt_active for boot in boots if boot.observed}) == 1
+        )
+
+    @cached_property
+    def _ran_a_vm(self) -> bool:
+        """Only a clear change in a workload of the lab's own shows that."""
+        return any(
+            one.primary and one.workload in self.own_workloads and one.verdict in ("faster", "slower")
+            for config in filter(self._acts_on_vm_exits, list(self.boots))
+            for one in self.results.get(config, ())
+        )
+
+    @cached_property
+    def _sound(self) -> list[Option]:
+        return [one for one in self._options.values() if not one.failure]
+
     @cached_property
     def _rivals(self) -> list[Option]:
         """Those that qualify and were cleanly compared with the baseline, fastest first."""
-        clean = (one for one in self._options.values() if one.gain and not one.lacks and not one.doubt)
+        clean = (one for one in self._sound if one.gain and not one.lacks and not one.doubt)
         return sorted(clean, key=_speed, reverse=True)
 
     @cached_property
@@ -140,8 +195,11 @@ class HostEvidence:
             lacks = {loss.name: loss for loss in losses if not self.required or loss.name in self.required}
             lacks |= {loss.name: loss for loss in protection.unprotected(self.required)}
             doubt = gains.doubt(gain, workloads, self.confounds[config], self.results[config]) if gain else ""
-            state = boot.observed or ObservedState()
-            options[config] = Option(config, boot.requested, state, gain, losses, [*lacks.values()], doubt)
+            if gain and self._acts_on_vm_exits(config) and not self._ran_a_vm:
+                doubt = f"{NOT_EXERCISED}: {WHY}"
+            failure = next((str(one) for one in self.failures if one.config == config), "")
+            state, lacking = boot.observed or ObservedState(), list(lacks.values())
+            options[config] = Option(config, boot.requested, state, gain, losses, lacking, doubt, failure)
         return options
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 
 from scipy.special import stdtrit
 
+from bootmatrix.analysis.contrasts import LEVEL
 from bootmatrix.analysis.model import CONTROL, Comparison, Geomean
 from bootmatrix.analysis.notices import Notice, listed
-from bootmatrix.analysis.verdicts import LEVEL
 
 _CLOCK = "clock"
 _LARGEST_LOG = 350

@@ -28,6 +28,8 @@ class Option:
     """Of what is required."""
     doubt: str = ""
     """Why its gain cannot be put down to the config."""
+    failure: str = ""
+    """What it lost and the baseline did not. It is then never advised."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,8 @@ class Advice:
     """Why each other config was not chosen."""
     remove: list[str] = field(default_factory=list)
     """The mitigation arguments of the host's own command line, which no test boot had."""
+    not_exercised: list[str] = field(default_factory=list)
+    """The mitigations that some config switched, and whose cost no workload could show."""
     warnings: list[str] = field(default_factory=list)
     baseline: Option | None = None
     untested: Combination | None = None

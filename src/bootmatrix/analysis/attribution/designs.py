@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from bootmatrix.analysis.moves import changed_words, moves
 from bootmatrix.analysis.notices import listed
+from bootmatrix.analysis.vm_exits import VM_ONLY, may_run_vms
 from bootmatrix.experiment.model import Share
 from bootmatrix.results.dataset import Sweep
 from bootmatrix.results.records import BootRecord
@@ -22,12 +23,19 @@ class Member:
     """What to say of its boots if they gave no figure."""
     notes: tuple[str, ...]
 
+    @property
+    def acts_on_vm_exits(self) -> bool:
+        """True if its figure is the cost of something that only a VM's exits pay."""
+        return self.share.factor in VM_ONLY or self.config.partition("@")[0].endswith(("-vmexit", "-vm"))
+
 
 @dataclass(frozen=True)
 class Design:
     host: str
     baseline: str
     members: list[Member]
+    own_workloads: set[str]
+    """Those of the lab's own, which may have run a VM."""
 
     def of_kind(self, kind: str) -> list[Member]:
         return [member for member in self.members if member.share.kind == kind]
@@ -48,7 +56,8 @@ def designs(sweep: Sweep) -> Iterator[Design]:
             for name, share in shares.items()
         ]
         if members:
-            yield Design(host, baseline, members)
+            has_vm_part = any(member.acts_on_vm_exits for member in members)
+            yield Design(host, baseline, members, may_run_vms(sweep, host) if has_vm_part else set())
 
 
 def _applies(boots: Sequence[BootRecord]) -> bool:

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 
 import numpy as np
-from scipy.special import fdtrc, stdtrit
+from scipy.special import fdtrc
 
 from bootmatrix.analysis.arrays import FLAT, Floats, divide, moments, zero_filled
 from bootmatrix.analysis.blocks import Fit, centred_in_rounds, chance_of_equal_spreads, fit_rounds
 from bootmatrix.analysis.boots import SERIES, Boots
-from bootmatrix.analysis.contrasts import takes_own_variance
+from bootmatrix.analysis.contrasts import LEVEL, quantile, takes_own_variance, wider
 from bootmatrix.analysis.layout import batches
-from bootmatrix.analysis.verdicts import LEVEL
+from bootmatrix.analysis.rounding import rounding
 
 Metric = tuple[str, str]
 """A workload and one of its metrics."""
@@ -22,6 +22,8 @@ class HostFit:
     fit: Fit
     """The first axis is the series."""
     equal_spreads: Floats
+    bias: Floats
+    """By series and slot, how far a coarse clock may have moved the mean."""
     positions: dict[Metric, int]
     slots: dict[str, int]
 
@@ -46,21 +48,25 @@ class HostFit:
         apart = takes_own_variance(
             self.equal_spreads[positions].min(keepdims=True), usual_noise, own > usual
         ) & (rounds > 1)
-        variance = pooled * np.where(apart, divide(own, usual), 1)
-        error = np.sqrt(np.where(variance > FLAT**2, variance, np.nan))
-        reach: Floats = stdtrit(np.where(apart, rounds - 1, df), 1 - LEVEL / 2) * error
+        own_error, own_df = np.sqrt(pooled.clip(0) * divide(own, usual)), (rounds - 1).astype(np.float64)
+        error, error_df = wider(np.sqrt(pooled.clip(0)), np.full(len(pooled), float(df)), own_error, own_df)
+        error, error_df = np.where(apart, own_error, error), np.where(apart, own_df, error_df)
+        bias = np.linalg.norm((np.abs(slopes) * self.bias[positions]).sum(-1), axis=-1)
+        reach: Floats = quantile(error_df, 1 - LEVEL / 2) * np.where(error > FLAT, error, np.nan) + bias
         return reach
 
 
 def host_fits(boots: Boots, configs: Sequence[str], baseline: str) -> Iterator[tuple[str, HostFit]]:
     names = boots.series.select(SERIES).rows()
+    rounded = rounding(boots)
     for batch in batches(boots, configs, baseline):
         fit = fit_rounds(batch.in_rounds)
-        equal_spreads = chance_of_equal_spreads(fit)
+        equal_spreads, bias = chance_of_equal_spreads(fit), rounded.of_slots(batch).bias
         for layer, series in enumerate(batch.series):
             positions = {names[number][1:]: position for position, number in enumerate(series)}
             slots = {configs[number]: slot for slot, number in enumerate(batch.configs[layer])}
-            yield names[series[0]][0], HostFit(_part(fit, layer), equal_spreads[layer], positions, slots)
+            of_host = HostFit(_part(fit, layer), equal_spreads[layer], bias[layer], positions, slots)
+            yield names[series[0]][0], of_host
 
 
 def _part(fit: Fit, at: int | list[int]) -> Fit:

@@ -20,6 +20,8 @@ class Cost:
     high: float | None = None
     missing: str = ""
     """Why there is no figure."""
+    exercised: bool = True
+    """False where no workload made the mitigation act. It then has no figure, and no share of the total."""
     notes: tuple[str, ...] = ()
     """What else the config's switch moved."""
     warnings: tuple[str, ...] = ()
@@ -46,4 +48,4 @@ class Split:
     @property
     def stacked(self) -> list[Cost]:
         """What adds up to the total, unless some of it is missing."""
-        return [one for one in self.costs if one.kind in ("part", "remainder")]
+        return [one for one in self.costs if one.kind in ("part", "remainder") and one.exercised]

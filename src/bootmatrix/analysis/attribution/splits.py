@@ -12,6 +12,7 @@ from bootmatrix.analysis.attribution.model import Cost, Split
 from bootmatrix.analysis.boots import reduce_to_boots
 from bootmatrix.analysis.model import AFFECTED, ALL, CONTROL, Analysis, Comparison, Host
 from bootmatrix.analysis.notices import listed
+from bootmatrix.analysis.vm_exits import NOT_EXERCISED, WHY
 from bootmatrix.results.dataset import Dataset
 
 _Results = dict[Metric, dict[str, Comparison]]
@@ -74,7 +75,8 @@ class _HostSplits:
             for member in self.design.members
             if any(member.config not in self.results[metric] for metric in metrics)
         }
-        figures = list(_figures(self.design, lacking))
+        idle = {one.config for one in self.design.members if not self._is_exercised(one, metrics)}
+        figures = list(_figures(self.design, lacking, idle))
         known = [(cost, signs) for cost, signs in figures if not cost.missing]
         estimated = self._estimated(known, metrics)
         return Split(
@@ -83,6 +85,14 @@ class _HostSplits:
             workloads=tuple(dict.fromkeys(workload for workload, _ in metrics)),
             costs=tuple(cost if cost.missing else next(estimated) for cost, _ in figures),
         )
+
+    def _is_exercised(self, member: Member, metrics: list[Metric]) -> bool:
+        """Only a clear change in a workload of the lab's own shows that a VM ran."""
+        if not member.acts_on_vm_exits:
+            return True
+        own = [self.results[metric] for metric in metrics if metric[0] in self.design.own_workloads]
+        parts = [one.config for one in self.design.of_kind("part") if one.acts_on_vm_exits]
+        return any(results[name].verdict == "faster" for results in own for name in parts if name in results)
 
     def _estimated(self, figures: list[tuple[Cost, _Signs]], metrics: list[Metric]) -> Iterator[Cost]:
         of_workload = Counter(workload for workload, _ in metrics)
@@ -105,13 +115,18 @@ class _HostSplits:
             yield _with_figures(cost, [(weight, one) for _, weight, one in terms], float(reach))
 
 
-def _figures(design: Design, lacking: Mapping[str, Member]) -> Iterator[tuple[Cost, _Signs]]:
-    """Each cost of a split, as yet without a number."""
+def _figures(design: Design, lacking: Mapping[str, Member], idle: set[str]) -> Iterator[tuple[Cost, _Signs]]:
+    """Each cost of a split, as yet without a number. `idle` are the configs that were not exercised."""
 
     def own(member: Member) -> Cost:
         missing = member.fate if member.config in lacking else ""
-        return Cost(
+        cost = Cost(
             member.share.kind, member.share.factor, member.config, missing=missing, notes=member.notes
+        )
+        return (
+            replace(cost, missing=f"{NOT_EXERCISED}: {WHY}", exercised=False)
+            if member.config in idle
+            else cost
         )
 
     totals, parts = design.of_kind("total")[:1], design.of_kind("part")
@@ -130,6 +145,7 @@ def _figures(design: Design, lacking: Mapping[str, Member]) -> Iterator[tuple[Co
                 yield replace(cost, missing=cost.missing or f"there is no figure with {factor} off"), {}
             else:
                 yield cost, {measured: 1, member.config: -1}
+    parts = [part for part in parts if part.config not in idle]
     gaps = ["the total"] * (not totals or totals[0].config in lacking)
     gaps += [part.share.factor for part in parts if part.config in lacking]
     missing = f"it cannot be told without {listed(gaps)}" if gaps else ""

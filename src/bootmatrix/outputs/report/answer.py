@@ -17,7 +17,7 @@ _CLEAR = ("faster", "slower")
 def answer(results: HostResults, planned: Sequence[str] = ()) -> list[Markup]:
     """`planned` are the configs that the host was to boot: one without a result must not go unmentioned."""
     if not results.overall:
-        return [_no_answer(results)]
+        return [_no_answer(results), *_failures(results)]
     overall = results.overall
     idle = [one for one in overall if one.config in results.host.no_effect]
     real = [one for one in overall if one.config not in results.host.no_effect]
@@ -26,7 +26,8 @@ def answer(results: HostResults, planned: Sequence[str] = ()) -> list[Markup]:
     if lacking := [name for name in dict.fromkeys([*planned, *results.host.configs]) if name not in compared]:
         clauses.append(_names(lacking) + _verb(lacking, " has", " have") + " no overall result")
     opening = Markup("Against {}, {}, ").format(_name(results.baseline), _scope(overall))
-    return [opening + Markup("; ").join(clauses) + ".", *_largest_change(results), *_hidden_costs(results)]
+    summary = opening + Markup("; ").join(clauses) + "."
+    return [summary, *_failures(results), *_largest_change(results), *_hidden_costs(results)]
 
 
 def _no_answer(results: HostResults) -> Markup:
@@ -70,7 +71,14 @@ def _equivalent(overall: Sequence[Geomean], margin: float) -> list[Markup]:
 
 def _unsettled(overall: Sequence[Geomean]) -> list[Markup]:
     unsettled = [one for one in overall if one.verdict == "inconclusive"]
-    clauses = []
+    explained = [one for one in unsettled if one.reason]
+    clauses = [
+        Markup("{} is inconclusive{}, as {}").format(_name(one.config), _interval(one), _reason(one))
+        for one in explained[:_MOST_FIGURES]
+    ]
+    if rest := [one.config for one in explained[_MOST_FIGURES:]]:
+        clauses.append(_names(rest) + _verb(rest, " is", " are") + " inconclusive too")
+    unsettled = [one for one in unsettled if not one.reason]
     if noisy := [one for one in unsettled if one.low is not None]:
         names = [one.config for one in noisy]
         detail = _interval(noisy[0]) if len(noisy) == 1 else ""
@@ -80,6 +88,11 @@ def _unsettled(overall: Sequence[Geomean]) -> list[Markup]:
             _measurements(unmeasured) + Markup(", which is <b>inconclusive</b> without more boots")
         )
     return clauses
+
+
+def _reason(estimate: Estimate) -> str:
+    reason = estimate.reason or ""
+    return f"that {reason}" if estimate.detectable is not None else reason
 
 
 def _without_effect(idle: Sequence[Geomean]) -> list[Markup]:
@@ -102,10 +115,23 @@ def _largest_change(results: HostResults) -> list[Markup]:
         largest = max(caused, key=_size)
         sentence = Markup("The largest clear change is in {}, where {} is {}.")
         return [sentence.format(largest.workload, _name(largest.config), _figure(largest))]
+    if any(one.reason for one in primary):
+        return []
     if all(one.low is None for one in primary):
         largest = max(primary, key=_size)
         return [Markup("The widest gap is in {}, where {}.").format(largest.workload, _measured(largest))]
     return [] if clear else [Markup("No single workload is clearly faster or slower.")]
+
+
+def _failures(results: HostResults) -> list[Markup]:
+    found = results.failures
+    sentences = [
+        Markup('<b class="slower">{}</b>: {}.').format(one.summary, one.cause.rstrip("."))
+        for one in found[:_MOST_FIGURES]
+    ]
+    if rest := len(found) - len(sentences):
+        sentences.append(Markup("The warnings name {}.").format(phrases.count(rest, "more failure")))
+    return sentences
 
 
 def _hidden_costs(results: HostResults) -> list[Markup]:

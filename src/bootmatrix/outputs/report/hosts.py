@@ -8,10 +8,10 @@ from typing import TypeVar
 
 import polars as pl
 
-from bootmatrix.analysis.model import ALL, Analysis, Comparison, Geomean, Host
+from bootmatrix.analysis.model import ALL, Analysis, Comparison, Failure, Geomean, Host
 from bootmatrix.analysis.notices import Notice
 
-_OfHost = TypeVar("_OfHost", Comparison, Geomean, Notice)
+_OfHost = TypeVar("_OfHost", Comparison, Failure, Geomean, Notice)
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,7 @@ class HostResults:
     geomeans: list[Geomean]
     boots: pl.DataFrame
     hidden_costs: list[Notice]
+    failures: list[Failure]
 
     @property
     def configs(self) -> list[str]:
@@ -43,7 +44,7 @@ class HostResults:
 
 def split_by_host(analysis: Analysis) -> list[HostResults]:
     comparisons, geomeans = _by_host(analysis.comparisons), _by_host(analysis.geomeans)
-    hidden_costs = _by_host(analysis.hidden_costs)
+    hidden_costs, failures = _by_host(analysis.hidden_costs), _by_host(analysis.failures)
     boots = analysis.boots.partition_by("host", as_dict=True)
     return [
         HostResults(
@@ -54,6 +55,7 @@ def split_by_host(analysis: Analysis) -> list[HostResults]:
             geomeans[host.name],
             boots.get((host.name,), analysis.boots.clear()),
             hidden_costs[host.name],
+            failures[host.name],
         )
         for host in analysis.hosts
     ]

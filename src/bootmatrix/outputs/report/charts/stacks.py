@@ -88,6 +88,8 @@ def _marks(split: Split, name: str, pixels: float) -> Iterator[Spec]:
     lines = [f"total {cost_phrases.figure(total)}"]
     if absent := [one.factor for one in split.stacked if one.missing and one.kind == "part"]:
         lines += wrapped(f"missing: {listed(absent)}", 26, 2)
+    if idle := [one.factor for one in split.costs if one.kind == "part" and not one.exercised]:
+        lines += wrapped(f"not exercised: {listed(idle)}", 26, 4 - len(lines))
     yield {"kind": "row", "text": name, "note": "\n".join(lines), "at": 0}
     for one, start, end in _segments(split):
         label, size = cost_phrases.label(one), cost_phrases.size(one)

@@ -1,0 +1,123 @@
+"""The boots and workloads that a config lost. Its other boots are survivors, and may flatter it."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from bootmatrix.analysis.boots import Boots
+from bootmatrix.analysis.model import CONTROL, Failure
+from bootmatrix.results.dataset import BOOT_KEY, Dataset, Sweep
+
+_WHOLE_BOOT = ("", "")
+_ROUND = ("sweep", "group", "host", "round")
+NO_WORK = "its result was zero or negative"
+_NO_SAMPLES = "it has no samples"
+
+
+@dataclass
+class _Tally:
+    tried: int = 0
+    causes: list[str] = field(default_factory=list)
+    """One for each boot that was lost."""
+    rejected: int = 0
+
+    @property
+    def share(self) -> float:
+        return len(self.causes) / max(self.tried, 1)
+
+    @property
+    def crashed_share(self) -> float:
+        return (len(self.causes) - self.rejected) / max(self.tried, 1)
+
+
+class Failures:
+    """`samples` are the dataset's without the hidden costs that read zero, which is no failure."""
+
+    def __init__(self, dataset: Dataset, samples: pl.DataFrame, boots: Boots) -> None:
+        # The keys are host, then config, then workload and metric.
+        self._tallies: dict[str, dict[str, dict[tuple[str, str], _Tally]]] = defaultdict(
+            lambda: defaultdict(lambda: defaultdict(_Tally))
+        )
+        for sweep in dataset.sweeps:
+            self._count_recorded(sweep)
+        recorded = {(boot.host, boot.config) for sweep in dataset.sweeps for boot in sweep.boots}
+        columns = (*BOOT_KEY, "workload", "metric", "primary")
+        zeros = samples.filter(pl.col("value") <= 0).filter(pl.col("workload") != CONTROL)
+        zeros = zeros.select(*columns, "better").unique(maintain_order=True)
+        results = boots.values.select(columns).filter(pl.col("workload") != CONTROL)
+        if zeros.height:
+            results = pl.concat([results, zeros.select(columns)]).unique(maintain_order=True)
+        for host, config, workload, tried, lost in _holes(results.filter("primary")):
+            if (host, config) not in recorded:
+                self._tallies[host][config][workload, ""] = _Tally(tried, [_NO_SAMPLES] * lost)
+        if zeros.height:
+            self._count_zeros(zeros, results)
+
+    def against(self, baselines: list[str]) -> Iterator[Failure]:
+        """What the baseline lost as often is put down to the host, and is no config's failure."""
+        for host, configs in self._tallies.items():
+            for config, tallies in configs.items():
+                for (workload, metric), tally in tallies.items():
+                    for baseline in baselines if tally.causes else ():
+                        theirs = configs.get(baseline, {}).get((workload, metric), _Tally())
+                        crashed = tally.crashed_share > theirs.crashed_share
+                        if crashed or tally.share > theirs.share:
+                            found = (len(tally.causes), tally.tried, tally.causes[0], crashed)
+                            yield Failure(host, config, baseline, workload, metric, *found)
+
+    def _count_recorded(self, sweep: Sweep) -> None:
+        for boot in (boot for boot in sweep.boots if boot.applies):
+            tallies = self._tallies[boot.host][boot.config]
+            tallies[_WHOLE_BOOT].tried += 1
+            if boot.outcome != "ok":
+                tallies[_WHOLE_BOOT].causes.append(boot.cause or boot.outcome)
+                tallies[_WHOLE_BOOT].rejected += boot.outcome == "rejected"
+                continue
+            for planned in sweep.manifest.plan.hosts[boot.host].workloads:
+                if planned.name != CONTROL and sweep.hosts[boot.host].runs_in(planned.name, boot.round):
+                    tally, record = tallies[planned.name, ""], boot.workloads.get(planned.name)
+                    tally.tried += 1
+                    if record is None or record.outcome != "ok":
+                        tally.causes.append((record.cause or record.outcome) if record else _NO_SAMPLES)
+
+    def _count_zeros(self, zeros: pl.DataFrame, results: pl.DataFrame) -> None:
+        """A primary metric stands for its workload. In another, zero fails only where more is better."""
+        subject = ("host", "config", "workload", "metric")
+
+        def counted(rows: pl.DataFrame) -> pl.DataFrame:
+            rows = rows.with_columns(metric=pl.when("primary").then(pl.lit("")).otherwise("metric"))
+            return rows.group_by(subject, maintain_order=True).agg(count=pl.struct(BOOT_KEY).n_unique())
+
+        lost = counted(zeros.filter(pl.col("primary") | (pl.col("better") == "higher")))
+        found = lost.join(counted(results), subject, maintain_order="left")
+        for host, config, workload, metric, count, measured in found.iter_rows():
+            tally = self._tallies[host][config][workload, metric]
+            tally.tried = max(tally.tried, measured)
+            tally.causes += [NO_WORK] * count
+
+
+def _holes(results: pl.DataFrame) -> list[tuple[str, str, str, int, int]]:
+    """Returns host, config, workload, boots tried and boots lost, for sources that record no failures.
+
+    A boot has lost a workload that another boot of its round has, or that only other configs have.
+    """
+    sizes = results.group_by(BOOT_KEY).agg(size=pl.col("workload").n_unique())
+    of_host = results.group_by("host").agg(most=pl.col("workload").n_unique())
+    uneven = sizes.join(of_host, "host").filter(pl.col("size") < pl.col("most"))
+    present = results.join(uneven, "host", "semi").select(*BOOT_KEY, "workload").unique(maintain_order=True)
+    boots, workloads = (
+        present.select(key).unique(maintain_order=True) for key in (BOOT_KEY, ("host", "workload"))
+    )
+    has_it, subject = pl.col("has_it"), ("host", "config", "workload")
+    return (
+        boots.join(workloads, "host", maintain_order="left_right")
+        .join(present.with_columns(has_it=True), [*BOOT_KEY, "workload"], "left", maintain_order="left")
+        .with_columns(has_it.fill_null(False))
+        .filter(has_it.any().over(*_ROUND, "workload") | ~has_it.any().over(subject))
+        .group_by(subject, maintain_order=True)
+        .agg(tried=pl.len(), lost=(~has_it).sum())
+        .filter(pl.col("lost") > 0)
+        .rows()
+    )
