@@ -74,6 +74,7 @@ ALIKE = {
     "noisy baseline": Simulation(configs=6, rounds=3, noisiness=(4, *[1] * 5)),
     "two-speed boots": Simulation(configs=4, shared_noise=0.003, slow_boots=0.2),
     "coarse clock": Simulation(configs=4, drift=0, tick=0.04),
+    "coarse clock, three rounds": Simulation(configs=2, rounds=3, drift=0, shared_noise=0, tick=0.02),
 }
 
 

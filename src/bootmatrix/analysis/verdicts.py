@@ -37,12 +37,14 @@ class Judgement:
 def judge(contrasts: Contrasts, pairs: Pairs, margin: float, primary: Flags) -> Judgement:
     """The axes are host, metric or index, and pair. `primary` says which results of a config matter most."""
     effect, error, df, bias = contrasts.effect, contrasts.error, contrasts.df, contrasts.bias
-    p_value = 2 * stdtr(df, -(np.abs(effect) - bias).clip(0) / error)
+    p_value = _p_values(contrasts)
     level = _levels(p_value, primary, pairs)
 
     reach = quantile(df, 1 - LEVEL / 2) * error + bias
-    low, high = effect - reach, effect + reach
     different = p_value < level
+    # A coarse clock can leave the size of a change open and its direction sure.
+    low = np.where(different & (effect > 0), (effect - reach).clip(min=0), effect - reach)
+    high = np.where(different & (effect < 0), (effect + reach).clip(max=0), effect + reach)
     # The same band either way up, so that swapping the configs cannot change the verdict.
     band = np.log1p(margin)
     decided = [(low >= -band) & (high <= band), different & (effect > 0), different & (effect < 0)]
@@ -54,6 +56,21 @@ def judge(contrasts: Contrasts, pairs: Pairs, margin: float, primary: Flags) -> 
     # Without noise an interval holds only a guess at the clock's tick, which is shown only if it decides.
     shown = np.where(is_open & contrasts.flat, np.nan, 1)
     return Judgement(low * shown, high * shown, p_value * shown, verdict, detectable * shown, rounds)
+
+
+def _p_values(contrasts: Contrasts) -> Floats:
+    """Rounding treats identical configs alike, so readings that always differ show a change, however coarse.
+
+    Each boot is then taken to be at least as noisy as rounding to a tick makes it.
+    """
+    size, error, df, bias = np.abs(contrasts.effect), contrasts.error, contrasts.df, contrasts.bias
+    p_values: Floats = 2 * stdtr(df, -(size - bias).clip(0) / error)
+    if (coarse := bias > 0).any():
+        boots = np.minimum(contrasts.boots, contrasts.baseline_boots)[coarse]
+        least_error = np.maximum(error[coarse], bias[coarse] / np.sqrt(6 * boots.clip(1)))
+        least_df = np.where(contrasts.flat[coarse], 2 * boots - 2, df[coarse])
+        p_values[coarse] = np.minimum(p_values[coarse], 2 * stdtr(least_df, -size[coarse] / least_error))
+    return p_values
 
 
 def _levels(p_values: Floats, primary: Flags, pairs: Pairs) -> Floats:

@@ -149,6 +149,13 @@ def test_equal_readings_of_a_coarse_timer_prove_nothing():
     assert "rounded" in result.warnings[0]
 
 
+@pytest.mark.parametrize(("value", "verdict"), [(200, "faster"), (50, "slower"), (96, "slower")])
+def test_readings_that_always_differ_show_a_direction_however_coarse(value, verdict):
+    (result,) = compare(dataset(boots("a", [100] * 5), boots("b", [value] * 5))).comparisons
+    assert result.verdict == verdict
+    assert 1 in (result.low, result.high)
+
+
 def test_an_outlying_boot_is_named_and_kept():
     found = compare(dataset(pair([*SAME[:2], 70.2, *SAME[3:]]), boots("c", times(1.1))))
     assert found.warnings == ("h: b, round 3 lies far from the other boots in w m; it was kept",)
