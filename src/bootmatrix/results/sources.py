@@ -87,16 +87,9 @@ def _read_sweeps(paths: Sequence[Path], every_sweep: bool) -> dict[int, list[Dat
         return {}
 
     # Building the models of the records takes longer than reading most tables.
-    from bootmatrix.results.folder import find_sweeps
-    from bootmatrix.results.gathering import gathered, sweeps_among
-    from bootmatrix.results.sweep_reader import read_sweep
+    from bootmatrix.results.history import read_folders
 
-    found = [sweeps_among(find_sweeps(path)) if path.is_dir() else [] for path in paths]
-    taken = gathered([sweeps if every_sweep else sweeps[-1:] for sweeps in found])
-    read = {at: [read_sweep(*each.folders) for each in taken[at]] for at in range(len(paths)) if found[at]}
-    for at in (at for at in read if len(found[at]) > 1 and not every_sweep):
-        read[at] = [_as_newest(sweep, len(found[at]), paths[at]) for sweep in read[at]]
-    return read
+    return read_folders(paths, every_sweep)
 
 
 def _read(path: Path, every_sweep: bool) -> list[Dataset] | Exports:
