@@ -56,6 +56,7 @@ def look_for_steps(sweeps_folder: Path, summary: Summary) -> Announced | None:
         return None
     announced = Announced.read(sweeps_folder)
     sweeps = load_sweeps([sweeps_folder])
+    summary.problems += [note for each in sweeps for sweep in each.sweeps for note in sweep.unreadable]
     news = announced.take_in(find_changes(sweeps), [sweep.time for sweep in sweeps if sweep.time])
     # The chat message has room for only a few.
     news.sort(key=lambda change: (change.ratio > 1, not change.primary, -abs(math.log(change.ratio))))

@@ -1,5 +1,6 @@
 """Sweeps' folders as sources, alone and together."""
 
+import json
 from datetime import timedelta
 
 import polars as pl
@@ -10,6 +11,9 @@ from support.tables import write_table
 
 from bootmatrix.analysis.compare import compare
 from bootmatrix.errors import InputError
+from bootmatrix.nightly.review import look_for_steps
+from bootmatrix.nightly.summary import Summary
+from bootmatrix.results.records import HostRecord
 from bootmatrix.results.sources import load_sources, load_sweeps
 
 LATER = STARTED + timedelta(days=1)
@@ -97,3 +101,46 @@ def test_sources_that_disagree_on_a_unit_are_refused(tmp_path):
 def test_a_path_without_results_is_refused(tmp_path, name, message):
     with pytest.raises(InputError, match=message):
         load_sources([tmp_path / name])
+
+
+DAMAGE = {
+    "cut": lambda file: file.write_bytes(file.read_bytes()[:300]),
+    "empty": lambda file: file.write_bytes(b""),
+    "lost": lambda file: file.unlink(),
+    "newer format": lambda file: file.write_text(json.dumps(json.loads(file.read_text()) | {"format": 99})),
+}
+
+
+def write_nights(folder):
+    return [
+        write_sweep(folder, rounds=2, sweep=name, started=STARTED + timedelta(days=day), seed=day)
+        for day, name in enumerate(["mon", "tue", "wed"])
+    ]
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+@pytest.mark.parametrize(("night", "newest"), [(1, "wed"), (2, "tue")])
+def test_a_damaged_sweep_is_named_and_the_others_are_read(tmp_path, damage, night, newest):
+    damaged = write_nights(tmp_path)[night].path
+    DAMAGE[damage](damaged / "manifest.json")
+    assert load_sources([tmp_path]).sweep_id == newest
+    assert [sweep.sweep_id for sweep in load_sweeps([tmp_path])] == ["mon", newest]
+    for command in ("compare", "changes", "export"):
+        finished = bootmatrix(command, tmp_path)
+        assert (finished.status, f"sweep {damaged.name} was left out" in finished.stderr) == (0, True)
+    assert bootmatrix("compare", damaged).status == 2
+
+
+def test_a_night_tells_of_a_damaged_sweep_in_its_history(tmp_path):
+    DAMAGE["cut"](write_nights(tmp_path)[0].path / "manifest.json")
+    look_for_steps(tmp_path / "retbleed", summary := Summary("retbleed"))
+    assert "sweep mon was left out" in summary.problems[0]
+
+
+def test_a_sweep_without_boots_is_not_the_newest(tmp_path):
+    empty = write_nights(tmp_path)[2]
+    empty.journal_file("skylake").unlink()
+    empty.write_host(HostRecord(host="skylake", problem="It is claimed by another run"))
+    dataset = load_sources([tmp_path])
+    assert dataset.sweep_id == "tue"
+    assert "wed has no boots, and was passed over. skylake: It is claimed" in dataset.warnings[1]
