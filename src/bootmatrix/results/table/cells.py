@@ -46,25 +46,27 @@ class Cells:
         return pl.lit(pl.Series(column, meanings, kind).gather(of_row))
 
 
-def read_cells(path: Path, data: bytes) -> tuple[Cells, Cells]:
-    """The labels, which are all columns but `value`, and the values.
+def read_cells(path: Path, data: bytes) -> tuple[Cells, Cells, Cells]:
+    """The labels, which are all known columns but `value`, the values, and the other columns.
 
     The runs of a boot repeat their labels, so each stretch of equal labels is kept once, with its `length`.
     That is what makes a large table quick to check.
     """
     data = _as_utf8(path, data)
     header = find_header(path, data)
-    stretches, values = [], []
+    stretches, values, others = [], [], []
     with ThreadPoolExecutor(1) as aside:
         for frame in read_rows(path, data, header):
             if not frame.is_empty():
-                stretches.append(aside.submit(_stretches, frame.drop("value")))
+                stretches.append(aside.submit(_stretches, frame.select("row", *header.known).drop("value")))
                 values.append(frame.select("row", "value"))
+                others.append(frame.drop(*header.known))
     if not values:
         raise InputError(f"{path}: has a header but no samples. Add one row for each sample.")
     return (
         Cells(path, header.separator, pl.concat([piece.result() for piece in stretches], rechunk=True)),
         Cells(path, header.separator, pl.concat(values)),
+        Cells(path, header.separator, pl.concat(others)),
     )
 
 

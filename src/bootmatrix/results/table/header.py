@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,12 @@ from bootmatrix.spelling import nearest
 
 _SEPARATORS = ",;\t|"
 _ROWS_ABOVE_HEADER = 100
+# Only its name tells a counter from a setting such as `threads`. An exported index has none.
+_COUNTER_OR_NOTE = re.compile(
+    r"(run|iter(ation)?|rep(eat|etition|licate)?|trial|sample|attempt|pass|loop|row|line|seq(uence)?)?"
+    r"[_.-]?(id|no\.?|nr\.?|num(ber)?|index|idx|count(er)?|[#in])?|unnamed:_\d+"
+    r"|(.*[\W_])?(note|comment|remark|annotation)s?([\W\d_].*)?"
+)
 
 
 @dataclass(frozen=True)
@@ -30,6 +37,15 @@ class Header:
     @property
     def known(self) -> dict[str, int]:
         return {name: position for position, name in enumerate(self.names) if name in REQUIRED + OPTIONAL}
+
+    @property
+    def others(self) -> dict[str, int]:
+        """The columns that could tell measurements apart. A name that is taken gets its place added."""
+        return {
+            f"{name} ({position + 1})" if self.names.count(name) > 1 else name: position
+            for position, name in enumerate(self.names)
+            if name not in REQUIRED + OPTIONAL and not _COUNTER_OR_NOTE.fullmatch(name)
+        }
 
 
 def find_header(path: Path, data: bytes) -> Header:

@@ -12,6 +12,7 @@ from bootmatrix.results.table import columns
 from bootmatrix.results.table.cells import Cells, read_cells
 from bootmatrix.results.table.consistency import check_agreement, check_spellings, check_times
 from bootmatrix.results.table.numbers import read_values
+from bootmatrix.results.table.other_columns import refuse_merging
 from bootmatrix.spelling import suggest
 
 LIMIT_MIB = 1024
@@ -32,7 +33,7 @@ _CELL_READERS = {
 
 def read_table(path: Path, data: bytes) -> list[Dataset]:
     """Oldest first, where the table has times."""
-    cells, value_cells = read_cells(path, data)
+    cells, value_cells, other_cells = read_cells(path, data)
     # Polars gives a step on one column one core, so such steps run side by side.
     with ThreadPoolExecutor(1) as aside:
         numbers = aside.submit(read_values, value_cells)
@@ -43,6 +44,7 @@ def read_table(path: Path, data: bytes) -> list[Dataset]:
     labels = _with_sweeps(cells, labels)
     if labels["sweep"].n_unique() > SWEEP_LIMIT:
         raise InputError(f"{path}: holds more sweeps than the limit of {SWEEP_LIMIT:,}. Split it by date.")
+    refuse_merging(other_cells, labels)
     exported = all(name in cells.frame for name in columns.OPTIONAL)
     with ThreadPoolExecutor(1) as aside:
         every_sample = aside.submit(lambda: as_samples(_with_defaults(labels), values))

@@ -18,7 +18,7 @@ _ROWS_AT_A_TIME = 50_000
 
 
 def read_rows(path: Path, data: bytes, header: Header) -> Iterator[pl.DataFrame]:
-    """The known columns, and `row` as a spreadsheet would number it."""
+    """The columns that matter, and `row` as a spreadsheet would number it."""
     start, row = header.end, header.row + 1
     while start < len(data):
         end = data.find(b"\n", start + PIECE_BYTES) + 1 or len(data)
@@ -43,7 +43,8 @@ def _read_regular(piece: bytes, header: Header) -> pl.DataFrame | None:
         return None
     if frame.height != _lines(piece):
         return None
-    return frame.select(pl.col(str(at)).fill_null("").alias(name) for name, at in header.known.items())
+    places = header.known | header.others
+    return frame.select(pl.col(str(at)).fill_null("").alias(name) for name, at in places.items())
 
 
 def _lines(piece: bytes) -> int:
@@ -53,9 +54,9 @@ def _lines(piece: bytes) -> int:
 
 
 def _read_irregular(path: Path, rest: bytes, header: Header, first_row: int) -> Iterator[pl.DataFrame]:
-    rows = _padded_rows(path, rest, header, first_row)
+    rows, places = _padded_rows(path, rest, header, first_row), header.known | header.others
     while batch := list(itertools.islice(rows, _ROWS_AT_A_TIME)):
-        frame = pl.DataFrame({name: [row[at] for row in batch] for name, at in header.known.items()})
+        frame = pl.DataFrame({name: [row[at] for row in batch] for name, at in places.items()})
         yield _without_filler(frame.with_row_index("row", offset=first_row), header)
         first_row += frame.height
 
