@@ -33,6 +33,7 @@ def combine(parts: list[Dataset], rename: bool) -> Dataset:
         indices=indices,
         warnings=warnings,
         sweeps=[sweep for part in parts for sweep in part.sweeps],
+        profiles={name: each for part in parts for name, each in part.profiles.items()},
     )
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -39,6 +39,14 @@ SAMPLE_SCHEMA = pl.Schema(
 )
 
 BOOT_KEY = ("sweep", "group", "host", "config", "round")
+
+
+class Profile(NamedTuple):
+    """The Phoronix test profile that a workload ran."""
+
+    test: str
+    """The workload's name, less any version that keeps it apart from another."""
+    identifier: str
 
 
 @dataclass(frozen=True)
@@ -84,6 +92,8 @@ class Dataset:
     warnings: list[str] = field(default_factory=list)
     sweeps: list[Sweep] = field(default_factory=list)
     """Empty for sample tables and the results of other tools."""
+    profiles: dict[str, Profile] = field(default_factory=dict)
+    """By workload, for results of the Phoronix Test Suite."""
 
     @property
     def sweep_id(self) -> str:

@@ -12,6 +12,7 @@ from bootmatrix.results.dataset import Dataset
 from bootmatrix.results.disk.recognition import Export, Exports, tool_of
 from bootmatrix.results.distinct import Found, with_distinct_ids, without_repeats
 from bootmatrix.results.pts import document
+from bootmatrix.results.pts.profiles import keep_versions_apart
 from bootmatrix.results.pts.reader import read_pts
 from bootmatrix.results.table import reader as table
 from bootmatrix.textfile import read_bytes
@@ -47,7 +48,9 @@ def locate_sweeps(paths: Sequence[Path], every_sweep: bool = True) -> list[Found
     recorded = _read_sweeps(places, every_sweep)
     held = (recorded[at] if at in recorded else _read(path, every_sweep) for at, path in enumerate(places))
     sources = _with_exports_as_one(list(zip(paths, held, strict=True)))
-    return without_repeats([[(path, sweep) for sweep in sweeps] for path, sweeps in sources])
+    found = without_repeats([[(path, sweep) for sweep in sweeps] for path, sweeps in sources])
+    sweeps = keep_versions_apart([sweep for _, sweep in found])
+    return [(path, sweep) for (path, _), sweep in zip(found, sweeps, strict=True)]
 
 
 def is_pts_folder(path: Path) -> bool:

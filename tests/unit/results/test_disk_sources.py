@@ -162,3 +162,13 @@ def test_other_sources_load_none_of_the_parsers(save):
     )
     loaded = subprocess.check_output([sys.executable, "-c", code, save("old.csv", TABLE)], text=True)
     assert loaded.split() == ["bootmatrix.results.disk.recognition"]
+
+
+def test_kdiskmark_is_refused_under_its_own_name(save):
+    text = (
+        "KDiskMark (3.1.4): https://github.com/JonMagon/KDiskMark\n\n[Read]\n"
+        "Sequential   1 MiB (Q=  8, T= 1):   512.000 MB/s [    500.0 IOPS] < 15900.00 us>\n"
+    )
+    finished = bootmatrix("compare", save("a.txt", text, "utf-8"))
+    assert (finished.status, "is a result of KDiskMark" in finished.stderr) == (2, True)
+    assert "CrystalDiskMark" not in finished.stderr

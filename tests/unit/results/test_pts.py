@@ -4,6 +4,7 @@ import json
 from xml.etree import ElementTree
 
 import pytest
+from polars.testing import assert_frame_equal
 from support.cli import bootmatrix
 from support.samples import SAMPLES, needs_samples
 from support.sweeps import write_sweep
@@ -29,6 +30,7 @@ def result(title, *entries, **changes):
 
 
 def write_composite(folder, *results, encoding="utf-8"):
+    folder.mkdir(exist_ok=True)
     hardware = "Processor: AMD Ryzen 7 1700 @ 3.00GHz (8 Cores), Memory: 16GB"
     systems = "".join(tags(System=tags(Identifier=name, Hardware=hardware)) for name in ("on", "off"))
     text = tags(PhoronixTestSuite=tags(Generated=tags(Title="Zen")) + systems + "".join(results))
@@ -108,12 +110,37 @@ def test_a_file_past_the_size_limit_is_refused(tmp_path):
 
 
 def test_an_export_keeps_names_values_and_the_baseline(tmp_path):
-    sweep = write_sweep(tmp_path, hosts=("skylake", "zen"), baseline="off", rounds=2, simulated=True)
+    sweep = write_sweep(tmp_path, hosts=("skylake", "zen"), baseline="off", rounds=2, runs=1, simulated=True)
     assert bootmatrix("export", sweep.path, "--output", tmp_path / "composite.xml").status == 0
     kept = ["host", "config", "workload", "metric", "value", "unit", "better", "primary", "simulated"]
     back, original = load_sources([tmp_path / "composite.xml"]), load_sources([sweep.path])
-    assert back.samples.select(kept).sort(kept).equals(original.samples.select(kept).sort(kept))
+    assert_frame_equal(back.samples.select(kept).sort(kept), original.samples.select(kept).sort(kept))
     assert back.baseline == "off"
+
+
+def test_an_export_has_one_value_for_each_boot(tmp_path):
+    runs = {1: (2, 8), 2: (6, 6, 6), 3: (0, 4)}
+    table = write_table(tmp_path, *(f"h,c,{boot},w,m,{run},s,lower" for boot in runs for run in runs[boot]))
+    root = ElementTree.fromstring(bootmatrix("export", table, "--format", "pts").stdout)
+    assert [child.text for child in root.find("Result/Data/Entry")] == ["c", "4", "4.0:6.0:2.0"]
+
+
+@pytest.mark.parametrize("in_one_file", [False, True])
+@pytest.mark.parametrize("version", ["1.5.1", "1.5.2", "1.6.0", "2.5.1"])
+def test_only_comparable_versions_of_a_profile_are_compared(tmp_path, version, in_one_file):
+    on = [result("FFT", entry("on", 100), Identifier="pts/fft-1.5.1"), result("Zip", entry("on", 10))]
+    off = [result("FFT", entry("off", 200), Identifier=f"pts/fft-{version}"), result("Zip", entry("off", 30))]
+    both = [on[0], off[0], result("Zip", entry("on", 10), entry("off", 30))]
+    files = {"both": both} if in_one_file else {"on": on, "off": off}
+    sources = [write_composite(tmp_path / name, *results) for name, results in files.items()]
+    found = bootmatrix("compare", *sources, "--format", "json").json
+    ratios = {each["workload"]: round(each["ratio"], 6) for each in found["comparisons"]}
+    notes = [warning for warning in found["warnings"] if "FFT" in warning]
+    if version.startswith("1.5."):
+        assert (ratios, notes) == ({"FFT": 2, "Zip": 3}, [])
+    else:
+        assert ratios == {"Zip": 3}
+        assert f"FFT ran as pts/fft-1.5.1 and as pts/fft-{version}" in notes[0]
 
 
 def test_markup_in_a_name_stays_text(tmp_path):

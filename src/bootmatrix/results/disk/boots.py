@@ -1,5 +1,6 @@
 """Which boot each export of a config stands for. The files themselves do not say."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 
@@ -44,8 +45,14 @@ def _without_copies(exports: list[Export], warnings: list[str]) -> Iterator[tupl
 
 
 def _measured(export: Export, warnings: list[str]) -> list[DiskRun]:
+    text = decode(export.data, str(export.path))
+    if re.search(r"KDiskMark\s+\(\d", text):
+        raise InputError(
+            f"{export.path}: is a result of KDiskMark, which bootmatrix does not read. "
+            "Put its numbers into a sample table, or measure with the fio workload."
+        )
     try:
-        listed = _READERS[export.tool](decode(export.data, str(export.path)))
+        listed = _READERS[export.tool](text)
     except UnreadableError as error:
         problem = f"{export.path}: not read as a result of {export.tool}: {error}."
         raise InputError(printable(f"{problem} Give all that one test printed, unchanged.")) from error

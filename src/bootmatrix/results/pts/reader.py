@@ -4,7 +4,7 @@ import json
 import math
 import re
 import unicodedata
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -15,8 +15,9 @@ from xml.etree.ElementTree import Element
 import polars as pl
 
 from bootmatrix.errors import InputError
-from bootmatrix.results.dataset import SAMPLE_SCHEMA, Dataset, as_samples, name_of
+from bootmatrix.results.dataset import SAMPLE_SCHEMA, Dataset, Profile, as_samples, name_of
 from bootmatrix.results.pts.document import parse_document
+from bootmatrix.results.pts.profiles import release_of, versioned_name
 
 CLIENT = "bootmatrix"
 BETTER = {"HIB": "higher", "LIB": "lower"}
@@ -60,7 +61,10 @@ def read_pts(path: Path, data: bytes) -> Dataset:
     systems = _systems(root, host, ours)
     rows: list[tuple[tuple[object, ...], list[float]]] = []
     primaries: dict[str, str] = {}
-    for result, workload, metric in _named(_measurements(root, notes), ours):
+    profiles: dict[str, Profile] = {}
+    for result, workload, metric, profile in _named(_measurements(root, notes), ours):
+        if release_of(profile.identifier):
+            profiles[workload] = profile
         about = (workload, metric, _text(result, "Scale"), BETTER[_text(result, "Proportion")])
         for identifier, values in _entries(path, result, notes).items():
             system = systems.setdefault(identifier, _System(host, identifier))
@@ -73,7 +77,7 @@ def read_pts(path: Path, data: bytes) -> Dataset:
     for identifier in (identifier for identifier in systems if identifier not in measured):
         notes.add("passed over systems without results", identifier)
     configs = list(dict.fromkeys(system.config for key, system in systems.items() if key in measured))
-    return Dataset(name, samples, configs, baseline=configs[0], warnings=notes.warnings())
+    return Dataset(name, samples, configs, baseline=configs[0], warnings=notes.warnings(), profiles=profiles)
 
 
 def _samples(
@@ -118,12 +122,16 @@ def _measurements(root: Element, notes: _Notes) -> Iterator[Element]:
             yield result
 
 
-def _named(results: Iterator[Element], ours: bool) -> Iterator[tuple[Element, str, str]]:
-    """Results that differ only in their scale are metrics of one workload. No two results are merged."""
-    seen: Counter[tuple[str, str]] = Counter()
+def _named(results: Iterator[Element], ours: bool) -> Iterator[tuple[Element, str, str, Profile]]:
+    """Results that differ only in their scale are metrics of one workload.
+
+    Two results are joined only if other systems ran them, with comparable versions of one profile.
+    """
+    seen: dict[tuple[str, str, str], list[set[str]]] = defaultdict(list)
     listed = list(results)
-    arguments = defaultdict(set)
+    arguments, releases = defaultdict(set), defaultdict(set)
     for result in listed:
+        releases[_label(result)].add(release_of(_text(result, "Identifier")))
         arguments[_label(result)].add(_text(result, "Arguments"))
     for result in listed:
         workload, metric = _label(result), _text(result, "Scale") or "result"
@@ -131,8 +139,14 @@ def _named(results: Iterator[Element], ours: bool) -> Iterator[tuple[Element, st
             workload, metric = _text(result, "Title"), _text(result, "Description")
         elif len(arguments[workload]) > 1:
             workload += f" [{_text(result, 'Arguments')}]"
-        seen[workload, metric] += 1
-        yield result, workload + f" #{seen[workload, metric]}" * (seen[workload, metric] > 1), metric
+        release = release_of(identifier := _text(result, "Identifier"))
+        systems = {_text(entry, "Identifier") for entry in result.iterfind("Data/Entry")}
+        earlier = seen[workload, metric, release]
+        at = next((at for at, taken in enumerate(earlier) if release and not taken & systems), len(earlier))
+        earlier[at : at + 1] = [systems.union(*earlier[at : at + 1])]
+        profile = Profile(workload + f" #{at + 1}" * (at > 0), identifier)
+        has_rival = release and len(releases[_label(result)]) > 1
+        yield result, versioned_name(profile) if has_rival else profile.test, metric, profile
 
 
 def _entries(path: Path, result: Element, notes: _Notes) -> dict[str, list[float]]:

@@ -2,24 +2,22 @@
 
 import json
 import re
+from collections import defaultdict
 from datetime import UTC, datetime
 from importlib.metadata import version
-from statistics import fmean
+from statistics import fmean, geometric_mean
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import polars as pl
 
-from bootmatrix.results.dataset import Dataset
+from bootmatrix.results.dataset import BOOT_KEY, Dataset
 from bootmatrix.results.pts.document import ROOT
 from bootmatrix.results.pts.reader import BETTER, CLIENT
 from bootmatrix.state.observed import ObservedState
 
 _PROPORTION = {better: proportion for proportion, better in BETTER.items()}
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_DESCRIPTION = (
-    "Each result holds the runs of all boots together. Runs of one boot are not independent, "
-    "so error bars that are worked out from them are too narrow."
-)
+_DESCRIPTION = "Each raw value is the mean of one boot's runs, since those are not independent."
 
 
 def pts_document(dataset: Dataset) -> bytes:
@@ -103,12 +101,19 @@ def _add_result(root: Element, samples: pl.DataFrame, identifiers: dict[tuple[st
         DisplayFormat="BAR_GRAPH",
     )
     data = SubElement(result, "Data")
-    grouped = samples.group_by("host", "config").agg("value")
-    runs = {(host, config): values for host, config, values in grouped.iter_rows()}
+    boots = defaultdict(list)
+    grouped = samples.group_by(BOOT_KEY, maintain_order=True).agg("value")
+    for host, config, runs in grouped.select("host", "config", "value").iter_rows():
+        boots[host, config].append(_mean(runs))
     for key, identifier in identifiers.items():
-        if values := runs.get(key):
+        if values := boots.get(key):
             raw = ":".join(map(repr, values))
             _add(data, "Entry", Identifier=identifier, Value=f"{fmean(values):.9g}", RawString=raw)
+
+
+def _mean(runs: list[float]) -> float:
+    """Geometric, as in a comparison, where the runs allow that. Rounding takes off the logarithm's noise."""
+    return float(f"{geometric_mean(runs) if min(runs) > 0 else fmean(runs):.12g}")
 
 
 def _labelled(parts: dict[str, str]) -> str:
