@@ -5,6 +5,10 @@ from bootmatrix.state.checks.switches import SWITCHES
 from bootmatrix.state.differences import same_status
 from bootmatrix.state.observed import ObservedState
 
+_SRSO = SWITCHES["spec_rstack_overflow"]
+_SRSO_ONE_SETTING = {"microcode", "context switch"}
+"""Between these two modes, only spectre_v2_user has moved."""
+
 Move = tuple[str, str]
 """A vulnerability, and the part of it where several switches share its status."""
 
@@ -13,6 +17,8 @@ def moves(state: ObservedState, baseline: ObservedState) -> set[Move]:
     found = set()
     for name in state.vulnerabilities.keys() & baseline.vulnerabilities.keys():
         if same_status(name, state, baseline):
+            continue
+        if name == _SRSO.file and {read_mode(_SRSO, state), read_mode(_SRSO, baseline)} == _SRSO_ONE_SETTING:
             continue
         switches = (switch for switch in SWITCHES.values() if switch.file == name)
         parts = {one.part for one in switches if read_mode(one, state) != read_mode(one, baseline)}

@@ -33,11 +33,12 @@ def state(
     """Decode a Linux or Windows host's mitigation state: what is affected, active and protected."""
     from bootmatrix import textfile
     from bootmatrix.state.decode import decode_vulnerability
-    from bootmatrix.state.pasted.reader import read_statuses
+    from bootmatrix.state.pasted.reader import is_from_guest, read_statuses
 
     text = _read_stdin() if file == "-" else textfile.read_text(Path(file), _LIMIT_MIB)
     statuses = read_statuses(text, _STDIN if file == "-" else file)
-    decoded = {name: decode_vulnerability(name, raw) for name, raw in statuses.items()}
+    in_guest = is_from_guest(text)
+    decoded = {name: decode_vulnerability(name, raw, in_guest) for name, raw in statuses.items()}
     if output_format is Format.JSON:
         print(
             json.dumps({"vulnerabilities": {name: asdict(item) for name, item in decoded.items()}}, indent=2)

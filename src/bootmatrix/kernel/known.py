@@ -27,6 +27,8 @@ RETBLEED_MODIFIERS = ("nosmt", "force")
 _CLEARING = ("full", "full,nosmt", "off")
 _RETPOLINES = ("retpoline", "retpoline,generic", "retpoline,lfence", "retpoline,amd")
 _IBRS = ("eibrs", "eibrs,lfence", "eibrs,retpoline", "ibrs")
+RHEL_IBRS = ("ibrs_always", "retpoline,ibrs_user")
+"""Only kernels built on RHEL's know these values of spectre_v2."""
 _BOOLEANS = ("on", "off", "1", "0", "y", "n", "Y", "N")
 
 PARAMETERS = {
@@ -37,7 +39,10 @@ PARAMETERS = {
         Parameter("nopti", BARE, "meltdown", short_for="pti=off"),
         Parameter("nospectre_v1", BARE, "spectre_v1"),
         Parameter(
-            "spectre_v2", ("auto", "on", "off", *_RETPOLINES, *_IBRS), "spectre_v2", exact_spelling=True
+            "spectre_v2",
+            ("auto", "on", "off", *_RETPOLINES, *_IBRS, *RHEL_IBRS),
+            "spectre_v2",
+            exact_spelling=True,
         ),
         Parameter("nospectre_v2", BARE, "spectre_v2", short_for="spectre_v2=off", exact_spelling=True),
         Parameter(

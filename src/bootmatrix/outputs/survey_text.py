@@ -37,7 +37,8 @@ def survey_data(host: Host, found: Survey) -> dict[str, Any]:
         "bios": state.bios,
         "smt": state.smt_control,
         "vulnerabilities": {
-            name: asdict(decode_vulnerability(name, raw)) for name, raw in state.vulnerabilities.items()
+            name: asdict(decode_vulnerability(name, raw, state.simulated))
+            for name, raw in state.vulnerabilities.items()
         },
         **({"windows": conditions(state.windows)} if state.windows else {}),
         "recovery": [

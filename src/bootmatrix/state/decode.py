@@ -71,8 +71,12 @@ def plain(text: str) -> str:
     return " ".join(re.sub(r"[:;,]", " ", text.lower()).split())
 
 
-def decode_vulnerability(name: str, raw: str) -> Vulnerability:
-    text = plain(raw).removeprefix("kvm ")
+def decode_vulnerability(name: str, raw: str, in_guest: bool = False) -> Vulnerability:
+    # The Phoronix Test Suite writes "Mitigation of".
+    text = plain(raw).removeprefix("kvm ").replace("mitigation of ", "mitigation ")
+    if name == "tsa" and "attempted no microcode" in text:
+        # Unlike for MDS, the kernel makes this attempt only under a hypervisor.
+        return Vulnerability(raw, True, in_guest, False)
     smt = _SMT_PART.search(text)
     if not text.startswith("mitigation smt disabled"):
         text = plain(_SMT_PART.sub("", text))

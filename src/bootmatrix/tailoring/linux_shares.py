@@ -73,7 +73,7 @@ def _alternatives(defaults: LinuxDefaults) -> dict[str, str]:
             "indirect_target_selection=vmexit",
             is_on(modes["indirect_target_selection"]) and "its_native_only" in state.bugs,
         ),
-        "tsa-vm": ("tsa=vm", modes["tsa"] == "on"),
+        "tsa-vm": ("tsa=vm", modes["tsa"] == "on" and "attempted" not in state.vulnerabilities["tsa"]),
         "ssbd-prctl": ("spec_store_bypass_disable=prctl", modes["spec_store_bypass_disable"] == "seccomp"),
     }
     return {name: cmdline for name, (cmdline, is_offered) in offers.items() if is_offered}

@@ -27,6 +27,7 @@ from support.states import (
     spectre_v2,
 )
 
+from bootmatrix.analysis.moves import moves
 from bootmatrix.kernel.known import PARAMETERS
 from bootmatrix.state.decode import KNOWN_VULNERABILITIES
 from bootmatrix.state.observed import ObservedState
@@ -54,7 +55,28 @@ ZEN_GUEST_OFF = {
     **dict.fromkeys(("retbleed", "spec_rstack_overflow", "spec_store_bypass"), OFF),
 }
 ONE_THREAD = {"smt_control": "notsupported", "smt_active": False}
-HOSTS = [HASWELL, SKYLAKE, CASCADE_LAKE, ZEN, ZEN_2, HASWELL_GUEST, SKYLAKE_GUEST, ZEN_GUEST]
+ZEN_3 = booted(ZEN_2, tsa="Vulnerable: Clear CPU buffers attempted, no microcode")
+ZEN_3_GUEST = booted(ZEN_3, add_flags="hypervisor")
+ZEN_6 = booted(ZEN_2, retbleed="Not affected", spec_rstack_overflow="Mitigation: IBPB on context switch")
+ZEN_6_NO_IBPB = {
+    "spectre_v2": spectre_v2("Mitigation: Retpolines", "disabled", "disabled"),
+    "spec_rstack_overflow": "Vulnerable: Microcode, no safe RET",
+}
+IBRS_ALWAYS = {"spectre_v2": "Mitigation: IBRS (kernel and user space), IBPB"}
+IBRS_USER = {"spectre_v2": "Mitigation: Full retpoline and IBRS (user space), IBPB"}
+HOSTS = [
+    ZEN_3,
+    ZEN_3_GUEST,
+    ZEN_6,
+    HASWELL,
+    SKYLAKE,
+    CASCADE_LAKE,
+    ZEN,
+    ZEN_2,
+    HASWELL_GUEST,
+    SKYLAKE_GUEST,
+    ZEN_GUEST,
+]
 
 
 def prove(home, cmdline, expect=None, **changes):
@@ -110,6 +132,13 @@ def test_the_default_state_fits_the_default_config(home):
     (ZEN, "retbleed=ibpb", dict.fromkeys(("retbleed", "spec_rstack_overflow"), "Mitigation: IBPB"), ""),
     (ZEN, "retbleed=auto,nosmt", SMT_OFF, ""),
     (ZEN, "pti=off", {}, "not affected"),
+    (ZEN_3, "tsa=off", {"tsa": OFF}, ""),
+    (ZEN_3_GUEST, "tsa=on", {}, "no effect"),
+    (ZEN_6, "spec_rstack_overflow=microcode", {}, "no effect"),
+    (ZEN_6, "spec_rstack_overflow=microcode spectre_v2_user=off", ZEN_6_NO_IBPB, ""),
+    (ZEN_6, "spectre_v2_user=off", ZEN_6_NO_IBPB, ""),
+    (HASWELL, "spectre_v2=ibrs_always", IBRS_ALWAYS, ""),
+    (HASWELL, "spectre_v2=retpoline,ibrs_user", IBRS_USER, ""),
     (ZEN_2, "mitigations=auto,nosmt", {}, "leaves SMT on"),
     (HASWELL_GUEST, "mitigations=off", GUEST_OFF, ""),
     (HASWELL_GUEST, "retbleed=stuff", {}, "no effect"),
@@ -186,6 +215,14 @@ def test_a_state_that_fits_is_accepted(home, cmdline, changes, text):
     (CASCADE_LAKE, "pti=on", {}, "flags lack pti"),
     (CASCADE_LAKE, "spectre_bhi=off", {}, "SW loop"),
     (ZEN, "retbleed=stuff", {}, "AMD"),
+    (ZEN_3, "tsa=on", {}, "newer microcode"),
+    (ZEN_3_GUEST, "tsa=vm", {}, "both boundaries"),
+    (ZEN_6, "spec_rstack_overflow=ibpb", {}, "IBPB on context switch"),
+    (SKYLAKE, "spectre_v2=ibrs_always", {}, "RHEL"),
+    (HASWELL, "spectre_v2=retpoline,ibrs_user", {}, "RHEL"),
+    (HASWELL, "spectre_v2=ibrs", IBRS_ALWAYS, "kernel and user space"),
+    (HASWELL, "spectre_v2=retpoline", IBRS_USER, "user space"),
+    (HASWELL, "spectre_v2=ibrs_alwys", IBRS_ALWAYS, "Did you mean 'spectre_v2=ibrs_always'"),
     (ZEN, "mitigations=auto,nosmt", {}, "still online"),
     (ZEN, "spectre_v2=retpoline", {"spectre_v2": "Mitigation: Full AMD retpoline"}, "retpoline,generic"),
     (
@@ -291,3 +328,7 @@ def test_captured_states_fit_their_own_config_and_not_the_opposite():
         is_off = "off" in file.stem.split("-")
         assert bool(verify(["mitigations=off"], {}, state, None).problems) != is_off, file.name
         assert bool(verify([], expect, state, None).problems) == is_off, file.name
+
+
+def test_srso_on_zen_6_only_follows_the_barrier_of_spectre_v2_user():
+    assert moves(booted(ZEN_6, **ZEN_6_NO_IBPB), ZEN_6) == {("spectre_v2", "IBPB")}

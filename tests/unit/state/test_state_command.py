@@ -184,3 +184,101 @@ def test_portuguese_lscpu_agrees_with_sysfs_of_the_same_boot():
         for file in sorted((SAMPLES / "linux-state").glob("*-zen3-7.0-*"))
     )
     assert sysfs == lscpu
+
+
+def flags(text):
+    found = state(text, "--format", "json").json["vulnerabilities"]
+    return {name: (each["affected"], each["active"], each["protected"]) for name, each in found.items()}
+
+
+SECURITY = (
+    "itlb_multihit: KVM: Mitigation of VMX disabled + mds: Vulnerable: Clear buffers attempted no microcode; "
+    "SMT vulnerable + meltdown: Vulnerable + new_bug: Not affected + spec_store_bypass: Mitigation of SSB "
+    "disabled via prctl + spectre_v1: Mitigation of usercopy/swapgs barriers and __user pointer sanitization "
+    "+ spectre_v2: Mitigation of Enhanced IBRS + Retpolines IBPB: conditional BHI: Vulnerable "
+    "+ tsx_async_abort: Mitigation of TSX disabled"
+)
+SECURITY_FORMS = {
+    "bare": SECURITY,
+    "labelled": f"Security Notes: SELinux + KPTI + {SECURITY}",
+    "other items last": f"- lab: {SECURITY} + SELinux",
+    "in composite.xml": "<JSON>{}</JSON>".format(
+        json.dumps({"cpu-microcode": "0xf0", "security": SECURITY, "python": "3"}).replace("/", "\\/")
+    ),
+    "system-info": "    Security:  " + SECURITY.replace(" + ", "\n               + "),
+    **{f"mail {width}": textwrap.fill(SECURITY, width, break_on_hyphens=False) for width in range(50, 80, 3)},
+    "quoted": textwrap.indent(textwrap.fill(SECURITY, 60), "> "),
+}
+
+
+@pytest.mark.parametrize("form", SECURITY_FORMS)
+def test_the_security_text_of_the_phoronix_test_suite(form):
+    assert flags(SECURITY_FORMS[form]) == {
+        "itlb_multihit": (True, False, True),
+        "mds": (True, True, False),
+        "meltdown": (True, False, False),
+        "new_bug": (False, False, True),
+        "spec_store_bypass": (True, True, True),
+        "spectre_v1": (True, True, True),
+        "spectre_v2": (True, True, False),
+        "tsx_async_abort": (True, False, True),
+    }
+
+
+CHECKER = """CVE-2018-3639 aka 'Variant 4, speculative store bypass'
+* Mitigated according to the /sys interface:  NO  (Vulnerable)
+  * SSB mitigation is enabled and active:  NO
+> STATUS:  VULNERABLE  (your CPU supports SSBD, but it is off)
+"""
+LOG = """Spectre V2 : Mitigation: Retpolines
+Spectre V2 : User space: Vulnerable
+Speculative Store Bypass: Vulnerable
+MDS: Vulnerable: Clear CPU buffers attempted, no microcode
+TAA: Mitigation: TSX disabled
+GDS: Mitigation: Microcode
+"""
+OTHER_TEXTS = {
+    "checker": (CHECKER, "spectre-meltdown-checker"),
+    **{
+        f"log {prefix}": (textwrap.indent(LOG, prefix), "kernel log")
+        for prefix in ("", "[    0.120] ", "<6>[    0.120] ", "[  +0.000002] ", "Mar 01 02:00:00 a kernel: ")
+    },
+    "one line of the log": ("TAA: Mitigation: TSX disabled\n", "no mitigation state"),
+    "prose": ("Status: Vulnerable\nhost:Skylake\nstatus: Vulnerable\n", "no mitigation state"),
+    "another file": ("==> notes.txt <==\nNothing new\n", "no mitigation state"),
+    "link": ("https://example.com/security/vulnerabilities/stackghost has more\n", "no mitigation state"),
+    "failed cat": (f"$ cat {FOLDER}/tsb\ncat: {FOLDER}/tsb: No such file or directory\n", "no mitigation"),
+}
+
+
+@pytest.mark.parametrize("name", OTHER_TEXTS)
+def test_no_name_is_invented(name):
+    text, cause = OTHER_TEXTS[name]
+    alone = state(text)
+    assert (alone.status, cause in alone.stderr, "Paste the output of" in alone.stderr) == (2, True, True)
+    for template in ("{name}:{status}", "{name}: {status}", "Vulnerability {label}: {status}"):
+        assert read_statuses(text + lines(template) + text, "paste") == STATUSES
+
+
+def test_a_heading_of_the_users_own_makes_no_vulnerabilities():
+    assert read_statuses("Lab:\n  Mds: Vulnerable\n  Kernel: 6.1\n", "paste") == {"mds": "Vulnerable"}
+
+
+@pytest.mark.parametrize(
+    "command", ["$ cat {}", "# cat '{}'", "me@lab:~$ sudo cat {}", "[root@lab ~]# cat {}", "> cat {}"]
+)
+def test_cat_of_one_file_names_its_status(command):
+    assert read_statuses(lines(command.format(f"{FOLDER}/{{name}}") + "\n{status}"), "paste") == STATUSES
+    for path in ("retbleed", ".../retbleed"):
+        text = f"{command.format(path)}\nMitigation: IBRS\nme@lab:~$ "
+        assert read_statuses(text, "paste") == {"retbleed": "Mitigation: IBRS"}
+
+
+def test_cat_of_several_files_names_none():
+    assert "have no names" in state(f"$ cat {FOLDER}/mds {FOLDER}/tsa\nVulnerable\nNot affected\n").stderr
+
+
+def test_tsa_without_microcode_is_active_only_in_a_guest():
+    tsa = "Vulnerability Tsa: Vulnerable: Clear CPU buffers attempted, no microcode\n"
+    assert flags(tsa) == {"tsa": (True, False, False)}
+    assert flags(f"Hypervisor vendor: KVM\n{tsa}") == {"tsa": (True, True, False)}

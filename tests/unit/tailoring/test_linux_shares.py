@@ -17,6 +17,8 @@ from bootmatrix.state.observed import ObservedState
 from bootmatrix.state.pasted.reader import read_statuses
 from bootmatrix.state.proof import verify
 from bootmatrix.tailoring.configs import generate_shares, resolve_presets
+from bootmatrix.tailoring.linux_defaults import LinuxDefaults
+from bootmatrix.tailoring.linux_shares import linux_shares
 
 WITH_ALL = {"CONFIG_MITIGATION_CALL_DEPTH_TRACKING": "y", "CONFIG_MITIGATION_IBPB_ENTRY": "y"}
 HOSTS = {
@@ -151,3 +153,9 @@ def test_each_capture_gets_configs_that_pass_check_and_switch_just_what_is_activ
     # PTE inversion, and the barriers from before swapgs, have no switch.
     assert active - switched <= {"l1tf", "spectre_v1"}
     assert_each_boots_and_changes_something(state)
+
+
+@pytest.mark.parametrize(("flags", "expected"), [("", set()), ("hypervisor", {"tsa-off"})])
+def test_tsa_without_microcode_has_a_share_only_in_a_guest(flags, expected):
+    state = booted(ZEN_2, add_flags=flags, tsa="Vulnerable: Clear CPU buffers attempted, no microcode")
+    assert {name for name in linux_shares(LinuxDefaults(state)).configs if "tsa" in name} == expected

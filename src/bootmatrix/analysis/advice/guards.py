@@ -49,7 +49,7 @@ class Reading(NamedTuple):
 def guards(state: ObservedState) -> dict[Guard, Reading]:
     found = {Guard(NO_SMT, STATUS): _switch(None if state.smt_active is None else not state.smt_active)}
     for name, raw in state.vulnerabilities.items():
-        status = decode_vulnerability(name, raw)
+        status = decode_vulnerability(name, raw, state.simulated)
         levels = _levels(name, status, state)
         found |= {Guard(name, aspect): Reading(level, raw) for aspect, level in levels}
     return found | dict(_of_windows(state.windows, state.cpu.vendor) if state.windows else ())

@@ -111,7 +111,7 @@ class SweepPoints:
         proven = {(boot.host, boot.config): boot.observed for boot in boots if boot.outcome == "ok"}
         for (host, config), state in proven.items():
             for name, raw in (state or ObservedState()).vulnerabilities.items():
-                found = decode_vulnerability(name, raw)
+                found = decode_vulnerability(name, raw, bool(state and state.simulated))
                 tags = {
                     "experiment": self._dataset.name,
                     "host": host,

@@ -52,7 +52,7 @@ def fits_after_all(evidence: Evidence, switch: Switch, value: str) -> bool:
         case "retbleed", "off", "eibrs":
             return True
         case "retbleed", "off", "ibrs":
-            return evidence.value("spectre_v2") == "ibrs"
+            return evidence.value("spectre_v2") in ("ibrs", "ibrs_always")
         case "retbleed", "unret", _:
             return any(_UNRET_ON_INTEL in line for line in evidence.observed.kernel_log)
         case "indirect_target_selection", _, "stuff":

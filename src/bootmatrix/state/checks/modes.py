@@ -34,10 +34,12 @@ def read_mode(switch: Switch, state: ObservedState) -> str:
     raw = state.vulnerabilities.get(switch.file)
     if raw is None:
         return ABSENT
-    decoded = decode_vulnerability(switch.file, raw)
+    decoded = decode_vulnerability(switch.file, raw, state.simulated)
     if decoded.affected is False:
         # PTI can be forced on a CPU that does not need it, and then only the flag shows it.
         return "on" if switch.parameter == "pti" and "pti" in state.flags else UNAFFECTED
+    if switch.file == "tsa" and not decoded.active and "no microcode" in plain(raw):
+        return NO_MICROCODE
     for mode, pattern in (*_COMMON_WORDING.items(), *switch.wording.items()):
         if re.search(pattern, plain(raw)):
             return mode

@@ -1,5 +1,6 @@
 """Why the kernel did not obey an argument, and what to do about it."""
 
+from bootmatrix.kernel.known import RHEL_IBRS
 from bootmatrix.state.checks.evidence import Evidence
 from bootmatrix.state.checks.modes import NO_MICROCODE, OFF, is_on
 from bootmatrix.state.checks.switches import BUFFER_CLEARING, Switch
@@ -78,6 +79,10 @@ def _special_case(evidence: Evidence, switch: Switch, value: str) -> str:
             return "It needs retpolines. Add spectre_v2=retpoline."
         case "retbleed", "unret" | "ibpb" if vendor == "GenuineIntel":
             return "This mode is meant for AMD; on Intel the kernel drops it or does not report it."
+        case "spectre_v2", _ if value in RHEL_IBRS:
+            return "Only kernels built on RHEL's know this value, and it needs a CPU with IBRS."
+        case "tsa", "user" | "vm" if "no microcode" in evidence.reads("tsa"):
+            return "Without the microcode, a guest clears buffers at both boundaries."
         case "spectre_v2", "ibrs" if vendor == "AuthenticAMD":
             return "The kernel offers this mode only on Intel CPUs."
         case "spectre_v2", "retpoline" if mode == "lfence":

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from bootmatrix.kernel.known import VECTOR_OPT_OUTS
+from bootmatrix.kernel.known import RHEL_IBRS, VECTOR_OPT_OUTS
 
 _KERNEL, _USER, _HOST, _GUEST, _THREAD = VECTOR_OPT_OUTS
 _ALL_FOUR = (_KERNEL, _USER, _HOST, _GUEST)
@@ -64,6 +64,8 @@ SWITCHES = {
                 "eibrs,retpoline": r"^\w+ enhanced (/ automatic )?ibrs \+ retpoline",
                 "eibrs,lfence": r"^\w+ (enhanced (/ automatic )?|e)ibrs ?\+ ?lfence",
                 "eibrs": r"^\w+ (enhanced (/ automatic )?|e)ibrs",
+                "ibrs_always": r"^mitigation ibrs \(kernel and user space",
+                "retpoline,ibrs_user": r"^\w+ (full )?retpoline and ibrs \(user space",
                 "ibrs": r"^mitigation ibrs\b",
                 "lfence": r"^\w+ (lfence|(full |minimal )?amd (asm )?retpoline)",
                 "retpoline": r"^\w+ (full |minimal )?(generic )?(asm )?retpoline",
@@ -76,6 +78,7 @@ SWITCHES = {
                 "retpoline,lfence": ("lfence",),
                 "retpoline,amd": ("lfence",),
                 "ibrs": ("ibrs",),
+                **{value: (value,) for value in RHEL_IBRS},
                 "eibrs": ("eibrs",),
                 "eibrs,lfence": ("eibrs,lfence",),
                 "eibrs,retpoline": ("eibrs,retpoline",),
@@ -203,11 +206,13 @@ SWITCHES = {
                 "microcode": r"^\w+ microcode",
                 "safe-ret": "safe ret",
                 "vmexit": "on vmexit|reduced speculation",
+                # On Zen 6 this is `microcode`, for as long as spectre_v2_user supplies the barrier.
+                "context switch": "ibpb on context switch",
                 "ibpb": "mitigation ibpb",
             },
             {
                 "safe-ret": ("safe-ret",),
-                "microcode": ("microcode",),
+                "microcode": ("microcode", "context switch"),
                 "ibpb": ("ibpb",),
                 "ibpb-vmexit": ("vmexit",),
             },

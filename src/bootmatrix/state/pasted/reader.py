@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import groupby
 
 from bootmatrix.errors import InputError
 from bootmatrix.quoting import printable
@@ -16,8 +17,10 @@ _WINDOWS = re.compile(
     r"|Windows OS support for",
     re.IGNORECASE,
 )
-_KNOWN_NAME = re.compile(rf"(.*?)(?<![a-z0-9])({'|'.join(KNOWN_VULNERABILITIES)})(?![a-z0-9])(.*)")
+_KNOWN_NAME = re.compile(rf"(\D*?)(?<![a-z0-9])({'|'.join(KNOWN_VULNERABILITIES)})(?![a-z0-9])(\D*)")
 _STATUS_WORDS = ("kvm", "mitigation", "vulnerable", "unknown")
+_NEW_NAME = re.compile(r"(?!(status|state|result|verdict|summary|overall|note|before|after)$)[a-z][a-z0-9_]*")
+_GUEST = re.compile(r"Hypervisor vendor|\bhypervisor\s+lahf_lm|Host state unknown|Dependent on hypervisor")
 _HOW = (
     "Paste the output of 'grep -r . /sys/devices/system/cpu/vulnerabilities' or of 'lscpu', "
     "or on Windows all that 'Get-SpeculationControlSettings' prints."
@@ -37,6 +40,10 @@ def read_statuses(text: str, source: str) -> dict[str, str]:
     return statuses
 
 
+def is_from_guest(text: str) -> bool:
+    return bool(_GUEST.search(text))
+
+
 def _linux_statuses(entries: list[tuple[str, Entry]], source: str) -> dict[str, str]:
     found: dict[str, Entry] = {}
     for name, entry in entries:
@@ -53,15 +60,25 @@ def _linux_statuses(entries: list[tuple[str, Entry]], source: str) -> dict[str, 
 def _named(entries: list[Entry]) -> Iterator[tuple[str, Entry]]:
     entries = [entry for entry in entries if entry.value.strip() and _name(entry) not in _STATUS_WORDS]
     before, after = _translation(entries)
-    headings = {entry.heading for entry in entries if entry.heading and _name(entry) in KNOWN_VULNERABILITIES}
-    for entry in entries:
-        name = _name(entry)
-        if entry.is_file or name in KNOWN_VULNERABILITIES or entry.heading in headings:
-            yield name, entry
-        elif match := re.fullmatch(f"{re.escape(before)}(.+){re.escape(after)}", name):
-            yield match[1], entry
-        elif _is_status(entry.value) and re.fullmatch(r"[a-z][a-z0-9_]*", name):
-            yield name, entry
+    in_lscpu = re.compile(f"{re.escape(before)}(.+){re.escape(after)}")
+
+    def name_of(entry: Entry) -> str:
+        return match[1] if (match := in_lscpu.fullmatch(_name(entry))) else _name(entry)
+
+    def form_of(entry: Entry) -> tuple[object, ...]:
+        is_lscpus = bool(in_lscpu.fullmatch(_name(entry)))
+        case = () if is_lscpus else (entry.label.islower(), entry.label == entry.label.capitalize())
+        is_listed = is_lscpus or entry.heading == "Vulnerabilities"
+        return is_listed or _is_status(entry.value), entry.is_file, entry.heading, entry.indent, case
+
+    # Any label can precede "Vulnerable". A new name counts only in one list with known ones, written alike.
+    for (may_be_new, *_), alike in groupby(entries, form_of):
+        named = [(name_of(entry), entry) for entry in alike]
+        has_known = any(name in KNOWN_VULNERABILITIES for name, _ in named)
+        for name, entry in named:
+            is_new = may_be_new and has_known and _NEW_NAME.fullmatch(name)
+            if name in KNOWN_VULNERABILITIES or entry.is_in_sysfs or is_new:
+                yield name, entry
 
 
 def _name(entry: Entry) -> str:
@@ -87,6 +104,10 @@ def _why_nothing(text: str) -> str:
         return "too little of the state of a Windows host, or not as lines of name and value."
     if not text.strip():
         return "empty."
+    if re.search(r"STATUS:\s+(NOT )?VULNERABLE", text):
+        return "this is spectre-meltdown-checker's own verdict, not the kernel's files."
+    if re.search(r"^\W*\d+\.\d+\]|Spectre V[12] : ", text, re.MULTILINE):
+        return "the kernel log tells only a part of the state."
     if any(map(_is_status, text.split("\n"))):
-        return "the statuses have no names, as when 'cat' prints them."
+        return "the statuses have no names, as when 'cat' prints several files."
     return "no mitigation state found."

@@ -8,9 +8,9 @@ _WORDS = frozenset(
         "before BHI BHI_DIS_S boundary branch/return buffers bypass cache clear conditional CPU dependent "
         "disabled eBPF eIBRS enabled enhanced EPT exit fences file filling flush flushes forced full "
         "generic host huge hypervisor IBPB IBRS IBRS_FW inversion KVM L1D LFENCE load loaded loop "
-        "microcode minimal mitigated mitigation mitigations module necessary no not on only pages "
+        "microcode minimal mitigated mitigation mitigations module necessary no not of on only pages plus "
         "PBRSB-eIBRS pointer prctl protection PTE PTI reduced register RET retpoline retpolines return "
-        "RSB safe sanitization seccomp sequence SMT speculation speculative split state status STIBP "
+        "RSB safe sanitization seccomp sequence SMT speculation speculative split SSB state status STIBP "
         "store stuffing SW swapgs thunk thunks to TSX unknown unprivileged unsupported untrained "
         "user/kernel usercopy usercopy/swapgs userspace via VM VMEXIT VMX vulnerable with without"
     ).split()
