@@ -30,6 +30,7 @@ from bootmatrix.analysis.reasons import explain_comparisons, explain_geomeans
 from bootmatrix.analysis.selection import Selection, require_known
 from bootmatrix.analysis.tables import Question, Tables, tabulate
 from bootmatrix.results.dataset import Dataset
+from bootmatrix.results.pts.profiles import kept_apart
 
 _DIGITS = 12
 """Enough for any use, and few enough that 54375 comes back from its logarithm as 54375."""
@@ -93,7 +94,9 @@ def _compare(
         *hidden_costs,
         *caveats.weak_comparisons(comparisons),
         *quality.unusable_values(zeros),
-        *caveats.one_sided_metrics(speeds, hosts, baseline),
+        *caveats.one_sided_metrics(
+            speeds.filter(~pl.col("workload").is_in(kept_apart(dataset))), hosts, baseline
+        ),
         *quality.outlying_boots(speeds),
         *quality.noisy_boots(speeds),
     ]

@@ -129,6 +129,7 @@ def test_a_damaged_sweep_is_named_and_the_others_are_read(tmp_path, damage, nigh
         finished = bootmatrix(command, tmp_path)
         assert (finished.status, f"sweep {damaged.name} was left out" in finished.stderr) == (0, True)
     assert bootmatrix("compare", damaged).status == 2
+    assert bootmatrix("compare", tmp_path, "--fail-on-regression", "5").status == (newest != "wed")
 
 
 def test_a_night_tells_of_a_damaged_sweep_in_its_history(tmp_path):

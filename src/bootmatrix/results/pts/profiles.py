@@ -18,6 +18,11 @@ def versioned_name(profile: Profile) -> str:
     return f"{profile.test} [{release_of(profile.identifier)}]"
 
 
+def kept_apart(dataset: Dataset) -> list[str]:
+    """The workloads that are one of several versions of a test, which a warning has already said."""
+    return [name for name, profile in dataset.profiles.items() if name != profile.test]
+
+
 def keep_versions_apart(sweeps: list[Dataset]) -> list[Dataset]:
     """Gives a test a workload for each version that the sources have, and the last source a warning."""
     identifiers: dict[str, set[str]] = defaultdict(set)
