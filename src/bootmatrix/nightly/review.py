@@ -1,6 +1,5 @@
 """After the sweep: its record, the push, the report and the search for steps, each added to the summary."""
 
-import math
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -59,7 +58,9 @@ def look_for_steps(sweeps_folder: Path, summary: Summary) -> Announced | None:
     summary.problems += [note for each in sweeps for sweep in each.sweeps for note in sweep.unreadable]
     news = announced.take_in(find_changes(sweeps), [sweep.time for sweep in sweeps if sweep.time])
     # The chat message has room for only a few.
-    news.sort(key=lambda change: (change.ratio > 1, not change.primary, -abs(math.log(change.ratio))))
+    news.sort(
+        key=lambda change: (change.ratio > 1, not change.primary, min(change.ratio, 1 / (change.ratio or 1)))
+    )
     summary.steps += map(describe, news)
     return announced
 

@@ -59,7 +59,7 @@ def _cause(change: Change) -> str:
 
 
 def _step(change: Change) -> str:
-    moved = f"became {phrases.change(change.ratio)}"
+    moved = f"became {phrases.change(change.ratio)}" if change.ratio else "stopped doing any work"
     if is_hidden_cost(change.metric, change.unit):
         moved = f"{'rose' if change.ratio < 1 else 'fell'} by {phrases.percent(abs(1 / change.ratio - 1))}"
     text = f"{change.config}: {change.workload} {change.metric} {moved}"

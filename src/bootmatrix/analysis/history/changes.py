@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from bootmatrix.analysis.costs import countable
 from bootmatrix.analysis.history.conditions import Conditions, Setup
-from bootmatrix.analysis.history.levels import SERIES_OF_NIGHTS, sweep_levels
+from bootmatrix.analysis.history.levels import SERIES_OF_NIGHTS, history_levels
 from bootmatrix.analysis.history.model import Change, Findings
-from bootmatrix.analysis.history.steps import LEAST_NIGHTS, Nights, Step, find_steps
+from bootmatrix.analysis.history.steps import LEAST_NIGHTS, Nights, find_steps
+from bootmatrix.analysis.history.zeros import METRIC_OF_CONFIG, stops, working_shares, zero_warnings
 from bootmatrix.analysis.notices import listed
 from bootmatrix.results.dataset import Dataset
 
@@ -33,10 +33,6 @@ def find_changes(sweeps: list[Dataset]) -> list[Change]:
 def search(sweeps: list[Dataset]) -> Findings:
     timed = [sweep for sweep in sweeps if sweep.time]
     warnings = [f"{sweep.sweep_id} has no time, and was left out" for sweep in sweeps if not sweep.time]
-    if unusable := sum(int((countable(sweep.samples)["value"] <= 0).sum()) for sweep in timed):
-        warnings.append(
-            f"{unusable:,} zero or negative value{' was' if unusable == 1 else 's were'} left out"
-        )
     changes: list[Change] = []
     series = 0
     for part in _histories(timed):
@@ -57,7 +53,7 @@ def _histories(sweeps: list[Dataset]) -> list[list[Dataset]]:
     experiments = {sweep.name for sweep in sweeps if sweep.sweeps}
     histories: dict[str, list[Dataset]] = defaultdict(list)
     for sweep in sorted(sweeps, key=lambda sweep: (sweep.time, sweep.sweep_id)):
-        if (sweep.samples["value"] > 0).any():
+        if sweep.samples.height:
             histories[sweep.name if sweep.name in experiments else ""].append(sweep)
     return list(histories.values())
 
@@ -69,7 +65,7 @@ class _Series:
     workload: str
     metric: str
     rows: pl.DataFrame
-    """Those of `sweep_levels`, oldest first, and `night`: the sweep's place in the history."""
+    """Those of `history_levels`, oldest first. `night` is the sweep's place in the history."""
 
 
 class _History:
@@ -77,24 +73,34 @@ class _History:
         self._sweeps = sweeps
         self._conditions = [Conditions(sweep) for sweep in sweeps]
         self._splits: dict[tuple[int, str], set[str]] = defaultdict(set)
+        shares = [working_shares(sweep) for sweep in sweeps]
+        nights = np.repeat(np.arange(len(sweeps), dtype=np.uint32), [each.height for each in shares])
+        self._zeros = pl.concat(shares).with_columns(night=nights)
         self.searched = 0
 
     def changes(self) -> Iterator[Change]:
-        levels = pl.concat(
-            sweep_levels(sweep).with_columns(night=night) for night, sweep in enumerate(self._sweeps)
-        )
-        for _, rows in levels.sort(*SERIES_OF_NIGHTS, "night").group_by(
-            SERIES_OF_NIGHTS, maintain_order=True
+        levels = list(history_levels(self._sweeps, self._zeros))
+        if not levels:
+            return
+        idle = self._zeros.filter(share=0, better="higher").partition_by(METRIC_OF_CONFIG, as_dict=True)
+        for key, rows in (
+            pl.concat(levels).sort(*SERIES_OF_NIGHTS, "night").group_by(SERIES_OF_NIGHTS, maintain_order=True)
         ):
             series = _Series(rows["host"][0], rows["config"][0], rows["workload"][0], rows["metric"][0], rows)
             stretches = [part for part in self._stretches(series) if part.height >= LEAST_SWEEPS]
-            self.searched += bool(stretches)
+            stopped = (
+                list(self._stops(rows, idle[key[:-1]])) if key[-1] == "value" and key[:-1] in idle else []
+            )
+            self.searched += bool(stretches or stopped)
+            yield from stopped
             for stretch in stretches:
                 for step in find_steps(self._nights(series, stretch)):
-                    yield self._change(stretch, step)
+                    row, cause = stretch.row(step.place, named=True), self._cause(stretch, step.place)
+                    yield self._change(row, step.before, step.after, cause)
 
     def warnings(self) -> Iterator[str]:
         """Complete once `changes` has run."""
+        yield from zero_warnings(self._zeros, self._sweeps)
         for (night, host), reasons in sorted(self._splits.items()):
             yield (
                 f"{host}: the history starts anew at {self._sweeps[night].sweep_id}, "
@@ -135,20 +141,28 @@ class _History:
         names = (field.name for field in fields(Nights) if field.name != "updated")
         return Nights(**{name: stretch[name].cast(pl.Float64).to_numpy() for name in names}, updated=updated)
 
-    def _change(self, stretch: pl.DataFrame, step: Step) -> Change:
-        row: dict[str, Any] = stretch.row(step.place, named=True)
+    def _stops(self, rows: pl.DataFrame, idle: pl.DataFrame) -> Iterator[Change]:
+        """Steps down to no work at all."""
+        for place, night in stops(rows["night"].to_list(), set(idle["night"])):
+            last = rows.row(place, named=True)
+            before = float(np.median(rows["level"][place + 1 - LEAST_NIGHTS : place + 1]))
+            now, then = self._conditions[night], self._conditions[last["night"]]
+            cause = "; ".join(now.differences(then, last["host"], last["config"]))
+            yield self._change(last | {"night": night}, before, -math.inf, cause)
+
+    def _change(self, row: dict[str, Any], before: float, after: float, cause: str) -> Change:
         sweep, now = self._sweeps[row["night"]], self._conditions[row["night"]]
         sign = -1 if row["kind"] == "value" and row["better"] == "lower" else 1
         assert sweep.time
         return Change(
             **{name: row[name] for name in (*SERIES_OF_NIGHTS, "baseline", "unit", "primary")},
             time=sweep.time,
-            ratio=_from_log(step.after - step.before),
-            cause=self._cause(stretch, step.place),
+            ratio=_from_log(after - before),
+            cause=cause,
             sweep=sweep.sweep_id,
             experiment=sweep.name,
-            before=_from_log(sign * step.before),
-            after=_from_log(sign * step.after),
+            before=_from_log(sign * before),
+            after=_from_log(sign * after),
             simulated=row["host"] in now.guests,
         )
 

@@ -1,42 +1,80 @@
-"""One sweep as a level for each series: a config's value, and its cost against the baseline."""
+"""Each sweep as a level for each series: a config's value, and its cost against the baseline."""
+
+from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from bootmatrix.analysis.boots import reduce_to_boots
+from bootmatrix.analysis.boots import Boots, reduce_to_boots
 from bootmatrix.analysis.costs import countable
 from bootmatrix.results.dataset import Dataset
 
 SERIES_OF_NIGHTS = ("host", "config", "workload", "metric", "kind")
 
-_METRIC = ("host", "workload", "metric")
+_NIGHTS_AT_ONCE = 16
+"""Most of the time goes into starting a query, and little into its rows."""
+_METRIC = ("night", "host", "workload", "metric")
 _OF_CONFIG = (*_METRIC, "config")
 _ROUND = (*_METRIC, "group", "round")
 
 
-def sweep_levels(sweep: Dataset) -> pl.DataFrame:
-    """A row for each series, with its description and all that `steps.Nights` holds but `updated`."""
-    reduced = reduce_to_boots(countable(sweep.samples))
-    boots = reduced.values.lazy().select(*_ROUND, "config", "log")
+def history_levels(sweeps: Sequence[Dataset], zeros: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    """A row for each series and `night`, with its description and all of `steps.Nights` but `updated`.
+
+    `zeros` has each night's working shares.
+    """
+    nights = [night for night, sweep in enumerate(sweeps) if (sweep.samples["value"] > 0).any()]
+    baselines = pl.LazyFrame({"baseline": [sweep.baseline for sweep in sweeps]}).with_row_index("night")
+    shares = zeros.lazy().filter(better="higher").select(*_OF_CONFIG, "share")
+    for start in range(0, len(nights), _NIGHTS_AT_ONCE):
+        # Under a name of its own for each night, a host's nights are reduced together and stay apart.
+        samples = pl.concat(
+            countable(sweeps[night].samples).with_columns(host=f"{night} " + pl.col("host"))
+            for night in nights[start : start + _NIGHTS_AT_ONCE]
+        )
+        yield _levels(reduce_to_boots(samples), baselines, shares)
+
+
+def _by_night(table: pl.DataFrame) -> pl.LazyFrame:
+    parts = pl.col("host").str.splitn(" ", 2).struct
+    return table.with_columns(night=parts[0].cast(pl.UInt32), host=parts[1]).lazy()
+
+
+def _levels(reduced: Boots, baselines: pl.LazyFrame, shares: pl.LazyFrame) -> pl.DataFrame:
+    # Runs that did no work slow their night by their share, or else the survivors would speak for it.
+    boots = (
+        _by_night(reduced.values)
+        .join(shares, _OF_CONFIG, "left")
+        .select(*_ROUND, "config", log=pl.col("log") + pl.col("share").fill_null(1).log())
+    )
     values = _summary(boots)
     levels = pl.concat(
         [
-            values.with_columns(kind=pl.lit("value"), baseline=pl.lit("")),
-            _costs(boots, values, sweep.baseline).with_columns(
-                kind=pl.lit("cost"), baseline=pl.lit(sweep.baseline)
-            ),
+            values.with_columns(paired=False, kind=pl.lit("value"), baseline=pl.lit("")),
+            _costs(boots, values, baselines).with_columns(kind=pl.lit("cost")).join(baselines, "night"),
         ]
     )
     typical = (pl.col("typical") * pl.col("sign")).exp()
     df = pl.col("boots") - 1
     return (
         levels.join(values.select(*_OF_CONFIG, typical="level"), _OF_CONFIG)
-        .join(reduced.series.lazy(), _METRIC)
+        .join(_by_night(reduced.series), _METRIC)
         .select(
-            *(*SERIES_OF_NIGHTS, "baseline", "unit", "better", "primary", "level", "boots"),
+            *(
+                *SERIES_OF_NIGHTS,
+                "night",
+                "baseline",
+                "unit",
+                "better",
+                "primary",
+                "level",
+                "boots",
+                "paired",
+            ),
             # The divisor is the median of such a variance, after Wilson and Hilferty.
             boot_variance=pl.when(df > 0).then(pl.col("variance") / (1 - 2 / (9 * df)) ** 3),
+            boot_squares=(pl.col("variance") * df).fill_null(0),
             rounding_variance=(pl.col("step") / typical) ** 2 / 12,
-            tests=pl.len().over("host", "config"),
+            tests=pl.len().over("night", "host", "config"),
         )
         .collect()
     )
@@ -49,11 +87,12 @@ def _summary(boots: pl.LazyFrame) -> pl.LazyFrame:
     )
 
 
-def _costs(boots: pl.LazyFrame, values: pl.LazyFrame, baseline: str) -> pl.LazyFrame:
+def _costs(boots: pl.LazyFrame, values: pl.LazyFrame, baselines: pl.LazyFrame) -> pl.LazyFrame:
     """Inside rounds, so that drift cancels. A config that shares none with the baseline is taken unpaired."""
 
     def beside_baseline(table: pl.LazyFrame, on: tuple[str, ...]) -> pl.LazyFrame:
-        is_baseline = pl.col("config") == baseline
+        is_baseline = pl.col("config") == pl.col("baseline")
+        table = table.join(baselines, "night")
         return table.filter(~is_baseline).join(table.filter(is_baseline), on, suffix="_of_baseline")
 
     paired = _summary(
@@ -65,4 +104,9 @@ def _costs(boots: pl.LazyFrame, values: pl.LazyFrame, baseline: str) -> pl.LazyF
         boots=pl.min_horizontal("boots", "boots_of_baseline"),
         variance=pl.col("variance") + pl.col("variance_of_baseline"),
     )
-    return pl.concat([paired, unpaired.join(paired, _OF_CONFIG, how="anti")])
+    return pl.concat(
+        [
+            paired.with_columns(paired=True),
+            unpaired.join(paired, _OF_CONFIG, how="anti").with_columns(paired=False),
+        ]
+    )

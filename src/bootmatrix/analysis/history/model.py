@@ -17,7 +17,10 @@ class Change:
     time: datetime
     """The start of the first sweep after the step."""
     ratio: float
-    """The speed after the step against that before: above 1 is better. For a cost, speed is relative."""
+    """The speed after the step against that before: above 1 is better. For a cost, speed is relative.
+
+    It is 0 where the config stopped doing any work.
+    """
     cause: str
     """What else differed in that sweep from the one before, if anything."""
     sweep: str

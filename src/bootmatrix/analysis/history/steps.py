@@ -12,6 +12,7 @@ from scipy.special import stdtr
 
 from bootmatrix.analysis.arrays import FLAT, Flags, Floats, divide, zero_filled
 from bootmatrix.analysis.history.fit import StepFit, fit_step
+from bootmatrix.analysis.history.wander import log_odds_of_step
 from bootmatrix.analysis.model import DEFAULT_MARGIN
 
 LEAST_NIGHTS = 3
@@ -22,6 +23,10 @@ SIDE_NIGHTS = 20
 _WINDOW = 2 * SIDE_NIGHTS
 _CHANCE = 2e-5
 """The p-value that a config's series share. It is so small because every night brings another look."""
+_ODDS = 2000
+"""How much likelier than a wandering level a step must be, for each of a config's series."""
+_CALM_OF_PAIRS = 10
+"""The prior odds that a cost does not wander. What moves the whole host cancels inside a round."""
 _ODD_DEVIATIONS = 5
 # In units of a night's variance, so each is twice the logarithm of a likelihood ratio.
 _LEAD_OVER_DRIFT = 10
@@ -39,9 +44,13 @@ class Nights:
     boots: Floats
     boot_variance: Floats
     """Between the night's boots, scaled so that its median is the true variance. NaN for one boot."""
+    boot_squares: Floats
+    """The sum of squares between the night's boots."""
     rounding_variance: Floats
     tests: Floats
     """How many series of the same config and host are searched that night."""
+    paired: Floats
+    """1 for a cost that is taken inside rounds, else 0."""
     updated: Floats
     """1 where kernel, microcode or BIOS differ from the night before, else 0."""
 
@@ -71,11 +80,37 @@ def find_steps(nights: Nights) -> list[Step]:
 def _first_step(nights: Nights, start: int) -> Step | None:
     if len(nights.level) - start < 2 * LEAST_NIGHTS:
         return None
-    is_step, fit = _judge(nights.windows(start), _usual_levels(nights.level[start:]))
-    if not is_step.any():
-        return None
-    row = int(is_step.argmax())
-    return Step(start + row + 1 - fit.nights_since.item(row), fit.before.item(row), fit.after.item(row))
+    windows = nights.windows(start)
+    is_candidate, is_kept, fit = _judge(windows, _usual_levels(nights.level[start:]))
+    for row in np.flatnonzero(is_candidate).tolist():
+        if _outweighs_wandering(windows, is_kept, fit, row):
+            place = start + row + 1 - fit.nights_since.item(row)
+            return Step(place, fit.before.item(row), fit.after.item(row))
+    return None
+
+
+def _outweighs_wandering(windows: Nights, is_kept: Flags, fit: StepFit, row: int) -> bool:
+    level, before, after = windows.level[row], fit.before.item(row), fit.after.item(row)
+    # An odd night of about the step's size shows that the host goes there by itself, so it counts.
+    counts = is_kept[row] | (np.abs(level - (before + after) / 2) < abs(after - before))
+    is_after = (np.arange(_WINDOW, 0, -1) <= fit.nights_since.item(row))[counts]
+    boots, of_nights = windows.boots[row, counts], windows.boot_squares[row, counts]
+    # The models take all nights to be equally noisy, so one with fewer boots is drawn towards its level.
+    fitted = np.where(is_after, after, before)
+    level = fitted + (level[counts] - fitted) * np.sqrt(boots / boots.max())
+    df = (boots - 1).sum()
+    squares = of_nights.sum() / boots.max() + (len(boots) + df) * _tick_variance(boots, of_nights)
+    calm = _CALM_OF_PAIRS if windows.paired[row, -1] else 1
+    odds = log_odds_of_step(level, int(is_after.argmax()), squares, df, calm)
+    return bool(odds > np.log(_ODDS * windows.tests[row, -1]))
+
+
+def _tick_variance(boots: Floats, squares: Floats) -> float:
+    """Where a night's boots mostly read the same, the least by which any differ is a tick of the clock."""
+    differ = squares > FLAT**2
+    if not 0 < differ.sum() < (boots > 1).sum() / 2:
+        return 0
+    return float((squares[differ] * boots[differ] / (boots[differ] - 1)).min() / 12)
 
 
 def _refined(step: Step, since: Floats) -> Step:
@@ -94,8 +129,8 @@ def _usual_levels(level: Floats) -> Floats:
     return usual
 
 
-def _judge(windows: Nights, usual: Floats) -> tuple[Flags, StepFit]:
-    """For each window, whether the step that fits it best is to be believed."""
+def _judge(windows: Nights, usual: Floats) -> tuple[Flags, Flags, StepFit]:
+    """By window: whether its best step stands if nights are independent, the nights kept, and the step."""
     boots = _median(windows.boots)
     of_boots = zero_filled(divide(_median(windows.boot_variance), boots))
     floor = np.fmax(np.fmax(of_boots, _median(windows.rounding_variance)), FLAT**2)
@@ -123,7 +158,7 @@ def _judge(windows: Nights, usual: Floats) -> tuple[Flags, StepFit]:
         & (fit.fewest_nights >= LEAST_NIGHTS)
         & (fit.nights_since <= SIDE_NIGHTS)
     )
-    return is_step, fit
+    return is_step, is_kept, fit
 
 
 def _median(rows: Floats) -> Floats:

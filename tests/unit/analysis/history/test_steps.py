@@ -9,6 +9,7 @@ from support.histories import night
 from support.simulation import boots, dataset
 
 from bootmatrix.analysis.history.changes import find_changes, search
+from bootmatrix.outputs.changes_text import describe
 
 
 def history(levels, *, other=None, runs=1, noise=0.01, **columns):
@@ -105,9 +106,34 @@ def test_the_order_of_the_sources_does_not_matter():
     assert find_changes(sweeps[::-1]) == find_changes(sweeps) != []
 
 
-def test_values_without_a_logarithm_are_reported():
-    sweeps = history([100] * 7)
-    sweeps[2] = replace(sweeps[2], samples=sweeps[2].samples.with_columns(value=pl.lit(0.0)))
-    findings = search(sweeps)
+def test_a_night_of_zeros_is_named():
+    findings = search(history([100, 100, 0, 100, 100, 100, 100], better="higher"))
     assert (findings.changes, findings.series) == ([], 1)
-    assert findings.warnings == ["3 zero or negative values were left out"]
+    [warning] = findings.warnings
+    assert ": default: " in warning
+    assert warning.endswith("was zero or negative in n2")
+
+
+@pytest.mark.parametrize("later", [[], [0] * 4, [100] * 4])
+def test_three_nights_of_zeros_are_a_step_to_nothing(later):
+    levels = [100] * 4 + [0] * 3 + later
+    [change] = find_changes(history([100] * len(levels), other=levels, better="higher"))
+    assert (change.config, change.sweep, change.ratio, change.after) == ("off", "n4", 0, 0)
+    assert change.before == pytest.approx(100, rel=0.02)
+    assert "stopped doing any work" in describe(change)
+
+
+def test_zeros_where_less_is_better_or_from_the_start_are_only_named():
+    for sweeps in (history([100] * 4 + [0] * 6, better="lower"), history([0] * 6, better="higher")):
+        findings = search(sweeps)
+        assert findings.changes == []
+        assert "zero or negative in 6 sweeps" in findings.warnings[0]
+
+
+def test_boots_that_do_no_work_slow_their_nights():
+    sweeps = history([100] * 12, other=[100] * 12, better="higher")
+    works = (pl.col("config") != "off") | (pl.col("round") != 1)
+    sweeps[8:] = [
+        replace(one, samples=one.samples.with_columns(pl.col("value") * works)) for one in sweeps[8:]
+    ]
+    assert found(sweeps) == [("off", "cost", "n8", about(2 / 3)), ("off", "value", "n8", about(2 / 3))]
