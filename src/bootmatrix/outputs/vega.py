@@ -71,7 +71,7 @@ def _serve() -> None:
     os.dup2(2, 1)
     import vl_convert
 
-    while sys.stdin.buffer.peek():  # type: ignore[attr-defined]
+    while sys.stdin.buffer.peek():  # type: ignore[union-attr]
         spec = pickle.load(sys.stdin.buffer)
         # The signal ends this process if the library hangs.
         signal.alarm(_SECONDS_FOR_A_CHART)
