@@ -45,6 +45,7 @@ test-all: test
 	$(BIN)/molecule test --scenario-name workloads
 	$(BIN)/molecule test --scenario-name windows
 	$(BIN)/pytest -q tests/guests/test_slices.py tests/guests/test_systemd_boot.py tests/guests/test_studies.py tests/guests/test_attribution.py tests/slow
+	$(BIN)/pytest -q tests/guests/test_changed_state.py tests/guests/test_leftover_menu.py
 
 bench: setup
 	sh scripts/system_packages.sh fleet go

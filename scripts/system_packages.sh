@@ -14,6 +14,8 @@ packages_of() {
     tests)
         echo git openssl postmark sockperf stress-ng libopenipmi0 libpopt0 fonts-liberation \
             cpio gpgv rpm createrepo-c msitools wixl zsh fish
+        # Ubuntu 22.04 has no uutils, and there the test of its timeout is skipped.
+        grep -qs '^VERSION_ID="22.04"' /etc/os-release || echo rust-coreutils
         command -v systemd-analyze >/dev/null || echo systemd
         command -v docker-compose >/dev/null || echo docker-compose
         # Ubuntu has Chromium only as a snap. There the tests use Playwright's.

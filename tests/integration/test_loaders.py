@@ -155,7 +155,7 @@ def test_the_owners_repeated_arguments_are_the_same_in_every_boot(lab):
     lab.experiment("{nopti: {cmdline: pti=off}}", rounds=2)
     lab.sweep()
     expected = f"BOOT_IMAGE=/boot/{KERNEL} {own} panic=30 rd.shell=0 rd.emergency=reboot pti=off"
-    assert [cmdline.rpartition(" ")[0] for cmdline in tree.test_boots] == [expected] * 2
+    assert [cmdline.partition(" bootmatrix.boot=")[0] for cmdline in tree.test_boots] == [expected] * 2
 
 
 def test_a_menu_that_ignores_next_entry_is_refused_and_the_override_is_still_safe(lab):

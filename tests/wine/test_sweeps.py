@@ -80,6 +80,23 @@ def test_spectre_v2_without_microcode_is_rejected_unless_it_is_the_case_under_te
     assert "microcode" in boots["asked"].cause
 
 
+def test_a_workload_that_changes_the_power_plan_leaves_no_samples(tmp_path):
+    with windows_lab(tmp_path) as lab:
+        switch = f"powercfg.exe /setactive {POWER_PLANS['balanced']}"
+        cheat = {"command": {"name": "cheat", "run": "true", "windows_run": switch}}
+        later = {"command": {"name": "later", "run": "true", "windows_run": "'idle'"}}
+        settings = {"power_plan": "high-performance", "registry": EVERY_KIND}
+        lab.write({"fast": {"windows": settings}}, [*QUICK, cheat, later])
+        assert lab.run().returncode == 1
+    found = lab.by_config()["fast"].workloads
+    assert [(each.outcome, bool(each.samples)) for each in found.values()] == [
+        ("ok", True),
+        ("failed", False),
+        ("skipped", False),
+    ]
+    assert found["later"].cause.endswith("of cheat: power plan went from high-performance to balanced")
+
+
 def everything(folder):
     update = {"KB4090007": str(make_msu(folder / "update.msu", "KB4090007"))}
     return {

@@ -15,3 +15,6 @@
     - name: Record the failure
       bootmatrix.lab.record_failure:
         against: workload
+  always:
+    - name: Require that the machine is still as it was proved
+      bootmatrix.lab.check_state:

@@ -1,5 +1,8 @@
 """The command line of a test boot, and the check that it arrived."""
 
+from collections.abc import Sequence
+from itertools import accumulate
+
 from bootmatrix.errors import BootmatrixError
 from bootmatrix.kernel.cmdline import (
     join_arguments,
@@ -23,17 +26,24 @@ def safety_arguments(panic_seconds: int, watchdog_seconds: int) -> list[str]:
     return [f"panic={panic_seconds}", "rd.shell=0", "rd.emergency=reboot", *watchdog]
 
 
-def build_cmdline(home: str, arguments: list[str], token: str) -> str:
-    """The host's own line less its mitigation arguments, then `arguments` and the token."""
+def build_cmdline(home: str, arguments: list[str], token: str, optional: Sequence[str] = ()) -> str:
+    """The host's own line less its mitigation arguments, then `arguments` and the token.
+
+    As many of the `optional` arguments follow as there is room for. They come after the token because the
+    kernel cuts a long line when it prints it, and a boot's console output is found by its token.
+    """
     own, for_init = split_at_init(_from_the_entry(split_words(home)))
     inherited = [word for word in own if not is_mitigation_argument(word.replace('"', ""))]
-    cmdline = " ".join([*inherited, join_arguments([*arguments, f"{TOKEN_PARAMETER}={token}"]), *for_init])
-    if len(cmdline.encode()) > _LONGEST:
+    words = [*inherited, join_arguments([*arguments, f"{TOKEN_PARAMETER}={token}"])]
+    length = len(" ".join([*words, *for_init]).encode())
+    if length > _LONGEST:
         raise BootmatrixError(
-            f"with the host's own arguments the command line has {len(cmdline.encode())} characters, "
+            f"with the host's own arguments the command line has {length} characters, "
             f"and the kernel would cut it. Keep it to {_LONGEST}."
         )
-    return cmdline
+    ends = accumulate(len(argument) + 1 for argument in optional)
+    fitting = [argument for argument, end in zip(optional, ends, strict=True) if length + end <= _LONGEST]
+    return " ".join([*words, *fitting, *for_init])
 
 
 def token_of(cmdline: str) -> str | None:

@@ -14,6 +14,7 @@ from bootmatrix.experiment.model import Bios, Config
 from bootmatrix.hosts.findings import Finding
 from bootmatrix.hosts.host import SCRIPT_SECONDS, Host
 from bootmatrix.kernel.cmdline import split_words
+from bootmatrix.kernel.timers import TIMER_MASKS
 from bootmatrix.lab.fitting import Fitting, ReadyMicrocode
 from bootmatrix.lab.survey import Survey, survey
 from bootmatrix.remote.scripts import run_script, script
@@ -72,7 +73,7 @@ class Departure(BaseModel):
     def cmdline(self, arguments: list[str], token: str, without: Collection[str] = ()) -> str:
         """Always built from the default entry's line, so that nothing piles up from boot to boot."""
         home = " ".join(word for word in split_words(self.home.cmdline) if word not in without)
-        return build_cmdline(home, [*self.safety, *arguments], token)
+        return build_cmdline(home, [*self.safety, *arguments], token, TIMER_MASKS if self.has_systemd else ())
 
 
 def departure_of(host: Host, found: Survey) -> Departure | None:

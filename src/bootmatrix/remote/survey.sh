@@ -35,7 +35,8 @@ describe_folder() {
     [ ! -w "$root$1" ] || echo yes
 }
 
-for path in "$root"/boot/loader/entries "$root"/boot/efi/loader/entries "$root"/efi/loader/entries; do
+# The EFI partition comes first: systemd-boot always reads it, while /boot may hold old entries of the same names.
+for path in "$root"/boot/efi/loader/entries "$root"/efi/loader/entries "$root"/boot/loader/entries; do
     [ -d "$path" ] || continue
     describe_folder "${path#"$root"}"
     for file in "$path"/*.conf; do
@@ -49,31 +50,48 @@ grep -sh . "$root"/boot/loader/loader.conf "$root"/boot/efi/loader/loader.conf "
 section bootctl
 command -v bootctl
 
-# RHEL 7 and 8 keep the real menu on the EFI partition. Elsewhere only a stub is there.
+# BootCurrent holds the number of the firmware's entry that started this boot, with its low byte first.
+efivars=$root/sys/firmware/efi/efivars
+global=8be4df61-93ca-11d2-aa0d-00e098032b8c
+if [ -e "$efivars/BootCurrent-$global" ]; then
+    number=$(od -An -v -tx1 <"$efivars/BootCurrent-$global" | awk '{ print toupper($6 $5) }')
+    section efi_entry
+    tr -cd '\040-\176' 2>/dev/null <"$efivars/Boot$number-$global"
+fi
+
+# Every folder that GRUB might read is described, and grub_folders.py chooses among them.
+grub=grub
+! command -v grub2-editenv >/dev/null || grub=grub2
+section grub_tools
+command -v $grub-editenv >/dev/null && command -v $grub-script-check >/dev/null && echo $grub
+section own_grubenv
+readlink -f "$root/boot/$grub/grubenv"
 set -- "$root/boot/grub2" "$root/boot/grub"
-[ ! -d "$root/sys/firmware/efi" ] || set -- "$root"/boot/efi/EFI/* "$@"
+[ ! -d "$root/sys/firmware/efi" ] || set -- "$root"/boot/efi/EFI/* "$root"/efi/EFI/* "$@"
 for path in "$@"; do
-    grep -Eqs '^[[:space:]]*(menuentry|blscfg)' "$path/grub.cfg" || continue
-    grub=grub
-    ! command -v grub2-editenv >/dev/null || grub=grub2
-    describe_folder "${path#"$root"}"
-    section grub_folder
-    printf '%s\n' "${path#"$root"}"
-    section grub_tools
-    command -v $grub-editenv >/dev/null && command -v $grub-script-check >/dev/null && echo $grub
-    section grub_cfg
+    folder=${path#"$root"}
+    for program in "$path"/[Gg][Rr][Uu][Bb]*.[Ee][Ff][Ii]; do
+        [ ! -f "$program" ] || section "grub_program $folder"
+    done
+    [ -f "$path/grub.cfg" ] || continue
+    section "grub_cfg $folder"
     cat "$path/grub.cfg"
-    section custom_cfg
+    grep -Eq '^[[:space:]]*(menuentry|blscfg)' "$path/grub.cfg" || continue
+    section "menu_file $folder"
+    readlink -f "$path/grub.cfg"
+    section "fs_uuid $folder"
+    $grub-probe --target=fs_uuid "$path/grub.cfg" 2>/dev/null
+    describe_folder "$folder"
+    section "custom_cfg $folder"
     sed '/^### BEGIN bootmatrix/,/^### END bootmatrix/d' "$path/custom.cfg" 2>/dev/null
     if [ -s "$path/grubenv" ] && variables=$($grub-editenv "$path/grubenv" list 2>/dev/null); then
-        section grubenv
+        section "grubenv $folder"
         printf '%s\n' "$variables"
-        section grubenv_fs
+        section "grubenv_fs $folder"
         $grub-probe --target=fs "$path/grubenv" 2>/dev/null
-        section grubenv_abstraction
+        section "grubenv_abstraction $folder"
         $grub-probe --target=abstraction "$path/grubenv" 2>/dev/null
     fi
-    break
 done
 # GRUB names the kernel from the top of whichever file system holds it.
 image=$(sed -n 's/.*BOOT_IMAGE=\([^ ]*\).*/\1/p' "$root/proc/cmdline")

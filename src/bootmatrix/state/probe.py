@@ -10,15 +10,30 @@ from bootmatrix.state.proof import KERNEL_CONFIG_PATTERN, KERNEL_LOG_PATTERN
 _CPU = "sys/devices/system/cpu/"
 _TIME_STAMP = re.compile(r"^\[\s*\d+\.\d+\](\s*\[\s*[TC]\d+\])? ?")
 _MOST_LOG_LINES = 200
+_BOOT_FILES = (
+    "proc/sys/kernel/random/boot_id proc/cmdline proc/sys/kernel/osrelease proc/sys/kernel/tainted "
+    "proc/sys/kernel/version sys/class/dmi/id/bios_version"
+)
 
 
 def probe_script() -> str:
-    return script("probe", log_pattern=KERNEL_LOG_PATTERN, config_pattern=KERNEL_CONFIG_PATTERN)
+    return script("live_state", more_files=_BOOT_FILES) + script(
+        "probe", log_pattern=KERNEL_LOG_PATTERN, config_pattern=KERNEL_CONFIG_PATTERN
+    )
+
+
+def live_state_script() -> str:
+    return script("live_state", more_files="") + script("hotplug")
 
 
 def read_state(sections: Sections) -> ObservedState:
     if "end" not in sections or not sections["files"]:
         raise BootmatrixError("the host did not report its state. Only Linux hosts are supported.")
+    return read_partial_state(sections)
+
+
+def read_partial_state(sections: Sections) -> ObservedState:
+    """Whatever the host did not print is left empty."""
     files = Sections(_pairs(sections["files"]))
     cpuinfo = _pairs(sections["cpuinfo"])
     first_cpu = Sections(reversed(cpuinfo))

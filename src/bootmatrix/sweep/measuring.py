@@ -1,15 +1,16 @@
 """One workload in one boot of a sweep."""
 
 from bootmatrix.boot.cmdline import token_of
-from bootmatrix.boot.ladder import HostLostError, ask_whereabouts, find_again
+from bootmatrix.boot.ladder import HostLostError, ask_whereabouts, find_again, read_whereabouts
 from bootmatrix.boot.one_shot import GIVEN_UP, how_it_returned, persevere
 from bootmatrix.errors import BootmatrixError
 from bootmatrix.hosts.claims import ClaimError, under_claim
 from bootmatrix.hosts.console import read_console
-from bootmatrix.hosts.host import Host
+from bootmatrix.hosts.host import SCRIPT_SECONDS, Host
+from bootmatrix.remote.scripts import run_script
 from bootmatrix.results.records import BootRecord, WorkloadRecord
 from bootmatrix.shell import ConnectionLostError
-from bootmatrix.sweep import space
+from bootmatrix.sweep import space, watching
 from bootmatrix.sweep.assignment import Assignment
 from bootmatrix.sweep.boots import current_boot
 from bootmatrix.workloads.measure import Job, measure
@@ -29,6 +30,9 @@ def _measure_workload(assignment: Assignment, host: Host, name: str, role_script
         return
     if name in boot.workloads:
         raise BootmatrixError("its role called bootmatrix.lab.measure twice in one boot")
+    if assignment.state_change:
+        boot.workloads[name] = WorkloadRecord(outcome="skipped", cause=assignment.state_change)
+        return
     job = Job(
         script=role_script,
         description=assignment.roles[name].description,
@@ -38,6 +42,7 @@ def _measure_workload(assignment: Assignment, host: Host, name: str, role_script
         boot_id=boot.observed.boot_id,
         work_directory=host.settings.work_directory,
         system=host.settings.system,
+        state_script=watching.state_script(assignment),
     )
     claimed = under_claim(host, assignment.claim)
     try:
@@ -50,19 +55,52 @@ def _measure_workload(assignment: Assignment, host: Host, name: str, role_script
         cause = _recover(assignment, claimed, boot, job.boot_id, str(error))
         boot.workloads[name] = WorkloadRecord(outcome="failed", cause=cause)
         return
+    change = watching.judge_runs(assignment, name, measured.states)
     boot.workloads[name] = measured.record
     measured.record.tool_version = assignment.record.tool_versions.get(name, "")
     measured.record.output = _keep_output(assignment, boot, name, measured.output)
+    if change:
+        _fail(boot, name, f"{change}. {watching.REMEDY}")
+
+
+def check_after_tasks(assignment: Assignment, host: Host, name: str) -> None:
+    """A role's own tasks can change the machine after its script has run, or fail before that."""
+    boot = current_boot(assignment)
+    if assignment.boot_is_over or boot.observed is None or name in assignment.scripts:
+        return
+    claimed, boot_id = under_claim(host, assignment.claim), boot.observed.boot_id
+    text = host.script("whereabouts") + watching.state_script(assignment)
+    try:
+        sections = run_script(claimed.shell, text, SCRIPT_SECONDS, "read the state after its tasks")
+        if read_whereabouts(sections).boot_id != boot_id:
+            raise ConnectionLostError("the host has rebooted")
+        if change := watching.judge_tasks(assignment, name, sections):
+            _fail(boot, name, f"{change}. {watching.REMEDY}")
+    except ConnectionLostError as error:
+        assignment.boot_is_over = True
+        _fail(boot, name, _recover(assignment, claimed, boot, boot_id, str(error)))
+    except ClaimError as error:
+        assignment.claim_lost = str(error)
+    except BootmatrixError as error:
+        _fail(boot, name, str(error))
 
 
 def fail_workload(assignment: Assignment, name: str, cause: str) -> None:
-    """A task of the role failed. Samples that it took before that are not trusted."""
-    boot = current_boot(assignment)
-    earlier = boot.workloads.get(name)
+    """A task of the role failed."""
     if not assignment.boot_is_over:
-        boot.workloads[name] = WorkloadRecord(
-            outcome="failed", cause=cause, output=earlier.output if earlier else ""
-        )
+        _fail(current_boot(assignment), name, cause)
+
+
+def _fail(boot: BootRecord, name: str, cause: str) -> None:
+    """Samples that the workload has already given are not trusted. An earlier cause is kept."""
+    earlier = boot.workloads.get(name) or WorkloadRecord(outcome="failed")
+    boot.workloads[name] = WorkloadRecord(
+        outcome="failed",
+        cause=f"{earlier.cause}; also, {cause}" if earlier.cause else cause,
+        tool_version=earlier.tool_version,
+        seconds=earlier.seconds,
+        output=earlier.output,
+    )
 
 
 def _recover(assignment: Assignment, host: Host, boot: BootRecord, boot_id: str, symptom: str) -> str:

@@ -11,10 +11,12 @@ from typing import Any
 from bootmatrix.errors import BootmatrixError
 from bootmatrix.experiment.model import Size
 from bootmatrix.quoting import printable, quoted
+from bootmatrix.remote.scripts import Sections, read_sections
 from bootmatrix.shell import HOST_FOLDER, Shell, System
 from bootmatrix.workloads import windows_harness
 from bootmatrix.workloads.description import WorkloadDescription
 from bootmatrix.workloads.host_scripts import host_script, last_words
+from bootmatrix.workloads.timers import fired_timers
 from bootmatrix.workloads.usage import Usage, read_usage, was_throttled
 from bootmatrix.workloads.windows_folders import fault_as_folder
 
@@ -49,6 +51,8 @@ class Job:
     work_directory: str
     """A folder on the host, on the file system to be measured."""
     system: System = "linux"
+    state_script: str = ""
+    """Prints the machine's state. It is run before the warm-up and after each run."""
 
     @property
     def time_limit(self) -> float:
@@ -70,11 +74,18 @@ class Run:
 
     @property
     def label(self) -> str:
-        return f"run {self.number}" if self.number else "the warm-up"
+        return run_label(self.number)
 
     def overran(self, time_limit: float) -> bool:
         # A script can end with these statuses by itself, as when the kernel kills it for its memory.
         return self.status in _TIMEOUT_STATUSES and self.seconds >= time_limit - 2 * _CLOCK_TICK
+
+
+@dataclass(frozen=True)
+class StateReading:
+    after_run: int | None
+    """None before the warm-up."""
+    sections: Sections
 
 
 @dataclass(frozen=True)
@@ -111,6 +122,26 @@ class Transcript:
     def throttled(self) -> bool | None:
         return was_throttled(self.text, self.mark)
 
+    @property
+    def states(self) -> list[StateReading]:
+        """The first reading, and each one that differs from the one before it."""
+        return [
+            StateReading(None if when == "before" else int(when), read_sections(text))
+            for when, text in self._blocks("state")
+        ]
+
+    @property
+    def timers(self) -> list[str]:
+        listed = dict(self._blocks("timers"))
+        return fired_timers(listed.get("before", ""), listed.get("after", ""))
+
+    def _blocks(self, kind: str) -> list[tuple[str, str]]:
+        return re.findall(rf"^{self.mark} {kind} (\w+)\n(.*?)^{self.mark} done$", self.text, re.M | re.S)
+
+
+def run_label(number: int) -> str:
+    return f"run {number}" if number else "the warm-up"
+
 
 def carry_out(shell: Shell, job: Job) -> Transcript:
     mark = f"bootmatrix-{secrets.token_hex(8)}"
@@ -121,6 +152,7 @@ def carry_out(shell: Shell, job: Job) -> Transcript:
         "runs": job.runs,
         "time_limit": _as_text(job.time_limit),
         "boot_id": job.boot_id,
+        "state_script": job.state_script,
         "work_directory": _windows_directory(job) if job.system == "windows" else job.work_directory,
         # Output that was cut here is over the limit even if each character took four bytes.
         "most_bytes": 4 * (MOST_OUTPUT + 1),
@@ -138,16 +170,17 @@ def carry_out(shell: Shell, job: Job) -> Transcript:
 
 def _linux_script(role_script: str, environment: dict[str, str], **variables: str | int) -> str:
     exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in environment.items())
-    meters = host_script("meters.sh", sample_seconds=_SAMPLE_SECONDS)
     runs = host_script(
         "runs.sh",
         # The preamble shares the script's first line, so that the shell's messages give true line numbers.
         script=f'PATH={HOST_FOLDER}/bin:"$PATH"; eval "$bootmatrix_functions"; {role_script}',
         bootmatrix_functions=host_script("functions.sh"),
+        meter_functions=host_script("meters.sh", sample_seconds=_SAMPLE_SECONDS),
+        one_run=host_script("one_run.sh"),
         grace=_GRACE_SECONDS,
         **variables,
     )
-    return exports + meters + runs
+    return exports + runs
 
 
 def _windows_directory(job: Job) -> str:

@@ -2,7 +2,7 @@
 
 import re
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from bootmatrix.quoting import printable, quoted
 from bootmatrix.results.records import WorkloadRecord
@@ -10,7 +10,7 @@ from bootmatrix.shell import Shell
 from bootmatrix.tool_output import UnreadableError, by_json_path, by_pattern
 from bootmatrix.workloads.costs import costs_for
 from bootmatrix.workloads.description import Metric, Reading
-from bootmatrix.workloads.harness import MOST_OUTPUT, Job, Run, WorkloadError, carry_out
+from bootmatrix.workloads.harness import MOST_OUTPUT, Job, Run, StateReading, WorkloadError, carry_out
 from bootmatrix.workloads.host_scripts import last_words
 from bootmatrix.workloads.parsers import PARSERS
 
@@ -26,16 +26,18 @@ class Measured:
     """The caller fills in `tool_version` and `output`."""
     output: str
     """What each run printed, under a heading."""
+    states: list[StateReading] = field(default_factory=list)
+    """What the job's `state_script` printed, for the caller to judge."""
 
 
 def measure(shell: Shell, job: Job) -> Measured:
     """A failure is recorded, with no samples at all. Only a lost connection is raised."""
     started = time.monotonic()
-    output = ""
+    output, states = "", []
     try:
         transcript = carry_out(shell, job)
         # A reply that cannot be split into runs is kept as it came.
-        output = transcript.text
+        output, states = transcript.text, transcript.states
         runs = transcript.runs()
         output = "".join(map(_with_heading, runs))
         threads = _THREADS.search(runs[-1].output)
@@ -45,11 +47,12 @@ def measure(shell: Shell, job: Job) -> Measured:
             costs=read_costs(runs, job),
             threads=int(threads[1]) if threads else None,
             throttled=transcript.throttled,
+            timers=transcript.timers,
         )
     except WorkloadError as error:
         record = WorkloadRecord(outcome="failed", cause=str(error))
     record.seconds = round(time.monotonic() - started, 3)
-    return Measured(record, output)
+    return Measured(record, output, states)
 
 
 def read_samples(runs: list[Run], job: Job) -> dict[str, list[float]]:

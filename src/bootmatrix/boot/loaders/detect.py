@@ -2,6 +2,7 @@
 
 from bootmatrix.boot.loaders import bls, debian, suse, systemd_boot
 from bootmatrix.boot.loaders.grub import Grub
+from bootmatrix.boot.loaders.grub_folders import facts_of, folders_in_use, menu_folders
 from bootmatrix.boot.loaders.grub_menu import running_kernel_path
 from bootmatrix.boot.loaders.interface import Inspection
 from bootmatrix.boot.loaders.systemd_boot import SystemdBoot
@@ -24,10 +25,26 @@ def inspect_loader(facts: Sections, state: ObservedState) -> Inspection[KnownLoa
     if inspection := systemd_boot.inspect(facts, state):
         return inspection
     if running_kernel_path(state):
+        folders = folders_in_use(facts, state)
+        if len(folders) == 1:
+            facts = facts_of(facts, folders[0])
+        elif menus := menu_folders(facts):
+            return Inspection("GRUB", None, [_unknown_menu(folders, menus)])
         for inspect in (suse.inspect, bls.inspect, debian.inspect):
             if grub := inspect(facts, state):
                 return grub
     return _not_driven(facts["efi LoaderInfo"] or "an unknown loader")
+
+
+def _unknown_menu(in_use: list[str], menus: list[str]) -> Finding:
+    files = " or ".join(f"{folder}/grub.cfg" for folder in in_use or menus)
+    if in_use:
+        problem = f"cannot tell which menu GRUB reads: {files}"
+        remedy = "Rename each grub.cfg that an earlier install left behind."
+    else:
+        problem = f"the firmware started a GRUB that does not read {files}"
+        remedy = "Put this system's own entry first in the boot order, with efibootmgr, and reboot."
+    return Finding(check="loader", problem=problem, remedy=remedy)
 
 
 def _not_driven(title: str) -> Inspection[KnownLoader]:

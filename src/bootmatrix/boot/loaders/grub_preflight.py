@@ -20,7 +20,7 @@ def grub_findings(facts: Sections) -> list[Finding]:
 
 
 def _one_shot_findings(facts: Sections) -> list[Finding]:
-    folder, menu = facts["grub_folder"], _without_comments(facts["grub_cfg"])
+    folder, menu = facts["grub_folder"], without_comments(facts["grub_cfg"])
     remedy = f"Generate it with: {facts['grub_tools']}-mkconfig -o {folder}/grub.cfg"
     needed = (r"\bload_env\b", r"\bdefault=\"?\$\{?next_entry", r"\bsave_env\b.*\bnext_entry")
     problems = []
@@ -30,14 +30,14 @@ def _one_shot_findings(facts: Sections) -> list[Finding]:
         problems.append(
             (f"{folder}/grub.cfg does not read custom.cfg", f"Enable /etc/grub.d/41_custom. {remedy}")
         )
-    if re.search(r"^\s*(set\s+)?default=", _without_comments(facts["custom_cfg"]), re.MULTILINE):
+    if re.search(r"^\s*(set\s+)?default=", without_comments(facts["custom_cfg"]), re.MULTILINE):
         problem = f"{folder}/custom.cfg sets the default entry, which overrides next_entry"
         problems.append((problem, "Use GRUB_DEFAULT in /etc/default/grub instead."))
     return [Finding(check="one_shot", problem=problem, remedy=remedy) for problem, remedy in problems]
 
 
 def _waiting_findings(facts: Sections) -> list[Finding]:
-    menu = _without_comments(f"{facts['grub_cfg']}\n{facts['custom_cfg']}")
+    menu = without_comments(f"{facts['grub_cfg']}\n{facts['custom_cfg']}")
     generate = f"and run: {facts['grub_tools']}-mkconfig -o {facts['grub_folder']}/grub.cfg"
     findings = []
     if _NO_TIMEOUT.search(menu):
@@ -57,7 +57,7 @@ def _waiting_findings(facts: Sections) -> list[Finding]:
 def _grubenv_findings(facts: Sections) -> list[Finding]:
     places = [_LAYERS[layer] for layer in _LAYERS if layer in facts["grubenv_abstraction"].split()]
     # With env_block, GRUB keeps next_entry in a block that the file system reserves for it.
-    uses_env_block = "env_block" in grubenv(facts) and "env_block" in _without_comments(facts["grub_cfg"])
+    uses_env_block = "env_block" in grubenv(facts) and "env_block" in without_comments(facts["grub_cfg"])
     if facts["grubenv_fs"] in _UNWRITABLE_FILE_SYSTEMS and not uses_env_block:
         places.append(facts["grubenv_fs"])
     if places:
@@ -71,5 +71,5 @@ def _grubenv_findings(facts: Sections) -> list[Finding]:
     return []
 
 
-def _without_comments(text: str) -> str:
+def without_comments(text: str) -> str:
     return re.sub(r"^\s*#.*$", "", text, flags=re.MULTILINE)

@@ -49,3 +49,22 @@ function Write-Note([string]$name, [string]$text) {
         [IO.File]::Replace("$file.new", $file, [NullString]::Value)
     } else { [IO.File]::Move("$file.new", $file) }
 }
+
+function Write-Optional([string]$section, [scriptblock]$reading) {
+    Write-Section $section
+    try { $lines = & $reading } catch { $lines = 'unknown' }
+    $lines
+}
+
+# What can change without a restart.
+function Write-LiveState {
+    Write-Optional 'windows_defender' {
+        $defender = Get-CimInstance MSFT_MpComputerStatus -Namespace 'root\Microsoft\Windows\Defender' -ErrorAction Stop
+        "real time: $($defender.RealTimeProtectionEnabled)"
+        "tamper protection: $($defender.IsTamperProtected)"
+    }
+    # All but the GUID is translated, and in the console's code page.
+    Write-Optional 'windows_power_plan' {
+        [regex]::Match((Invoke-Program 'powercfg.exe' '/getactivescheme'), '[0-9a-fA-F-]{36}').Value
+    }
+}

@@ -22,12 +22,6 @@ function Write-MachineValues([string]$key, [string[]]$names) {
     }
 }
 
-function Write-Optional([string]$section, [scriptblock]$reading) {
-    Write-Section $section
-    try { $lines = & $reading } catch { $lines = 'unknown' }
-    $lines
-}
-
 Write-Section 'windows_boot'
 Get-BootId
 
@@ -62,15 +56,7 @@ Write-Optional 'windows_device_guard' {
     "status: $($guard.VirtualizationBasedSecurityStatus)"
     "running: $($guard.SecurityServicesRunning -join ' ')"
 }
-Write-Optional 'windows_defender' {
-    $defender = Get-CimInstance MSFT_MpComputerStatus -Namespace 'root\Microsoft\Windows\Defender' -ErrorAction Stop
-    "real time: $($defender.RealTimeProtectionEnabled)"
-    "tamper protection: $($defender.IsTamperProtected)"
-}
-# All but the GUID is translated, and in the console's code page.
-Write-Optional 'windows_power_plan' {
-    [regex]::Match((Invoke-Program 'powercfg.exe' '/getactivescheme'), '[0-9a-fA-F-]{36}').Value
-}
+Write-LiveState
 Write-Optional 'windows_hotfixes' { Get-HotFix -ErrorAction Stop | ForEach-Object { "$($_.HotFixID)" } }
 
 Write-Section 'end'

@@ -48,6 +48,16 @@ def read_windows_state(sections: Sections) -> ObservedState:
     )
 
 
+def read_live_state(sections: Sections) -> WindowsState:
+    """Only the fields that can change without a restart."""
+    defender, plan = _fields(sections["windows_defender"]), sections["windows_power_plan"].lower()
+    return WindowsState(
+        defender=_truth(defender["real time"]),
+        tamper_protection=_truth(defender["tamper protection"]),
+        power_plan="" if plan == _UNKNOWN else plan,
+    )
+
+
 def microcode_revision(data: str, vendor: str) -> str:
     """From the bytes of `Update Revision`: a copy of the CPU's register, or on Windows 11 only its number."""
     if not re.fullmatch(r"([0-9a-fA-F]{8}){1,2}", data):
@@ -58,10 +68,10 @@ def microcode_revision(data: str, vendor: str) -> str:
 
 
 def _windows(sections: Sections, registry: Sections, kernel: Sections, cpu: Cpu) -> WindowsState:
-    computer, defender = _fields(sections["windows_computer"]), _fields(sections["windows_defender"])
+    computer, live = _fields(sections["windows_computer"]), read_live_state(sections)
     has_hypervisor = _truth(computer["hypervisor"])
     vbs, hvci = _device_guard(_fields(sections["windows_device_guard"]), has_hypervisor)
-    hotfixes, plan = sections["windows_hotfixes"], sections["windows_power_plan"].lower()
+    hotfixes = sections["windows_hotfixes"]
     in_firmware = _number(registry["Firmware Record Version"])
     return WindowsState(
         speculation=_answer(kernel["201"]),
@@ -74,9 +84,9 @@ def _windows(sections: Sections, registry: Sections, kernel: Sections, cpu: Cpu)
         logical_cpus=_number(computer["logical"]),
         vbs=vbs,
         hvci=hvci,
-        defender=_truth(defender["real time"]),
-        tamper_protection=_truth(defender["tamper protection"]),
-        power_plan="" if plan == _UNKNOWN else plan,
+        defender=live.defender,
+        tamper_protection=live.tamper_protection,
+        power_plan=live.power_plan,
         hotfixes=sorted(set(re.findall(r"KB\d+", hotfixes.upper()))),
         hotfixes_known="windows_hotfixes" in sections and hotfixes != _UNKNOWN,
         microcode_bytes=registry["Update Revision"].lower(),

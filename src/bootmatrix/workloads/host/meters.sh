@@ -1,7 +1,14 @@
 # shellcheck shell=sh disable=SC2154,SC2034
-# The whole host's counters around a run, for runs.sh. usage.py reads them.
+# The whole host's clock and counters around a run, for runs.sh and one_run.sh. usage.py reads them.
 # BOOTMATRIX_ROOT lets the tests put a file tree in place of a host.
 meters=${BOOTMATRIX_ROOT:-}
+
+# Neither clock steps when NTP corrects the time after a boot. Only root may read the finer one.
+if { read -r _ </proc/timer_list; } 2>/dev/null; then
+    read_clock() { { read -r _ && read -r _ && read -r _ _ now _; } </proc/timer_list; now=${now}e-9; }
+else
+    read_clock() { read -r now _ </proc/uptime; }
+fi
 
 cpus=0
 [ ! -r "$meters/proc/stat" ] || while read -r name _; do
@@ -61,7 +68,7 @@ stop_energy() {
 print_energy() {
     [ -n "$zones" ] || return 0
     echo "$mark ranges$ranges"
-    cat "$scratch/energy"
+    cat "$scratch/energy" 2>/dev/null
 }
 
 # Only Intel's CPUs count how often heat slowed them.
@@ -70,4 +77,11 @@ read_throttles() {
     for file in "$meters"/sys/devices/system/cpu/cpu[0-9]*/thermal_throttle/*_throttle_count; do
         ! { read -r count <"$file"; } 2>/dev/null || throttles=$((${throttles:-0} + count))
     done
+}
+
+# When each timer last fired, and whether what it started still runs. Root asks systemd through that socket.
+read_timers() {
+    timers=
+    [ ! -e "$meters/run/systemd/private" ] ||
+        timers=$(systemctl show -p Id -p SubState -p LastTriggerUSecMonotonic '*.timer' 2>/dev/null)
 }

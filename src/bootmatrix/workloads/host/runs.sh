@@ -1,6 +1,6 @@
 # shellcheck shell=sh disable=SC2154
-# The warm-up (run 0) and the timed runs of one workload. harness.py sets the variables, and adds meters.sh.
-# Starting a process is slow under emulation, so all but the run itself is done by builtins.
+# The warm-up (run 0) and the timed runs of one workload. harness.py sets the variables.
+# Starting a process is slow under emulation, so what can be is done by builtins.
 # Nothing is printed until the last run is over, because sending it would compete with a run.
 export LC_ALL=C bootmatrix_functions
 
@@ -10,12 +10,7 @@ if [ "$actual_boot" != "$boot_id" ]; then
     exit 1
 fi
 
-# Neither clock steps when NTP corrects the time after a boot. Only root may read the finer one.
-if { read -r _ </proc/timer_list; } 2>/dev/null; then
-    read_clock() { { read -r _ && read -r _ && read -r _ _ now _; } </proc/timer_list; now=${now}e-9; }
-else
-    read_clock() { read -r now _ </proc/uptime; }
-fi
+eval "$meter_functions"
 
 # The host's name keeps hosts apart on a shared file system, and lets a later boot clear up after a crash.
 read -r host </proc/sys/kernel/hostname
@@ -30,30 +25,47 @@ end_group() {
     [ -z "$group" ] || kill -s KILL -- "-$group" 2>/dev/null
     group=
 }
-trap 'end_group; stop_energy; cd /; rm -rf "$scratch"' EXIT
+trap 'end_group; cd /; rm -rf "$scratch"' EXIT
 trap 'exit 1' HUP INT TERM PIPE
 
+# WHEN. The controller judges the machine's state, and is told only of readings that differ from the one before.
+report='' last_reading=''
+note_state() {
+    reading=$(eval "$state_script" 2>/dev/null)
+    [ "$reading" != "$last_reading" ] || return 0
+    last_reading=$reading
+    report="$report$mark state $1
+$reading
+$mark done
+"
+}
+
 cd "$scratch/work" || exit
-run=0 status=0 report='' logs=''
+run=0 status=0 logs='' timers_before=''
+note_state before
 read_throttles
 throttles_before=$throttles
 while [ "$run" -le "$runs" ] && [ "$status" -eq 0 ]; do
-    start_energy
-    read_ticks
+    if [ "$run" -eq 1 ]; then
+        read_timers
+        timers_before=$timers
+    fi
     read_clock
-    started=$now ticks_before=$ticks
+    started=$now counters=''
     # timeout leads a new process group, which holds all that the script starts.
-    timeout -k "$grace" "$time_limit" sh -eu -c "$script" script </dev/null >"../$mark-$run" 2>&1 &
+    timeout -k "$grace" "$time_limit" sh -c "$meter_functions$one_run" bootmatrix "$script" "$mark" "$run" "$scratch" \
+        </dev/null >../readings 2>"../$mark-$run" &
     group=$!
     wait "$group" 2>/dev/null
     status=$?
     read_clock
-    read_ticks
-    stop_energy
     end_group
+    # A run that failed keeps the times from outside, which tell whether it reached its limit.
+    [ "$status" -ne 0 ] || read -r started now counters <../readings || status=1
     report="$report$mark run $run $status $started $now
-$mark ticks $run $cpus $ticks_before $ticks
+$mark ticks $run $counters
 "
+    note_state "$run"
     logs="$logs $mark-$run"
     run=$((run + 1))
 done
@@ -61,6 +73,10 @@ done
 cd "$scratch" || exit
 read_throttles
 printf '%s\n' "$report$mark throttles $throttles_before $throttles"
+if [ -n "$timers_before" ]; then
+    read_timers
+    printf '%s\n' "$mark timers before" "$timers_before" "$mark done" "$mark timers after" "$timers" "$mark done"
+fi
 print_energy
 # shellcheck disable=SC2086
 head -v -c "$most_bytes" $logs && printf '\n%s end\n' "$mark"

@@ -45,6 +45,16 @@ function Read-Log([string]$log) {
     if ($bytes.Length -eq $most_bytes) { $text } else { $text.Replace("`0", '').Replace("`r`n", "`n") }
 }
 
+# The controller judges the machine's state, and is told only of readings that differ from the one before.
+$readings = [Collections.Generic.List[string]]::new()
+$states = [Text.StringBuilder]::new()
+function Add-State([string]$when) {
+    $reading = @(& ([scriptblock]::Create($state_script))) -join "`n"
+    if (-not $reading -or ($readings.Count -and $reading -ceq $readings[$readings.Count - 1])) { return }
+    $readings.Add($reading)
+    $null = $states.Append("$mark state $when`n$reading`n$mark done`n")
+}
+
 $drive = [IO.Path]::GetPathRoot($work_directory)
 if (-not [IO.Directory]::Exists($drive)) {
     throw "the host has no drive $drive. Choose another folder, or have the drive made at every start"
@@ -61,14 +71,19 @@ try {
     $report = ''
     $logs = @()
     $status = 0
+    Add-State 'before'
     for ($run = 0; $run -le $runs -and $status -eq 0; $run++) {
         $log = "$mark-$run"
-        try { $tree = Invoke-Script 'script.ps1' $log $time_limit }
+        try {
+            $tree = Invoke-Script 'script.ps1' $log $time_limit
+            Add-State $run
+        }
         finally {
             if ([IO.File]::Exists("$scratch\cleanup.ps1")) {
                 $cleanup = Invoke-Script 'cleanup.ps1' "$log-cleanup" $cleanup_seconds
                 if ($cleanup.Status) { throw "the clean-up after a run failed: $(Read-Log "$log-cleanup")" }
                 [IO.File]::Delete("$scratch\cleanup.ps1")
+                Add-State $run
             }
         }
         $status = $tree.Status
@@ -77,6 +92,6 @@ try {
         $logs += $log
     }
     foreach ($log in $logs) { $report += "`n==> $log <==`n$(Read-Log $log)" }
-    "$report`n$mark end"
+    "$states$report`n$mark end"
 }
 finally { Remove-Scratch }
