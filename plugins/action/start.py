@@ -24,6 +24,8 @@ class ActionModule(WholeRunAction):
             ensure_image(self._display.display)
         started = start(proposal, self.owner)
         follow(started.folder.path, self.owner.process, started.folder.run)
+        for note in proposal.notes:
+            self._display.warning(note)
         self._display.display(plan_summary(proposal))
         hosts = [assignment.record.host for assignment in started.assignments]
         if (forks := self.variables["ansible_forks"]) < len(hosts):

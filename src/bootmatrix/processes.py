@@ -1,24 +1,27 @@
 """Naming a process on the controller in a way that outlives the reuse of its id."""
 
+import time
 from typing import Self
 
 import psutil
 from pydantic import BaseModel
 
 
+def uptime() -> float:
+    """Seconds since the controller's boot. All its processes agree on it, whatever the clock is set to."""
+    return time.clock_gettime(time.CLOCK_BOOTTIME)
+
+
 class ProcessId(BaseModel, frozen=True):
     pid: int
     started: float
-    """Seconds after the controller's boot, which a change of the clock does not move."""
+    """The `uptime` at its start."""
 
     @classmethod
     def of(cls, pid: int) -> Self:
-        return cls(pid=pid, started=psutil.Process(pid).create_time() - psutil.boot_time())
-
-    @property
-    def began_at(self) -> float:
-        """In seconds since the epoch."""
-        return float(psutil.boot_time()) + self.started
+        # In this order, since psutil before 7.1 dates a process by the last boot time that it was asked for.
+        booted = psutil.boot_time()
+        return cls(pid=pid, started=psutil.Process(pid).create_time() - booted)
 
     def is_alive(self) -> bool:
         try:

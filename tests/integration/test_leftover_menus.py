@@ -27,7 +27,7 @@ def stub(vendor, path, uuid="1111"):
 
 
 def started_from(path):
-    """The firmware's entry 0x010A as the UEFI specification lays it out: a disk's node, a file's, and the end."""
+    """The firmware's entry 0x010A as UEFI lays it out: a disk's node, a file's, and the end."""
     file = f"{path}\0".encode("utf-16-le")
     nodes = (
         b"\x04\x01\x2a\0"

@@ -11,8 +11,9 @@ from bootmatrix.bios.by_hand import wait_for_person
 from bootmatrix.bios.errors import BiosError, DeclinedError, FlashError, FlashFailedError
 from bootmatrix.bios.flashing import begin_flash, follow_flash
 from bootmatrix.bios.images import checked_image
-from bootmatrix.bios.note import Flash
+from bootmatrix.bios.note import Flash, FlashMethod
 from bootmatrix.bios.values import is_version
+from bootmatrix.controller import controller_boot_id
 from bootmatrix.errors import BootmatrixError
 from bootmatrix.experiment.model import Bios
 from bootmatrix.hosts.power import power_on
@@ -68,9 +69,7 @@ def _flash(board: Board, version: str) -> None:
     image = checked_image(host.settings, version)
     # In a test boot, the dead-man timer could reboot the host.
     board.go_home()
-    flash = Flash(
-        method="redfish" if host.settings.bios_bmc else "command", version=version, started=time.time()
-    )
+    flash = _new_flash("redfish" if host.settings.bios_bmc else "command", version)
     board.set_flash(flash)
     # This script does nothing but make the claim last as long as the flash.
     host.shell.run("", host.settings.bios.flash_timeout)
@@ -87,6 +86,11 @@ def _flash(board: Board, version: str) -> None:
             f"after the flash of BIOS {version}, the host reports {board.version}. "
             "Check that the image is of that version, and that the board allows the change"
         )
+
+
+def _new_flash(method: FlashMethod, version: str) -> Flash:
+    monotonic = {controller_boot_id(): time.monotonic()}
+    return Flash(method=method, version=version, started=time.time(), monotonic=monotonic)
 
 
 def _see_through(board: Board, flash: Flash) -> None:
@@ -154,7 +158,7 @@ def _ask(board: Board, version: str, attributes: dict[str, str], may_ask: bool) 
     board.go_home()
     told_before = note.by_hand
     note.by_hand = told_before | dict.fromkeys(attributes, _IN_DOUBT)
-    flash = Flash(method="hand", version=version, started=time.time())
+    flash = _new_flash("hand", version)
     board.set_flash(flash)
     while True:
         asked_in = board.boot_id

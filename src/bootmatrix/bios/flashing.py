@@ -9,6 +9,7 @@ from bootmatrix.bios.errors import BiosError, FlashError, FlashFailedError
 from bootmatrix.bios.images import Image
 from bootmatrix.bios.note import Flash
 from bootmatrix.bios.redfish import Bmc, Task
+from bootmatrix.controller import controller_boot_id
 from bootmatrix.hosts.commands import as_arguments, environment_of, without_secrets
 from bootmatrix.hosts.flash_mark import mark_file
 from bootmatrix.hosts.host import Host
@@ -49,7 +50,7 @@ def follow_flash(host: Host, flash: Flash) -> None:
     elif flash.process and flash.folder and flash.folder.exists():
         _follow_command(host, flash, flash.process, flash.folder)
     else:
-        left = max(0.0, flash.started + host.settings.bios.flash_timeout - time.time())
+        left = max(0.0, host.settings.bios.flash_timeout - _seconds_taken(flash))
         host.say(f"a flash of BIOS {flash.version} cannot be followed, so it is given {left:.0f} s to end")
         time.sleep(left)
         flash.is_over = True
@@ -88,7 +89,7 @@ def _follow_command(host: Host, flash: Flash, process: ProcessId, folder: Path) 
 
 
 def _follow_task(host: Host, flash: Flash, bmc: Bmc) -> None:
-    state, since = "", time.time()
+    state, since = "", time.monotonic()
     done_resets: set[str] = set()
     while True:
         try:
@@ -98,8 +99,8 @@ def _follow_task(host: Host, flash: Flash, bmc: Bmc) -> None:
             is_gone = any(f"HTTP Error {code}" in str(error) for code in (404, 410))
             task = Task(_FORGOTTEN if is_gone else "Silent", "", str(error), [])
         if task.state != state:
-            state, since = task.state, time.time()
-        has_lasted = time.time() - since > _GRACE_SECONDS
+            state, since = task.state, time.monotonic()
+        has_lasted = time.monotonic() - since > _GRACE_SECONDS
         _take_in(flash, task)
         # A task keeps its messages, so a reset that it asks for is done only once.
         if asked := {reset for reset in task.resets if "/Systems/" not in reset} - done_resets:
@@ -128,13 +129,19 @@ def _take_in(flash: Flash, task: Task) -> None:
 
 
 def _pause(host: Host, flash: Flash, last_seen: str, *, is_settling: bool = False) -> None:
-    taken, limit = time.time() - flash.started, host.settings.bios.flash_timeout
+    taken, limit = _seconds_taken(flash), host.settings.bios.flash_timeout
     if taken > limit and not is_settling:
         raise FlashError(
             f"the flash of BIOS {flash.version} has not ended in {limit} s ({last_seen}). "
             "The host is neither rebooted nor reset until it has"
         )
-    time.sleep(min(_LONGEST_PAUSE, 0.2 + max(0, taken) / 10))
+    time.sleep(min(_LONGEST_PAUSE, 0.2 + taken / 10))
+
+
+def _seconds_taken(flash: Flash) -> float:
+    """A controller that did not begin the flash has only the date to go by, and asks that once."""
+    now = time.monotonic()
+    return now - flash.monotonic.setdefault(controller_boot_id(), now - max(0.0, time.time() - flash.started))
 
 
 def _failed(flash: Flash, cause: str) -> FlashFailedError:

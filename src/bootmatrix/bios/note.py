@@ -9,14 +9,19 @@ from bootmatrix.processes import ProcessId
 
 NOTE_FILE = "bios.json"
 
+FlashMethod = Literal["redfish", "command", "hand"]
+
 
 class Flash(BaseModel):
     """From before a flash begins until the host has booted after it."""
 
-    method: Literal["redfish", "command", "hand"]
+    method: FlashMethod
     version: str
     """Empty while someone changes only attributes by hand."""
     started: float
+    """In seconds since the epoch."""
+    monotonic: dict[str, float] = {}
+    """The same on the monotonic clock of each controller that has followed it, by its boot id."""
     task: str = ""
     """The BMC's address for it."""
     is_over: bool = False

@@ -9,13 +9,14 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from datetime import UTC, datetime, timedelta
 from typing import IO
+
+from bootmatrix.processes import uptime
 
 _POLL_SECONDS = 0.2
 _TAIL_BYTES = 8192
 _LAST_LINES = 3
-_PATIENCE = timedelta(hours=2)
+_PATIENCE_SECONDS = 2 * 3600
 """For a sweep that is late in coming home: longer than a reboot and both resets take by default."""
 
 
@@ -31,12 +32,12 @@ class Child:
     def status(self) -> int | None:
         return self._process.poll()
 
-    def wait(self, until: datetime | None, unless: Callable[[], bool] = lambda: False) -> bool:
-        """True if it has ended. Goes by the wall clock, as a deadline does."""
+    def wait(self, until: float | None, unless: Callable[[], bool] = lambda: False) -> bool:
+        """True if it has ended. `until` is an uptime of the controller."""
         while True:
             has_ended = self.status is not None
             self._relay()
-            if has_ended or unless() or (until and datetime.now(UTC) >= until):
+            if has_ended or unless() or (until is not None and uptime() >= until):
                 return has_ended
             time.sleep(_POLL_SECONDS)
 
@@ -55,7 +56,7 @@ class Child:
 
     def end(self) -> None:
         self.send_home()
-        if not self.wait(datetime.now(UTC) + _PATIENCE):
+        if not self.wait(uptime() + _PATIENCE_SECONDS):
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(self._process.pid, signal.SIGKILL)
             self._process.wait()

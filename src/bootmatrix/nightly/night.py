@@ -16,8 +16,9 @@ from bootmatrix.nightly.child import Child, running, stop_requests
 from bootmatrix.nightly.deadline import Deadline, read_deadline
 from bootmatrix.nightly.lock import night_lock
 from bootmatrix.nightly.summary import Summary
+from bootmatrix.processes import uptime
 from bootmatrix.results import MANIFEST
-from bootmatrix.results.folder import SweepFolder
+from bootmatrix.results.folder import SweepFolder, free_paths
 from bootmatrix.workloads.catalog import default_catalog
 
 _STOPPED = 130
@@ -82,13 +83,15 @@ class _Night:
     def work(self) -> None:
         order, summary, now = self._order, self._summary, datetime.now(UTC)
         deadline = read_deadline(order.deadline, order.way_home_minutes, now)
+        # From here on the clock may be set without moving the deadline.
+        stop_at = uptime() + (deadline.stop_at - now).total_seconds() if deadline.stop_at else None
         file = find_experiment(order.experiment, Path.cwd())
         summary.experiment = load_experiment(file, default_catalog(file)).name
         self._sweeps_folder = Path(order.results).expanduser().absolute() / summary.experiment
         lock = self._held.enter_context(night_lock(self._sweeps_folder))
-        folder = SweepFolder(self._sweeps_folder / f"{now:%Y%m%d-%H%M%S}")
+        folder = SweepFolder(next(free_paths(self._sweeps_folder, now)))
         with self.step("the sweep did not run", may_be_bad_input=True):
-            self._sweep(file, folder, deadline, lock)
+            self._sweep(file, folder, deadline, stop_at, lock)
         has_record = (folder.path / MANIFEST).exists()
         if has_record:
             with self.step("the sweep's record is unreadable"):
@@ -110,8 +113,10 @@ class _Night:
         if self._announced:
             self._announced.write(self._sweeps_folder)
 
-    def _sweep(self, experiment: Path, folder: SweepFolder, deadline: Deadline, lock: int) -> None:
-        if deadline.stop_at and deadline.stop_at <= datetime.now(UTC):
+    def _sweep(
+        self, experiment: Path, folder: SweepFolder, deadline: Deadline, stop_at: float | None, lock: int
+    ) -> None:
+        if stop_at is not None and stop_at <= uptime():
             raise BootmatrixError(
                 f"too little time is left before the deadline, {deadline.home_by:%F %R}. "
                 "Start earlier, or lower --way-home, the minutes that are kept for the hosts to come home."
@@ -123,7 +128,7 @@ class _Night:
         child = self._held.enter_context(
             running([*command, *self._order.run_options], self._environment, lock)
         )
-        if child.wait(deadline.stop_at, unless=self._is_stopped):
+        if child.wait(stop_at, unless=self._is_stopped):
             self._explain_ending(child, folder)
         else:
             self._stop(child, deadline)
@@ -141,5 +146,5 @@ class _Night:
         why = "on request" if self._is_stopped() else f"for the deadline, {deadline.home_by:%H:%M}"
         self._summary.problems.append(f"the sweep was stopped {why}")
         child.send_home()
-        if not child.wait(datetime.now(UTC) + deadline.way_home):
+        if not child.wait(uptime() + deadline.way_home.total_seconds()):
             self._summary.problems.append("the sweep is still sending hosts home. Raise --way-home")

@@ -9,6 +9,7 @@ import polars as pl
 from bootmatrix.errors import InputError
 from bootmatrix.results.dataset import Dataset, Sweep
 from bootmatrix.results.distinct import unused_name
+from bootmatrix.results.unlike import unlike_sweeps
 
 
 def combine(parts: list[Dataset], rename: bool) -> Dataset:
@@ -19,6 +20,7 @@ def combine(parts: list[Dataset], rename: bool) -> Dataset:
     if rename:
         parts, notes = _with_distinct_configs(parts)
         warnings += [*notes, *_unlike_workloads(parts), *_unlike_configs(parts)]
+        warnings += unlike_sweeps(sweep for part in parts for sweep in part.sweeps)
     samples = pl.concat(part.samples for part in parts)
     _refuse_unlike_metrics(samples)
     indices: dict[str, list[str]] = {}

@@ -1,6 +1,7 @@
 """A sweep's folder: where each record lives, and how it is written and read."""
 
 import contextlib
+import itertools
 import json
 import os
 import re
@@ -202,6 +203,13 @@ def unordered_sweeps(folder: Path, depth: int = 2) -> list[SweepFolder]:
         return [sweep]
     inner = folder.glob("*/") if depth else ()
     return [each for path in inner for each in unordered_sweeps(path, depth - 1)]
+
+
+def free_paths(sweeps_folder: Path, started: datetime) -> Iterator[Path]:
+    """For a new sweep. A clock that was set back can show the time of an earlier one again."""
+    suffixes = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
+    paths = (sweeps_folder / f"{started:%Y%m%d-%H%M%S}{suffix}" for suffix in suffixes)
+    return (path for path in paths if not os.path.lexists(path))
 
 
 def require_match(folder: SweepFolder, manifest: Manifest, boots: Iterable[BootRecord]) -> None:

@@ -60,7 +60,7 @@ def to_follow(new: Start, earlier: Sequence[Start]) -> list[str]:
     """
     own = [each for each in earlier if each.folder.parent == new.folder.parent]
     followed = [*(each for each in earlier if each.time >= new.time), *own[-1:], *earlier[-1:]]
-    names = (each.folder.relative_to(new.folder.parents[1]).as_posix() for each in followed)
+    names = (f"{each.folder.parent.name}/{each.folder.name}" for each in followed)
     return list(dict.fromkeys(name.removeprefix(f"{new.folder.parent.name}/") for name in names))
 
 

@@ -38,6 +38,7 @@ def merged(slices: Sequence[Slice]) -> Manifest:
             "experiment": first.experiment | {"configs": configs},
             "configs": list(configs),
             "metrics": metrics,
+            "digests": {name: files for each in manifests for name, files in each.digests.items()},
             "plan": first.plan.model_copy(update={"hosts": dict(sorted(hosts.items()))}),
         }
     )
@@ -60,7 +61,7 @@ def require_one_sweep(slices: Sequence[Slice]) -> None:
                 raise InputError(
                     f"the slices of the sweep {one.manifest.sweep} differ in {subject}:\n"
                     f"  {other.file}: {expected}\n  {one.file}: {value}\n"
-                    "Give all slices the same experiment and variables, or give this run another id."
+                    "Give all slices the same experiment, roles and variables, or give this run another id."
                 )
 
 
@@ -76,6 +77,12 @@ def terms(manifest: Manifest) -> dict[str, str]:
         **{f"`{key}`": value for key, value in experiment.items() if key not in ("configs", "variables")},
         "`configs`": [name for name in manifest.configs if name not in generated],
         **{f"the config {name}": each for name, each in experiment["configs"].items() if name in booted},
+        **{
+            f"the file {name} of {workload}": digest
+            for workload, digests in manifest.digests.items()
+            for name, digest in digests.items()
+        },
+        **{f"the files of {workload}": sorted(digests) for workload, digests in manifest.digests.items()},
         **{
             f"the metric {workload} {name}": metric.model_dump()
             for workload, metrics in manifest.metrics.items()

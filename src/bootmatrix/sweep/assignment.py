@@ -1,5 +1,6 @@
 """One host's share of a running sweep. Ansible runs each step in a new process, so it lives in a file."""
 
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Self
 
@@ -10,10 +11,12 @@ from bootmatrix.experiment.plan import HostPlan, PlannedWorkload
 from bootmatrix.hosts.claims import Claim, ClaimError
 from bootmatrix.hosts.findings import Finding
 from bootmatrix.lab.departure import Departure
+from bootmatrix.processes import uptime
 from bootmatrix.record_files import file_name
 from bootmatrix.results.folder import SweepFolder
 from bootmatrix.results.records import BootRecord, HostRecord
 from bootmatrix.sweep import space
+from bootmatrix.sweep.digests import UsedFile
 from bootmatrix.workloads.description import WorkloadDescription
 
 
@@ -45,12 +48,20 @@ class Assignment(BaseModel):
     last_booted: str | None = None
     """The config of the latest boot that was not skipped."""
     deadline: float | None = None
-    """When the budget ends, in seconds since the epoch."""
+    """The controller's uptime when the budget ends."""
+    epoch: datetime
+    """When the controller's uptime was 0, by its clock as that stood at the start or resume."""
+    files: list[UsedFile] = []
+    """Those that decide what the workloads run."""
 
     scripts: dict[str, Path] = {}
     """By workload, where running that file is all that its role does in a boot."""
 
     is_claimed: bool = False
+    is_refused: bool = False
+    """Its machine or its tools are not those of the sweep, so its record stays as it was."""
+    was_in_test_boot: bool = False
+    """When it was surveyed."""
     findings: list[Finding] = []
     departure: Departure | None = None
     boot: BootRecord | None = None
@@ -66,6 +77,10 @@ class Assignment(BaseModel):
     @property
     def folder(self) -> SweepFolder:
         return SweepFolder(self.results, self.run)
+
+    def now(self) -> datetime:
+        """The time by a clock that does not jump, so that the times of one run can be subtracted."""
+        return self.epoch + timedelta(seconds=uptime())
 
     def workload(self, name: str) -> PlannedWorkload:
         return next(workload for workload in self.plan.workloads if workload.name == name)

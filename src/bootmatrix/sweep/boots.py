@@ -1,7 +1,5 @@
 """One boot of a sweep, from arming to its line in the journal."""
 
-from datetime import UTC, datetime
-
 from bootmatrix.boot.one_shot import GIVEN_UP
 from bootmatrix.errors import BootmatrixError
 from bootmatrix.hosts.claims import ClaimError, under_claim
@@ -10,6 +8,7 @@ from bootmatrix.lab.trial import boot_and_prove, request_for
 from bootmatrix.results.records import BootRecord, WorkloadRecord
 from bootmatrix.sweep import space
 from bootmatrix.sweep.assignment import Assignment
+from bootmatrix.sweep.sameness import require_same_files
 from bootmatrix.sweep.timings import reboot_seconds
 
 _MOST_FAILURES = 2
@@ -32,7 +31,7 @@ def begin_boot(assignment: Assignment, host: Host, number: int) -> list[str]:
         number=number,
         config=planned.config,
         round=planned.round,
-        started=datetime.now(UTC),
+        started=assignment.now(),
         outcome="skipped",
         requested=request_for(host, assignment.departure, config, token),
         applies=assignment.departure.fittings[planned.config].applies,
@@ -57,11 +56,12 @@ def record_boot(assignment: Assignment) -> BootRecord:
     boot = current_boot(assignment)
     if assignment.claim_lost:
         raise ClaimError(assignment.claim_lost)
+    require_same_files(assignment)
     if boot.outcome == "ok":
         boot.workloads = {
             name: boot.workloads.get(name) or _not_run(assignment, name) for name in _due(assignment, boot)
         }
-    boot.seconds = round((datetime.now(UTC) - boot.started).total_seconds(), 3)
+    boot.seconds = round((assignment.now() - boot.started).total_seconds(), 3)
     assignment.is_lost = boot.recovery == GIVEN_UP
     assignment.require_owner()
     space.store(assignment.folder, lambda: assignment.folder.append_boot(boot))

@@ -1,6 +1,5 @@
 """Ending a host's sweep before its plan does: to keep the budget, or because it is precise enough."""
 
-import time
 from collections.abc import Sequence
 from statistics import median
 
@@ -8,6 +7,7 @@ from bootmatrix.errors import BootmatrixError
 from bootmatrix.experiment.model import Config
 from bootmatrix.experiment.plan import Pace
 from bootmatrix.outputs.durations import duration
+from bootmatrix.processes import uptime
 from bootmatrix.sweep.assignment import Assignment
 from bootmatrix.sweep.boots import is_abandoned
 from bootmatrix.sweep.preparation import store_record
@@ -20,7 +20,7 @@ def review(assignment: Assignment) -> None:
         _settle(assignment, assignment.plan.limits.precision)
     if assignment.deadline is not None and assignment.plan.pace:
         _keep_budget(
-            assignment, _pace_so_far(assignment, assignment.plan.pace), assignment.deadline - time.time()
+            assignment, _pace_so_far(assignment, assignment.plan.pace), assignment.deadline - uptime()
         )
     if assignment.record != before:
         store_record(assignment)

@@ -20,6 +20,7 @@ from bootmatrix.lab.survey import Survey, glance, survey
 from bootmatrix.shell import ConnectionLostError
 from bootmatrix.sweep import space
 from bootmatrix.sweep.assignment import Assignment
+from bootmatrix.sweep.sameness import require_same_machine, require_same_tools
 from bootmatrix.sweep.tailoring import tailor_assignment
 
 
@@ -42,6 +43,8 @@ def claim_and_survey(assignment: Assignment, host: Host) -> None:
         host.say(f"going on although {finding.problem}")
     assignment.findings = found.findings
     assignment.departure = departure_of(host, found)
+    assignment.was_in_test_boot = found.in_test_boot
+    require_same_machine(assignment, host, found.state, in_test_boot=found.in_test_boot)
 
 
 def get_ready(assignment: Assignment, host: Host) -> None:
@@ -59,11 +62,14 @@ def get_ready(assignment: Assignment, host: Host) -> None:
         ]
     if findings or assignment.departure is None:
         raise NotReadyError(findings)
+    require_same_tools(assignment)
     assignment.record.away = True
     store_record(assignment)
     assignment.save()
     claimed = under_claim(host, assignment.claim)
     assignment.departure = departure = depart_from_home(claimed, assignment.departure)
+    if assignment.was_in_test_boot:
+        require_same_machine(assignment, claimed, departure.home, in_test_boot=False)
     assignment.record.home = assignment.record.home or departure.home
     tailor_assignment(assignment, host, departure.home)
     to_come = {assignment.plan.boots[number - 1].config for number in assignment.pending}
@@ -108,7 +114,14 @@ def send_home(assignment: Assignment, host: Host, *, may_ask: bool = True) -> No
 
 def store_record(assignment: Assignment) -> None:
     assignment.require_owner()
-    space.store(assignment.folder, lambda: assignment.folder.write_host(assignment.record))
+    record = assignment.record
+    if assignment.is_refused:
+        # Only a machine that was found in a test boot can be taken for the one that the sweep left away.
+        if not assignment.was_in_test_boot and not record.restore_problem:
+            return
+        way_home = record.model_dump(include={"away", "restore_problem"})
+        record = assignment.folder.read_host(record.host).model_copy(update=way_home)
+    space.store(assignment.folder, lambda: assignment.folder.write_host(record))
 
 
 def _first_glance(assignment: Assignment, host: Host) -> Survey:

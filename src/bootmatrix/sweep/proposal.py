@@ -4,8 +4,9 @@ import difflib
 import json
 import re
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 from zlib import crc32
@@ -17,9 +18,12 @@ from bootmatrix.experiment.plan import HostPlan, Plan
 from bootmatrix.experiment_file.loader import find_experiment, load_experiment
 from bootmatrix.planning.planner import make_plan, tailor_plan
 from bootmatrix.planning.selection import Inventory, NoHostsError, select_hosts
-from bootmatrix.results.folder import SweepFolder, find_sweeps
+from bootmatrix.results.folder import SweepFolder, find_sweeps, require_match
 from bootmatrix.results.records import Manifest
+from bootmatrix.results.running import all_running
+from bootmatrix.results.unlike import changed_files
 from bootmatrix.state.observed import ObservedState
+from bootmatrix.sweep.digests import UsedFiles, digests_of, used_files
 from bootmatrix.sweep.joining import require_room_for
 from bootmatrix.sweep.supplies import require_supplied, supplied_values
 from bootmatrix.sweep.timings import earlier_timings
@@ -50,6 +54,12 @@ class Proposal:
     resumed: SweepFolder | None
     unsurveyed: dict[str, str] = field(default_factory=dict)
     """Why a host's plan could not be completed."""
+    notes: Sequence[str] = ()
+    """On the newer sweeps that a resume passed over."""
+
+    @cached_property
+    def files(self) -> UsedFiles:
+        return used_files(self.experiment, self.file, self.plan, self.catalog)
 
     @property
     def awaiting_survey(self) -> list[str]:
@@ -84,16 +94,16 @@ def propose(order: Order, inventory: Inventory) -> Proposal:
         seed = _seed(experiment, order.sweep_id)
         plan = make_plan(experiment, catalog, inventory, hosts, seed, earlier_timings(sweeps_folder, hosts))
         return Proposal(file, experiment, catalog, plan, sweeps_folder, order.sweep_id, None)
-    resumed = _sweep_to_resume(sweeps_folder, order.sweep_id)
+    resumed, notes = _sweep_to_resume(sweeps_folder, order.sweep_id)
     manifest = resumed.read_manifest()
     hosts = [host for host in hosts if host in manifest.plan.hosts]
     if not hosts:
         raise InputError(
             f"none of these hosts is in {resumed.path}. It has: {', '.join(manifest.plan.hosts)}."
         )
-    for each in resumed.read_slices():
-        if not each.manifest.plan.hosts.keys().isdisjoint(hosts):
-            _require_same_experiment(each.manifest, experiment, resumed)
+    slices = [each.manifest for each in resumed.read_slices() if each.manifest.plan.hosts.keys() & hosts]
+    for each in slices:
+        _require_same_experiment(each, experiment, resumed)
     # The rounds were fitted when the sweep began.
     unlimited = experiment.model_copy(update={"limits": None})
     plan = make_plan(unlimited, catalog, inventory, hosts, manifest.plan.seed)
@@ -101,7 +111,11 @@ def propose(order: Order, inventory: Inventory) -> Proposal:
         then, now = (_as_asked(each.hosts[host]) for each in (manifest.plan, plan))
         _require_same(f"the plan for {host}", then, now, resumed)
         plan.hosts[host] = manifest.plan.hosts[host]
-    return Proposal(file, experiment, catalog, plan, sweeps_folder, manifest.sweep, resumed)
+        require_match(resumed, manifest, resumed.read_journal(host).boots)
+    proposal = Proposal(file, experiment, catalog, plan, sweeps_folder, manifest.sweep, resumed, notes=notes)
+    for each in slices:
+        _require_same_files(each, proposal)
+    return proposal
 
 
 def _hosts(order: Order, inventory: Inventory, experiment: Experiment) -> list[str]:
@@ -130,6 +144,18 @@ def _require_same_experiment(manifest: Manifest, experiment: Experiment, sweep: 
     _require_same("the experiment", begun, given, sweep)
 
 
+def _require_same_files(manifest: Manifest, proposal: Proposal) -> None:
+    """A manifest of an earlier release has no digests."""
+    changes = [
+        f"  {workload}: {changed}"
+        for workload, now in digests_of(proposal.files).items()
+        if (changed := changed_files(manifest.digests.get(workload, now), now))
+    ]
+    if changes:
+        head = "a workload's files have changed since the sweep began, so its boots would not be comparable:"
+        raise InputError("\n".join([head, *changes, "Undo the change, or start a new sweep."]))
+
+
 def _as_asked(plan: HostPlan) -> dict[str, Any]:
     """Without the control that bootmatrix adds, which the sweeps of earlier releases lack."""
     listed = plan.model_copy(update={"workloads": [each for each in plan.workloads if not each.implied]})
@@ -148,10 +174,30 @@ def with_surveys(
     return replace(proposal, plan=plan, unsurveyed=dict(problems))
 
 
-def _sweep_to_resume(sweeps_folder: Path, sweep_id: str) -> SweepFolder:
-    if sweeps := find_sweeps(sweeps_folder / sweep_id):
-        return sweeps[-1]
-    raise InputError(f"there is no sweep to resume in {sweeps_folder / sweep_id}. Check the results folder.")
+def _sweep_to_resume(sweeps_folder: Path, sweep_id: str) -> tuple[SweepFolder, list[str]]:
+    """The newest that got under way, with a note on each newer one. If none did, the newest."""
+    sweeps = find_sweeps(sweeps_folder / sweep_id)
+    if not sweeps:
+        raise InputError(
+            f"there is no sweep to resume in {sweeps_folder / sweep_id}. Check the results folder."
+        )
+    notes: list[str] = []
+    for sweep in reversed(sweeps):
+        try:
+            if not _was_refused(sweep):
+                return sweep, notes
+        except InputError as error:
+            others = " Or name another sweep with --sweep-id." * (len(sweeps) > 1)
+            raise InputError(f"the sweep {sweep.path.name} cannot be resumed: {error}{others}") from error
+        notes.append(f"{sweep.why_empty()} To resume that one, give --sweep-id {sweep.path.name}")
+    return sweeps[-1], []
+
+
+def _was_refused(sweep: SweepFolder) -> bool:
+    """False for one that was stopped in its first boot, which has no boots either."""
+    records = [sweep.read_host(host) for host in sweep.read_manifest().plan.hosts]
+    has_begun = any(each.away or ((each.home or each.machine) and not each.problem) for each in records)
+    return not (sweep.has_boots or has_begun or all_running(sweep))
 
 
 def _require_same(what: str, then: dict[str, Any], now: dict[str, Any], sweep: SweepFolder) -> None:

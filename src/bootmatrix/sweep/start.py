@@ -1,12 +1,11 @@
 """Opening a sweep's folder, and giving each host its assignment."""
 
-import itertools
 import secrets
 import shutil
 import tempfile
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from importlib.metadata import version
 from pathlib import Path
 
@@ -17,13 +16,17 @@ from bootmatrix.controller import Owner
 from bootmatrix.errors import BootmatrixError, InputError
 from bootmatrix.hosts.claims import Claim
 from bootmatrix.lab.outfitting import fetch_supplies
+from bootmatrix.processes import uptime
 from bootmatrix.record_files import write_record
-from bootmatrix.results.folder import SweepFolder
+from bootmatrix.results import MANIFEST
+from bootmatrix.results.folder import SweepFolder, find_sweeps, free_paths
+from bootmatrix.results.order import Start, to_follow
 from bootmatrix.results.records import Manifest, MetricRecord
 from bootmatrix.results.running import Running, all_running, read_running
 from bootmatrix.sweep import space
 from bootmatrix.sweep.assignment import AssignedRole, Assignment
 from bootmatrix.sweep.boots import count_failure
+from bootmatrix.sweep.digests import digests_of
 from bootmatrix.sweep.joining import join
 from bootmatrix.sweep.proposal import Proposal
 from bootmatrix.sweep.supplies import require_supplied
@@ -43,8 +46,12 @@ def start(proposal: Proposal, owner: Owner) -> Started:
     require_supplied(proposal.experiment, proposal.plan)
     planned = {boot.config for plan in proposal.plan.hosts.values() for boot in plan.boots}
     fetch_supplies({name: config for name, config in proposal.experiment.configs.items() if name in planned})
+    now = datetime.now(UTC)
+    epoch = now - timedelta(seconds=uptime())
     try:
-        folder, manifests = _reopen(proposal, proposal.resumed) if proposal.resumed else _create(proposal)
+        folder, manifests = (
+            _reopen(proposal, proposal.resumed) if proposal.resumed else _create(proposal, now)
+        )
         slices = sorted({manifest.slice for manifest in manifests.values()} - {""})
         folder = SweepFolder(folder.path, f"-{_random_name()}" if slices else "")
         work = _take_over(folder, owner, slices)
@@ -56,7 +63,7 @@ def start(proposal: Proposal, owner: Owner) -> Started:
         is_full = space.is_full(error)
         raise (BootmatrixError if is_full else InputError)(message) from error
     assignments = [
-        _assign(proposal, manifests[host], folder, work, host, owner) for host in proposal.plan.hosts
+        _assign(proposal, manifests[host], folder, work, host, owner, epoch) for host in proposal.plan.hosts
     ]
     with_work = [each for each in assignments if each.pending or each.record.away]
     for assignment in with_work:
@@ -88,14 +95,14 @@ def inherit(folder: SweepFolder, work: Path, hosts: Iterable[str], heir: Owner) 
     return moved
 
 
-def _create(proposal: Proposal) -> tuple[SweepFolder, dict[str, Manifest]]:
-    started = datetime.now(UTC)
+def _create(proposal: Proposal, started: datetime) -> tuple[SweepFolder, dict[str, Manifest]]:
     folder = SweepFolder(_new_folder(proposal, started))
     experiment = proposal.experiment
     manifest = Manifest(
         bootmatrix=version("bootmatrix"),
         sweep=folder.path.name,
         started=started,
+        follows=_follows(folder, started),
         slice=_random_name() if proposal.sweep_id else "",
         experiment=experiment.model_dump(mode="json"),
         name=experiment.name,
@@ -103,6 +110,7 @@ def _create(proposal: Proposal) -> tuple[SweepFolder, dict[str, Manifest]]:
         configs=list(experiment.configs),
         indices=experiment.indices,
         metrics=_metrics(proposal),
+        digests=digests_of(proposal.files),
         plan=proposal.plan,
     )
     if manifest.slice:
@@ -112,6 +120,14 @@ def _create(proposal: Proposal) -> tuple[SweepFolder, dict[str, Manifest]]:
     if not folder.experiment_file.exists():
         shutil.copyfile(proposal.file, folder.experiment_file)
     return folder, dict.fromkeys(proposal.plan.hosts, manifest)
+
+
+def _follows(folder: SweepFolder, started: datetime) -> list[str]:
+    if (folder.path / MANIFEST).exists():
+        # The sweep began with its first slice.
+        return list(folder.read_start().follows)
+    earlier = [each.read_start() for each in find_sweeps(folder.path.parents[1]) if each != folder]
+    return to_follow(Start(folder.path, started), earlier)
 
 
 def _random_name() -> str:
@@ -129,9 +145,9 @@ def _new_folder(proposal: Proposal, started: datetime) -> Path:
     if proposal.sweep_id:
         (proposal.sweeps_folder / proposal.sweep_id).mkdir(exist_ok=True)
         return proposal.sweeps_folder / proposal.sweep_id
-    suffixes = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
+    paths = free_paths(proposal.sweeps_folder, started)
     while True:
-        path = proposal.sweeps_folder / f"{started:%Y%m%d-%H%M%S}{next(suffixes)}"
+        path = next(paths)
         try:
             path.mkdir()
         except FileExistsError:
@@ -177,7 +193,13 @@ def _take_over(folder: SweepFolder, owner: Owner, slices: list[str]) -> Path:
 
 
 def _assign(
-    proposal: Proposal, manifest: Manifest, folder: SweepFolder, work: Path, host: str, owner: Owner
+    proposal: Proposal,
+    manifest: Manifest,
+    folder: SweepFolder,
+    work: Path,
+    host: str,
+    owner: Owner,
+    epoch: datetime,
 ) -> Assignment:
     plan = proposal.plan.hosts[host]
     roles = {workload.name: proposal.catalog.find(workload.role) for workload in plan.workloads}
@@ -201,7 +223,9 @@ def _assign(
             update={"problem": "", "install_problems": {}, "tool_versions": {}}
         ),
         pending=proposal.pending(host),
-        deadline=owner.process.began_at + budget if budget else None,
+        deadline=owner.process.started + budget if budget else None,
+        epoch=epoch,
+        files=[file for name in roles for file in proposal.files[name].values()],
     )
     for boot in folder.read_journal(host).boots:
         count_failure(assignment, boot)

@@ -8,8 +8,7 @@ from statistics import fmean
 
 from bootmatrix.errors import InputError
 from bootmatrix.planning.estimate import Timings, timing_key
-from bootmatrix.results import MANIFEST
-from bootmatrix.results.folder import SweepFolder
+from bootmatrix.results.folder import SweepFolder, find_sweeps
 from bootmatrix.results.records import BootRecord, Manifest
 
 _MOST_SWEEPS = 20
@@ -44,12 +43,10 @@ def reboot_seconds(boot: BootRecord) -> float:
 
 
 def _latest(sweeps_folder: Path) -> list[SweepFolder]:
-    dated = []
-    for file in sweeps_folder.parent.glob(f"*/*/{MANIFEST}"):
-        with contextlib.suppress(OSError):
-            dated.append((file.parent.parent == sweeps_folder, file.stat().st_mtime, file.parent))
-    ranked = itertools.groupby(sorted(dated, reverse=True), lambda each: each[0])
-    return [SweepFolder(path) for _, kind in ranked for _, _, path in itertools.islice(kind, _MOST_SWEEPS)]
+    sweeps = find_sweeps(sweeps_folder.parent)[::-1]
+    own = [sweep for sweep in sweeps if sweep.path.parent == sweeps_folder]
+    others = [sweep for sweep in sweeps if sweep.path.parent != sweeps_folder]
+    return own[:_MOST_SWEEPS] + others[:_MOST_SWEEPS]
 
 
 def _timings(manifest: Manifest, host: str, boots: list[BootRecord]) -> Timings | None:

@@ -1,7 +1,6 @@
 """Budgets and precisions, on simulated hosts whose time the tests set."""
 
 import json
-import time
 from datetime import timedelta
 from types import SimpleNamespace
 
@@ -13,7 +12,7 @@ from bootmatrix.errors import InputError
 from bootmatrix.outputs.report.faults import faults
 from bootmatrix.results.gaps import sweep_gaps
 from bootmatrix.results.sources import load_sources
-from bootmatrix.sweep import boots, measuring, pacing
+from bootmatrix.sweep import boots, measuring
 from bootmatrix.sweep.plan_text import plan_json, plan_text
 
 TWO = "{default: {}, off: {cmdline: mitigations=off}}"
@@ -79,20 +78,18 @@ def test_a_repeated_sweep_is_estimated_from_the_first(lab):
 
 
 @pytest.fixture
-def night(monkeypatch):
+def night(lab, monkeypatch):
     """Every boot seems to take `boot_seconds`, and the clock moves on by as much."""
     night = SimpleNamespace(spent=0, boot_seconds=100)
-    record_boot, start = boots.record_boot, time.time()
+    record_boot, start = boots.record_boot, lab.owner.process.started
 
     def slowly(assignment):
-        assignment.deadline = start + assignment.plan.limits.budget_seconds
-        assignment.boot.started -= timedelta(seconds=night.boot_seconds)
         night.spent += night.boot_seconds
         return record_boot(assignment)
 
     monkeypatch.setattr(boots, "record_boot", slowly)
-    monkeypatch.setattr(pacing, "time", SimpleNamespace(time=lambda: start + night.spent))
-    monkeypatch.setattr("bootmatrix.processes.ProcessId.began_at", start)
+    for module in ("start", "assignment", "pacing"):
+        monkeypatch.setattr(f"bootmatrix.sweep.{module}.uptime", lambda: start + night.spent)
     return night
 
 
@@ -164,7 +161,8 @@ def noise(monkeypatch):
     def with_noise(assignment, host, name, _):
         boot = assignment.boot
         speed = 2000 + noise[name] * (-1) ** boot.round if boot.config == "off" else 1000
-        measure(assignment, host, name, f"echo speed {speed}")
+        # Readings that repeat exactly would be taken for those of a coarse clock.
+        measure(assignment, host, name, f"echo speed {1000 * speed + boot.number**2}")
 
     monkeypatch.setattr(measuring, "measure_workload", with_noise)
     return noise
