@@ -97,7 +97,7 @@ def test_a_server_killed_in_mid_push_loses_nothing_after_the_next(server, tmp_pa
     monkeypatch.setattr(upload, "BATCH_LINES", 25)
     monkeypatch.setattr(connection, "RETRY", connection.RETRY.new(backoff_factor=0))
     # The restarted server gets another port, and must still count as the same one.
-    monkeypatch.setattr(markers, "_database", lambda _: "the same")
+    monkeypatch.setattr(markers, "database_of", lambda _: "the same")
     write, sent = connection.Connection.write, []
 
     def write_and_kill(self, lines):

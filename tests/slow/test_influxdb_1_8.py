@@ -32,5 +32,5 @@ def test_pushing_works_through_the_v2_api(influxd, tmp_path, monkeypatch):
     monkeypatch.setenv("BOOTMATRIX_INFLUXD", str(influxd))
     with local_influxdb(tmp_path) as server:
         assert server.request("POST", "/api/v2/write?bucket=bootmatrix", body="m v=1").status == 204
-    files = [TESTS / f"test_influxdb{part}.py" for part in ("", "_history", "_live")]
+    files = [TESTS / f"test_influxdb{part}.py" for part in ("", "_equals_record", "_history", "_live")]
     assert subprocess.run([sys.executable, "-m", "pytest", "-q", *files]).returncode == 0

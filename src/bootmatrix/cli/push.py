@@ -18,8 +18,11 @@ def push(
             "or a config's CrystalDiskMark or DiskSpd results as a file or a folder.",
         ),
     ],
+    emptied: Annotated[
+        bool, typer.Option("--emptied", help="The database was emptied, so it holds no stale points.")
+    ] = False,
 ) -> None:
-    """Copy results to InfluxDB. It is harmless to repeat.
+    """Copy results to InfluxDB, and delete what they no longer hold. It is harmless to repeat.
 
     Reads INFLUX_URL, INFLUX_TOKEN (user:password on InfluxDB 1.x), INFLUX_ORG, INFLUX_BUCKET (default:
     bootmatrix) and, for a private certificate authority, INFLUX_CA_CERT. To join slices that are pushed
@@ -27,4 +30,4 @@ def push(
     """
     from bootmatrix.outputs.influx.push import push_sources
 
-    print(push_sources(sources, os.environ, lambda warning: warn([warning])))
+    print(push_sources(sources, os.environ, lambda warning: warn([warning]), emptied=emptied))

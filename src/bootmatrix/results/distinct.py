@@ -61,12 +61,12 @@ def with_distinct_ids(found: list[Found]) -> list[Dataset]:
             place = sweep.name if sweep.sweeps else name_of(path.absolute().parent)
             name = unused_name(f"{place}/{sweep.sweep_id}", taken)
             taken.add(name)
-            sweep = _with_id(sweep, name)
+            sweep = with_id(sweep, name)
         sweeps.append(sweep)
     return sweeps
 
 
-def _with_id(dataset: Dataset, name: str) -> Dataset:
+def with_id(dataset: Dataset, name: str) -> Dataset:
     return replace(
         dataset,
         samples=dataset.samples.with_columns(

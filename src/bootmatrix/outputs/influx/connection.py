@@ -1,10 +1,13 @@
-"""Writing line protocol to InfluxDB 1.6 or later."""
+"""Writing and deleting points in InfluxDB 1.6 or later."""
 
 import base64
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from http import HTTPStatus
+from typing import Any
+from urllib.parse import urlencode
 
+import urllib3
 from influxdb_client.client.influxdb_client import InfluxDBClient
 from influxdb_client.rest import ApiException
 from influxdb_client.service.write_service import WriteService
@@ -12,10 +15,13 @@ from urllib3 import Retry
 from urllib3.exceptions import HTTPError
 
 from bootmatrix.outputs.influx import failures
+from bootmatrix.outputs.influx.deletion import as_request, as_statement
 from bootmatrix.outputs.influx.settings import Settings
+from bootmatrix.outputs.influx.stale import Range
 
 TIMEOUT_SECONDS = 30
 _IMPATIENT_SECONDS = 10
+_DELETIONS_AT_ONCE = 10
 _LINE_PROTOCOL = "text/plain; charset=utf-8"
 
 # Every point has a fixed time, so a batch may safely arrive twice. A refusal or a bad certificate is final,
@@ -55,6 +61,34 @@ class Connection:
             raise failures.not_influxdb("its answer is not text") from None
         if status != HTTPStatus.NO_CONTENT:
             raise failures.not_influxdb(f"it answered a write with HTTP {status}, not 204")
+
+    def delete(self, ranges: Sequence[Range]) -> None:
+        """Raises CannotDeleteError if the server will not, and WriteError if it does not answer."""
+        if (of_v1 := self._delete_v1(ranges)) and (of_v2 := self._delete_v2(ranges)):
+            raise failures.cannot_delete(self._settings, [of_v1, of_v2])
+
+    def _delete_v1(self, ranges: Sequence[Range]) -> str:
+        """The refusal, if there is one. It can come with HTTP 200."""
+        database = self._settings.bucket.partition("/")[0]
+        for start in range(0, len(ranges), _DELETIONS_AT_ONCE):
+            statements = list(map(as_statement, ranges[start : start + _DELETIONS_AT_ONCE]))
+            fields = {"db": database, "q": ";".join(statements)}
+            response = request(self._settings, "POST", "/query", fields=fields, encode_multipart=False)
+            try:
+                errors = [result.get("error") for result in response.json()["results"]]
+            except (ValueError, KeyError, TypeError, AttributeError):
+                errors = []
+            if response.status != HTTPStatus.OK or errors != [None] * len(statements):
+                return str(next(filter(None, errors), _refusal(response)))
+        return ""
+
+    def _delete_v2(self, ranges: Sequence[Range]) -> str:
+        path = "/api/v2/delete?" + urlencode({"org": self._settings.org, "bucket": self._settings.bucket})
+        for part in ranges:
+            response = request(self._settings, "POST", path, json=as_request(part))
+            if response.status != HTTPStatus.NO_CONTENT:
+                return _refusal(response)
+        return ""
 
     def _post(self, body: bytes) -> int:
         if self._has_v2_api:
@@ -108,6 +142,26 @@ def connect(settings: Settings, patient: bool = True) -> Iterator[Connection]:
         ssl_ca_cert=settings.ca_file,
     ) as client:
         yield Connection(client, settings)
+
+
+def request(settings: Settings, method: str, path: str, **content: Any) -> urllib3.BaseHTTPResponse:
+    """For what is not a write. Raises WriteError if there is no answer."""
+    token = settings.token
+    login = {"Authorization": f"Token {token.encode().decode('latin-1')}"} if token else {}
+    if ":" in token:
+        login = urllib3.make_headers(basic_auth=token, basic_auth_encoding="utf-8")
+    limits: dict[str, Any] = {"timeout": TIMEOUT_SECONDS, "retries": RETRY.new(allowed_methods=[method])}
+    try:
+        with urllib3.PoolManager(ca_certs=settings.ca_file) as pool:
+            return pool.request(
+                method, settings.url + path, headers=login, redirect=False, **limits, **content
+            )
+    except HTTPError as error:
+        raise failures.no_answer(settings, error) from None
+
+
+def _refusal(response: urllib3.BaseHTTPResponse) -> str:
+    return response.data.decode(errors="replace").strip() or f"HTTP {response.status}"
 
 
 def _body(error: ApiException) -> str:

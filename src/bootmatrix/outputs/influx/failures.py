@@ -20,6 +20,14 @@ class WriteError(BootmatrixError):
     """The message is the cause and its remedy."""
 
 
+class CannotDeleteError(BootmatrixError):
+    """The message is the server's answer."""
+
+
+def cannot_delete(settings: Settings, answers: list[str]) -> CannotDeleteError:
+    return CannotDeleteError("; ".join(_quoted(settings, _message(answer)) for answer in answers if answer))
+
+
 def refusal(settings: Settings, status: int, body: str) -> WriteError:
     said = _quoted(settings, _message(body))
     answer = f"HTTP {status}: {said}" if said else f"HTTP {status}"

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from bootmatrix.errors import BootmatrixError
 from bootmatrix.outputs.influx.connection import connect
+from bootmatrix.outputs.influx.ledger import Ledger
 from bootmatrix.outputs.influx.reading import Reader
 from bootmatrix.outputs.influx.roster import Roster, is_sliced
 from bootmatrix.outputs.influx.schema import SweepPoints
@@ -54,7 +55,8 @@ class Follower:
         boots = {(boot.host, boot.number, boot.started): boot for boot in sweep.boots}
         new = [boot for key, boot in boots.items() if key not in self._pushed]
         start = nanoseconds(sweep.manifest.started)
-        with connect(read_settings(self._environment), patient=False) as connection:
+        settings = read_settings(self._environment)
+        with connect(settings, patient=False) as connection:
             if is_sliced(sweep):
                 roster = Roster(sweep, connection, Reader.of(self._environment))
                 # By its first boot, the slices that began before this one have announced themselves.
@@ -62,7 +64,8 @@ class Follower:
                     start = roster.join(start)
                 elif not boots:
                     roster.announce()
-            for batch in batches(SweepPoints(dataset, start).lines_of_boots(new) if new else []):
+            lines = SweepPoints(dataset, start).lines_of_boots(new) if new else []
+            for batch in batches(Ledger.of_sweep(sweep, settings).noted(lines)):
                 connection.write(batch)
         self._pushed = set(boots)
 

@@ -19,13 +19,13 @@ class _Marker(BaseModel):
 
 
 def is_pushed(sweep: Sweep, settings: Settings) -> bool:
-    """False again once the sweep has grown, as after a resume."""
-    return _read(sweep).databases.get(_database(settings)) == _record(sweep)
+    """False again once the sweep has changed, as after a resume."""
+    return _read(sweep).databases.get(database_of(settings)) == _record(sweep)
 
 
 def mark_pushed(sweep: Sweep, settings: Settings) -> None:
     marker = _read(sweep)
-    marker.databases[_database(settings)] = _record(sweep)
+    marker.databases[database_of(settings)] = _record(sweep)
     # Without its marker, a sweep on a full or read-only disk is only pushed once more.
     with suppress(OSError):
         write_record(sweep.folder.path / MARKER, marker)
@@ -38,14 +38,14 @@ def _read(sweep: Sweep) -> _Marker:
         return _Marker()
 
 
-def _database(settings: Settings) -> str:
-    return _digest([settings.url, settings.org, settings.bucket])
+def database_of(settings: Settings) -> str:
+    return digest([settings.url, settings.org, settings.bucket])
 
 
 def _record(sweep: Sweep) -> str:
-    boots = [[boot.host, boot.number, boot.started.isoformat(), boot.outcome] for boot in sweep.boots]
-    return _digest([boots, [[host.problem, host.restore_problem] for host in sweep.hosts.values()]])
+    boots = [boot.model_dump_json() for boot in sweep.boots]
+    return digest([boots, [[host.problem, host.restore_problem] for host in sweep.hosts.values()]])
 
 
-def _digest(facts: object) -> str:
+def digest(facts: object) -> str:
     return hashlib.sha256(json.dumps(facts).encode()).hexdigest()

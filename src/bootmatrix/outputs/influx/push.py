@@ -1,24 +1,29 @@
 """Copying sources to InfluxDB. The files are the record, so a push can always be repeated."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cached_property, partial
 from pathlib import Path
 
-from bootmatrix.analysis.history.changes import Change, find_changes
+from bootmatrix.analysis.history.changes import LEAST_SWEEPS, Change, find_changes
 from bootmatrix.outputs.influx.connection import Connection, connect
+from bootmatrix.outputs.influx.copies import copy
+from bootmatrix.outputs.influx.ledger import Ledger, home_of
+from bootmatrix.outputs.influx.lines import tag_text
 from bootmatrix.outputs.influx.markers import is_pushed, mark_pushed
+from bootmatrix.outputs.influx.places import placed_among, take_places
 from bootmatrix.outputs.influx.reading import READ_TOKEN, Reader
 from bootmatrix.outputs.influx.roster import Roster, is_sliced
 from bootmatrix.outputs.influx.schema import SweepPoints
-from bootmatrix.outputs.influx.settings import read_settings
-from bootmatrix.outputs.influx.times import sweep_starts
+from bootmatrix.outputs.influx.settings import Settings, read_settings
+from bootmatrix.outputs.influx.times import SECOND, sweep_start
 from bootmatrix.outputs.influx.upload import Upload, uploading
 from bootmatrix.outputs.phrases import count
 from bootmatrix.results.combine import all_warnings
 from bootmatrix.results.dataset import Dataset
-from bootmatrix.results.distinct import Found
+from bootmatrix.results.distinct import Found, with_id
 from bootmatrix.results.folder import find_sweeps
 from bootmatrix.results.sources import locate_sweeps
 
@@ -27,20 +32,42 @@ from bootmatrix.results.sources import locate_sweeps
 class _Placed:
     dataset: Dataset
     start: int
-    changes: list[Change]
-    """Those that start in this sweep."""
+    ledger: Ledger
+    changes: list[Change] | None = None
+    """Those that start in this sweep. None if it is pushed without its history, which leaves them alone."""
     roster: Roster | None = None
+
+    @property
+    def name(self) -> str:
+        return f"{self.dataset.sweep_id} of {self.dataset.name}"
 
     def points(self) -> SweepPoints:
         return SweepPoints(self.dataset, self.start, self.roster.totals() if self.roster else None)
 
+    @cached_property
+    def _hosts(self) -> set[str]:
+        return {tag_text(host) for sweep in self.dataset.sweeps for host in sweep.hosts}
+
+    def speaks_for(self, measurement: str, tags: dict[str, str]) -> bool:
+        """A slice shares its folder and the dashboards' menus with others, whose points it cannot judge."""
+        if measurement == "change" and self.changes is None:
+            return False
+        if not self.roster:
+            return True
+        return tags["host"] in self._hosts if "host" in tags else measurement != "choice"
+
 
 def push_sources(
-    paths: list[Path], environment: Mapping[str, str], warn: Callable[[str], None] = lambda _: None
+    paths: list[Path],
+    environment: Mapping[str, str],
+    warn: Callable[[str], None] = lambda _: None,
+    *,
+    emptied: bool = False,
 ) -> str:
     """Write every sweep of every source and the changes among them. Returns a line that says what went.
 
-    `warn` hears of gaps in the sources. Raises InputError before anything is sent, or BootmatrixError.
+    `warn` hears of gaps in the sources. With `emptied`, the database holds nothing of earlier pushes.
+    Raises InputError before anything is sent, or BootmatrixError.
     """
     read_settings(environment)
     found = locate_sweeps(paths)
@@ -48,17 +75,28 @@ def push_sources(
         warn(warning)
     for path in dict.fromkeys(path for path, dataset in found if dataset.time is None):
         warn(f"{path} gives no time, so its points are dated by the file's last change")
-    return push_found(found, paths, environment, warn)
+    return push_found(found, paths, environment, warn, emptied=emptied)
 
 
 def push_found(
-    found: list[Found], paths: list[Path], environment: Mapping[str, str], warn: Callable[[str], None]
+    found: list[Found],
+    paths: list[Path],
+    environment: Mapping[str, str],
+    warn: Callable[[str], None],
+    *,
+    emptied: bool = False,
 ) -> str:
     """`paths` are named as what to push again, if this fails."""
     settings, reader = read_settings(environment), Reader.of(environment)
     with uploading(settings, paths) as upload, connect(settings) as connection:
-        sweeps = [_joined(each, connection, reader) for each in _sweeps(found)]
-        _send(sweeps, upload)
+        placed, withdrawn = _placed(found, settings, upload)
+        sweeps = [_joined(each, connection, reader) for each in placed]
+        for ledger in [*withdrawn.values(), *(each.ledger for each in sweeps)] * emptied:
+            ledger.forget()
+        for name, ledger in withdrawn.items():
+            copy(name, list, lambda *_: True, ledger, upload)
+        for each in sweeps:
+            _send(each, upload)
     if any(each.roster and not each.roster.can_read for each in sweeps):
         warn(
             f"INFLUX_TOKEN may not read. If a sweep has slices in other folders, set {READ_TOKEN} or push "
@@ -72,26 +110,59 @@ def push_new(results_folder: Path, environment: Mapping[str, str]) -> str:
     settings, reader = read_settings(environment), Reader.of(environment)
     found = locate_sweeps([results_folder]) if find_sweeps(results_folder) else []
     with uploading(settings, [results_folder]) as upload, connect(settings) as connection:
-        of_earlier_sweeps: list[str] = []
-        for each in _sweeps(found):
+        for each in _placed(found, settings, upload)[0]:
             [sweep] = each.dataset.sweeps
             if not is_pushed(sweep, settings):
-                _send([_joined(each, connection, reader)], upload)
-                mark_pushed(sweep, settings)
-            elif each.changes:
-                of_earlier_sweeps += map(
-                    _joined(each, connection, reader).points().line_of_change, each.changes
+                if _send(_joined(each, connection, reader), upload):
+                    mark_pushed(sweep, settings)
+            else:
+                lines = []
+                if each.changes:
+                    lines = list(map(_joined(each, connection, reader).points().line_of_change, each.changes))
+                copy(
+                    each.name, lines.copy, lambda measurement, _: measurement == "change", each.ledger, upload
                 )
-        upload.send(of_earlier_sweeps)
     return upload.summary()
 
 
-def _sweeps(found: list[Found]) -> Iterator[_Placed]:
+def _placed(
+    found: list[Found], settings: Settings, upload: Upload
+) -> tuple[list[_Placed], dict[str, Ledger]]:
+    """Each sweep with its time and its changes, and by name those that a table no longer has."""
+    imported = [each for each in found if not each[1].sweeps]
+    try:
+        places, withdrawn = take_places(imported, home_of(settings)) if imported else ([], [])
+    except (OSError, ValueError):
+        upload.untracked = f"The list of pushed files in {home_of(settings)} could not be kept"
+        places, withdrawn = placed_among(imported, [])
+    unused, taken = iter(places), {(place.experiment, place.start) for place in places}
+    sweeps = []
+    for path, dataset in found:
+        if dataset.sweeps:
+            start = sweep_start(path, dataset)
+            while (dataset.name, start) in taken:
+                start += SECOND
+            taken.add((dataset.name, start))
+            sweeps.append(_Placed(dataset, start, Ledger.of_sweep(dataset.sweeps[0], settings)))
+        else:
+            place = next(unused)
+            named = dataset if place.id == place.own_id else with_id(dataset, place.id)
+            sweeps.append(_Placed(named, place.start, Ledger.of_file(place.ledger, settings)))
+    if len(found) >= LEAST_SWEEPS or len({path for path, _ in found}) < len(found):
+        sweeps = _with_changes(sweeps)
+    return sweeps, {
+        f"{one.id} of {one.experiment}": Ledger.of_file(one.ledger, settings) for one in withdrawn
+    }
+
+
+def _with_changes(sweeps: list[_Placed]) -> list[_Placed]:
     changes: dict[tuple[str, str, datetime | None], list[Change]] = defaultdict(list)
-    for change in find_changes([dataset for _, dataset in found]):
+    for change in find_changes([each.dataset for each in sweeps]):
         changes[change.experiment, change.sweep, change.time].append(change)
-    for (_, dataset), start in zip(found, sweep_starts(found), strict=True):
-        yield _Placed(dataset, start, changes[dataset.name, dataset.sweep_id, dataset.time])
+    return [
+        replace(each, changes=changes[each.dataset.name, each.dataset.sweep_id, each.dataset.time])
+        for each in sweeps
+    ]
 
 
 def _joined(placed: _Placed, connection: Connection, reader: Reader) -> _Placed:
@@ -105,11 +176,13 @@ def _joined(placed: _Placed, connection: Connection, reader: Reader) -> _Placed:
         hosts = count(len(roster.elsewhere), "host")
         note = f"These warnings leave out {hosts} of other slices. To see all, push the slices together."
         dataset = replace(dataset, warnings=[note, *dataset.warnings])
-    return _Placed(dataset, start, placed.changes, roster)
+    return replace(placed, dataset=dataset, start=start, roster=roster)
 
 
-def _send(sweeps: list[_Placed], upload: Upload) -> None:
-    upload.send(line for each in sweeps for line in each.points().lines(each.changes))
-    for each in sweeps:
-        if each.roster:
-            each.roster.settle(each.start)
+def _send(sweep: _Placed, upload: Upload) -> bool:
+    """False if stale points remain."""
+    lines = partial(sweep.points().lines, sweep.changes or ())
+    is_equal = copy(sweep.name, lines, sweep.speaks_for, sweep.ledger, upload)
+    if sweep.roster:
+        sweep.roster.settle(sweep.start)
+    return is_equal

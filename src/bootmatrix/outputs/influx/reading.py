@@ -9,7 +9,7 @@ from typing import Any, Self
 import urllib3
 
 from bootmatrix.outputs.influx import failures
-from bootmatrix.outputs.influx.connection import RETRY, TIMEOUT_SECONDS
+from bootmatrix.outputs.influx.connection import request
 from bootmatrix.outputs.influx.settings import Settings, read_settings
 
 READ_TOKEN = "INFLUX_READ_TOKEN"
@@ -50,22 +50,4 @@ class Reader:
     def _ask(self, query: str, parameters: Mapping[str, str]) -> urllib3.BaseHTTPResponse:
         database, _, policy = self.settings.bucket.partition("/")
         fields = {"db": database, "rp": policy, "epoch": "ns", "q": query, "params": json.dumps(parameters)}
-        try:
-            with urllib3.PoolManager(ca_certs=self.settings.ca_file) as pool:
-                return pool.request(
-                    "GET",
-                    f"{self.settings.url}/query",
-                    fields=fields,
-                    headers=self._login(),
-                    timeout=TIMEOUT_SECONDS,
-                    retries=RETRY.new(allowed_methods=["GET"]),
-                    redirect=False,
-                )
-        except urllib3.exceptions.HTTPError as error:
-            raise failures.no_answer(self.settings, error) from None
-
-    def _login(self) -> dict[str, str]:
-        token = self.settings.token
-        if ":" in token:
-            return urllib3.make_headers(basic_auth=token, basic_auth_encoding="utf-8")
-        return {"Authorization": f"Token {token.encode().decode('latin-1')}"} if token else {}
+        return request(self.settings, "GET", "/query", fields=fields)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import get_args
 
 import polars as pl
@@ -30,7 +31,7 @@ _SAMPLES_AT_ONCE = 50_000
 
 
 class SweepPoints:
-    """A later push cannot remove a field, so a text that has nothing to say is written as an empty one."""
+    """Not every server can remove a field, so a text that has nothing to say is written as an empty one."""
 
     def __init__(self, dataset: Dataset, start: int, totals: Mapping[str, Field] | None = None) -> None:
         """`totals` are the fields of the `sweep` point where other slices add to them."""
@@ -43,9 +44,13 @@ class SweepPoints:
         self._cpus = _cpus(self._recorded) if self._recorded else {}
         self._guests = _guests(dataset)
 
+    @cached_property
+    def _analysis(self) -> Analysis:
+        return compare(self._dataset, all_pairs=offers_every_baseline(self._dataset))
+
     def lines(self, changes: Sequence[Change] = ()) -> Iterator[str]:
         """`sweep` comes last, so that a dashboard does not list a sweep whose push broke off."""
-        analysis = compare(self._dataset, all_pairs=offers_every_baseline(self._dataset))
+        analysis = self._analysis
         if self._recorded:
             yield from self.lines_of_boots(self._recorded.boots)
         else:

@@ -3,7 +3,6 @@
 InfluxDB keeps one point for each series and time, so boots and runs must differ in their time.
 """
 
-from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -13,22 +12,16 @@ BootKey = tuple[str, str, int, str]
 """Host, config, round and group."""
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_SECOND = 10**9
+SECOND = 10**9
 
 
 def nanoseconds(time: datetime) -> int:
     return (time - _EPOCH) // timedelta(microseconds=1) * 1000
 
 
-def sweep_starts(found: Sequence[tuple[Path, Dataset]]) -> Iterator[int]:
-    """A file without a time is dated by its last change. Sweeps that coincide move a second apart."""
-    taken: set[tuple[str, int]] = set()
-    for path, dataset in found:
-        start = nanoseconds(dataset.time) if dataset.time else int(path.stat().st_mtime) * _SECOND
-        while (dataset.name, start) in taken:
-            start += _SECOND
-        taken.add((dataset.name, start))
-        yield start
+def sweep_start(path: Path, dataset: Dataset) -> int:
+    """A file without a time is dated by its last change."""
+    return nanoseconds(dataset.time) if dataset.time else int(path.stat().st_mtime) * SECOND
 
 
 def boot_starts(dataset: Dataset, sweep_start: int) -> dict[BootKey, int]:

@@ -2,15 +2,16 @@
 
 import shlex
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
 from bootmatrix.errors import BootmatrixError
 from bootmatrix.outputs.influx.connection import Connection, connect
-from bootmatrix.outputs.influx.failures import WriteError
+from bootmatrix.outputs.influx.failures import CannotDeleteError, WriteError
 from bootmatrix.outputs.influx.settings import Settings
+from bootmatrix.outputs.influx.stale import Range
 from bootmatrix.outputs.phrases import count
 from bootmatrix.quoting import printable
 
@@ -27,6 +28,19 @@ class Upload:
         self._settings = settings
         self.written: Counter[str] = Counter()
         """Points, by measurement."""
+        self.stale: list[str] = []
+        """For each sweep that has some, the points that could not be deleted."""
+        self.refusal = ""
+        self.untracked = ""
+        """Why the points could not all be kept track of."""
+        self._deleted = 0
+
+    def delete(self, ranges: Sequence[Range], points: int) -> None:
+        """Raises CannotDeleteError, and at once if the server has refused before."""
+        if self.refusal:
+            raise CannotDeleteError(self.refusal)
+        self._connection.delete(ranges)
+        self._deleted += points
 
     def send(self, lines: Iterable[str]) -> None:
         """In order. The next batches are worded while the server stores this one."""
@@ -48,12 +62,17 @@ class Upload:
     def summary(self) -> str:
         names = ["sweep", "boot", "sample", "comparison", *["change"] * ("change" in self.written)]
         counts = ", ".join(count(self.written[name], name) for name in names)
-        return f"Pushed {counts} to '{self._settings.bucket}' at {self._settings.url}"
+        text = f"Pushed {counts} to '{self._settings.bucket}' at {self._settings.url}"
+        if self._deleted:
+            text += f", and cleared {count(self._deleted, 'stale point')}"
+        if self.untracked:
+            text += printable(f". {self.untracked}, so a later push may leave stale points")
+        return text
 
 
 @contextmanager
 def uploading(settings: Settings, sources: list[Path]) -> Iterator[Upload]:
-    """A failure names the command that pushes `sources` again."""
+    """A failure names the command that pushes `sources` again. Stale points are an error at the end."""
     with connect(settings) as connection:
         upload = Upload(connection, settings)
         try:
@@ -65,6 +84,14 @@ def uploading(settings: Settings, sources: list[Path]) -> Iterator[Upload]:
                 f"the push to {settings.url} failed{after}: {error}\n"
                 f"The results stay on disk, and it is harmless to push them again: {again}"
             ) from None
+    if upload.stale:
+        lines = [
+            f"{upload.summary()}, but it does not equal the record. These points are stale:",
+            *(f"  {sweep}" for sweep in upload.stale),
+            f"The server did not delete them ({upload.refusal}). InfluxDB 3 Core cannot. "
+            "Empty the database, and push all results again with `bootmatrix push --emptied`.",
+        ]
+        raise BootmatrixError("\n".join(map(printable, lines)))
 
 
 def batches(lines: Iterable[str]) -> Iterator[list[str]]:
