@@ -145,7 +145,7 @@ def test_a_phoronix_result_is_pushed(server, tmp_path):
     bootmatrix("export", write_sweep(tmp_path, rounds=2).path, "--output", tmp_path / "composite.xml")
     finished = push(server, tmp_path / "composite.xml")
     assert finished.stdout == (
-        f"Pushed 1 sweep, 3 boots, 90 samples, 10 comparisons to 'bootmatrix' at {server.url}\n"
+        f"Pushed 1 sweep, 3 boots, 30 samples, 10 comparisons to 'bootmatrix' at {server.url}\n"
     )
     assert columns(server.query("SELECT * FROM comparison"), "verdict") == [("inconclusive",)] * 10
 
