@@ -25,7 +25,7 @@ def command(name, run="true", **options):
 
 
 def test_turning_smt_off_leaves_no_samples(tmp_path):
-    with guest_up("skylake") as guest, contextlib.closing(Sweeps(guest, tmp_path)) as sweeps:
+    with guest_up("zen") as guest, contextlib.closing(Sweeps(guest, tmp_path)) as sweeps:
         files_before = boot_files(guest)
         workloads = [
             command("undone", f"echo off >{SMT}; echo on >{SMT}"),
