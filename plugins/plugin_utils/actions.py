@@ -14,6 +14,7 @@ from bootmatrix.controller import Owner
 from bootmatrix.errors import BootmatrixError, InputError
 from bootmatrix.hosts.host import Host
 from bootmatrix.hosts.settings import HostSettings
+from bootmatrix.kernel.secrets import secrets_of
 from bootmatrix.lab.departure import NotReadyError
 from bootmatrix.lab.survey import IS_THE_CONTROLLER, out_of_reach
 from bootmatrix.quoting import printable
@@ -133,8 +134,10 @@ class SweepStep(HostAction):
         if "__sweep_started" not in self.variables:
             raise BootmatrixError(f"{self._task.action} works only inside a sweep")
         assignment = Assignment.load(Path(self.variables["__sweep_started"]["work"]), self.host_name)
+        secrets = assignment.departure.home.secrets() if assignment.departure else secrets_of()
         try:
-            return self.step(assignment)
+            with secrets.blanking_errors():
+                return self.step(assignment)
         except HostLostError:
             assignment.is_lost = True
             raise

@@ -84,7 +84,9 @@ class Secrets:
         whole = {each: shown for line in self._marked for each, shown in line if shown < len(each)}
         values = [argument[shown:] for argument, shown in whole.items()]
         fields = [*values, *(field for value in values for field in _BETWEEN_FIELDS.split(value))]
-        return whole | {field: 0 for field in fields if len(field) >= _SHORTEST_WORD}
+        # Blanking a word that the line shows anyway, such as `iscsi`, would only point it out.
+        public = re.findall(r"\w+", " ".join(each[:shown] for line in self._marked for each, shown in line))
+        return whole | {field: 0 for field in fields if len(field) >= _SHORTEST_WORD and field not in public}
 
     @cached_property
     def _pieces(self) -> dict[str, set[int]]:
@@ -92,7 +94,7 @@ class Secrets:
 
         The characters around a value give it away where a cut has left only a few of its own.
         """
-        pieces = defaultdict(set)
+        pieces: dict[str, set[int]] = defaultdict(set)
         for line in self._marked:
             text, secret = "", set[int]()
             for argument, shown in line:
@@ -136,7 +138,8 @@ def _blank_log(secrets: Secrets, text: str) -> str:
 
 
 def _blanked(text: str, places: set[int]) -> str:
-    parts, end = [], 0
+    parts: list[str] = []
+    end = 0
     for place in sorted(places):
         if place > end or not parts:
             parts += [text[end:place], HIDDEN]

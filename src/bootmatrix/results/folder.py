@@ -1,4 +1,7 @@
-"""A sweep's folder: where each record lives, and how it is written and read."""
+"""A sweep's folder: where each record lives, and how it is written and read.
+
+Secrets are taken out on reading too, since records of format 1 hold them.
+"""
 
 import contextlib
 import itertools
@@ -139,12 +142,12 @@ class SweepFolder:
         return next(each.manifest for each in self.read_slices() if host in each.manifest.plan.hosts)
 
     def write_host(self, record: HostRecord) -> None:
-        write_record(self.host_folder(record.host) / "host.json", record)
+        write_record(self.host_folder(record.host) / "host.json", record.without_secrets())
 
     def read_host(self, host: str) -> HostRecord:
         file = self.host_folder(host) / "host.json"
         try:
-            return HostRecord.model_validate_json(file.read_bytes())
+            return HostRecord.model_validate_json(file.read_bytes()).without_secrets()
         except FileNotFoundError:
             return HostRecord(host=host)
         except OSError as error:
@@ -159,7 +162,7 @@ class SweepFolder:
             size = journal.tell()
             # A line torn by a crash must not swallow this one.
             torn = size > 0 and os.pread(journal.fileno(), 1, size - 1) != b"\n"
-            rest = b"\n" * torn + boot.model_dump_json().encode() + b"\n"
+            rest = b"\n" * torn + boot.without_secrets().model_dump_json().encode() + b"\n"
             try:
                 while rest:
                     rest = rest[journal.write(rest) :]
@@ -183,7 +186,7 @@ class SweepFolder:
             if not line.strip():
                 continue
             try:
-                journal.boots.append(BootRecord.model_validate_json(line))
+                journal.boots.append(BootRecord.model_validate_json(line).without_secrets())
             except ValidationError:
                 journal.damaged_lines.append(number)
         if stranger := next((boot.host for boot in journal.boots if boot.host != host), None):

@@ -63,6 +63,7 @@ def record_boot(assignment: Assignment) -> BootRecord:
         }
     boot.seconds = round((assignment.now() - boot.started).total_seconds(), 3)
     assignment.is_lost = boot.recovery == GIVEN_UP
+    boot = boot.without_secrets()
     assignment.require_owner()
     space.store(assignment.folder, lambda: assignment.folder.append_boot(boot))
     assignment.pending.remove(boot.number)

@@ -128,7 +128,7 @@ def _keep_output(assignment: Assignment, boot: BootRecord, name: str, output: st
     assignment.require_owner()
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(output, encoding="utf-8", errors="replace")
+        file.write_text(boot.secrets.blank(output), encoding="utf-8", errors="replace")
     except OSError as error:
         if not space.is_full(error):
             raise
