@@ -88,7 +88,7 @@ def lab(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def old_sweep(lab):
-    """The same sweep as format 1 stored it, with every value whole."""
+    """The same sweep as earlier releases stored it, with every value whole."""
     folder = shutil.copytree(lab.first, lab.base / "old/trial/before")
     for file in [*folder.glob("hosts/*/journal.jsonl"), *folder.glob("hosts/*/host.json")]:
         text = file.read_text()

@@ -1,6 +1,6 @@
 """A sweep's folder: where each record lives, and how it is written and read.
 
-Secrets are taken out on reading too, since records of format 1 hold them.
+Secrets are taken out on reading too, since earlier releases stored them.
 """
 
 import contextlib
