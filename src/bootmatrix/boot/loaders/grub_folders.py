@@ -27,7 +27,9 @@ def folders_in_use(facts: Sections, state: ObservedState) -> list[str]:
     files = facts.under("menu_file ")
     on_efi = list(filter(_is_on_efi, facts.under("grub_cfg ") | facts.under("grub_program ")))
     started = [each for each in on_efi if _is_started_by_firmware(facts, each)]
-    reached = {files[menu] for start in started or on_efi for menu in _reached_from(facts, start, state)}
+    # Where the firmware does not tell, only a folder with a GRUB in it can have started this boot.
+    starts = started or facts.under("grub_program ")
+    reached = {files[menu] for start in starts for menu in _reached_from(facts, start, state)}
     if not started and not any(_lists_kernel(facts, menu, state) for menu in files if files[menu] in reached):
         reached = set(files.values())
     folders = [each for each in menu_folders(facts) if files[each] in reached]
