@@ -38,7 +38,10 @@ def _stacks(subject: str, condition: str) -> barchart.Panel:
     query = select(names(*columns), "cost_cell", AT_SWEEP, HOST, condition, _STACKED)
     return (
         bars(f"{subject}: share of the time under the sweep's baseline", query, *columns)
-        .description(f"{KEY} A missing part has no bar, and its host is marked incomplete.")
+        .description(
+            f"{KEY} A missing part has no bar, and its host is marked incomplete. "
+            "A mitigation that no workload exercised has no bar either, and is not free."
+        )
         .no_value(_NO_SPLIT)
         .stacking(StackingMode.NORMAL)
         .orientation(VizOrientation.HORIZONTAL)

@@ -1,6 +1,7 @@
 import pytest
 from support.attributed import write_attributed
 from support.dashboard_words import MISSING
+from support.sweeps import Config, write_sweep
 
 from bootmatrix.analysis.compare import compare
 from bootmatrix.results.sources import load_sources
@@ -96,3 +97,24 @@ def test_an_ordinary_sweep_has_empty_panels(visit):
     page = visit("attribution")
     assert page.show("Mean of all").frames == []
     assert page.show("Costs, intervals", host=page.values["host"][0]).frames == []
+
+
+def test_what_no_workload_exercised_is_not_shown_as_free(visit, empty, tmp_path):
+    source, push = empty
+
+    def switch(cmdline, speed, kind, factor):
+        return Config(cmdline, speed, share={"kind": kind, "factor": factor, "vulnerabilities": []})
+
+    configs = {
+        "default": Config(),
+        "off": switch("mitigations=off", 1.5, "total", ""),
+        "no-pti": switch("pti=off", 1.4, "part", "pti"),
+        "no-vmscape": switch("vmscape=off", 1, "part", "vmscape"),
+    }
+    push(write_sweep(tmp_path, configs=configs).path)
+    page = visit("attribution", source)
+    figures = page.show("Costs, intervals", host="skylake").rows("mitigation", "cost", "interval")
+    assert {row[1:] for row in figures if row[0] == "vmscape"} == {("not exercised", "")}
+    assert {bar for _, bar in page.show("Mean of all").grid()} == {"pti", "remainder"}
+    [series] = source.series("""SELECT "exercised", "cost" FROM "attribution" WHERE "factor" = 'vmscape'""")
+    assert {tuple(values[1:]) for values in series["values"]} == {(False, None)}

@@ -20,6 +20,14 @@ def without_gaps(grid):
 @pytest.mark.parametrize(("night", "baseline"), [(-1, "default"), (-1, "off"), (0, "default")])
 def test_every_cell_is_a_result_of_compare(visit, nights, hosts, night, baseline):
     analysis = compare(nights[night], baseline)
+    # Which workloads count as affected is settled once, against the sweep's own baseline.
+    pairs = compare(nights[night], all_pairs=True)
+    means = [one for one in analysis.geomeans if one.index != "affected"]
+    means += [
+        one
+        for one in pairs.geomeans + pairs.pair_geomeans
+        if (one.index, one.baseline) == ("affected", baseline)
+    ]
     page = visit("compare-configs", sweep=nights[night].sweep_id, baseline=baseline, host=hosts)
     assert page.values["host"]
     for host in page.values["host"]:
@@ -34,7 +42,7 @@ def test_every_cell_is_a_result_of_compare(visit, nights, hosts, night, baseline
         }
         assert without_gaps(page.show(MEANS, host=host).grid()) == {
             (one.index.replace("affected", "affected (chosen after the fact)"), one.config): words(one)
-            for one in analysis.geomeans
+            for one in means
             if one.host == host
         }
 

@@ -1,5 +1,5 @@
 import pytest
-from support.dashboard_words import milliseconds, percent
+from support.dashboard_words import is_of_survivors, milliseconds, percent
 from support.lab_history import (
     DOTTED,
     NEW_AND_BROKEN,
@@ -37,6 +37,7 @@ def test_costs_are_compares_night_by_night_and_sure_ones_stand_out(visit, analys
             for time, analysis in zip(TIMES, analyses, strict=True)
             for one in (analysis.geomeans if title.startswith("Geo") else analysis.comparisons)
             if one.host == host
+            and not is_of_survivors(one)
             and (one.index == "all" if title.startswith("Geo") else one.metric == "latency")
         }
         frames = page.show(title, host=host).frames

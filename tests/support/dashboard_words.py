@@ -5,9 +5,13 @@ from bootmatrix.outputs import phrases
 MISSING = "— missing —"
 
 
+def is_of_survivors(result):
+    return (result.reason or "").startswith(f"{result.config} lost ")
+
+
 def words(result):
     size, verdict = phrases.result(result)
-    return f"{size} {verdict} †" if result.warnings else f"{size} {verdict}"
+    return f"{size} {verdict} †" if result.warnings or is_of_survivors(result) else f"{size} {verdict}"
 
 
 def percent(result):

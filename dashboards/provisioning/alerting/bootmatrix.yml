@@ -63,6 +63,33 @@ groups:
             datasourceUid: __expr__
             model: {type: math, expression: $boots > 0}
 
+      - uid: bootmatrix-failed-workloads
+        title: Failed workloads
+        annotations:
+          summary: >-
+            A workload on {{ .Labels.host }} crashed or did no work in its last sweep of
+            {{ .Labels.experiment }}. Fleet has the causes.
+        condition: ringing
+        for: 0s
+        noDataState: OK
+        execErrState: Error
+        data:
+          - refId: sweeps
+            datasourceUid: bootmatrix
+            relativeTimeRange: {from: 129600, to: 0}
+            model:
+              rawQuery: true
+              resultFormat: time_series
+              query: >-
+                SELECT "failed_workloads" FROM "host" WHERE time > now() - 36h
+                GROUP BY "experiment", "host"
+          - refId: workloads
+            datasourceUid: __expr__
+            model: {type: reduce, reducer: last, expression: sweeps}
+          - refId: ringing
+            datasourceUid: __expr__
+            model: {type: math, expression: $workloads > 0}
+
       - uid: bootmatrix-silent-host
         title: No result for two nights
         annotations:

@@ -9,7 +9,7 @@ import polars as pl
 
 from bootmatrix.analysis.compare import compare
 from bootmatrix.analysis.history.model import Change
-from bootmatrix.analysis.model import Analysis, Estimate
+from bootmatrix.analysis.model import Analysis, Estimate, Failure
 from bootmatrix.outputs.influx.lines import Field, field_set, line, series_key
 from bootmatrix.outputs.influx.times import boot_starts, nanoseconds
 from bootmatrix.outputs.influx.views.points import (
@@ -57,6 +57,7 @@ class SweepPoints:
             yield from self._imported_boots()
             yield from self._samples(self._dataset.samples)
         yield from self._estimates(analysis)
+        yield from map(self._failure, analysis.failures)
         yield from self._attribution(analysis)
         yield from map(self.line_of_change, changes)
         yield from view_lines(self._dataset, analysis, self._start)
@@ -162,10 +163,19 @@ class SweepPoints:
             high=estimate.high,
             percent=(estimate.ratio - 1) * 100,
             verdict=estimate.verdict,
+            reason=estimate.reason or "",
             warning="; ".join(estimate.warnings),
             **more,
         )
         return line(measurement, tags, fields, self._start)
+
+    def _failure(self, failure: Failure) -> str:
+        tags = {name: getattr(failure, name) for name in ("baseline", "workload", "metric")}
+        fields = {name: getattr(failure, name) for name in ("lost", "boots", "cause", "crashed")}
+        host = failure.host
+        return line(
+            "failure", self._tags(host, failure.config) | tags, self._fields(host, **fields), self._start
+        )
 
     def _attribution(self, analysis: Analysis) -> Iterator[str]:
         for split in analysis.splits:
@@ -179,6 +189,7 @@ class SweepPoints:
                     low=one.low,
                     high=one.high,
                     missing=one.missing,
+                    exercised=one.exercised,
                     note="; ".join(one.notes),
                     warning="; ".join(one.warnings),
                 )

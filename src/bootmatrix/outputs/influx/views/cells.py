@@ -6,7 +6,7 @@ Without the stand-ins, a config whose boots all failed would lose its column ins
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-from bootmatrix.analysis.model import AFFECTED, ALL, Analysis, Comparison, Geomean, Host
+from bootmatrix.analysis.model import AFFECTED, ALL, Analysis, Comparison, Failure, Geomean, Host
 from bootmatrix.outputs import phrases
 from bootmatrix.outputs.influx.lines import Field
 from bootmatrix.outputs.influx.views.metrics import HostMetrics, Metric
@@ -28,6 +28,7 @@ def cells(
     indices = dict.fromkeys([ALL, *(mean.index for mean in chain(analysis.geomeans, analysis.pair_geomeans))])
     for place, host in enumerate(analysis.hosts):
         skips = _skips(dataset, host.name)
+        failures = [one for one in analysis.failures if one.host == host.name]
         machine: dict[str, Field] = {"machine": machine_label(host), "place": place}
         for position, subject in enumerate(chain[_Subject](metrics[host.name], indices)):
             tags, fields = _labels(subject)
@@ -35,7 +36,8 @@ def cells(
             for config, baseline in pairs:
                 result = results.get((host.name, config, baseline, *tags.values()))
                 if result or isinstance(subject, Metric) or subject == ALL:
-                    text = _result(result) if result else _gap(skips, subject, config, baseline)
+                    lost = [one for one in failures if one.config == config and _bears_on(one, subject)]
+                    text = _result(result, lost) if result else _gap(skips, subject, config, baseline, lost)
                     pair = {"host": host.name, "config": config, "baseline": baseline}
                     yield ViewPoint("cell", pair | tags, fields | text)
 
@@ -66,11 +68,19 @@ def _labels(subject: _Subject) -> tuple[dict[str, str], dict[str, Field]]:
     return tags, {"row": f"{subject.workload} · {subject.name}", "primary": subject.primary}
 
 
-def _result(result: Comparison | Geomean) -> dict[str, Field]:
+def _bears_on(failure: Failure, subject: _Subject) -> bool:
+    if isinstance(subject, str):
+        return not failure.metric
+    return failure.workload in ("", subject.workload) and failure.metric in ("", subject.name)
+
+
+def _result(result: Comparison | Geomean, lost: Sequence[Failure]) -> dict[str, Field]:
+    # A chart has no words to say that a dot stands only for the boots that survived.
+    is_flattered = result.reason and any(one.crashed for one in lost)
     fields: dict[str, Field] = {
-        "result": " ".join(phrases.result(result)) + " †" * bool(result.warnings),
+        "result": " ".join(phrases.result(result)) + " †" * bool(result.warnings or is_flattered),
         "verdict": result.verdict,
-        "percent": (result.ratio - 1) * 100,
+        "percent": None if is_flattered else (result.ratio - 1) * 100,
         "interval": phrases.interval(result),
         "evidence": phrases.evidence([result]),
         "note": "; ".join(filter(None, [*result.warnings, phrases.next_step(result)])),
@@ -83,10 +93,12 @@ def _result(result: Comparison | Geomean) -> dict[str, Field]:
     }
 
 
-def _gap(skips: _Skips, subject: _Subject, config: str, baseline: str) -> dict[str, Field]:
+def _gap(
+    skips: _Skips, subject: _Subject, config: str, baseline: str, lost: Sequence[Failure]
+) -> dict[str, Field]:
     needs = [("config", config), ("config", baseline)]
     if isinstance(subject, Metric):
         needs.append(("workload", subject.workload))
     reasons = [skips[need] for need in needs if need in skips]
     word = "skipped" if reasons else "missing"
-    return {"result": word, "verdict": word, "note": "; ".join(reasons)}
+    return {"result": word, "verdict": word, "note": "; ".join(reasons or map(str, lost))}

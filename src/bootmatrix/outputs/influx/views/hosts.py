@@ -1,10 +1,13 @@
 """`host`: how one host fared in one sweep."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import get_args
 from zlib import crc32
 
+import polars as pl
+
+from bootmatrix.analysis.failures import NO_WORK
 from bootmatrix.analysis.model import Analysis
 from bootmatrix.outputs.influx.lines import Field
 from bootmatrix.outputs.influx.views.point import ViewPoint
@@ -14,6 +17,7 @@ from bootmatrix.results.records import BootRecord, HostRecord, Outcome
 
 def hosts(dataset: Dataset, analysis: Analysis) -> Iterator[ViewPoint]:
     sampled = Counter(dataset.samples.select("host", "config", "round", "group").unique()["host"])
+    lost = _failed_workloads(dataset, analysis)
     for host in analysis.hosts:
         fields: dict[str, Field] = {
             "processor": host.cpu,
@@ -22,7 +26,27 @@ def hosts(dataset: Dataset, analysis: Analysis) -> Iterator[ViewPoint]:
             **dict.fromkeys((*get_args(Outcome), "missing"), 0),
             **(_record(dataset.sweeps[0], host.name) if dataset.sweeps else {"ok": sampled[host.name]}),
         }
+        causes = [str(fields["cause"]), *filter(None, lost[host.name].values())]
+        fields |= {"failed_workloads": len(lost[host.name]), "cause": "; ".join(filter(None, causes))}
         yield ViewPoint("host", {"host": host.name}, fields)
+
+
+def _failed_workloads(dataset: Dataset, analysis: Analysis) -> dict[str, dict[tuple[str, str], str]]:
+    """By host, each config and workload that crashed or did no work, with any cause that no boot records.
+
+    The analysis leaves out what the baseline lost as often, which an alert must not.
+    """
+    lost: dict[str, dict[tuple[str, str], str]] = defaultdict(dict)
+    for boot in (boot for sweep in dataset.sweeps for boot in sweep.boots if boot.outcome == "ok"):
+        for name, workload in boot.workloads.items():
+            if workload.outcome == "failed":
+                lost[boot.host][boot.config, name] = ""
+    zeros = dataset.samples.filter(pl.col("value") <= 0, "primary").select("host", "config", "workload")
+    found = [(*row, NO_WORK) for row in zeros.unique(maintain_order=True).rows()]
+    found += [(one.host, one.config, one.workload, one.cause) for one in analysis.failures if one.workload]
+    for host, config, name, cause in found:
+        lost[host].setdefault((config, name), f"{config}, {name}: {cause}")
+    return lost
 
 
 def _record(sweep: Sweep, host: str) -> dict[str, Field]:
