@@ -1,6 +1,7 @@
-"""Making a database's copy of one sweep equal to its record."""
+"""Making a database's copies of sweeps equal to their records."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 
 import polars as pl
 
@@ -9,27 +10,41 @@ from bootmatrix.outputs.influx.ledger import Ledger, points_of
 from bootmatrix.outputs.influx.stale import described, parsed, ranges, stale_points
 from bootmatrix.outputs.influx.upload import Upload
 
-Scope = Callable[[str, dict[str, str]], bool]
-"""Whether a push speaks for a series, by its measurement and tags. It leaves the others as they are."""
+
+@dataclass(frozen=True)
+class Copy:
+    name: str
+    ledger: Ledger
+    lines: Callable[[], Iterable[str]]
+    """A second push words them twice, since all at once could fill the memory."""
+    speaks_for: Callable[[str, dict[str, str]], bool]
+    """Whether `lines` are all that a series should have, by its measurement and tags."""
 
 
-def copy(name: str, lines: Callable[[], Iterable[str]], scope: Scope, ledger: Ledger, upload: Upload) -> bool:
-    """False if stale points remain. `lines` are worded twice, since all at once could fill the memory."""
-    held = ledger.read()
-    judged = [series for series in held["series"].unique() if scope(*parsed(series))]
+def make_equal(copies: Sequence[Copy], upload: Upload) -> bool:
+    """False if stale points remain. One stream of lines lets a sweep be worded while the last is stored."""
+    stale_before = len(upload.stale)
+    kept = [_delete_stale(copy, upload) for copy in copies]
+    upload.send(line for copy in copies for line in copy.ledger.noted(copy.lines()))
+    for copy, points in zip(copies, kept, strict=True):
+        copy.ledger.settle(points)
+        upload.untracked = upload.untracked or copy.ledger.problem
+    return len(upload.stale) == stale_before
+
+
+def _delete_stale(copy: Copy, upload: Upload) -> pl.DataFrame:
+    """Returns the points that the database will hold beside those of `copy.lines`."""
+    held = copy.ledger.read()
+    judged = [series for series in held["series"].unique() if copy.speaks_for(*parsed(series))]
+    if not judged:
+        return held
     is_judged = pl.col("series").is_in(judged)
-    stale = stale_points(held.filter(is_judged), points_of(lines())) if judged else held.clear()
-    if stale.height:
-        try:
+    others, stale = held.filter(~is_judged), stale_points(held.filter(is_judged), points_of(copy.lines()))
+    try:
+        if stale.height:
             upload.delete(ranges(stale), stale.height)
-            stale = stale.clear()
-        except CannotDeleteError as error:
-            upload.stale.append(f"{name}: {described(stale)}")
-            upload.refusal = str(error)
-    written = upload.written.total()
-    upload.send(ledger.noted(lines()))
-    if judged or upload.written.total() > written:
-        ledger.settle([held.filter(~is_judged), stale])
-    if ledger.problem:
-        upload.untracked = ledger.problem
-    return stale.is_empty()
+    except CannotDeleteError as error:
+        upload.stale.append(f"{copy.name}: {described(stale)}")
+        upload.refusal = str(error)
+        return pl.concat([others, stale])
+    return others

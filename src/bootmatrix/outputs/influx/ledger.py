@@ -8,12 +8,12 @@ from pathlib import Path
 
 import polars as pl
 
+from bootmatrix.errors import InputError
 from bootmatrix.outputs.influx.markers import database_of, digest
 from bootmatrix.outputs.influx.settings import Settings
 from bootmatrix.outputs.influx.upload import batches
 from bootmatrix.record_files import draft_of
 from bootmatrix.results.dataset import Sweep
-from bootmatrix.state_folder import state_folder
 
 FOLDER = ".pushed"
 
@@ -38,7 +38,11 @@ def points_of(lines: Iterable[str]) -> pl.DataFrame:
 
 def home_of(settings: Settings) -> Path:
     """For sources that have no folder which could hold a ledger."""
-    return state_folder() / "pushed" / database_of(settings)
+    try:
+        state = Path(os.environ.get("XDG_STATE_HOME") or "~/.local/state").expanduser()
+    except RuntimeError:
+        raise InputError("this user has no home folder. Set XDG_STATE_HOME to a folder that lasts.") from None
+    return state / "bootmatrix" / "pushed" / database_of(settings)
 
 
 class Ledger:
@@ -48,6 +52,7 @@ class Ledger:
         self._folders = folders
         self._files: list[Path] = []
         self._noted: list[pl.DataFrame] = []
+        self._held = 0
         self.problem = ""
         """Why a later push may not know all points. That does not stop this one."""
 
@@ -79,7 +84,9 @@ class Ledger:
                 return self.read()
             except (OSError, pl.exceptions.PolarsError):
                 self.problem = f"{file} could not be read"
-        return pl.concat(parts).unique()
+        held = pl.concat(parts).unique()
+        self._held = held.height
+        return held
 
     def noted(self, lines: Iterable[str]) -> Iterator[str]:
         """Each line is on record before it is sent, so a push that breaks off leaves no unknown point."""
@@ -88,16 +95,18 @@ class Ledger:
             self._files += self._add(self._noted[-1])
             yield from batch
 
-    def settle(self, kept: Sequence[pl.DataFrame]) -> None:
+    def settle(self, kept: pl.DataFrame) -> None:
         """What was noted takes the place of what was read, but for the points in `kept`."""
-        if len(self._add(pl.concat([*kept, *self._noted]))) == len(self._folders):
+        if not self._noted and kept.height == self._held:
+            return
+        if len(self._add(pl.concat([kept, *self._noted]))) == len(self._folders):
             for file in self._files:
                 # It may be another user's.
                 with suppress(OSError):
                     file.unlink()
 
     def forget(self) -> None:
-        self.settle([self.read().clear()])
+        self.settle(self.read().clear())
 
     def _add(self, points: pl.DataFrame) -> list[Path]:
         added = []

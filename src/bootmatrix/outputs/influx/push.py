@@ -1,15 +1,15 @@
 """Copying sources to InfluxDB. The files are the record, so a push can always be repeated."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 
 from bootmatrix.analysis.history.changes import LEAST_SWEEPS, Change, find_changes
 from bootmatrix.outputs.influx.connection import Connection, connect
-from bootmatrix.outputs.influx.copies import copy
+from bootmatrix.outputs.influx.copies import Copy, make_equal
 from bootmatrix.outputs.influx.ledger import Ledger, home_of
 from bootmatrix.outputs.influx.lines import tag_text
 from bootmatrix.outputs.influx.markers import is_pushed, mark_pushed
@@ -43,6 +43,9 @@ class _Placed:
 
     def points(self) -> SweepPoints:
         return SweepPoints(self.dataset, self.start, self.roster.totals() if self.roster else None)
+
+    def lines(self) -> Iterator[str]:
+        return self.points().lines(self.changes or ())
 
     @cached_property
     def _hosts(self) -> set[str]:
@@ -93,10 +96,8 @@ def push_found(
         sweeps = [_joined(each, connection, reader) for each in placed]
         for ledger in [*withdrawn.values(), *(each.ledger for each in sweeps)] * emptied:
             ledger.forget()
-        for name, ledger in withdrawn.items():
-            copy(name, list, lambda *_: True, ledger, upload)
-        for each in sweeps:
-            _send(each, upload)
+        make_equal([Copy(name, ledger, list, lambda *_: True) for name, ledger in withdrawn.items()], upload)
+        _send(sweeps, upload)
     if any(each.roster and not each.roster.can_read for each in sweeps):
         warn(
             f"INFLUX_TOKEN may not read. If a sweep has slices in other folders, set {READ_TOKEN} or push "
@@ -113,14 +114,14 @@ def push_new(results_folder: Path, environment: Mapping[str, str]) -> str:
         for each in _placed(found, settings, upload)[0]:
             [sweep] = each.dataset.sweeps
             if not is_pushed(sweep, settings):
-                if _send(_joined(each, connection, reader), upload):
+                if _send([_joined(each, connection, reader)], upload):
                     mark_pushed(sweep, settings)
             else:
                 lines = []
                 if each.changes:
                     lines = list(map(_joined(each, connection, reader).points().line_of_change, each.changes))
-                copy(
-                    each.name, lines.copy, lambda measurement, _: measurement == "change", each.ledger, upload
+                make_equal(
+                    [Copy(each.name, each.ledger, lines.copy, lambda name, _: name == "change")], upload
                 )
     return upload.summary()
 
@@ -179,10 +180,11 @@ def _joined(placed: _Placed, connection: Connection, reader: Reader) -> _Placed:
     return replace(placed, dataset=dataset, start=start, roster=roster)
 
 
-def _send(sweep: _Placed, upload: Upload) -> bool:
+def _send(sweeps: list[_Placed], upload: Upload) -> bool:
     """False if stale points remain."""
-    lines = partial(sweep.points().lines, sweep.changes or ())
-    is_equal = copy(sweep.name, lines, sweep.speaks_for, sweep.ledger, upload)
-    if sweep.roster:
-        sweep.roster.settle(sweep.start)
+    copies = [Copy(each.name, each.ledger, each.lines, each.speaks_for) for each in sweeps]
+    is_equal = make_equal(copies, upload)
+    for each in sweeps:
+        if each.roster:
+            each.roster.settle(each.start)
     return is_equal

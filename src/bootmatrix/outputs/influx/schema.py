@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
 from typing import get_args
 
 import polars as pl
@@ -44,13 +43,9 @@ class SweepPoints:
         self._cpus = _cpus(self._recorded) if self._recorded else {}
         self._guests = _guests(dataset)
 
-    @cached_property
-    def _analysis(self) -> Analysis:
-        return compare(self._dataset, all_pairs=offers_every_baseline(self._dataset))
-
     def lines(self, changes: Sequence[Change] = ()) -> Iterator[str]:
         """`sweep` comes last, so that a dashboard does not list a sweep whose push broke off."""
-        analysis = self._analysis
+        analysis = compare(self._dataset, all_pairs=offers_every_baseline(self._dataset))
         if self._recorded:
             yield from self.lines_of_boots(self._recorded.boots)
         else:
