@@ -10,11 +10,11 @@ from pathlib import Path
 
 from common import ANSIBLE_PLAYBOOK, BOOTMATRIX, output_of
 
-from bootmatrix import shipped
-from bootmatrix.fleet import power
-from bootmatrix.fleet.guests import GUESTS
+from bootmatrix.host.shell import HOST_FOLDER
 from bootmatrix.results.folder import find_sweeps
-from bootmatrix.shell import HOST_FOLDER
+from bootmatrix.util import shipped
+from bootmatrix.virtual import power
+from bootmatrix.virtual.guests import GUESTS
 from bootmatrix.workloads.catalog import default_catalog
 
 LIMITS = {"boot_vs_floor": 1.10, "boot_vs_plain_play": 0.40}

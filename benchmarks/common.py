@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from types import ModuleType
 
-from bootmatrix.errors import BootmatrixError
+from bootmatrix.util.errors import BootmatrixError
 
 ROOT = Path(__file__).parents[1]
 BOOTMATRIX = (sys.executable, "-m", "bootmatrix")

@@ -16,8 +16,8 @@ from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from pathlib import Path
 
-from bootmatrix.cache import cache_folder
-from bootmatrix.errors import BootmatrixError
+from bootmatrix.util.cache import cache_folder
+from bootmatrix.util.errors import BootmatrixError
 
 BENCHSTAT_VERSION = "v0.0.0-20260929162123-406019bb8b68"
 BOOTMATRIX = Path(sys.executable).with_name("bootmatrix")

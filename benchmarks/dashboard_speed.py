@@ -14,13 +14,13 @@ from typing import Any
 
 from common import test_support
 
-from bootmatrix.errors import BootmatrixError
+from bootmatrix.mitigations.decode import KNOWN_VULNERABILITIES
 from bootmatrix.outputs.influx.schema import SweepPoints
 from bootmatrix.outputs.influx.settings import read_settings
 from bootmatrix.outputs.influx.times import nanoseconds
 from bootmatrix.outputs.influx.upload import uploading
 from bootmatrix.results.sources import load_sources
-from bootmatrix.state.decode import KNOWN_VULNERABILITIES
+from bootmatrix.util.errors import BootmatrixError
 
 grafana, influxdb, sweeps = map(test_support, ("grafana", "influxdb", "sweeps"))
 

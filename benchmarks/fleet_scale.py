@@ -14,7 +14,7 @@ import psutil
 from common import ANSIBLE_PLAYBOOK, ROOT
 from simulated_fleet.hosts import serving
 
-from bootmatrix.errors import BootmatrixError
+from bootmatrix.util.errors import BootmatrixError
 
 LIMITS = {
     "controller_cpu_s_per_boot_200": 0.6,

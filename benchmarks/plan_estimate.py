@@ -7,9 +7,9 @@ from pathlib import Path
 
 from common import BOOTMATRIX, output_of
 
-from bootmatrix import shipped
-from bootmatrix.fleet import power
-from bootmatrix.fleet.guests import GUESTS
+from bootmatrix.util import shipped
+from bootmatrix.virtual import power
+from bootmatrix.virtual.guests import GUESTS
 
 LIMITS = {"estimate_error": 0.15}
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from bootmatrix.errors import BootmatrixError
+from bootmatrix.util.errors import BootmatrixError
 
 sys.path.append(str(Path(__file__).parents[1] / "scripts"))
 

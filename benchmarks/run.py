@@ -5,8 +5,8 @@ import json
 import sys
 from pathlib import Path
 
-from bootmatrix.errors import BootmatrixError, InputError
-from bootmatrix.spelling import suggest
+from bootmatrix.util.errors import BootmatrixError, InputError
+from bootmatrix.util.spelling import suggest
 
 BENCHMARKS = (
     "boot_overhead",

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from bootmatrix.cache import cache_folder
-from bootmatrix.errors import BootmatrixError
+from bootmatrix.util.cache import cache_folder
+from bootmatrix.util.errors import BootmatrixError
 
 
 def unpacked(package: str) -> Path:

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from local_influxdb import local_influxdb
 
-from bootmatrix.errors import BootmatrixError
 from bootmatrix.results.folder import SweepFolder
+from bootmatrix.util.errors import BootmatrixError
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 PLAYBOOK = [str(Path(sys.executable).with_name("ansible-playbook")), "matrix.yml", "-i", "inventory/virtual"]

@@ -21,7 +21,7 @@ from typing import Any
 import urllib3
 from debian_package import unpacked
 
-from bootmatrix.errors import BootmatrixError
+from bootmatrix.util.errors import BootmatrixError
 
 DATABASE = "bootmatrix"
 _WAIT_SECONDS = 120

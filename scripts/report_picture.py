@@ -7,9 +7,9 @@ from pathlib import Path
 from playwright.sync_api import Error, sync_playwright
 
 from bootmatrix.analysis.compare import compare
-from bootmatrix.errors import BootmatrixError
 from bootmatrix.outputs.report.page import render_report
 from bootmatrix.results.sources import load_sources
+from bootmatrix.util.errors import BootmatrixError
 
 PICTURE = Path(__file__).resolve().parents[1] / "docs" / "report.png"
 DEBIAN_CHROMIUM = Path("/usr/bin/chromium")

@@ -16,8 +16,8 @@ from pathlib import Path
 
 from common import test_support
 
-from bootmatrix.errors import BootmatrixError
-from bootmatrix.shell import HOST_FOLDER
+from bootmatrix.host.shell import HOST_FOLDER
+from bootmatrix.util.errors import BootmatrixError
 
 tree_host = test_support("tree_host")
 

@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tarfile
 
-from bootmatrix.fleet.guests import find_guest
+from bootmatrix.virtual.guests import find_guest
 from bootmatrix.workloads import debs
 from bootmatrix.workloads.host_scripts import host_script
 

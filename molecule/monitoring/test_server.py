@@ -12,10 +12,10 @@ from support.scripts import import_script
 from support.sweeps import write_sweep
 
 from bootmatrix.analysis.compare import compare
-from bootmatrix.errors import BootmatrixError
-from bootmatrix.fleet.guests import find_guest
 from bootmatrix.outputs.influx.push import push_sources
 from bootmatrix.results.sources import load_sources
+from bootmatrix.util.errors import BootmatrixError
+from bootmatrix.virtual.guests import find_guest
 
 GUEST = find_guest("sandybridge")
 VARIABLES = YAML(typ="safe").load(Path(__file__).parent / "inventory/hosts.yml")["influxdb"]["vars"]

@@ -3,12 +3,12 @@
 from functools import partial
 from pathlib import Path
 
-from bootmatrix.errors import InputError
+from bootmatrix.experiment.file.config_search import find_config
+from bootmatrix.experiment.planning.selection import select_hosts
+from bootmatrix.experiment.supplied_variables import supplied_values
 from bootmatrix.experiment.systems import why_not_on
-from bootmatrix.experiment_file.config_search import find_config
-from bootmatrix.lab.outfitting import fetch_supplies
-from bootmatrix.planning.selection import select_hosts
-from bootmatrix.sweep.supplies import supplied_values
+from bootmatrix.sweep.outfitting import fetch_supplies
+from bootmatrix.util.errors import InputError
 
 from ..plugin_utils.actions import Result, WholeRunAction
 

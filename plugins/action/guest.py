@@ -1,8 +1,8 @@
 """Start or stop the guest that stands behind a host of the virtual fleet."""
 
-from bootmatrix.fleet import power, turns
-from bootmatrix.fleet.guests import find_guest
-from bootmatrix.processes import ProcessId
+from bootmatrix.util.processes import ProcessId
+from bootmatrix.virtual import power, turns
+from bootmatrix.virtual.guests import find_guest
 
 from ..plugin_utils.actions import HostAction, Result
 

@@ -1,7 +1,7 @@
 """Leave a host in a verified config, for work by hand."""
 
 from bootmatrix.experiment.model import Config
-from bootmatrix.lab.errands import hold
+from bootmatrix.sweep.errands import hold
 
 from ..plugin_utils.actions import Errand, Result
 

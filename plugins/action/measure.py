@@ -2,7 +2,7 @@
 
 from bootmatrix.sweep.assignment import Assignment
 from bootmatrix.sweep.measuring import measure_workload
-from bootmatrix.textfile import read_text
+from bootmatrix.util.textfile import read_text
 from bootmatrix.workloads.only_script import SCRIPT_ARGUMENTS
 
 from ..plugin_utils.actions import Result, SweepStep

@@ -1,6 +1,6 @@
 """Install a workload's packages, also on a host with no route to a mirror. Nothing on Windows."""
 
-from bootmatrix.hosts.claims import under_claim
+from bootmatrix.host.claims import under_claim
 from bootmatrix.sweep.assignment import Assignment
 from bootmatrix.workloads.packages import MANAGERS, install_packages
 

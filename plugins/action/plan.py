@@ -1,6 +1,6 @@
 """Check the experiment against the inventory, and print the plan in check mode."""
 
-from bootmatrix.state.observed import ObservedState
+from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.sweep.plan_text import plan_json, plan_text
 from bootmatrix.sweep.proposal import EmptySliceError, Order, Proposal, propose, with_surveys
 

@@ -1,6 +1,6 @@
 """Build a workload's own C program on the controller, and put it on the host."""
 
-from bootmatrix.hosts.claims import under_claim
+from bootmatrix.host.claims import under_claim
 from bootmatrix.sweep.assignment import Assignment
 from bootmatrix.workloads.program import install_program
 

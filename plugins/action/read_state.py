@@ -1,6 +1,6 @@
 """Read the state on which a host's plan depends. Changes nothing."""
 
-from bootmatrix.lab.survey import survey
+from bootmatrix.targets.survey import survey
 
 from ..plugin_utils.actions import Errand, Result
 

@@ -1,8 +1,8 @@
 """Fail if a task of the role that has just run did not reach the host."""
 
-from bootmatrix.errors import BootmatrixError
 from bootmatrix.sweep.assignment import Assignment
 from bootmatrix.sweep.unreached import take_unreached
+from bootmatrix.util.errors import BootmatrixError
 
 from ..plugin_utils.actions import Result, SweepStep
 

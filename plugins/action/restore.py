@@ -1,6 +1,6 @@
 """Bring a host home from what is written on it."""
 
-from bootmatrix.lab.errands import restore
+from bootmatrix.sweep.errands import restore
 
 from ..plugin_utils.actions import Errand, Result
 

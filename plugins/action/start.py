@@ -1,11 +1,11 @@
 """Open the sweep's folder, and give each host its assignment."""
 
-from bootmatrix import handover
-from bootmatrix.fleet.image import ensure_image
 from bootmatrix.outputs.influx.live import follow
 from bootmatrix.sweep.plan_text import plan_summary
 from bootmatrix.sweep.proposal import EmptySliceError, Order, propose
 from bootmatrix.sweep.start import start
+from bootmatrix.util import handover
+from bootmatrix.virtual.image import ensure_image
 
 from ..plugin_utils import callbacks
 from ..plugin_utils.actions import Result, WholeRunAction

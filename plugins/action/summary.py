@@ -2,7 +2,7 @@
 
 import json
 
-from bootmatrix.quoting import printable
+from bootmatrix.util.quoting import printable
 
 from ..plugin_utils.actions import Result, WholeRunAction
 from ..plugin_utils.variables import plain

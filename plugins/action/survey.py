@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from bootmatrix.lab.departure import NotReadyError
-from bootmatrix.lab.microcode_offer import offer_data
-from bootmatrix.lab.survey import out_of_reach, survey
-from bootmatrix.microcode.sources import read_source
+from bootmatrix.axes.microcode.offer import offer_data
+from bootmatrix.axes.microcode.sources import read_source
+from bootmatrix.host.shell import ConnectionLostError
 from bootmatrix.outputs.microcode_text import offer_text
 from bootmatrix.outputs.survey_text import survey_data, survey_text
-from bootmatrix.shell import ConnectionLostError
+from bootmatrix.sweep.departure import NotReadyError
+from bootmatrix.targets.survey import out_of_reach, survey
 
 from ..plugin_utils.actions import Errand, Result
 

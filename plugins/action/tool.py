@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from bootmatrix.hosts.claims import under_claim
+from bootmatrix.host.claims import under_claim
 from bootmatrix.sweep.assignment import Assignment
 from bootmatrix.workloads.linux_files import FileToSend
 from bootmatrix.workloads.tool import OwnFile, Tool, ToolFile, install_file, install_tool, read_arguments

@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
-from bootmatrix.errors import BootmatrixError
 from bootmatrix.results.folder import SweepFolder
 from bootmatrix.sweep.start import finish
+from bootmatrix.util.errors import BootmatrixError
 
 from ..plugin_utils.actions import Result, WholeRunAction
 from ..plugin_utils.variables import plain

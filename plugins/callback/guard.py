@@ -12,9 +12,9 @@ from ansible.executor.task_result import CallbackTaskResult
 from ansible.plugins.callback import CallbackBase
 
 from bootmatrix.cli.streams import guard_streams
-from bootmatrix.quoting import printable
 from bootmatrix.sweep.interruption import Underway, send_hosts_home, watch_for_cancellation
 from bootmatrix.sweep.unreached import note_unreached
+from bootmatrix.util.quoting import printable
 
 from ..plugin_utils import callbacks
 from ..plugin_utils.tuning import tune_for

@@ -7,7 +7,7 @@ from typing import Any
 from ansible.executor.task_result import CallbackTaskResult
 from ansible.plugins.callback.default import CallbackModule as DefaultCallback
 
-from bootmatrix.quoting import printable
+from bootmatrix.util.quoting import printable
 
 from ..plugin_utils import callbacks
 from ..plugin_utils.board import Board

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Callable
 
-from bootmatrix.fleet.guests import find_guest
+from bootmatrix.virtual.guests import find_guest
 
 
 def guest_ssh_args(name: str) -> str:

@@ -8,18 +8,18 @@ from typing import Any
 
 from ansible.plugins.action import ActionBase
 
-from bootmatrix import handover
-from bootmatrix.boot.ladder import HostLostError
-from bootmatrix.controller import Owner
-from bootmatrix.errors import BootmatrixError, InputError
-from bootmatrix.hosts.host import Host
-from bootmatrix.hosts.settings import HostSettings
-from bootmatrix.kernel.secrets import secrets_of
-from bootmatrix.lab.departure import NotReadyError
-from bootmatrix.lab.survey import IS_THE_CONTROLLER, out_of_reach
-from bootmatrix.quoting import printable
-from bootmatrix.shell import ConnectionLostError, NoPrivilegeError
+from bootmatrix.host.host import Host
+from bootmatrix.host.recovery import HostLostError
+from bootmatrix.host.settings import HostSettings
+from bootmatrix.host.shell import ConnectionLostError, NoPrivilegeError
+from bootmatrix.mitigations.linux.secrets import secrets_of
 from bootmatrix.sweep.assignment import Assignment
+from bootmatrix.sweep.departure import NotReadyError
+from bootmatrix.targets.survey import IS_THE_CONTROLLER, out_of_reach
+from bootmatrix.util import handover
+from bootmatrix.util.controller import Owner
+from bootmatrix.util.errors import BootmatrixError, InputError
+from bootmatrix.util.quoting import printable
 
 from .connection import AnsibleShell
 from .variables import AnsibleInventory, plain, settings_from

@@ -12,8 +12,8 @@ import psutil
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from ansible.plugins.action import ActionBase
 
-from bootmatrix.errors import BootmatrixError
-from bootmatrix.shell import ConnectionLostError, NoPrivilegeError, Reply
+from bootmatrix.host.shell import ConnectionLostError, NoPrivilegeError, Reply
+from bootmatrix.util.errors import BootmatrixError
 
 COPY_SECONDS = 3600
 _DISCONNECT_SECONDS = 30

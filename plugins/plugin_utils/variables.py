@@ -7,8 +7,8 @@ from ansible.errors import AnsibleError
 from ansible.inventory.manager import InventoryManager, split_host_pattern
 from ansible.parsing.dataloader import DataLoader
 
-from bootmatrix.errors import InputError
-from bootmatrix.hosts.settings import PREFIX, HostSettings, read_settings
+from bootmatrix.host.settings import PREFIX, HostSettings, read_settings
+from bootmatrix.util.errors import InputError
 
 
 def plain(value: object) -> Any:

@@ -6,7 +6,7 @@ from typing import Any
 
 from ansible.plugins.action import ActionBase
 
-from bootmatrix.shell import ConnectionLostError, ModuleError, Reply
+from bootmatrix.host.shell import ConnectionLostError, ModuleError, Reply
 
 from .connection import COPY_SECONDS, AnsibleShell
 from .variables import plain

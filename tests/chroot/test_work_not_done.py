@@ -13,8 +13,8 @@ from support import chroot
 from support.chroot_host import ChrootHost
 from support.jobs import role_job
 
-from bootmatrix import shipped
-from bootmatrix.shell import HOST_FOLDER
+from bootmatrix.host.shell import HOST_FOLDER
+from bootmatrix.util import shipped
 from bootmatrix.workloads.measure import measure
 from bootmatrix.workloads.packages import install_packages
 from bootmatrix.workloads.program import install_program

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from support.guests import BIN, CHECKOUT, boot_files, on, users_environment
 
-from bootmatrix.fleet.guests import GUESTS
+from bootmatrix.virtual.guests import GUESTS
 
 OWNERS_ENTRY = "menuentry 'Owner memtest' {\\n  true\\n}"
 

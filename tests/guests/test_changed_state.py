@@ -4,7 +4,7 @@ import contextlib
 
 from support.guests import Sweeps, assert_home, boot_files, guest_up, on
 
-from bootmatrix.fleet import power
+from bootmatrix.virtual import power
 
 SMT = "/sys/devices/system/cpu/smt/control"
 # The image masks every generator, and with it the one that reads systemd.mask=.

@@ -7,9 +7,9 @@ import pytest
 from support.cli import bootmatrix
 from support.guests import assert_home
 
-from bootmatrix.fleet.guests import GUESTS
-from bootmatrix.kernel.cmdline import split_arguments
+from bootmatrix.mitigations.linux.cmdline import split_arguments
 from bootmatrix.results.folder import find_sweeps
+from bootmatrix.virtual.guests import GUESTS
 
 pytestmark = pytest.mark.skipif("MOLECULE_EPHEMERAL_DIRECTORY" not in os.environ, reason="run by molecule")
 

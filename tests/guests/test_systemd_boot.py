@@ -5,7 +5,7 @@ import json
 
 from support.guests import Sweeps, assert_home, boot_files, guest_up, on
 
-from bootmatrix.fleet import power
+from bootmatrix.virtual import power
 
 # GRUB's files stay, as they do on many hosts that no longer read them.
 CHANGE_OVER = r"""

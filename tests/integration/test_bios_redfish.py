@@ -10,10 +10,10 @@ from support.redfish import PASSWORD, redfish_bmc
 from support.redfish_firmware import Firmware
 from support.tree_lab import lab
 
-from bootmatrix.bios.attributes import read_attributes, stage_attributes
-from bootmatrix.bios.board import Board
-from bootmatrix.bios.change import reach
-from bootmatrix.bios.errors import BiosError
+from bootmatrix.axes.bios.attributes import read_attributes, stage_attributes
+from bootmatrix.axes.bios.board import Board
+from bootmatrix.axes.bios.change import reach
+from bootmatrix.axes.bios.errors import BiosError
 from bootmatrix.experiment.model import Bios
 from bootmatrix.results.gaps import sweep_gaps
 
@@ -132,7 +132,7 @@ def test_a_reset_that_the_bmc_keeps_asking_for_is_done_once(lab, firmware):
 
 
 def test_an_update_that_is_scheduled_for_the_next_boot_gets_that_boot(lab, firmware, monkeypatch):
-    monkeypatch.setattr("bootmatrix.bios.flashing._GRACE_SECONDS", 0)
+    monkeypatch.setattr("bootmatrix.axes.bios.flashing._GRACE_SECONDS", 0)
     firmware.maker = "dell"
     flash(lab, "1.40")
     assert (firmware.board.now[0], len(lab.trees["one"]["boots"])) == ("1.40", 1)

@@ -3,7 +3,7 @@ import subprocess
 
 from support.guests import BIN, users_environment
 
-from bootmatrix.handover import as_extra_vars
+from bootmatrix.util.handover import as_extra_vars
 
 
 def test_text_reaches_a_playbook_as_the_same_text(tmp_path):

@@ -10,8 +10,8 @@ from support.grub_emulator import GrubEmulator
 from support.tree_boot import grub_cmdline
 from support.tree_tools import grub_programs
 
-from bootmatrix.boot.cmdline import build_cmdline, first_lost_argument
-from bootmatrix.boot.loaders.grub_entry import GrubEntry
+from bootmatrix.targets.linux.boot_methods.grub_entry import GrubEntry
+from bootmatrix.targets.linux.cmdline import build_cmdline, first_lost_argument
 
 ENTRY = GrubEntry(preparation=["insmod gzio"], kernel="linux /vmlinuz", initrd="initrd /initrd")
 PRINTABLE = "".join(map(chr, range(0x20, 0x7F)))

@@ -1,9 +1,9 @@
 """The real image, with no guest booted to the end."""
 
-from bootmatrix.fleet import qemu
-from bootmatrix.fleet.guests import GUESTS
-from bootmatrix.fleet.identity import create_guest
-from bootmatrix.fleet.image import ensure_image
+from bootmatrix.virtual import qemu
+from bootmatrix.virtual.guests import GUESTS
+from bootmatrix.virtual.identity import create_guest
+from bootmatrix.virtual.image import ensure_image
 
 
 def test_the_boot_probe_tells_a_kernel_that_boots_from_one_that_does_not(tmp_path):

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import pytest
 
-from bootmatrix import shipped
+from bootmatrix.util import shipped
 from bootmatrix.workloads.program import build
 
 BODY = b"the file's bytes"

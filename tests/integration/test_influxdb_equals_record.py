@@ -14,11 +14,11 @@ from support.influxdb import local_influxdb
 from support.sweeps import Config, Metric, write_sweep
 from support.tables import HEADER
 
-from bootmatrix.errors import BootmatrixError
 from bootmatrix.outputs.influx import connection, upload
 from bootmatrix.outputs.influx.failures import WriteError
 from bootmatrix.outputs.influx.follower import Follower
 from bootmatrix.outputs.influx.push import push_new, push_sources
+from bootmatrix.util.errors import BootmatrixError
 
 NUMBERS = count()
 STORED = (204, b"")

@@ -9,10 +9,10 @@ from support.influxdb import local_influxdb
 from support.sweeps import write_sweep
 
 from bootmatrix.analysis.history.changes import find_changes
-from bootmatrix.errors import BootmatrixError
 from bootmatrix.outputs.influx import connection, markers, upload
 from bootmatrix.outputs.influx.push import push_new, push_sources
 from bootmatrix.results.sources import load_sweeps
+from bootmatrix.util.errors import BootmatrixError
 
 EMPTY = "DROP DATABASE bootmatrix; CREATE DATABASE bootmatrix"
 

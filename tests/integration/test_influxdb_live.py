@@ -14,8 +14,8 @@ from support.sweeps import write_sweep
 from bootmatrix.outputs.influx.follower import LOG, Follower
 from bootmatrix.outputs.influx.live import follow
 from bootmatrix.outputs.influx.push import push_sources
-from bootmatrix.processes import ProcessId
 from bootmatrix.sweep.start import finish
+from bootmatrix.util.processes import ProcessId
 
 
 @pytest.fixture

@@ -11,8 +11,8 @@ import pytest
 from support.influx_stand_in import HANG_UP, stand_in
 from support.sweeps import write_sweep
 
-from bootmatrix.errors import BootmatrixError
 from bootmatrix.outputs.influx import connection, push, upload
+from bootmatrix.util.errors import BootmatrixError
 
 STORED = (204, b"")
 WRONG_TYPE = (

@@ -4,8 +4,8 @@ import pytest
 from support.tree_lab import lab
 from support.tree_layouts import FOOTER, HEADER, LAYOUTS, RELEASE, environment_block, menu_entry
 
-from bootmatrix.lab.survey import survey
 from bootmatrix.results.gaps import sweep_gaps
+from bootmatrix.targets.survey import survey
 
 __all__ = ["lab"]
 

@@ -19,10 +19,10 @@ from support.tree_layouts import (
     menu_entry,
 )
 
-from bootmatrix.boot.home import go_home
-from bootmatrix.errors import BootmatrixError
-from bootmatrix.lab.survey import survey
 from bootmatrix.results.gaps import sweep_gaps
+from bootmatrix.targets.home import go_home
+from bootmatrix.targets.survey import survey
+from bootmatrix.util.errors import BootmatrixError
 
 __all__ = ["lab"]
 

@@ -13,14 +13,14 @@ import pytest
 from support.microcode import debian_package, intel_update
 from support.scripts import import_script
 
-from bootmatrix import web
-from bootmatrix.archives.unpack import unpack_package
-from bootmatrix.errors import InputError
-from bootmatrix.microcode.early_image import early_image
-from bootmatrix.microcode.repositories import places
-from bootmatrix.microcode.repositories.signatures import signed_text
-from bootmatrix.microcode.sources import read_source
-from bootmatrix.microcode.updates import chosen, signature
+from bootmatrix.axes.microcode.early_image import early_image
+from bootmatrix.axes.microcode.repositories import places
+from bootmatrix.axes.microcode.repositories.signatures import signed_text
+from bootmatrix.axes.microcode.sources import read_source
+from bootmatrix.axes.microcode.updates import chosen, signature
+from bootmatrix.util import web
+from bootmatrix.util.archives.unpack import unpack_package
+from bootmatrix.util.errors import InputError
 
 INTEL, AMD = "GenuineIntel", "AuthenticAMD"
 PLATFORMS = [1 << bit for bit in range(8)]

@@ -7,10 +7,10 @@ import pytest
 from support.microcode import amd_container, intel_update
 from support.packages import COMPRESSORS, public_places_on_loopback
 
-from bootmatrix.archives.unpack import unpack_package
-from bootmatrix.errors import BootmatrixError, InputError
-from bootmatrix.microcode.packages import fetch_package
-from bootmatrix.microcode.sources import read_source
+from bootmatrix.axes.microcode.packages import fetch_package
+from bootmatrix.axes.microcode.sources import read_source
+from bootmatrix.util.archives.unpack import unpack_package
+from bootmatrix.util.errors import BootmatrixError, InputError
 
 pytestmark = pytest.mark.skipif(
     not (shutil.which("rpmbuild") and shutil.which("createrepo_c")),

@@ -14,7 +14,7 @@ from ruamel.yaml import YAML
 from support.influxdb import local_influxdb
 from support.playbooks import ansible_playbook, variables_in
 
-from bootmatrix import shipped
+from bootmatrix.util import shipped
 
 ROOT = shipped.COLLECTION
 AWKWARD = "s3cret 'a' \"b\" $HOME `c` \\ #;%é"

@@ -11,8 +11,8 @@ from support.nights import Controller, finished, wait_for
 from support.tree_host import ARMING, WORKLOAD
 from support.webhook import KEY, webhook
 
-from bootmatrix.nightly import review
-from bootmatrix.nightly.night import Order, run_night
+from bootmatrix.cli.night import review
+from bootmatrix.cli.night.night import Order, run_night
 
 TOO_LATE = "--deadline=2020-01-01T07:00"
 

@@ -3,8 +3,8 @@ import socket
 import pytest
 from support.webhook import KEY, webhook
 
-from bootmatrix.errors import BootmatrixError, InputError
-from bootmatrix.nightly import webhook as product
+from bootmatrix.cli.night import webhook as product
+from bootmatrix.util.errors import BootmatrixError, InputError
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from support.jobs import has_ended
 from support.tree_host import WORKLOAD
 from support.tree_project import ANSIBLE_PLAYBOOK, TESTS, project, wait_for
 
-from bootmatrix.starter.folder import FILES, TEMPLATES
+from bootmatrix.cli.starter.folder import FILES, TEMPLATES
 
 __all__ = ["project"]
 

@@ -5,7 +5,7 @@ import re
 import pytest
 from support.tree_project import project
 
-from bootmatrix import shipped
+from bootmatrix.util import shipped
 
 __all__ = ["project"]
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 import pytest
 from support.local_shell import LocalShell
 
-from bootmatrix.errors import BootmatrixError
+from bootmatrix.util.errors import BootmatrixError
 from bootmatrix.workloads import debs
 from bootmatrix.workloads.packages import install_packages
 

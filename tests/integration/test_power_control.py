@@ -9,9 +9,9 @@ from debian_package import unpacked
 from support.guests import wait_for
 from support.redfish import PASSWORD, redfish_bmc
 
-from bootmatrix.errors import BootmatrixError
-from bootmatrix.hosts.power import reset_power
-from bootmatrix.hosts.settings import read_settings
+from bootmatrix.host.power import reset_power
+from bootmatrix.host.settings import read_settings
+from bootmatrix.util.errors import BootmatrixError
 
 LAN = """\
 name "bmc"

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from support.cli import bootmatrix
 
-from bootmatrix.state.decode import plain
-from bootmatrix.state.proof import KERNEL_CONFIG_PATTERN, KERNEL_LOG_PATTERN
+from bootmatrix.mitigations.decode import plain
+from bootmatrix.mitigations.linux.proof import KERNEL_CONFIG_PATTERN, KERNEL_LOG_PATTERN
 
 FOLDER = Path("/sys/devices/system/cpu/vulnerabilities")
 

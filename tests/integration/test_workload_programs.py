@@ -13,8 +13,8 @@ from support.jobs import role_job, script_job
 from support.local_shell import LocalShell
 
 import bootmatrix.workloads
-from bootmatrix import shipped
-from bootmatrix.errors import BootmatrixError
+from bootmatrix.util import shipped
+from bootmatrix.util.errors import BootmatrixError
 from bootmatrix.workloads.measure import measure
 from bootmatrix.workloads.program import build, install_program
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from support.influxdb import local_influxdb
 
-from bootmatrix.cache import cache_folder
+from bootmatrix.util.cache import cache_folder
 
 VERSION = "1.8.10"
 TESTS = Path(__file__).parents[1] / "integration"

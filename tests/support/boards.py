@@ -5,7 +5,7 @@ from pathlib import Path
 
 import psutil
 
-from bootmatrix.fleet import power
+from bootmatrix.virtual import power
 
 DEFAULTS = {"Turbo": "Enabled", "Cores": "4", "Fan": "Auto"}
 OWN_VERSION, OWN_ATTRIBUTES = "1.80", DEFAULTS | {"Fan": "Quiet"}

@@ -9,7 +9,7 @@ import subprocess
 
 from filelock import FileLock
 
-from bootmatrix.cache import cache_folder
+from bootmatrix.util.cache import cache_folder
 
 # mount is on every real host, but is not essential.
 _RECIPE = ("--variant=apt", "--include=mount", "--dpkgopt=force-unsafe-io", '--aptopt=Acquire::Retries "5"')

@@ -6,7 +6,7 @@ Only the scripts of `bootmatrix.workloads` enter the chroot. All else, the reboo
 from support import chroot
 from support.tree_host import TreeHost
 
-from bootmatrix.shell import Reply
+from bootmatrix.host.shell import Reply
 from bootmatrix.workloads.host_scripts import host_script
 
 _WORKLOAD_SCRIPTS = [host_script(name) for name in ("packages.sh", "program.sh", "runs.sh")]

@@ -4,8 +4,8 @@ import textwrap
 
 import pytest
 
-from bootmatrix.errors import InputError
-from bootmatrix.experiment_file.loader import load_experiment
+from bootmatrix.experiment.file.loader import load_experiment
+from bootmatrix.util.errors import InputError
 from bootmatrix.workloads.catalog import Catalog
 
 DESCRIPTION = """\

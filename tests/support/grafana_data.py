@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
-from bootmatrix.cache import cache_folder
+from bootmatrix.util.cache import cache_folder
 
 _SOURCE = Path(__file__).parents[1] / "monitoring" / "grafana_data"
 

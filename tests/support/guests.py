@@ -11,9 +11,9 @@ from pathlib import Path
 
 import psutil
 
-from bootmatrix.fleet import power
-from bootmatrix.fleet.guests import GUESTS
 from bootmatrix.results.folder import find_sweeps
+from bootmatrix.virtual import power
+from bootmatrix.virtual.guests import GUESTS
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 BIN = Path(sys.executable).parent

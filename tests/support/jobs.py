@@ -3,7 +3,7 @@
 import psutil
 from support.local_shell import this_boot_id
 
-from bootmatrix.shell import HOST_FOLDER
+from bootmatrix.host.shell import HOST_FOLDER
 from bootmatrix.workloads.catalog import Catalog
 from bootmatrix.workloads.description import WorkloadDescription
 from bootmatrix.workloads.harness import Run

@@ -6,7 +6,7 @@ import signal
 import subprocess
 from pathlib import Path
 
-from bootmatrix.shell import HOST_FOLDER, ConnectionLostError, Reply
+from bootmatrix.host.shell import HOST_FOLDER, ConnectionLostError, Reply
 
 
 def this_boot_id():

@@ -5,7 +5,7 @@ import re
 
 from markdown_it import MarkdownIt
 
-from bootmatrix import shipped
+from bootmatrix.util import shipped
 
 CHECKOUT = shipped.COLLECTION.resolve()
 PAGES = [CHECKOUT / "README.md", CHECKOUT / "CONTRIBUTING.md", *sorted(CHECKOUT.glob("docs/*.md"))]

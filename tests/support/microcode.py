@@ -4,9 +4,9 @@ import hashlib
 import struct
 from functools import cache
 
-from bootmatrix.microcode.packages import fetch_package
-from bootmatrix.microcode.repositories.apt import Suite
-from bootmatrix.microcode.repositories.places import deb_places
+from bootmatrix.axes.microcode.packages import fetch_package
+from bootmatrix.axes.microcode.repositories.apt import Suite
+from bootmatrix.axes.microcode.repositories.places import deb_places
 
 DATE = 0x05142019
 

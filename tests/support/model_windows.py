@@ -6,9 +6,9 @@ import uuid
 
 from support.windows_states import probe_output
 
-from bootmatrix.shell import ConnectionLostError, ModuleError, Reply
-from bootmatrix.windows import places
-from bootmatrix.windows.settings import POWER_PLANS
+from bootmatrix.host.shell import ConnectionLostError, ModuleError, Reply
+from bootmatrix.mitigations.windows import places
+from bootmatrix.mitigations.windows.settings import POWER_PLANS
 
 _ARGUMENT = re.compile(r"^\$(\w+) = '((?:[^']|'')*)'$", re.M)
 

@@ -14,10 +14,10 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote
 
-from bootmatrix import web
-from bootmatrix.archives import cpio
-from bootmatrix.archives.compression import zstd
-from bootmatrix.microcode.repositories import places
+from bootmatrix.axes.microcode.repositories import places
+from bootmatrix.util import web
+from bootmatrix.util.archives import cpio
+from bootmatrix.util.archives.compression import zstd
 
 COMPRESSORS = {"gz": gzip.compress, "xz": lzma.compress, "bz2": bz2.compress, "zst": zstd.compress}
 

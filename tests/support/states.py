@@ -3,8 +3,8 @@
 booted(SKYLAKE, "pti=off", meltdown="Vulnerable")
 """
 
-from bootmatrix.state.decode import KNOWN_VULNERABILITIES
-from bootmatrix.state.observed import Cpu, ObservedState
+from bootmatrix.mitigations.decode import KNOWN_VULNERABILITIES
+from bootmatrix.mitigations.observed import Cpu, ObservedState
 
 HOME_CMDLINE = "BOOT_IMAGE=/boot/vmlinuz root=/dev/sda2 ro"
 CLEARING = "Mitigation: Clear CPU buffers; SMT vulnerable"

@@ -5,7 +5,7 @@ import re
 
 from ruamel.yaml import YAML
 
-from bootmatrix import shipped
+from bootmatrix.util import shipped
 
 
 def light_study(name, folder, workloads, rounds=1):

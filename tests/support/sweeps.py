@@ -11,10 +11,10 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
 from bootmatrix.experiment.plan import HostPlan, Plan, PlannedBoot, PlannedWorkload
-from bootmatrix.record_files import file_name
+from bootmatrix.mitigations.observed import Cpu, ObservedState
 from bootmatrix.results.folder import SweepFolder
 from bootmatrix.results.records import BootRecord, HostRecord, Manifest, MetricRecord, Request, WorkloadRecord
-from bootmatrix.state.observed import Cpu, ObservedState
+from bootmatrix.util.record_files import file_name
 
 STARTED = datetime(2026, 3, 1, 2, 0, tzinfo=UTC)
 HOME_CMDLINE = "BOOT_IMAGE=/boot/vmlinuz-6.12.48 root=/dev/sda2 ro"

@@ -9,17 +9,16 @@ import pytest
 from support.experiments import write_role
 from support.tree_host import TreeHost
 
-from bootmatrix.bios import by_hand, change, flashing, proof, restore
-from bootmatrix.boot import ladder
-from bootmatrix.controller import Owner
-from bootmatrix.errors import BootmatrixError
-from bootmatrix.hosts import claims
-from bootmatrix.hosts.host import Host
-from bootmatrix.hosts.settings import PREFIX, read_settings
+from bootmatrix.axes.bios import by_hand, change, flashing, proof, restore
+from bootmatrix.host import claims, recovery
+from bootmatrix.host.host import Host
+from bootmatrix.host.settings import PREFIX, read_settings
 from bootmatrix.sweep import boots, measuring, pacing, preparation
 from bootmatrix.sweep.assignment import Assignment
 from bootmatrix.sweep.proposal import Order, propose
 from bootmatrix.sweep.start import finish, start
+from bootmatrix.util.controller import Owner
+from bootmatrix.util.errors import BootmatrixError
 
 SPIN = """\
 read -r cmdline <"$BOOTMATRIX_ROOT/proc/cmdline"
@@ -126,7 +125,7 @@ class TreeLab:
             if assignment.unsafe:
                 preparation.give_up(assignment, assignment.unsafe)
         except BootmatrixError as error:
-            assignment.is_lost = isinstance(error, ladder.HostLostError)
+            assignment.is_lost = isinstance(error, recovery.HostLostError)
             preparation.give_up(assignment, str(error))
         preparation.send_home(assignment, host)
 
@@ -161,12 +160,18 @@ class TreeLab:
 @pytest.fixture
 def lab(tmp_path, monkeypatch):
     trees = TreeLab(tmp_path, Clock())
-    for module in (ladder, claims, by_hand, change, flashing, proof):
+    for module in (recovery, claims, by_hand, change, flashing, proof):
         monkeypatch.setattr(module, "time", trees.clock)
     # The power command is the host's name. Starting Python for each reset would be slow.
-    for module in (ladder, restore):
+    for module in (recovery, restore):
         monkeypatch.setattr(module, "reset_power", lambda power, _: trees.trees[power.command[0]].reset())
-    for module in ("sweep.start", "hosts.flash_mark", "bios.by_hand", "bios.images", "kernel.supplied"):
+    for module in (
+        "sweep.start",
+        "host.flash_mark",
+        "axes.bios.by_hand",
+        "axes.bios.images",
+        "axes.kernel.supplied",
+    ):
         monkeypatch.setattr(f"bootmatrix.{module}.cache_folder", lambda: tmp_path)
     monkeypatch.chdir(tmp_path)
     return trees

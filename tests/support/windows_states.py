@@ -3,10 +3,10 @@
 from wine.rig.kernel import Kernel
 from wine.rig.model import Model
 
-from bootmatrix.remote.scripts import Sections
-from bootmatrix.state.windows.probe import read_windows_state
-from bootmatrix.state.windows.recipes import registry_for
-from bootmatrix.windows.settings import POWER_PLANS, WindowsSettings
+from bootmatrix.host.remote.scripts import Sections
+from bootmatrix.mitigations.windows.recipes import registry_for
+from bootmatrix.mitigations.windows.settings import POWER_PLANS, WindowsSettings
+from bootmatrix.targets.windows.probe import read_windows_state
 
 UNKNOWN_CLASS = "c0000003 00000000 00000000 00000000"
 

@@ -22,7 +22,7 @@ from wine.rig.prefix import USER
 from wine.rig.ssh import write_keys
 from wine.rig.template import copy_template, run_tool
 
-from bootmatrix.shell import ConnectionLostError, Reply
+from bootmatrix.host.shell import ConnectionLostError, Reply
 
 __all__ = ["WineHost", "make_msu", "windows_fio", "wine_host"]
 

@@ -2,11 +2,11 @@
 
 from support.wine import wine_host
 
-from bootmatrix.remote.scripts import powershell, run_script
-from bootmatrix.state.windows.probe import read_windows_state
-from bootmatrix.state.windows.proof import verify_windows
-from bootmatrix.windows.places import MASK, OVERRIDE
-from bootmatrix.windows.settings import POWER_PLANS, WindowsSettings
+from bootmatrix.host.remote.scripts import powershell, run_script
+from bootmatrix.mitigations.windows.places import MASK, OVERRIDE
+from bootmatrix.mitigations.windows.proof import verify_windows
+from bootmatrix.mitigations.windows.settings import POWER_PLANS, WindowsSettings
+from bootmatrix.targets.windows.probe import read_windows_state
 
 MEMORY = OVERRIDE.key.replace("HKLM", "HKEY_LOCAL_MACHINE")
 TURN_OFF = "".join(

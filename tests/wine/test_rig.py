@@ -13,7 +13,7 @@ from support.wine import make_msu, windows_fio, wine_host
 from wine.rig.kernel import Kernel
 from wine.rig.model import Model
 
-from bootmatrix.shell import ConnectionLostError, Reply
+from bootmatrix.host.shell import ConnectionLostError, Reply
 
 MEMORY = r"HKLM:\SYSTEM\CurrentControlSet\Control\Session Manager\Memory Management"
 VERSION = r"HKLM\SOFTWARE\Microsoft\Windows NT\CurrentVersion"

@@ -11,8 +11,8 @@ from support.guests import BIN, CHECKOUT, finish, users_environment, wait_for
 from support.wine import make_msu, windows_fio, wine_host
 from support.wine_lab import OWN, WindowsLab, continued, windows_lab
 
+from bootmatrix.mitigations.windows.settings import POWER_PLANS
 from bootmatrix.results.folder import find_sweeps
-from bootmatrix.windows.settings import POWER_PLANS
 
 TEXT = "$(throw 'run') {{ x }} é"
 EVERY_KIND = {

@@ -15,11 +15,11 @@ from support.samples import SAMPLES, needs_samples
 from support.wine import windows_fio, wine_host
 from wine.rig.tcc import windows_tcc
 
-from bootmatrix.archives.checksums import sha256_of
-from bootmatrix.errors import BootmatrixError
-from bootmatrix.remote.scripts import powershell, run_script
-from bootmatrix.shell import WINDOWS_FOLDER
-from bootmatrix.tool_output import json_documents
+from bootmatrix.host.remote.scripts import powershell, run_script
+from bootmatrix.host.shell import WINDOWS_FOLDER
+from bootmatrix.util.archives.checksums import sha256_of
+from bootmatrix.util.errors import BootmatrixError
+from bootmatrix.util.tool_output import json_documents
 from bootmatrix.workloads.catalog import Catalog
 from bootmatrix.workloads.measure import Job, measure
 from bootmatrix.workloads.program import build, install_program

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 
 from bootmatrix.analysis.model import Host
 from bootmatrix.analysis.notices import Notice, listed, listed_rounds
-from bootmatrix.kernel.cmdline import split_arguments
-from bootmatrix.kernel.hidden_values import have_other_keys
+from bootmatrix.mitigations.linux.cmdline import split_arguments
+from bootmatrix.mitigations.linux.hidden_values import have_other_keys
 from bootmatrix.results.dataset import Dataset
 
 if TYPE_CHECKING:
+    from bootmatrix.mitigations.observed import ObservedState
     from bootmatrix.results.records import BootRecord, HostRecord
-    from bootmatrix.state.observed import ObservedState
 
 
 @dataclass
@@ -62,7 +62,7 @@ class Confounds:
         if config == baseline or not ours or not theirs:
             return False
 
-        from bootmatrix.state.differences import same_effect
+        from bootmatrix.mitigations.differences import same_effect
 
         return all(same_effect(state, theirs[0][1]) for _, state in (*ours, *theirs))
 
@@ -87,7 +87,7 @@ class Confounds:
             yield Notice(host.name, text)
 
     def _within(self, host: str, config: str) -> Iterator[Notice]:
-        from bootmatrix.state.differences import unasked_differences
+        from bootmatrix.mitigations.differences import unasked_differences
 
         side = self._sides[host, config]
         rounds: dict[str, list[int]] = defaultdict(list)
@@ -114,7 +114,7 @@ class Confounds:
                 yield Notice(host, text, (config,), metrics=side.metrics[workload])
 
     def _between(self, host: str, config: str, baseline: str) -> Iterator[Notice]:
-        from bootmatrix.state.differences import unasked_differences
+        from bootmatrix.mitigations.differences import unasked_differences
 
         ours, theirs = self._sides[host, config], self._sides[host, baseline]
         if self.has_no_effect(host, config, baseline):

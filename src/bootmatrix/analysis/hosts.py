@@ -9,12 +9,12 @@ import polars as pl
 from bootmatrix.analysis.boots import Boots
 from bootmatrix.analysis.confounds import Confounds
 from bootmatrix.analysis.model import Host
+from bootmatrix.mitigations.cpu import UNKNOWN_ORDER, Generation, generation
 from bootmatrix.results.dataset import Dataset
 from bootmatrix.results.labels import stretch_starts
-from bootmatrix.state.cpu import UNKNOWN_ORDER, Generation, generation
 
 if TYPE_CHECKING:
-    from bootmatrix.state.observed import ObservedState
+    from bootmatrix.mitigations.observed import ObservedState
 
 
 def describe_hosts(dataset: Dataset, boots: Boots, confounds: Confounds, baseline: str) -> list[Host]:

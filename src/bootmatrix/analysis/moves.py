@@ -1,9 +1,9 @@
 """Which mitigations a config moved, going by what its boots observed."""
 
-from bootmatrix.state.checks.modes import read_mode
-from bootmatrix.state.checks.switches import SWITCHES
-from bootmatrix.state.differences import same_status
-from bootmatrix.state.observed import ObservedState
+from bootmatrix.mitigations.differences import same_status
+from bootmatrix.mitigations.linux.checks.modes import read_mode
+from bootmatrix.mitigations.linux.checks.switches import SWITCHES
+from bootmatrix.mitigations.observed import ObservedState
 
 _SRSO = SWITCHES["spec_rstack_overflow"]
 _SRSO_ONE_SETTING = {"microcode", "context switch"}

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import polars as pl
 
 from bootmatrix.analysis.notices import Notice
-from bootmatrix.errors import InputError
-from bootmatrix.quoting import printable
-from bootmatrix.spelling import suggest
+from bootmatrix.util.errors import InputError
+from bootmatrix.util.quoting import printable
+from bootmatrix.util.spelling import suggest
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """Mitigations that act only on VM exits. Where no VM ran, a sweep says nothing of their cost."""
 
-from bootmatrix.kernel.cmdline import parameter_name, split_arguments
+from bootmatrix.mitigations.linux.cmdline import parameter_name, split_arguments
 from bootmatrix.results.dataset import Sweep
-from bootmatrix.shipped import ROLES
+from bootmatrix.util.shipped import ROLES
 
 NOT_EXERCISED = "not exercised"
 WHY = "it acts only on VM exits, and no workload is known to have run a VM"

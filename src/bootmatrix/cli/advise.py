@@ -9,8 +9,8 @@ import typer
 from bootmatrix.cli.formats import Format
 from bootmatrix.cli.result_options import Baseline
 from bootmatrix.cli.streams import print_document, print_text, say, warn
-from bootmatrix.errors import BootmatrixError, InputError
-from bootmatrix.quoting import printable
+from bootmatrix.util.errors import BootmatrixError, InputError
+from bootmatrix.util.quoting import printable
 
 if TYPE_CHECKING:
     from bootmatrix.analysis.advice.model import Advices
@@ -79,7 +79,7 @@ def _source_and_names(words: list[str], require: list[str]) -> tuple[Path, list[
 
 
 def _write_experiment(file: Path, advices: "Advices", manifest: "Manifest") -> None:
-    from bootmatrix.experiment_file.loader import load_experiment
+    from bootmatrix.experiment.file.loader import load_experiment
     from bootmatrix.outputs.advice_experiment import experiment_text
     from bootmatrix.workloads.catalog import default_catalog
 

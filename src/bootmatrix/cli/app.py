@@ -30,7 +30,7 @@ from bootmatrix.cli import (
 from bootmatrix.cli.examples import examples
 from bootmatrix.cli.locales import restart_in_utf8_mode
 from bootmatrix.cli.streams import guard_streams
-from bootmatrix.errors import BootmatrixError
+from bootmatrix.util.errors import BootmatrixError
 
 app = typer.Typer(
     help="Measure what CPU mitigations cost on your own machines, with proof of every boot.",

@@ -12,9 +12,9 @@ def continue_sweep(
     ] = False,
 ) -> None:
     """Tell a waiting sweep that a host's BIOS has been changed by hand."""
-    from bootmatrix.bios.by_hand import answer, waiting_chores
-    from bootmatrix.errors import InputError
-    from bootmatrix.quoting import printable
+    from bootmatrix.axes.bios.by_hand import answer, waiting_chores
+    from bootmatrix.util.errors import InputError
+    from bootmatrix.util.quoting import printable
 
     if host:
         answer(host, is_done=not skip)

@@ -8,8 +8,8 @@ import typer
 
 from bootmatrix.cli.formats import Format
 from bootmatrix.cli.streams import print_document, print_text, warn
-from bootmatrix.errors import InputError
-from bootmatrix.quoting import printable
+from bootmatrix.util.errors import InputError
+from bootmatrix.util.quoting import printable
 
 
 def changes(

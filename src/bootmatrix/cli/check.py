@@ -23,8 +23,8 @@ def check(
     settings: Settings = None,
 ) -> None:
     """Validate an experiment offline, and show its configs and workloads."""
-    from bootmatrix.experiment_file import summary
-    from bootmatrix.experiment_file.loader import find_experiment, load_experiment
+    from bootmatrix.experiment.file import summary
+    from bootmatrix.experiment.file.loader import find_experiment, load_experiment
     from bootmatrix.workloads.catalog import default_catalog
 
     file = find_experiment(experiment, Path.cwd())

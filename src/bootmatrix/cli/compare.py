@@ -10,8 +10,8 @@ import typer
 from bootmatrix.cli.hurry import hurried, importing_meanwhile
 from bootmatrix.cli.result_options import Baseline, NewestSources
 from bootmatrix.cli.streams import print_document, print_text, warn
-from bootmatrix.errors import BootmatrixError, InputError
-from bootmatrix.quoting import printable
+from bootmatrix.util.errors import BootmatrixError, InputError
+from bootmatrix.util.quoting import printable
 
 if TYPE_CHECKING:
     from bootmatrix.analysis.model import Analysis

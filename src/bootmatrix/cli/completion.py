@@ -4,7 +4,7 @@ from pathlib import Path
 
 
 def experiments(incomplete: str) -> list[str]:
-    from bootmatrix.experiment_file.nearby import nearby_experiments
+    from bootmatrix.experiment.file.nearby import nearby_experiments
 
     # The shells' scripts would split or expand any other name. It can still be completed as a path.
     plain = (word for word in nearby_experiments(Path()) if all(c.isalnum() or c in "._+-" for c in word))
@@ -12,6 +12,6 @@ def experiments(incomplete: str) -> list[str]:
 
 
 def guests(incomplete: str) -> list[str]:
-    from bootmatrix.fleet.guests import GUESTS
+    from bootmatrix.virtual.guests import GUESTS
 
     return [name for name in GUESTS if name.startswith(incomplete)]

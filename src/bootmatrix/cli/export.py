@@ -9,7 +9,7 @@ import typer
 
 from bootmatrix.cli.result_options import Sources
 from bootmatrix.cli.streams import warn, write_data
-from bootmatrix.errors import InputError
+from bootmatrix.util.errors import InputError
 
 
 class ExportFormat(StrEnum):

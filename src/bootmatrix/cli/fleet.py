@@ -8,10 +8,10 @@ import typer
 
 from bootmatrix.cli import completion
 from bootmatrix.cli.examples import examples
-from bootmatrix.errors import BootmatrixError
+from bootmatrix.util.errors import BootmatrixError
 
 if TYPE_CHECKING:
-    from bootmatrix.fleet.guests import Guest
+    from bootmatrix.virtual.guests import Guest
 
 app = typer.Typer(
     help="Start, stop and list the QEMU guests of the virtual fleet.",
@@ -29,7 +29,7 @@ Host = Annotated[str, typer.Argument(help="A guest that is up.", autocompletion=
 @app.command(epilog=examples("fleet up"))
 def up(hosts: Hosts = None) -> None:
     """Start guests, one after another, and leave them running."""
-    from bootmatrix.fleet import power
+    from bootmatrix.virtual import power
 
     for guest in _guests(hosts):
         power.start(guest, _say)
@@ -40,7 +40,7 @@ def up(hosts: Hosts = None) -> None:
 @app.command(epilog=examples("fleet down"))
 def down(hosts: Hosts = None) -> None:
     """Stop guests and discard their disks."""
-    from bootmatrix.fleet import power
+    from bootmatrix.virtual import power
 
     for guest in _guests(hosts):
         power.stop(guest)
@@ -50,7 +50,7 @@ def down(hosts: Hosts = None) -> None:
 @app.command(epilog=examples("fleet reset"))
 def reset(host: Host) -> None:
     """Cut a guest's power and give it back, as a switched outlet would."""
-    from bootmatrix.fleet import power
+    from bootmatrix.virtual import power
 
     power.reset(_guest(host))
 
@@ -67,7 +67,7 @@ def console(host: Host) -> None:
 @app.command(epilog=examples("fleet status"))
 def status(hosts: Hosts = None) -> None:
     """Show which guests are up, and how to log in to them."""
-    from bootmatrix.fleet import power, qemu
+    from bootmatrix.virtual import power, qemu
 
     for guest in _guests(hosts):
         if state := power.running(guest):
@@ -80,19 +80,19 @@ def status(hosts: Hosts = None) -> None:
 @app.command(epilog=examples("fleet image"))
 def image() -> None:
     """Build the guest image if it is missing, and print its path."""
-    from bootmatrix.fleet.image import ensure_image
+    from bootmatrix.virtual.image import ensure_image
 
     print(ensure_image(_say).disk)
 
 
 def _guest(name: str) -> "Guest":
-    from bootmatrix.fleet.guests import find_guest
+    from bootmatrix.virtual.guests import find_guest
 
     return find_guest(name)
 
 
 def _guests(names: list[str] | None) -> "list[Guest]":
-    from bootmatrix.fleet.guests import GUESTS
+    from bootmatrix.virtual.guests import GUESTS
 
     return [_guest(name) for name in names or GUESTS]
 

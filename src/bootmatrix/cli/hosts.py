@@ -7,7 +7,7 @@ import typer
 from bootmatrix.cli import completion
 from bootmatrix.cli.formats import Format, OutputFormat
 from bootmatrix.cli.playbooks import AnsibleOptions, Inventories, Limit, Target, Verbose, run_playbook
-from bootmatrix.errors import InputError
+from bootmatrix.util.errors import InputError
 
 
 def _named(host: str) -> str:

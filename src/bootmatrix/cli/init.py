@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from bootmatrix.quoting import printable
+from bootmatrix.util.quoting import printable
 
 
 def init(
@@ -16,8 +16,8 @@ def init(
 
     A file that is already there is kept as it is.
     """
-    from bootmatrix.starter.folder import FILES, write_lab
-    from bootmatrix.starter.guidance import next_steps, obstacles
+    from bootmatrix.cli.starter.folder import FILES, write_lab
+    from bootmatrix.cli.starter.guidance import next_steps, obstacles
 
     written = write_lab(folder)
     lines = [

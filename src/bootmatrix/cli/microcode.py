@@ -8,7 +8,7 @@ import typer
 
 from bootmatrix.cli.formats import Format, OutputFormat
 from bootmatrix.cli.playbooks import AnsibleOptions, Limit, Target, playbook_outcome
-from bootmatrix.errors import InputError
+from bootmatrix.util.errors import InputError
 
 
 def microcode(
@@ -23,7 +23,7 @@ def microcode(
     output_format: OutputFormat = Format.TEXT,
 ) -> None:
     """List the microcode that a source holds, and what each host would get from it. Nothing is changed."""
-    from bootmatrix.microcode.sources import read_source
+    from bootmatrix.axes.microcode.sources import read_source
     from bootmatrix.outputs.microcode_text import source_data, source_text
 
     path = _locate(source)
@@ -40,7 +40,7 @@ def microcode(
 
 
 def _locate(source: str) -> Path:
-    from bootmatrix.microcode.packages import VENDORS, fetch_package
+    from bootmatrix.axes.microcode.packages import VENDORS, fetch_package
 
     package, _, version = source.partition("=")
     if Path(source).exists() or package not in VENDORS:

@@ -27,7 +27,7 @@ def nightly(
 
     Posts to the Slack or Mattermost webhook in BOOTMATRIX_WEBHOOK_URL, and pushes if INFLUX_URL is set.
     """
-    from bootmatrix.nightly.night import Order, run_night
+    from bootmatrix.cli.night.night import Order, run_night
 
     run_options = [
         *(f"--inventory={each}" for each in inventory or []),

@@ -12,10 +12,10 @@ from typing import Annotated
 
 import typer
 
-from bootmatrix import handover, shipped
 from bootmatrix.cli.locales import use_utf8_locale
 from bootmatrix.cli.streams import say
-from bootmatrix.errors import InputError
+from bootmatrix.util import handover, shipped
+from bootmatrix.util.errors import InputError
 
 _UNPARSABLE = 4
 _INTERRUPTED = 99

@@ -7,7 +7,7 @@ import typer
 
 from bootmatrix.cli.result_options import Baseline, NewestSources
 from bootmatrix.cli.streams import say, warn, write_data
-from bootmatrix.errors import BootmatrixError, InputError
+from bootmatrix.util.errors import BootmatrixError, InputError
 
 
 def report(

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bootmatrix.cli.formats import Format, OutputFormat
-from bootmatrix.errors import InputError
+from bootmatrix.util.errors import InputError
 
 if TYPE_CHECKING:
-    from bootmatrix.state.decode import Vulnerability
+    from bootmatrix.mitigations.decode import Vulnerability
 
 _LIMIT_MIB = 1
 _STDIN = "standard input"
@@ -31,9 +31,9 @@ def state(
     output_format: OutputFormat = Format.TEXT,
 ) -> None:
     """Decode a Linux or Windows host's mitigation state: what is affected, active and protected."""
-    from bootmatrix import textfile
-    from bootmatrix.state.decode import decode_vulnerability
-    from bootmatrix.state.pasted.reader import is_from_guest, read_statuses
+    from bootmatrix.mitigations.decode import decode_vulnerability
+    from bootmatrix.mitigations.pasted.reader import is_from_guest, read_statuses
+    from bootmatrix.util import textfile
 
     text = _read_stdin() if file == "-" else textfile.read_text(Path(file), _LIMIT_MIB)
     statuses = read_statuses(text, _STDIN if file == "-" else file)
@@ -48,7 +48,7 @@ def state(
 
 
 def _read_stdin() -> str:
-    from bootmatrix import textfile
+    from bootmatrix.util import textfile
 
     data = sys.stdin.buffer.read(_LIMIT_MIB * textfile.MIB + 1)
     if len(data) > _LIMIT_MIB * textfile.MIB:

@@ -9,8 +9,8 @@ import typer
 
 from bootmatrix.cli.formats import Format, OutputFormat
 from bootmatrix.cli.streams import print_text, say
-from bootmatrix.errors import InputError
-from bootmatrix.quoting import printable
+from bootmatrix.util.errors import InputError
+from bootmatrix.util.quoting import printable
 
 
 def status(
@@ -29,7 +29,7 @@ def status(
     It reads the results, and asks no host.
     """
     from bootmatrix.outputs.status_text import status_text
-    from bootmatrix.status.overview import read_status
+    from bootmatrix.results.status.overview import read_status
 
     # Unlike Path's method, os.path's does not raise for an overlong name.
     if results and not os.path.isdir(results):  # noqa: PTH112

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable
 from typing import Any
 
-from bootmatrix.quoting import printable
+from bootmatrix.util.quoting import printable
 
 
 def guard_streams(*, stdout_is_data: bool = True) -> None:

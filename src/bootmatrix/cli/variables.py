@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from bootmatrix.errors import InputError
-from bootmatrix.quoting import quoted
-from bootmatrix.spelling import suggest
+from bootmatrix.util.errors import InputError
+from bootmatrix.util.quoting import quoted
+from bootmatrix.util.spelling import suggest
 
 Settings = Annotated[
     list[str] | None,
@@ -18,7 +18,7 @@ Settings = Annotated[
 def read_values(settings: list[str] | None, experiment: str) -> dict[str, str]:
     if not settings:
         return {}
-    from bootmatrix.experiment_file.loader import find_experiment, load_experiment
+    from bootmatrix.experiment.file.loader import find_experiment, load_experiment
     from bootmatrix.workloads.catalog import default_catalog
 
     file = find_experiment(experiment, Path.cwd())
@@ -35,6 +35,6 @@ def read_values(settings: list[str] | None, experiment: str) -> dict[str, str]:
 
 
 def as_ansible_variables(settings: list[str] | None, experiment: str) -> dict[str, str]:
-    from bootmatrix.hosts.settings import VARIABLE_PREFIX
+    from bootmatrix.host.settings import VARIABLE_PREFIX
 
     return {VARIABLE_PREFIX + name: value for name, value in read_values(settings, experiment).items()}

@@ -8,7 +8,7 @@ import typer
 
 from bootmatrix.cli import completion
 from bootmatrix.cli.formats import Format, OutputFormat
-from bootmatrix.errors import InputError
+from bootmatrix.util.errors import InputError
 
 
 def workloads(
@@ -26,7 +26,7 @@ def workloads(
     output_format: OutputFormat = Format.TEXT,
 ) -> None:
     """List the workloads, yours too, with their options and metrics."""
-    from bootmatrix.experiment_file.loader import find_experiment
+    from bootmatrix.experiment.file.loader import find_experiment
     from bootmatrix.outputs import workload_list
     from bootmatrix.workloads.catalog import default_catalog
 

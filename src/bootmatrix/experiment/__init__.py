@@ -1,1 +1,1 @@
-"""An experiment and its plan, as they are run and stored."""
+"""The experiment file, its model and the plan."""

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from bootmatrix.experiment.model import Config, Share
-from bootmatrix.problems import Problems
-from bootmatrix.quoting import quoted
+from bootmatrix.util.problems import Problems
+from bootmatrix.util.quoting import quoted
 
 BASELINE, TOTAL = "default", "off"
 

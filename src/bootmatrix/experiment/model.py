@@ -4,10 +4,12 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from bootmatrix.kernel.cmdline import split_arguments
-from bootmatrix.shell import System
-from bootmatrix.supplied_file import SuppliedFile
-from bootmatrix.windows.settings import WindowsSettings
+from bootmatrix.host.settings import Size
+from bootmatrix.host.shell import System
+from bootmatrix.mitigations.cpu import VENDOR_NAMES
+from bootmatrix.mitigations.linux.cmdline import split_arguments
+from bootmatrix.mitigations.windows.settings import WindowsSettings
+from bootmatrix.util.supplied_file import SuppliedFile
 
 DEFAULT_HOSTS = "lab"
 DEFAULT_ROUNDS = 5
@@ -21,9 +23,7 @@ LARGEST_SEED = 2**63 - 1
 RESERVED_INDICES = ("all", "affected")
 RESERVED_WORKLOAD = "control"
 GOVERNORS = ("performance", "powersave", "schedutil", "ondemand", "conservative", "userspace")
-VENDOR_NAMES = {"GenuineIntel": "Intel", "AuthenticAMD": "AMD"}
 
-Size = Literal["full", "quick"]
 PresetName = Literal["default", "off", "full", "single-user", "shared-host", "hypervisor"]
 
 

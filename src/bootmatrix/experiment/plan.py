@@ -6,7 +6,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from bootmatrix.experiment.model import Config, Limits, Size
+from bootmatrix.experiment.model import Config, Limits
+from bootmatrix.host.settings import Size
 
 _BOOT_MARGIN = 1.05
 _HOME_MARGIN = 1.25

@@ -1,9 +1,9 @@
 """The kernel that a config supplies, once its files are known to be those that the sweep began with."""
 
-from bootmatrix.archives.checksums import sha256_of
-from bootmatrix.errors import BootmatrixError
+from bootmatrix.axes.kernel.supplied import SuppliedKernel, unpack_kernel
 from bootmatrix.experiment.model import Kernel
-from bootmatrix.kernel.supplied import SuppliedKernel, unpack_kernel
+from bootmatrix.util.archives.checksums import sha256_of
+from bootmatrix.util.errors import BootmatrixError
 
 
 def supplied_kernel(kernel: Kernel) -> SuppliedKernel:

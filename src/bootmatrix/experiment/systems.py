@@ -1,7 +1,7 @@
 """One experiment for Linux and Windows hosts: which part of a config is for which."""
 
 from bootmatrix.experiment.model import Config
-from bootmatrix.shell import System
+from bootmatrix.host.shell import System
 
 
 def part_for(config: Config, system: System) -> Config:

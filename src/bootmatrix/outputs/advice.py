@@ -6,11 +6,11 @@ from typing import Any
 
 from bootmatrix.analysis.advice.model import Advice, Advices, Combination, Option
 from bootmatrix.analysis.notices import listed
+from bootmatrix.mitigations.windows import places
+from bootmatrix.mitigations.windows.settings import value_identity
 from bootmatrix.outputs import phrases
 from bootmatrix.outputs.data import json_document
 from bootmatrix.outputs.screen import Screen
-from bootmatrix.windows import places
-from bootmatrix.windows.settings import value_identity
 
 
 def as_json(advices: Advices) -> str:

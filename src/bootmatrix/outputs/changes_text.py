@@ -8,7 +8,7 @@ from pydantic_core import to_json
 from bootmatrix.analysis.costs import is_hidden_cost
 from bootmatrix.analysis.history.model import Change, Findings
 from bootmatrix.outputs import phrases
-from bootmatrix.quoting import printable
+from bootmatrix.util.quoting import printable
 
 CHANGE_KEYS = (
     *("host", "config", "workload", "metric", "kind", "time", "ratio", "cause", "sweep"),

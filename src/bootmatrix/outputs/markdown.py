@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from bootmatrix.analysis.model import Analysis, Comparison, Estimate
 from bootmatrix.outputs import phrases
 from bootmatrix.outputs.sections import SHARE_MARKS, Block, Machine, legend, sections, title
-from bootmatrix.quoting import printable
+from bootmatrix.util.quoting import printable
 
 # An underscore inside a word is no markup, and most metrics have one.
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~#$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")

@@ -3,12 +3,11 @@
 import shutil
 from typing import Any
 
-from bootmatrix.experiment.model import VENDOR_NAMES
-from bootmatrix.microcode.sources import Source
-from bootmatrix.microcode.updates import Target, Update, family_model_stepping
+from bootmatrix.axes.microcode.sources import Source
+from bootmatrix.axes.microcode.updates import Target, Update, family_model_stepping
+from bootmatrix.mitigations.cpu import UNKNOWN_ORDER, VENDOR_NAMES, generation
+from bootmatrix.mitigations.observed import Cpu
 from bootmatrix.outputs.screen import Column, Row, Screen
-from bootmatrix.state.cpu import UNKNOWN_ORDER, generation
-from bootmatrix.state.observed import Cpu
 
 _COLUMNS = {
     "signature": Column(right=True),

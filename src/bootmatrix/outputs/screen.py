@@ -14,7 +14,7 @@ from itertools import repeat
 from rich.cells import cell_len, chop_cells
 from rich.style import Style
 
-from bootmatrix.quoting import printable
+from bootmatrix.util.quoting import printable
 
 _NARROWEST = 20
 _NARROWEST_LABEL = 14

@@ -1,6 +1,6 @@
 """The self-check of a Windows host, for people."""
 
-from bootmatrix.lab.self_check import SelfCheck
+from bootmatrix.sweep.self_check import SelfCheck
 
 _NOTHING = "(not reported)"
 

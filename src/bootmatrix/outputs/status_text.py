@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from rich.cells import cell_len
 
-from bootmatrix.quoting import printable
-from bootmatrix.status.model import Status, SweepStatus
+from bootmatrix.results.status.model import Status, SweepStatus
+from bootmatrix.util.quoting import printable
 
 _HEADER = ("sweep", "started (UTC)", "state", "boots")
 _MOST_DETAILS = 5

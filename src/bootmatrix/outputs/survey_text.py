@@ -4,14 +4,15 @@ import textwrap
 from dataclasses import asdict
 from typing import Any
 
-from bootmatrix.boot.cmdline import TOKEN_PARAMETER, safety_arguments
-from bootmatrix.hosts.claims import remedy_for
-from bootmatrix.hosts.host import Host
-from bootmatrix.kernel.hidden_values import hide_values
-from bootmatrix.lab.survey import Survey
-from bootmatrix.state.cpu import generation
-from bootmatrix.state.decode import decode_vulnerability
-from bootmatrix.state.windows.differences import conditions
+from bootmatrix.host.claims import remedy_for
+from bootmatrix.host.host import Host
+from bootmatrix.mitigations.cpu import generation
+from bootmatrix.mitigations.decode import decode_vulnerability
+from bootmatrix.mitigations.linux.cmdline import TOKEN_PARAMETER
+from bootmatrix.mitigations.linux.hidden_values import hide_values
+from bootmatrix.mitigations.windows.differences import conditions
+from bootmatrix.targets.linux.cmdline import safety_arguments
+from bootmatrix.targets.survey import Survey
 
 _WIDTH = 80
 _LABEL_WIDTH = 14

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from bootmatrix.outputs import workload_facts as facts
-from bootmatrix.quoting import printable
+from bootmatrix.util.quoting import printable
 from bootmatrix.workloads.options import Option
 from bootmatrix.workloads.role import WorkloadRole
 

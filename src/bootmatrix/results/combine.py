@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import polars as pl
 
-from bootmatrix.errors import InputError
 from bootmatrix.results.dataset import Dataset, Sweep
 from bootmatrix.results.distinct import unused_name
 from bootmatrix.results.unlike import unlike_sweeps
+from bootmatrix.util.errors import InputError
 
 
 def combine(parts: list[Dataset], rename: bool) -> Dataset:

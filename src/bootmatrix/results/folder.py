@@ -16,12 +16,12 @@ from zlib import crc32
 
 from pydantic import ValidationError
 
-from bootmatrix.errors import InputError
-from bootmatrix.record_files import file_name, sync_folder, write_record
 from bootmatrix.results import MANIFEST
 from bootmatrix.results.order import Start, in_order
 from bootmatrix.results.records import FORMAT_VERSION, BootRecord, HostRecord, Manifest
 from bootmatrix.results.slices import Slice, merged
+from bootmatrix.util.errors import InputError
+from bootmatrix.util.record_files import file_name, sync_folder, write_record
 
 _LONGEST_NAME = 200
 # A manifest dates its sweep before it gives the experiment and the plan, which can take megabytes.

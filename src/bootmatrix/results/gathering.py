@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from bootmatrix.errors import InputError
 from bootmatrix.results.folder import SweepFolder
 from bootmatrix.results.slices import Slice
+from bootmatrix.util.errors import InputError
 
 
 @dataclass(frozen=True)

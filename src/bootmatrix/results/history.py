@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from bootmatrix.errors import InputError
 from bootmatrix.results.dataset import Dataset
 from bootmatrix.results.folder import find_sweeps, require_match
 from bootmatrix.results.gathering import Stored, gathered, sweeps_among
 from bootmatrix.results.sweep_reader import read_sweep
+from bootmatrix.util.errors import InputError
 
 
 def read_folders(paths: Sequence[Path], every_sweep: bool) -> dict[int, list[Dataset]]:

@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from bootmatrix.errors import InputError
 from bootmatrix.results import MANIFEST
 from bootmatrix.results.folder import SweepFolder, unordered_sweeps
 from bootmatrix.results.sources import files_read
+from bootmatrix.util.errors import InputError
 
 _RECORD = (MANIFEST, "experiment.yml", "slices", "hosts")
 _RECORD_FILES = (MANIFEST, "experiment.yml", "slices/*", "hosts/*/*")

@@ -6,11 +6,11 @@ from pydantic import AwareDatetime, BaseModel
 
 from bootmatrix.experiment.model import Bios
 from bootmatrix.experiment.plan import Clocks, Plan
-from bootmatrix.kernel.hidden_values import hide_values
-from bootmatrix.kernel.secrets import Secrets, secrets_of
-from bootmatrix.state.differences import attribute_label
-from bootmatrix.state.observed import ObservedState
-from bootmatrix.windows.note import WindowsNote
+from bootmatrix.mitigations.differences import attribute_label
+from bootmatrix.mitigations.linux.hidden_values import hide_values
+from bootmatrix.mitigations.linux.secrets import Secrets, secrets_of
+from bootmatrix.mitigations.observed import ObservedState
+from bootmatrix.targets.windows.note import WindowsNote
 
 FORMAT_VERSION = 1
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from bootmatrix.controller import Owner
 from bootmatrix.results.folder import SweepFolder
+from bootmatrix.util.controller import Owner
 
 
 class Running(BaseModel):

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from bootmatrix.errors import InputError
 from bootmatrix.experiment.attribution import SHARES
 from bootmatrix.results.records import Manifest, MetricRecord
+from bootmatrix.util.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from bootmatrix.errors import InputError
 from bootmatrix.results import MANIFEST
 from bootmatrix.results.combine import combine
 from bootmatrix.results.dataset import Dataset
@@ -15,7 +14,8 @@ from bootmatrix.results.pts import document
 from bootmatrix.results.pts.profiles import keep_versions_apart
 from bootmatrix.results.pts.reader import read_pts
 from bootmatrix.results.table import reader as table
-from bootmatrix.textfile import read_bytes
+from bootmatrix.util.errors import InputError
+from bootmatrix.util.textfile import read_bytes
 
 PTS_FILE = "composite.xml"
 

@@ -5,7 +5,6 @@ from datetime import UTC
 
 import polars as pl
 
-from bootmatrix.errors import InputError
 from bootmatrix.experiment.model import Share
 from bootmatrix.results import MANIFEST
 from bootmatrix.results.dataset import SAMPLE_SCHEMA, Dataset, Sweep, as_samples
@@ -14,6 +13,7 @@ from bootmatrix.results.gaps import control_gaps, host_gaps
 from bootmatrix.results.gathering import distinct_slices
 from bootmatrix.results.records import BootRecord, Manifest
 from bootmatrix.results.slices import merged
+from bootmatrix.util.errors import InputError
 
 
 def read_sweep(*folders: SweepFolder, only: Collection[str] = ()) -> Dataset:

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
-from bootmatrix.quoting import printable
+from bootmatrix.host.machine import cpu_text, machine_differences
 from bootmatrix.results.records import HostRecord
-from bootmatrix.state.machine import cpu_text, machine_differences
+from bootmatrix.util.quoting import printable
 
 if TYPE_CHECKING:
     from bootmatrix.results.dataset import Sweep

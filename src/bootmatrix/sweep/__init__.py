@@ -1,1 +1,1 @@
-"""The steps of a sweep, in the order that the playbook calls them."""
+"""One proven boot, and the rounds of boots that make a sweep."""

@@ -8,15 +8,15 @@ from pydantic import BaseModel
 
 from bootmatrix.experiment.model import Config
 from bootmatrix.experiment.plan import HostPlan, PlannedWorkload
-from bootmatrix.hosts.claims import Claim, ClaimError
-from bootmatrix.hosts.findings import Finding
-from bootmatrix.lab.departure import Departure
-from bootmatrix.processes import uptime
-from bootmatrix.record_files import file_name
+from bootmatrix.host.claims import Claim, ClaimError
+from bootmatrix.host.findings import Finding
 from bootmatrix.results.folder import SweepFolder
 from bootmatrix.results.records import BootRecord, HostRecord
 from bootmatrix.sweep import space
+from bootmatrix.sweep.departure import Departure
 from bootmatrix.sweep.digests import UsedFile
+from bootmatrix.util.processes import uptime
+from bootmatrix.util.record_files import file_name
 from bootmatrix.workloads.description import WorkloadDescription
 
 

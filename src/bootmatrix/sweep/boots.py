@@ -1,15 +1,15 @@
 """One boot of a sweep, from arming to its line in the journal."""
 
-from bootmatrix.boot.one_shot import GIVEN_UP
-from bootmatrix.errors import BootmatrixError
-from bootmatrix.hosts.claims import ClaimError, under_claim
-from bootmatrix.hosts.host import Host
-from bootmatrix.lab.trial import boot_and_prove, request_for
+from bootmatrix.host.claims import ClaimError, under_claim
+from bootmatrix.host.host import Host
 from bootmatrix.results.records import BootRecord, WorkloadRecord
 from bootmatrix.sweep import space
 from bootmatrix.sweep.assignment import Assignment
 from bootmatrix.sweep.sameness import require_same_files
 from bootmatrix.sweep.timings import reboot_seconds
+from bootmatrix.sweep.trial import boot_and_prove, request_for
+from bootmatrix.targets.linux.one_shot import GIVEN_UP
+from bootmatrix.util.errors import BootmatrixError
 
 _MOST_FAILURES = 2
 

@@ -10,9 +10,9 @@ from pydantic import BaseModel
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from bootmatrix.archives.checksums import sha256_of
 from bootmatrix.experiment.model import Experiment
 from bootmatrix.experiment.plan import Plan
+from bootmatrix.util.archives.checksums import sha256_of
 from bootmatrix.workloads.catalog import Catalog, WorkloadRole
 
 _NEVER_RUN = re.compile(

@@ -12,11 +12,11 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from bootmatrix.controller import Owner
-from bootmatrix.handover import as_extra_vars
-from bootmatrix.processes import ProcessId
 from bootmatrix.results.folder import SweepFolder
 from bootmatrix.sweep.start import finish, inherit
+from bootmatrix.util.controller import Owner
+from bootmatrix.util.handover import as_extra_vars
+from bootmatrix.util.processes import ProcessId
 
 LOG = "cancelled.log"
 _LOOK_SECONDS = 0.5

@@ -6,12 +6,12 @@ others', so of two that clash, at least one sees the other and withdraws.
 
 from collections.abc import Collection
 
-from bootmatrix.errors import InputError
-from bootmatrix.record_files import write_record
 from bootmatrix.results import MANIFEST
 from bootmatrix.results.folder import SweepFolder
 from bootmatrix.results.records import Manifest
 from bootmatrix.results.slices import require_one_sweep
+from bootmatrix.util.errors import InputError
+from bootmatrix.util.record_files import write_record
 
 
 def require_room_for(folder: SweepFolder, hosts: Collection[str]) -> None:

@@ -1,18 +1,18 @@
 """One workload in one boot of a sweep."""
 
-from bootmatrix.boot.cmdline import token_of
-from bootmatrix.boot.ladder import HostLostError, ask_whereabouts, find_again, read_whereabouts
-from bootmatrix.boot.one_shot import GIVEN_UP, how_it_returned, persevere
-from bootmatrix.errors import BootmatrixError
-from bootmatrix.hosts.claims import ClaimError, under_claim
-from bootmatrix.hosts.console import read_console
-from bootmatrix.hosts.host import SCRIPT_SECONDS, Host
-from bootmatrix.remote.scripts import run_script
+from bootmatrix.host.claims import ClaimError, under_claim
+from bootmatrix.host.console import read_console
+from bootmatrix.host.host import SCRIPT_SECONDS, Host
+from bootmatrix.host.recovery import HostLostError, ask_whereabouts, find_again, read_whereabouts
+from bootmatrix.host.remote.scripts import run_script
+from bootmatrix.host.shell import ConnectionLostError
+from bootmatrix.mitigations.linux.cmdline import token_of
 from bootmatrix.results.records import BootRecord, WorkloadRecord
-from bootmatrix.shell import ConnectionLostError
 from bootmatrix.sweep import space, watching
 from bootmatrix.sweep.assignment import Assignment
 from bootmatrix.sweep.boots import current_boot
+from bootmatrix.targets.linux.one_shot import GIVEN_UP, how_it_returned, run_with_retries
+from bootmatrix.util.errors import BootmatrixError
 from bootmatrix.workloads.measure import Job, measure
 
 
@@ -110,7 +110,7 @@ def _recover(assignment: Assignment, host: Host, boot: BootRecord, boot_id: str,
         back = find_again(host)
         if back.where.boot_id == boot_id:
             return f"the connection was lost in mid-workload: {symptom}"
-        fired = persevere(host, host.script("dead_man_read"), "read the state")["dead_man_fired"]
+        fired = run_with_retries(host, host.script("dead_man_read"), "read the state")["dead_man_fired"]
         boot.recovery, how = how_it_returned(back, token_of(fired) == token)
         if host.is_windows and boot.recovery == "self_reset":
             how = "it restarted by itself, after a crash, an update or a power cut"

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from statistics import median
 
-from bootmatrix.errors import BootmatrixError
 from bootmatrix.experiment.model import Config
 from bootmatrix.experiment.plan import Pace
 from bootmatrix.outputs.durations import duration
-from bootmatrix.processes import uptime
 from bootmatrix.sweep.assignment import Assignment
 from bootmatrix.sweep.boots import is_abandoned
 from bootmatrix.sweep.preparation import store_record
+from bootmatrix.util.errors import BootmatrixError
+from bootmatrix.util.processes import uptime
 
 
 def review(assignment: Assignment) -> None:

@@ -4,12 +4,12 @@ import itertools
 import json
 import textwrap
 
+from bootmatrix.experiment.file.summary import config_as_given
 from bootmatrix.experiment.plan import HostPlan, PlannedBoot
-from bootmatrix.experiment_file.summary import config_as_given
+from bootmatrix.experiment.supplied_variables import what_is_missing
 from bootmatrix.outputs.durations import duration
-from bootmatrix.quoting import printable
 from bootmatrix.sweep.proposal import Proposal
-from bootmatrix.sweep.supplies import what_is_missing
+from bootmatrix.util.quoting import printable
 
 _WIDTH = 80
 

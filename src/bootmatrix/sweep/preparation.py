@@ -2,26 +2,26 @@
 
 import contextlib
 
-from bootmatrix.bios.errors import BiosError
-from bootmatrix.bios.flash_marks import allowing_for_a_flash
-from bootmatrix.bios.restore import revive
-from bootmatrix.bios.values import is_version
-from bootmatrix.boot.home import leave
-from bootmatrix.boot.ladder import ask_whereabouts, find_again
-from bootmatrix.errors import BootmatrixError
+from bootmatrix.axes.bios.errors import BiosError
+from bootmatrix.axes.bios.flash_marks import allowing_for_a_flash
+from bootmatrix.axes.bios.restore import revive
+from bootmatrix.axes.bios.values import is_version
 from bootmatrix.experiment.model import Bios, Config
-from bootmatrix.hosts.claims import ClaimError, Holder, attempts, take_claim, under_claim
-from bootmatrix.hosts.findings import Finding
-from bootmatrix.hosts.host import Host
-from bootmatrix.lab.departure import Departure, NotReadyError, depart_from_home, departure_of
-from bootmatrix.lab.homecoming import come_home
-from bootmatrix.lab.outfitting import outfit
-from bootmatrix.lab.survey import Survey, glance, survey
-from bootmatrix.shell import ConnectionLostError
+from bootmatrix.host.claims import ClaimError, Holder, attempts, take_claim, under_claim
+from bootmatrix.host.findings import Finding
+from bootmatrix.host.host import Host
+from bootmatrix.host.recovery import ask_whereabouts, find_again
+from bootmatrix.host.shell import ConnectionLostError
 from bootmatrix.sweep import space
 from bootmatrix.sweep.assignment import Assignment
+from bootmatrix.sweep.departure import Departure, NotReadyError, depart_from_home, departure_of
+from bootmatrix.sweep.homecoming import come_home
+from bootmatrix.sweep.outfitting import outfit
 from bootmatrix.sweep.sameness import require_same_machine, require_same_tools
 from bootmatrix.sweep.tailoring import tailor_assignment
+from bootmatrix.targets.home import leave
+from bootmatrix.targets.survey import Survey, glance, survey
+from bootmatrix.util.errors import BootmatrixError
 
 
 def claim_and_survey(assignment: Assignment, host: Host) -> None:

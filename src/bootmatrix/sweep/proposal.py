@@ -11,22 +11,22 @@ from pathlib import Path
 from typing import Any
 from zlib import crc32
 
-from bootmatrix.errors import InputError
 from bootmatrix.experiment.attribution import is_from_a_survey
+from bootmatrix.experiment.file.loader import find_experiment, load_experiment
 from bootmatrix.experiment.model import Experiment
 from bootmatrix.experiment.plan import HostPlan, Plan
-from bootmatrix.experiment_file.loader import find_experiment, load_experiment
-from bootmatrix.planning.planner import make_plan, tailor_plan
-from bootmatrix.planning.selection import Inventory, NoHostsError, select_hosts
+from bootmatrix.experiment.planning.planner import make_plan, tailor_plan
+from bootmatrix.experiment.planning.selection import Inventory, NoHostsError, select_hosts
+from bootmatrix.experiment.supplied_variables import require_supplied, supplied_values
+from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.results.folder import SweepFolder, find_sweeps, require_match
 from bootmatrix.results.records import Manifest
 from bootmatrix.results.running import all_running
 from bootmatrix.results.unlike import changed_files
-from bootmatrix.state.observed import ObservedState
 from bootmatrix.sweep.digests import UsedFiles, digests_of, used_files
 from bootmatrix.sweep.joining import require_room_for
-from bootmatrix.sweep.supplies import require_supplied, supplied_values
 from bootmatrix.sweep.timings import earlier_timings
+from bootmatrix.util.errors import InputError
 from bootmatrix.workloads.catalog import Catalog, default_catalog
 
 _SWEEP_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.:+-]{0,63}")

@@ -1,13 +1,13 @@
 """Keeping a host's boots alike: one machine, the same tools and the same files, however often it resumes."""
 
-from bootmatrix.errors import BootmatrixError
-from bootmatrix.hosts.host import SCRIPT_SECONDS, Host
-from bootmatrix.quoting import printable
-from bootmatrix.remote.scripts import run_script
+from bootmatrix.host.host import SCRIPT_SECONDS, Host
+from bootmatrix.host.machine import machine_differences, read_machine
+from bootmatrix.host.remote.scripts import run_script
+from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.results.unlike import recorded_machine
-from bootmatrix.state.machine import machine_differences, read_machine
-from bootmatrix.state.observed import ObservedState
 from bootmatrix.sweep.assignment import Assignment
+from bootmatrix.util.errors import BootmatrixError
+from bootmatrix.util.quoting import printable
 
 
 def require_same_machine(

@@ -5,13 +5,13 @@ Ansible forks for each task, and a boot's dozen forks would cost the controller 
 
 from itertools import groupby
 
-from bootmatrix.boot.ladder import HostLostError
-from bootmatrix.hosts.host import Host
-from bootmatrix.shell import System
+from bootmatrix.host.host import Host
+from bootmatrix.host.recovery import HostLostError
+from bootmatrix.host.shell import System
 from bootmatrix.sweep.assignment import Assignment
 from bootmatrix.sweep.boots import begin_boot
 from bootmatrix.sweep.measuring import fail_workload, measure_workload
-from bootmatrix.textfile import read_text
+from bootmatrix.util.textfile import read_text
 from bootmatrix.workloads.only_script import only_script
 
 

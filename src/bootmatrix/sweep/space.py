@@ -5,8 +5,8 @@ import os
 import shutil
 from collections.abc import Callable
 
-from bootmatrix.errors import BootmatrixError
 from bootmatrix.results.folder import SweepFolder
+from bootmatrix.util.errors import BootmatrixError
 
 _RESERVE_BYTES = 2 << 20
 _LEAST_FREE_BYTES = 4 << 20

@@ -11,13 +11,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from bootmatrix.cache import cache_folder
-from bootmatrix.controller import Owner
-from bootmatrix.errors import BootmatrixError, InputError
-from bootmatrix.hosts.claims import Claim
-from bootmatrix.lab.outfitting import fetch_supplies
-from bootmatrix.processes import uptime
-from bootmatrix.record_files import write_record
+from bootmatrix.experiment.supplied_variables import require_supplied
+from bootmatrix.host.claims import Claim
 from bootmatrix.results import MANIFEST
 from bootmatrix.results.folder import SweepFolder, find_sweeps, free_paths
 from bootmatrix.results.order import Start, to_follow
@@ -28,8 +23,13 @@ from bootmatrix.sweep.assignment import AssignedRole, Assignment
 from bootmatrix.sweep.boots import count_failure
 from bootmatrix.sweep.digests import digests_of
 from bootmatrix.sweep.joining import join
+from bootmatrix.sweep.outfitting import fetch_supplies
 from bootmatrix.sweep.proposal import Proposal
-from bootmatrix.sweep.supplies import require_supplied
+from bootmatrix.util.cache import cache_folder
+from bootmatrix.util.controller import Owner
+from bootmatrix.util.errors import BootmatrixError, InputError
+from bootmatrix.util.processes import uptime
+from bootmatrix.util.record_files import write_record
 from bootmatrix.workloads.costs import costs_for
 
 

@@ -4,9 +4,9 @@ from filelock import FileLock
 
 from bootmatrix.experiment.attribution import with_generated
 from bootmatrix.experiment.model import Experiment
-from bootmatrix.hosts.host import Host
-from bootmatrix.planning.planner import tailor_plan
-from bootmatrix.state.observed import ObservedState
+from bootmatrix.experiment.planning.planner import tailor_plan
+from bootmatrix.host.host import Host
+from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.sweep import space
 from bootmatrix.sweep.assignment import Assignment
 from bootmatrix.sweep.plan_text import tailoring_lines

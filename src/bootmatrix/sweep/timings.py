@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
 
-from bootmatrix.errors import InputError
-from bootmatrix.planning.estimate import Timings, timing_key
+from bootmatrix.experiment.planning.estimate import Timings, timing_key
 from bootmatrix.results.folder import SweepFolder, find_sweeps
 from bootmatrix.results.records import BootRecord, Manifest
+from bootmatrix.util.errors import InputError
 
 _MOST_SWEEPS = 20
 _SWEEPS_A_HOST = 3

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from bootmatrix.record_files import file_name
+from bootmatrix.util.record_files import file_name
 
 
 def note_unreached(work: Path, host: str, cause: str) -> None:

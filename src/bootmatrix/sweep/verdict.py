@@ -4,17 +4,17 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from bootmatrix.analysis.compare import compare
-from bootmatrix.errors import BootmatrixError
 from bootmatrix.outputs.influx.push import push_found
 from bootmatrix.outputs.report.page import write_report
 from bootmatrix.outputs.terminal import render
 from bootmatrix.outputs.vega import RENDERER
-from bootmatrix.record_files import draft_of
 from bootmatrix.results.folder import SweepFolder
 from bootmatrix.results.gaps import sweep_gaps
 from bootmatrix.results.running import all_running
 from bootmatrix.results.sweep_reader import read_sweep
-from bootmatrix.sweep.leads import leads
+from bootmatrix.sweep.failure_hints import leads
+from bootmatrix.util.errors import BootmatrixError
+from bootmatrix.util.record_files import draft_of
 
 
 @dataclass

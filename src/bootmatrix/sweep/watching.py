@@ -2,15 +2,15 @@
 
 from itertools import pairwise
 
-from bootmatrix.boot.windows import registry
-from bootmatrix.kernel.cmdline import split_arguments
-from bootmatrix.quoting import printable
-from bootmatrix.remote.scripts import Sections, powershell
-from bootmatrix.state.changes import linux_changes, windows_changes
-from bootmatrix.state.probe import live_state_script, read_partial_state
-from bootmatrix.state.windows.probe import read_live_state
+from bootmatrix.host.remote.scripts import Sections, powershell
+from bootmatrix.mitigations.linux.cmdline import split_arguments
+from bootmatrix.mitigations.live_changes import linux_changes, windows_changes
 from bootmatrix.sweep.assignment import Assignment
 from bootmatrix.sweep.boots import current_boot
+from bootmatrix.targets.linux.probe import live_state_script, read_partial_state
+from bootmatrix.targets.windows import registry
+from bootmatrix.targets.windows.probe import read_live_state
+from bootmatrix.util.quoting import printable
 from bootmatrix.workloads.harness import StateReading, run_label
 
 REMEDY = "Make such a change in a config, where it is proved, or stop the service that makes it"

@@ -5,8 +5,8 @@ import os
 import stat
 from pathlib import Path
 
-from bootmatrix.errors import InputError
-from bootmatrix.textfile import read_text
+from bootmatrix.util.errors import InputError
+from bootmatrix.util.textfile import read_text
 
 _SYSTEM_ROLES = (Path("/usr/share/ansible/roles"), Path("/etc/ansible/roles"))
 _SYSTEM_COLLECTIONS = (Path("/usr/share/ansible/collections"),)

@@ -6,10 +6,10 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from bootmatrix import shipped
-from bootmatrix.errors import InputError
-from bootmatrix.quoting import printable, quoted
-from bootmatrix.spelling import suggest
+from bootmatrix.util import shipped
+from bootmatrix.util.errors import InputError
+from bootmatrix.util.quoting import printable, quoted
+from bootmatrix.util.spelling import suggest
 from bootmatrix.workloads.ansible_paths import configured_paths
 from bootmatrix.workloads.role import WorkloadRole, read_role
 

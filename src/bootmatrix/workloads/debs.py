@@ -13,8 +13,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from bootmatrix.cache import cache_folder
-from bootmatrix.errors import BootmatrixError
+from bootmatrix.util.cache import cache_folder
+from bootmatrix.util.errors import BootmatrixError
 from bootmatrix.workloads.host_scripts import last_words
 
 _APT_SECONDS = 1800

@@ -14,7 +14,7 @@ from pydantic import (
     model_validator,
 )
 
-from bootmatrix.experiment.model import Size
+from bootmatrix.host.settings import Size
 from bootmatrix.workloads.parsers import PARSERS
 
 

@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 
 from bootmatrix.results.disk.diskspd import read_diskspd
 from bootmatrix.results.disk.model import METRICS
-from bootmatrix.tool_output import UnreadableError
+from bootmatrix.util.tool_output import UnreadableError
 
 
 def _figure(name: str, output: str) -> float:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from bootmatrix.tool_output import UnreadableError, json_documents, to_number
+from bootmatrix.util.tool_output import UnreadableError, json_documents, to_number
 
 # Each figure's keys in a job's results, and what turns it into the metric's unit.
 _FIGURES = {

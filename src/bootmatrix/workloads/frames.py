@@ -4,8 +4,8 @@ import csv
 from collections import defaultdict
 from dataclasses import dataclass
 
-from bootmatrix.quoting import printable, quoted
-from bootmatrix.tool_output import UnreadableError, to_number
+from bootmatrix.util.quoting import printable, quoted
+from bootmatrix.util.tool_output import UnreadableError, to_number
 
 # The column of the frame time, the column that tells a frame that was not shown, and its value then.
 _FORMATS = (

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
-from bootmatrix.errors import BootmatrixError
-from bootmatrix.experiment.model import Size
-from bootmatrix.quoting import printable, quoted
-from bootmatrix.remote.scripts import Sections, read_sections
-from bootmatrix.shell import HOST_FOLDER, Shell, System
+from bootmatrix.host.remote.scripts import Sections, read_sections
+from bootmatrix.host.settings import Size
+from bootmatrix.host.shell import HOST_FOLDER, Shell, System
+from bootmatrix.util.errors import BootmatrixError
+from bootmatrix.util.quoting import printable, quoted
 from bootmatrix.workloads import windows_harness
 from bootmatrix.workloads.description import WorkloadDescription
 from bootmatrix.workloads.host_scripts import host_script, last_words

@@ -3,7 +3,7 @@
 import shlex
 from pathlib import Path
 
-from bootmatrix.quoting import printable
+from bootmatrix.util.quoting import printable
 
 _FOLDER = Path(__file__).with_name("host")
 _LONGEST_LINE = 300

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from bootmatrix.archives.checksums import sha256_of
-from bootmatrix.errors import BootmatrixError
-from bootmatrix.shell import HOST_FOLDER, Shell
+from bootmatrix.host.shell import HOST_FOLDER, Shell
+from bootmatrix.util.archives.checksums import sha256_of
+from bootmatrix.util.errors import BootmatrixError
 from bootmatrix.workloads.host_scripts import host_script, last_words
 from bootmatrix.workloads.installed import Installed
 

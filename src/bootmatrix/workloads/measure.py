@@ -4,10 +4,10 @@ import re
 import time
 from dataclasses import dataclass, field
 
-from bootmatrix.quoting import printable, quoted
+from bootmatrix.host.shell import Shell
 from bootmatrix.results.records import WorkloadRecord
-from bootmatrix.shell import Shell
-from bootmatrix.tool_output import UnreadableError, by_json_path, by_pattern
+from bootmatrix.util.quoting import printable, quoted
+from bootmatrix.util.tool_output import UnreadableError, by_json_path, by_pattern
 from bootmatrix.workloads.costs import costs_for
 from bootmatrix.workloads.description import Metric, Reading
 from bootmatrix.workloads.harness import MOST_OUTPUT, Job, Run, StateReading, WorkloadError, carry_out

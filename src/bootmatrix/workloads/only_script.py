@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from bootmatrix.errors import InputError
-from bootmatrix.problems import Problems
-from bootmatrix.shell import System
-from bootmatrix.yamltext.nodes import to_plain
-from bootmatrix.yamltext.parse import read_tree
+from bootmatrix.host.shell import System
+from bootmatrix.util.errors import InputError
+from bootmatrix.util.problems import Problems
+from bootmatrix.util.yamltext.nodes import to_plain
+from bootmatrix.util.yamltext.parse import read_tree
 
 SCRIPT_ARGUMENTS: dict[System, str] = {"linux": "script", "windows": "windows"}
 """The argument of the action that names the script for each system."""

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from bootmatrix.problems import Problems
-from bootmatrix.quoting import quoted
-from bootmatrix.spelling import suggest
+from bootmatrix.util.problems import Problems
+from bootmatrix.util.quoting import quoted
+from bootmatrix.util.spelling import suggest
+from bootmatrix.util.yamltext.nodes import Node, descend, from_plain
 from bootmatrix.workloads.description import Metric, WorkloadDescription
 from bootmatrix.workloads.options import Option
-from bootmatrix.yamltext.nodes import Node, descend, from_plain
 
 
 def link_options(

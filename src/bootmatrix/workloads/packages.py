@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from bootmatrix.errors import BootmatrixError
-from bootmatrix.hosts.claims import ClaimError
-from bootmatrix.quoting import printable, quoted
-from bootmatrix.shell import HOST_FOLDER, ConnectionLostError, Reply, Shell
+from bootmatrix.host.claims import ClaimError
+from bootmatrix.host.shell import HOST_FOLDER, ConnectionLostError, Reply, Shell
+from bootmatrix.util.errors import BootmatrixError
+from bootmatrix.util.quoting import printable, quoted
 from bootmatrix.workloads import debs
 from bootmatrix.workloads.host_scripts import host_script, last_words
 from bootmatrix.workloads.installed import Installed

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from bootmatrix.tool_output import by_pattern
+from bootmatrix.util.tool_output import by_pattern
 from bootmatrix.workloads import diskspd, fio, presentmon, pts
 
 

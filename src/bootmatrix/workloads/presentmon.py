@@ -9,7 +9,7 @@ from collections.abc import Callable
 from functools import lru_cache, partial
 from statistics import fmean
 
-from bootmatrix.tool_output import UnreadableError
+from bootmatrix.util.tool_output import UnreadableError
 from bootmatrix.workloads.frames import read_frames
 
 _CAPTURE = re.compile(r"^capture: (\d+) s of (.+)\n([A-Za-z0-9+/=\n]+)^end of capture$", re.M)

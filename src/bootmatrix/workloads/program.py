@@ -9,10 +9,10 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from bootmatrix.cache import cache_folder
-from bootmatrix.errors import BootmatrixError
-from bootmatrix.quoting import printable
-from bootmatrix.shell import Shell, System
+from bootmatrix.host.shell import Shell, System
+from bootmatrix.util.cache import cache_folder
+from bootmatrix.util.errors import BootmatrixError
+from bootmatrix.util.quoting import printable
 from bootmatrix.workloads.host_scripts import last_words
 from bootmatrix.workloads.installed import Installed
 from bootmatrix.workloads.linux_files import FileToSend, place

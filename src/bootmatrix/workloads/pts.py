@@ -8,9 +8,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from bootmatrix.errors import InputError
-from bootmatrix.quoting import printable, quoted
-from bootmatrix.tool_output import UnreadableError
+from bootmatrix.util.errors import InputError
+from bootmatrix.util.quoting import printable, quoted
+from bootmatrix.util.tool_output import UnreadableError
 
 _REPORT = re.compile(
     r"^wanted unit: (?P<unit>.*)\nwanted better: (?P<better>.*)\nwanted result: (?P<result>.*)\n"

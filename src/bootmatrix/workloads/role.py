@@ -9,17 +9,17 @@ from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
 
-from bootmatrix.errors import InputError
-from bootmatrix.experiment.model import Size
-from bootmatrix.problems import Problems, in_plain_words
-from bootmatrix.quoting import quoted
-from bootmatrix.spelling import suggest
+from bootmatrix.host.settings import Size
+from bootmatrix.util.errors import InputError
+from bootmatrix.util.problems import Problems, in_plain_words
+from bootmatrix.util.quoting import quoted
+from bootmatrix.util.spelling import suggest
+from bootmatrix.util.yamltext.nodes import Node, descend, from_plain, is_empty, to_plain
+from bootmatrix.util.yamltext.parse import read_tree
 from bootmatrix.workloads.description import KnownError, Metric, Reading, SizeDescription, WorkloadDescription
 from bootmatrix.workloads.option_links import link_options
 from bootmatrix.workloads.options import Option, read_declarations, read_prose, read_values
 from bootmatrix.workloads.role_tasks import check_tasks
-from bootmatrix.yamltext.nodes import Node, descend, from_plain, is_empty, to_plain
-from bootmatrix.yamltext.parse import read_tree
 
 _UNDECLARED = (
     "the role declares no options. Declare them in meta/argument_specs.yml, "

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from bootmatrix.errors import InputError
-from bootmatrix.problems import Problems
-from bootmatrix.quoting import quoted
-from bootmatrix.yamltext import values
-from bootmatrix.yamltext.nodes import Mapping, Node, Sequence, Text, descend, is_empty
-from bootmatrix.yamltext.parse import read_tree
+from bootmatrix.util.errors import InputError
+from bootmatrix.util.problems import Problems
+from bootmatrix.util.quoting import quoted
+from bootmatrix.util.yamltext import values
+from bootmatrix.util.yamltext.nodes import Mapping, Node, Sequence, Text, descend, is_empty
+from bootmatrix.util.yamltext.parse import read_tree
 
 ARGUMENTS = {
     "measure": ("script", "windows"),

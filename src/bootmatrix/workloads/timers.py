@@ -2,7 +2,7 @@
 
 import re
 
-from bootmatrix.remote.scripts import Sections
+from bootmatrix.host.remote.scripts import Sections
 
 _FIRED = "LastTriggerUSecMonotonic"
 

@@ -10,12 +10,12 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from bootmatrix import web
-from bootmatrix.archives.checksums import sha256_of
-from bootmatrix.errors import BootmatrixError
-from bootmatrix.problems import in_plain_words
-from bootmatrix.quoting import printable
-from bootmatrix.shell import Shell, System
+from bootmatrix.host.shell import Shell, System
+from bootmatrix.util import web
+from bootmatrix.util.archives.checksums import sha256_of
+from bootmatrix.util.errors import BootmatrixError
+from bootmatrix.util.problems import in_plain_words
+from bootmatrix.util.quoting import printable
 from bootmatrix.workloads.installed import Installed
 from bootmatrix.workloads.linux_files import FileToSend
 from bootmatrix.workloads.tool_files import send_file

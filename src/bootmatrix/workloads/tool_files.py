@@ -1,6 +1,6 @@
 """Putting one file, such as a jar or a tarball, among a host's programs."""
 
-from bootmatrix.shell import Shell, System
+from bootmatrix.host.shell import Shell, System
 from bootmatrix.workloads.installed import Installed
 from bootmatrix.workloads.linux_files import FileToSend, place
 from bootmatrix.workloads.tool_packages import cache_for, repack_as_zip

@@ -8,9 +8,9 @@ import zipfile
 import zlib
 from pathlib import Path, PurePosixPath
 
-from bootmatrix.cache import cache_folder
-from bootmatrix.errors import BootmatrixError
-from bootmatrix.quoting import printable
+from bootmatrix.util.cache import cache_folder
+from bootmatrix.util.errors import BootmatrixError
+from bootmatrix.util.quoting import printable
 from bootmatrix.workloads.host_scripts import last_words
 
 

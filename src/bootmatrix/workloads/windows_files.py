@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
-from bootmatrix.archives.checksums import sha256_of
-from bootmatrix.errors import BootmatrixError
-from bootmatrix.shell import Shell
+from bootmatrix.host.shell import Shell
+from bootmatrix.util.archives.checksums import sha256_of
+from bootmatrix.util.errors import BootmatrixError
 from bootmatrix.workloads.host_scripts import last_words
 from bootmatrix.workloads.installed import Installed
 from bootmatrix.workloads.windows_scripts import PROGRAMS_FOLDER, windows_script

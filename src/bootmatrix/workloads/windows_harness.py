@@ -1,6 +1,6 @@
 """The script that does all of a workload's runs on Windows. Its reply has the same form as on Linux."""
 
-from bootmatrix.remote.scripts import powershell_literal
+from bootmatrix.host.remote.scripts import powershell_literal
 from bootmatrix.workloads.windows_scripts import PROGRAMS_FOLDER, windows_file, windows_script
 
 _START_SECONDS = 60

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from bootmatrix import remote
-from bootmatrix.remote.scripts import powershell_literal
-from bootmatrix.shell import WINDOWS_FOLDER
+from bootmatrix.host import remote
+from bootmatrix.host.remote.scripts import powershell_literal
+from bootmatrix.host.shell import WINDOWS_FOLDER
 
 PROGRAMS_FOLDER = rf"{WINDOWS_FOLDER}\bin"
 """Holds a folder for each program."""

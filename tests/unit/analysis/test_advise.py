@@ -12,10 +12,10 @@ from support.sweeps import WORKLOADS, Config, Metric, write_sweep
 
 from bootmatrix.analysis.advice.gains import widened
 from bootmatrix.analysis.compare import compare
-from bootmatrix.experiment_file.loader import load_experiment
+from bootmatrix.experiment.file.loader import load_experiment
+from bootmatrix.mitigations.windows import places
+from bootmatrix.mitigations.windows.settings import WindowsSettings
 from bootmatrix.results.folder import SweepFolder
-from bootmatrix.windows import places
-from bootmatrix.windows.settings import WindowsSettings
 from bootmatrix.workloads.catalog import default_catalog
 
 ROUNDS = range(1, 6)

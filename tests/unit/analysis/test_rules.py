@@ -6,7 +6,7 @@ from support.simulation import Simulation, boots, dataset
 
 from bootmatrix.analysis.compare import compare
 from bootmatrix.analysis.selection import Selection
-from bootmatrix.errors import InputError
+from bootmatrix.util.errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("error")
 

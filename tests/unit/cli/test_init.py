@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 from support.cli import bootmatrix
 
-from bootmatrix import shipped
-from bootmatrix.starter.folder import FILES, TEMPLATES
+from bootmatrix.cli.starter.folder import FILES, TEMPLATES
+from bootmatrix.util import shipped
 
 SCRIPTS = sysconfig.get_path("scripts")
 

@@ -10,9 +10,9 @@ import pytest
 from support.cli import bootmatrix
 from support.sweeps import STARTED, write_sweep
 
-from bootmatrix.controller import Owner
 from bootmatrix.results.folder import SweepFolder
 from bootmatrix.results.sources import load_sources
+from bootmatrix.util.controller import Owner
 
 FORMAT_1 = Path(__file__).parents[2] / "fixtures/format-1"
 LAST_IS_MISSING = {("skylake", "off", 2): "missing"}

@@ -7,8 +7,8 @@ from typing import get_args
 import pytest
 from support.manual import CHECKOUT, PAGES, anchors, code_spans, links
 
-from bootmatrix.hosts.findings import Check
-from bootmatrix.hosts.settings import PREFIX, HostSettings
+from bootmatrix.host.findings import Check
+from bootmatrix.host.settings import PREFIX, HostSettings
 
 
 def is_broken(page, link):

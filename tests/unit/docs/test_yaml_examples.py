@@ -10,8 +10,8 @@ from support.cli import bootmatrix
 from support.experiments import DESCRIPTION, write_role
 from support.manual import CHECKOUT, blocks
 
-from bootmatrix.experiment_file.loader import KEYS
-from bootmatrix.hosts.settings import PREFIX, read_settings
+from bootmatrix.experiment.file.loader import KEYS
+from bootmatrix.host.settings import PREFIX, read_settings
 from bootmatrix.workloads.description import WorkloadDescription
 
 CHECKSUM = "a" * 64

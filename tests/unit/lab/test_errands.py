@@ -2,10 +2,10 @@ import os
 
 import pytest
 
-from bootmatrix.errors import BootmatrixError
 from bootmatrix.experiment.model import Config
-from bootmatrix.hosts.claims import ClaimError
-from bootmatrix.lab.errands import hold, restore
+from bootmatrix.host.claims import ClaimError
+from bootmatrix.sweep.errands import hold, restore
+from bootmatrix.util.errors import BootmatrixError
 
 OFF = Config(cmdline="mitigations=off isolcpus=1")
 

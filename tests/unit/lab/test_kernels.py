@@ -4,9 +4,9 @@ from support.packages import rpm
 from support.tree_layouts import INITRD, RELEASE
 
 from bootmatrix.analysis.compare import compare
-from bootmatrix.errors import InputError
-from bootmatrix.lab.errands import restore
 from bootmatrix.results.sources import load_sources
+from bootmatrix.sweep.errands import restore
+from bootmatrix.util.errors import InputError
 
 ENTRIES = "boot/efi/loader/entries"
 

@@ -3,13 +3,13 @@ from support.microcode import amd_container, intel_update
 from support.tree_boot import SIGNATURE
 
 from bootmatrix.analysis.compare import compare
-from bootmatrix.errors import InputError
-from bootmatrix.lab.microcode_offer import offer_data
-from bootmatrix.lab.survey import survey
-from bootmatrix.microcode.sources import read_source
+from bootmatrix.axes.microcode.offer import offer_data
+from bootmatrix.axes.microcode.sources import read_source
 from bootmatrix.outputs.microcode_text import offer_text
 from bootmatrix.results.gaps import sweep_gaps
 from bootmatrix.results.sources import load_sources
+from bootmatrix.targets.survey import survey
+from bootmatrix.util.errors import InputError
 
 
 @pytest.fixture(autouse=True)

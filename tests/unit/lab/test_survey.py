@@ -2,11 +2,11 @@ import pytest
 from support.local_shell import this_boot_id
 from support.tree_layouts import EFI_VARIABLE, efi_value
 
-from bootmatrix.lab.preflight import host_findings
-from bootmatrix.lab.survey import survey
+from bootmatrix.host.remote.scripts import Sections
+from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.outputs.survey_text import survey_data, survey_text
-from bootmatrix.remote.scripts import Sections
-from bootmatrix.state.observed import ObservedState
+from bootmatrix.targets.linux.preflight import host_findings
+from bootmatrix.targets.survey import survey
 
 CHECKS = ["pending_boot", "boot_space", "encryption", "logged_in"]
 

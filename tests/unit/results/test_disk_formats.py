@@ -9,7 +9,7 @@ from support.disk_exports import DISKSPD_TEXT, crystal_8, diskspd_xml
 from bootmatrix.results.disk.crystal import read_crystal
 from bootmatrix.results.disk.diskspd import diskspd_metrics, read_diskspd
 from bootmatrix.results.disk.recognition import tool_of
-from bootmatrix.tool_output import UnreadableError
+from bootmatrix.util.tool_output import UnreadableError
 
 CRYSTAL = {
     "diskspd-seq1m-q8t1-read": {"throughput": 2097.152, "iops": 2000, "latency": 3990.5},

@@ -11,9 +11,9 @@ from support.sweeps import write_sweep
 from support.tables import write_table
 
 from bootmatrix.analysis.compare import compare
-from bootmatrix.errors import InputError
 from bootmatrix.results.pts import document
 from bootmatrix.results.sources import load_sources
+from bootmatrix.util.errors import InputError
 
 
 def tags(**children):

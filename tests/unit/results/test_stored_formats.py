@@ -5,13 +5,13 @@ import pytest
 from support.cli import bootmatrix
 
 from bootmatrix.analysis.compare import compare
-from bootmatrix.kernel.cmdline import split_arguments
+from bootmatrix.mitigations.linux.cmdline import split_arguments
+from bootmatrix.mitigations.linux.proof import verify
 from bootmatrix.outputs.terminal import render
 from bootmatrix.results.folder import find_sweeps
 from bootmatrix.results.gaps import sweep_gaps
 from bootmatrix.results.records import FORMAT_VERSION
 from bootmatrix.results.sources import load_sources
-from bootmatrix.state.proof import verify
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 FORMAT_1 = FIXTURES / "format-1"

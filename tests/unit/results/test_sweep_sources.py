@@ -10,11 +10,11 @@ from support.sweeps import STARTED, WORKLOADS, Config, Metric, write_sweep
 from support.tables import write_table
 
 from bootmatrix.analysis.compare import compare
-from bootmatrix.errors import InputError
-from bootmatrix.nightly.review import look_for_steps
-from bootmatrix.nightly.summary import Summary
+from bootmatrix.cli.night.review import look_for_steps
+from bootmatrix.cli.night.summary import Summary
 from bootmatrix.results.records import HostRecord
 from bootmatrix.results.sources import load_sources, load_sweeps
+from bootmatrix.util.errors import InputError
 
 LATER = STARTED + timedelta(days=1)
 

@@ -6,9 +6,9 @@ import io
 import pytest
 from support.tables import HEADER, load_table, write_table
 
-from bootmatrix.errors import InputError
 from bootmatrix.results.sources import load_sources
 from bootmatrix.results.table import rows
+from bootmatrix.util.errors import InputError
 
 ROWS = [
     HEADER.split(","),

@@ -7,9 +7,9 @@ from support.cli import bootmatrix
 from support.tables import HEADER, load_table, write_table
 
 from bootmatrix.analysis.compare import compare
-from bootmatrix.errors import InputError
 from bootmatrix.results.sources import load_sources, load_sweeps
 from bootmatrix.results.table import reader
+from bootmatrix.util.errors import InputError
 
 GOOD = "h,a,1,w,m,1,s,lower"
 

@@ -5,7 +5,7 @@ from itertools import product
 import pytest
 from support.tables import HEADER, load_table
 
-from bootmatrix.errors import InputError
+from bootmatrix.util.errors import InputError
 
 ROWS = list(product(["on", "off"], [1, 2, 3], range(4)))
 

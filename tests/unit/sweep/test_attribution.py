@@ -5,13 +5,13 @@ from support.kernels import kernel_files, write_deb
 from support.tree_host import TreeHost
 from support.tree_layouts import ARGUMENTS
 
-from bootmatrix.errors import BootmatrixError, InputError
 from bootmatrix.experiment.attribution import SHARES
 from bootmatrix.experiment.model import Config
-from bootmatrix.lab.errands import hold
 from bootmatrix.results.gaps import sweep_gaps
 from bootmatrix.sweep import preparation
+from bootmatrix.sweep.errands import hold
 from bootmatrix.sweep.start import finish
+from bootmatrix.util.errors import BootmatrixError, InputError
 
 ATTRIBUTE = "attribute: true"
 MELTDOWN = "sys/devices/system/cpu/vulnerabilities/meltdown"

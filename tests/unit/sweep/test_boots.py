@@ -1,11 +1,11 @@
 import pytest
 from support.tree_host import WORKLOAD
 
-from bootmatrix.errors import BootmatrixError
 from bootmatrix.experiment.model import Config
-from bootmatrix.lab.errands import hold, restore
 from bootmatrix.results.gaps import sweep_gaps
 from bootmatrix.sweep import boots, measuring, preparation
+from bootmatrix.sweep.errands import hold, restore
+from bootmatrix.util.errors import BootmatrixError
 
 
 def outcomes(boot):

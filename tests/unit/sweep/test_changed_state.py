@@ -3,10 +3,10 @@
 import pytest
 from support.tree_lab import SPIN
 
-from bootmatrix.state.changes import windows_changes
-from bootmatrix.state.observed import WindowsState
+from bootmatrix.mitigations.live_changes import windows_changes
+from bootmatrix.mitigations.observed import WindowsState
+from bootmatrix.mitigations.windows.settings import POWER_PLANS
 from bootmatrix.sweep import boots, measuring
-from bootmatrix.windows.settings import POWER_PLANS
 
 CPU = "sys/devices/system/cpu"
 START = f'echo >>count; n=$(grep -c "" count); cd "$BOOTMATRIX_ROOT/{CPU}"\n'

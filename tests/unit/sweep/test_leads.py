@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from bootmatrix.sweep.leads import leads
+from bootmatrix.sweep.failure_hints import leads
 
 PANIC = "{bad: {cmdline: fault=panic}}"
 

@@ -1,8 +1,8 @@
 import pytest
 
-from bootmatrix.boot.windows.preflight import windows_findings
-from bootmatrix.errors import InputError
-from bootmatrix.remote.scripts import Sections, powershell_literal
+from bootmatrix.host.remote.scripts import Sections, powershell_literal
+from bootmatrix.targets.windows.preflight import windows_findings
+from bootmatrix.util.errors import InputError
 
 
 @pytest.fixture(autouse=True)

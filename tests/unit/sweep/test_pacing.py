@@ -8,12 +8,12 @@ import pytest
 from support.boards import bios_images
 from support.sweeps import write_sweep
 
-from bootmatrix.errors import InputError
 from bootmatrix.outputs.report.faults import faults
 from bootmatrix.results.gaps import sweep_gaps
 from bootmatrix.results.sources import load_sources
 from bootmatrix.sweep import boots, measuring
 from bootmatrix.sweep.plan_text import plan_json, plan_text
+from bootmatrix.util.errors import InputError
 
 TWO = "{default: {}, off: {cmdline: mitigations=off}}"
 

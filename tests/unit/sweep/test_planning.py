@@ -3,10 +3,10 @@ from collections import Counter
 
 import pytest
 
-from bootmatrix.errors import InputError
-from bootmatrix.experiment_file.config_search import find_config
-from bootmatrix.planning.planner import shuffled_boots
+from bootmatrix.experiment.file.config_search import find_config
+from bootmatrix.experiment.planning.planner import shuffled_boots
 from bootmatrix.sweep.plan_text import plan_json, plan_text
+from bootmatrix.util.errors import InputError
 
 CONFIGS = ["a", "b", "c"]
 

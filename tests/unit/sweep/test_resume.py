@@ -1,8 +1,8 @@
 import pytest
 from support.tree_lab import ended_owner
 
-from bootmatrix.errors import BootmatrixError, InputError
 from bootmatrix.results.gaps import sweep_gaps
+from bootmatrix.util.errors import BootmatrixError, InputError
 
 
 def test_a_resume_runs_exactly_the_missing_boots(lab):

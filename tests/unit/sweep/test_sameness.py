@@ -8,11 +8,11 @@ import pytest
 from support.sweeps import STARTED, Config, write_sweep
 
 from bootmatrix.analysis.history.changes import search
-from bootmatrix.errors import BootmatrixError, InputError
 from bootmatrix.results.folder import find_sweeps
 from bootmatrix.results.gaps import sweep_gaps
 from bootmatrix.results.sources import load_sources, load_sweeps
 from bootmatrix.sweep import preparation, start
+from bootmatrix.util.errors import BootmatrixError, InputError
 
 SCRIPT = "roles/workload_spin/files/run.sh"
 MACHINE = {

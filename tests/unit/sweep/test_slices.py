@@ -4,13 +4,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from support.tree_lab import ended_owner
 
-from bootmatrix.errors import BootmatrixError, InputError
 from bootmatrix.results.folder import SweepFolder
 from bootmatrix.results.gaps import sweep_gaps
 from bootmatrix.results.sources import load_sources, load_sweeps
-from bootmatrix.status.overview import read_status
+from bootmatrix.results.status.overview import read_status
 from bootmatrix.sweep.proposal import EmptySliceError
 from bootmatrix.sweep.start import finish, start
+from bootmatrix.util.errors import BootmatrixError, InputError
 
 CONFIGS = "{default: {}, off: {cmdline: mitigations=off}}"
 

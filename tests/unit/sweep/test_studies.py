@@ -8,11 +8,11 @@ from ansible.inventory.manager import InventoryManager
 from ansible.parsing.dataloader import DataLoader
 from support.cli import bootmatrix
 
-from bootmatrix import shipped
-from bootmatrix.errors import InputError
-from bootmatrix.experiment_file.config_search import find_config
+from bootmatrix.experiment.file.config_search import find_config
 from bootmatrix.sweep.plan_text import plan_text
 from bootmatrix.sweep.proposal import Order, propose
+from bootmatrix.util import shipped
+from bootmatrix.util.errors import InputError
 
 CHECKOUT = shipped.EXPERIMENTS.parent
 STUDIES = {

@@ -9,10 +9,10 @@ from support.tree_host import TreeHost
 from support.tree_layouts import ARGUMENTS
 
 from bootmatrix.analysis.compare import compare
-from bootmatrix.kernel.timers import TIMER_MASKS
+from bootmatrix.mitigations.differences import same_effect, unasked_differences
+from bootmatrix.mitigations.linux.timers import TIMER_MASKS
 from bootmatrix.results.gaps import sweep_gaps
 from bootmatrix.results.sources import load_sources
-from bootmatrix.state.differences import same_effect, unasked_differences
 from bootmatrix.sweep import boots, measuring
 
 GENERATOR = Path("/lib/systemd/system-generators/systemd-debug-generator")

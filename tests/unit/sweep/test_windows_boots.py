@@ -6,13 +6,13 @@ from support.model_windows import ModelWindows
 
 from bootmatrix.analysis.compare import compare
 from bootmatrix.experiment.model import Config
-from bootmatrix.lab.errands import hold, restore
+from bootmatrix.mitigations.windows import places
+from bootmatrix.mitigations.windows.settings import WindowsSettings
 from bootmatrix.results.gaps import sweep_gaps
 from bootmatrix.results.records import WorkloadRecord
 from bootmatrix.results.sources import load_sources
 from bootmatrix.sweep import measuring
-from bootmatrix.windows import places
-from bootmatrix.windows.settings import WindowsSettings
+from bootmatrix.sweep.errands import hold, restore
 from bootmatrix.workloads.measure import Measured
 
 OFF = "off: {windows: {mitigations: off}}"

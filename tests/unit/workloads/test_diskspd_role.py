@@ -6,8 +6,8 @@ from support.jobs import read, role_job
 from support.local_shell import LocalShell
 from support.samples import SAMPLES, needs_samples
 
-from bootmatrix.errors import InputError
 from bootmatrix.results.disk.model import METRICS, PRIMARY, Access
+from bootmatrix.util.errors import InputError
 from bootmatrix.workloads.catalog import Catalog
 from bootmatrix.workloads.harness import WorkloadError
 from bootmatrix.workloads.measure import measure

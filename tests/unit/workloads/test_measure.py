@@ -7,7 +7,7 @@ import pytest
 from support.jobs import has_ended, script_job
 from support.local_shell import LocalShell
 
-from bootmatrix.shell import ConnectionLostError, Reply
+from bootmatrix.host.shell import ConnectionLostError, Reply
 from bootmatrix.workloads.measure import measure
 
 COUNT = "echo >>count; n=$(wc -l <count); "

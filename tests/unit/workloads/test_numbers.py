@@ -1,6 +1,6 @@
 import pytest
 
-from bootmatrix.tool_output import UnreadableError, by_json_path, by_pattern
+from bootmatrix.util.tool_output import UnreadableError, by_json_path, by_pattern
 
 LOOSE = r"([\d.]+)"
 

@@ -1,6 +1,6 @@
 import pytest
 
-from bootmatrix import shipped
+from bootmatrix.util import shipped
 from bootmatrix.workloads.only_script import only_script
 
 MEASURE = "- name: Measure\n  bootmatrix.lab.measure:\n    script: run.sh\n    windows: run.ps1\n"

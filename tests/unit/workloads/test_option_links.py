@@ -3,7 +3,7 @@
 import pytest
 from support.experiments import DESCRIPTION, DISK_OPTIONS, write_role
 
-from bootmatrix.errors import InputError
+from bootmatrix.util.errors import InputError
 from bootmatrix.workloads.catalog import Catalog
 
 

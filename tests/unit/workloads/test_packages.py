@@ -5,7 +5,7 @@ import shutil
 import pytest
 from support.local_shell import LocalShell
 
-from bootmatrix.errors import BootmatrixError
+from bootmatrix.util.errors import BootmatrixError
 from bootmatrix.workloads.debs import System, read_system
 from bootmatrix.workloads.packages import Installed, install_packages
 

@@ -7,7 +7,7 @@ from support.jobs import read, role_job
 from support.samples import captured, needs_samples
 from support.scripts import import_script
 
-from bootmatrix import shipped
+from bootmatrix.util import shipped
 from bootmatrix.workloads import windows_scripts
 from bootmatrix.workloads.catalog import Catalog
 from bootmatrix.workloads.harness import WorkloadError

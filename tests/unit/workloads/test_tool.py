@@ -7,8 +7,8 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
-from bootmatrix.archives.checksums import sha256_of
-from bootmatrix.errors import BootmatrixError
+from bootmatrix.util.archives.checksums import sha256_of
+from bootmatrix.util.errors import BootmatrixError
 from bootmatrix.workloads.tool import find_tool, read_tool
 
 

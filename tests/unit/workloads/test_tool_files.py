@@ -6,7 +6,7 @@ import pytest
 from support.local_shell import LocalShell
 from support.packages import served, tar
 
-from bootmatrix.errors import BootmatrixError
+from bootmatrix.util.errors import BootmatrixError
 from bootmatrix.workloads.tool import find_file, install_file, read_arguments
 from bootmatrix.workloads.tool_files import for_windows
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import FileLock
 from wine.rig.prefix import POWERSHELL, RELAYED_PROGRAMS, Prefix, wine_program
 
-from bootmatrix.cache import cache_folder
+from bootmatrix.util.cache import cache_folder
 
 COMPILER = "x86_64-w64-mingw32-gcc"
 _RIG = Path(__file__).parent

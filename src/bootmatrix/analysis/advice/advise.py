@@ -15,13 +15,13 @@ from bootmatrix.analysis.model import ALL, CONTROL
 from bootmatrix.analysis.notices import listed
 from bootmatrix.analysis.selection import require_known
 from bootmatrix.analysis.vm_exits import may_run_vms
-from bootmatrix.errors import InputError
-from bootmatrix.kernel.cmdline import split_arguments, split_at_init
-from bootmatrix.kernel.parameters import is_mitigation_argument
-from bootmatrix.quoting import printable, quoted
+from bootmatrix.mitigations.decode import KNOWN_VULNERABILITIES
+from bootmatrix.mitigations.linux.cmdline import split_arguments, split_at_init
+from bootmatrix.mitigations.linux.parameters import is_mitigation_argument
 from bootmatrix.results.dataset import Dataset, Sweep
-from bootmatrix.spelling import nearest, suggest
-from bootmatrix.state.decode import KNOWN_VULNERABILITIES
+from bootmatrix.util.errors import InputError
+from bootmatrix.util.quoting import printable, quoted
+from bootmatrix.util.spelling import nearest, suggest
 
 _CHOSEN = "chosen"
 _NICKNAMES = {

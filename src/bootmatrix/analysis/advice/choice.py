@@ -13,8 +13,8 @@ from bootmatrix.analysis.model import Comparison, Failure, Geomean, Host
 from bootmatrix.analysis.moves import moves
 from bootmatrix.analysis.notices import Notice, listed
 from bootmatrix.analysis.vm_exits import NOT_EXERCISED, VM_ONLY, WHY, vm_only_switches
+from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.results.records import BootRecord
-from bootmatrix.state.observed import ObservedState
 
 
 @dataclass(frozen=True)

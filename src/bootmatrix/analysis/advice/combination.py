@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from bootmatrix.analysis.advice.model import Combination, Option
 from bootmatrix.analysis.moves import Move, moves
-from bootmatrix.kernel.cmdline import join_arguments, split_arguments
-from bootmatrix.kernel.parameters import lint_arguments
+from bootmatrix.mitigations.differences import same_status
+from bootmatrix.mitigations.linux.cmdline import join_arguments, split_arguments
+from bootmatrix.mitigations.linux.parameters import lint_arguments
+from bootmatrix.mitigations.windows import switches
+from bootmatrix.mitigations.windows.settings import POWER_PLAN_LABEL, SWITCHES, WindowsSettings
 from bootmatrix.results.records import Request
-from bootmatrix.state.differences import same_status
-from bootmatrix.windows import switches
-from bootmatrix.windows.settings import POWER_PLAN_LABEL, SWITCHES, WindowsSettings
 
 _PLAIN_SETTINGS = {"mitigations", *SWITCHES, "override", "mask", "build", POWER_PLAN_LABEL}
 

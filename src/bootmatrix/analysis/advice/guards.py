@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from bootmatrix.state.checks.modes import ABSENT, IDLE, NO_MICROCODE, OFF, UNKNOWN, read_mode
-from bootmatrix.state.checks.switches import SWITCHES
-from bootmatrix.state.decode import Vulnerability, decode_vulnerability, plain
-from bootmatrix.state.observed import ObservedState, WindowsState
-from bootmatrix.windows.switches import AMD, BITS
+from bootmatrix.mitigations.decode import Vulnerability, decode_vulnerability, plain
+from bootmatrix.mitigations.linux.checks.modes import ABSENT, IDLE, NO_MICROCODE, OFF, UNKNOWN, read_mode
+from bootmatrix.mitigations.linux.checks.switches import SWITCHES
+from bootmatrix.mitigations.observed import ObservedState, WindowsState
+from bootmatrix.mitigations.windows.switches import AMD, BITS
 
 NO_SMT = "nosmt"
 WINDOWS_GUARDS = ("vbs", "hvci", "defender")

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from bootmatrix.analysis.model import Geomean, Host
+from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.results.records import Request
-from bootmatrix.state.observed import ObservedState
 
 
 class Loss(NamedTuple):

@@ -15,8 +15,8 @@ from bootmatrix.analysis.advice.guards import (
     guards,
 )
 from bootmatrix.analysis.advice.model import Loss
+from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.results.records import BootRecord
-from bootmatrix.state.observed import ObservedState
 
 _UNREPORTED = Reading(0, "")
 

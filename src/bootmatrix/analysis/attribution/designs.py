@@ -8,9 +8,9 @@ from bootmatrix.analysis.moves import changed_words, moves
 from bootmatrix.analysis.notices import listed
 from bootmatrix.analysis.vm_exits import VM_ONLY, may_run_vms
 from bootmatrix.experiment.model import Share
+from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.results.dataset import Sweep
 from bootmatrix.results.records import BootRecord
-from bootmatrix.state.observed import ObservedState
 
 _FATES = {"rejected": "rejected", "failed": "failed", "skipped": "skipped", "ok": "without usable samples"}
 

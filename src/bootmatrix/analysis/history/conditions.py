@@ -3,12 +3,12 @@
 import json
 from collections import defaultdict
 
-from bootmatrix.kernel.cmdline import split_arguments
+from bootmatrix.mitigations.differences import unasked_differences
+from bootmatrix.mitigations.linux.cmdline import split_arguments
+from bootmatrix.mitigations.observed import ObservedState
+from bootmatrix.mitigations.windows.differences import conditions
 from bootmatrix.results.dataset import Dataset
 from bootmatrix.results.records import BootRecord
-from bootmatrix.state.differences import unasked_differences
-from bootmatrix.state.observed import ObservedState
-from bootmatrix.state.windows.differences import conditions
 
 Setup = dict[str, str]
 """All that must stay the same for two nights to be comparable, by name. An empty text is unknown."""

@@ -8,9 +8,9 @@ from contextlib import suppress
 
 from urllib3 import exceptions
 
-from bootmatrix.errors import BootmatrixError
 from bootmatrix.outputs.influx.settings import Settings
-from bootmatrix.quoting import printable
+from bootmatrix.util.errors import BootmatrixError
+from bootmatrix.util.quoting import printable
 
 _LONGEST_ANSWER = 400
 _ABOUT_THE_NAME = re.compile(r"\b(db|database or rp) name\b")

@@ -8,7 +8,6 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from bootmatrix.errors import BootmatrixError
 from bootmatrix.outputs.influx.connection import connect
 from bootmatrix.outputs.influx.ledger import Ledger
 from bootmatrix.outputs.influx.reading import Reader
@@ -17,10 +16,11 @@ from bootmatrix.outputs.influx.schema import SweepPoints
 from bootmatrix.outputs.influx.settings import read_settings
 from bootmatrix.outputs.influx.times import nanoseconds
 from bootmatrix.outputs.influx.upload import batches
-from bootmatrix.processes import ProcessId
 from bootmatrix.results.folder import SweepFolder
 from bootmatrix.results.running import read_running
 from bootmatrix.results.sweep_reader import read_sweep
+from bootmatrix.util.errors import BootmatrixError
+from bootmatrix.util.processes import ProcessId
 
 LOG = "influxdb.log"
 _LOOK_SECONDS = 1

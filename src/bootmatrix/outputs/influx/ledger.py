@@ -8,12 +8,12 @@ from pathlib import Path
 
 import polars as pl
 
-from bootmatrix.errors import InputError
 from bootmatrix.outputs.influx.markers import database_of, digest
 from bootmatrix.outputs.influx.settings import Settings
 from bootmatrix.outputs.influx.upload import batches
-from bootmatrix.record_files import draft_of
 from bootmatrix.results.dataset import Sweep
+from bootmatrix.util.errors import InputError
+from bootmatrix.util.record_files import draft_of
 
 FOLDER = ".pushed"
 

@@ -9,7 +9,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from bootmatrix.processes import ProcessId
+from bootmatrix.util.processes import ProcessId
 
 
 def follow(sweep_folder: Path, owner: ProcessId, run: str = "") -> None:

@@ -7,8 +7,8 @@ from contextlib import suppress
 from pydantic import BaseModel
 
 from bootmatrix.outputs.influx.settings import Settings
-from bootmatrix.record_files import write_record
 from bootmatrix.results.dataset import Sweep
+from bootmatrix.util.record_files import write_record
 
 MARKER = ".pushed.json"
 

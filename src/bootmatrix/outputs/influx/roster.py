@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from typing import Any, get_args
 from zlib import crc32
 
-from bootmatrix.errors import InputError
 from bootmatrix.outputs.influx.connection import Connection
 from bootmatrix.outputs.influx.lines import Field, line, tag_text
 from bootmatrix.outputs.influx.reading import Reader
@@ -19,6 +18,7 @@ from bootmatrix.outputs.influx.upload import batches
 from bootmatrix.results.dataset import Sweep
 from bootmatrix.results.records import BootRecord, Manifest, Outcome
 from bootmatrix.results.slices import terms
+from bootmatrix.util.errors import InputError
 
 _OUTCOMES = get_args(Outcome)
 _COUNTS = (*_OUTCOMES, "missing")

@@ -9,6 +9,8 @@ import polars as pl
 from bootmatrix.analysis.compare import compare
 from bootmatrix.analysis.history.model import Change
 from bootmatrix.analysis.model import Analysis, Estimate, Failure
+from bootmatrix.mitigations.decode import decode_vulnerability
+from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.outputs.influx.lines import Field, field_set, line, series_key
 from bootmatrix.outputs.influx.times import boot_starts, nanoseconds
 from bootmatrix.outputs.influx.views.points import (
@@ -19,8 +21,6 @@ from bootmatrix.outputs.influx.views.points import (
 )
 from bootmatrix.results.dataset import Dataset, Sweep
 from bootmatrix.results.records import BootRecord, Outcome
-from bootmatrix.state.decode import decode_vulnerability
-from bootmatrix.state.observed import ObservedState
 
 UNKNOWN_CPU = "unknown"
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from urllib3.exceptions import LocationParseError
 from urllib3.util import parse_url
 
-from bootmatrix.errors import InputError
+from bootmatrix.util.errors import InputError
 
 DEFAULT_BUCKET = "bootmatrix"
 _EXAMPLE = "such as http://localhost:8086"

@@ -7,13 +7,13 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
-from bootmatrix.errors import BootmatrixError
 from bootmatrix.outputs.influx.connection import Connection, connect
 from bootmatrix.outputs.influx.failures import CannotDeleteError, WriteError
 from bootmatrix.outputs.influx.settings import Settings
 from bootmatrix.outputs.influx.stale import Range
 from bootmatrix.outputs.phrases import count
-from bootmatrix.quoting import printable
+from bootmatrix.util.errors import BootmatrixError
+from bootmatrix.util.quoting import printable
 
 BATCH_LINES = 5000
 BATCH_CHARACTERS = 2_000_000

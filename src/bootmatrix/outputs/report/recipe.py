@@ -5,10 +5,10 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
-from bootmatrix.errors import InputError
 from bootmatrix.results.dataset import Sweep
 from bootmatrix.results.records import Manifest
-from bootmatrix.textfile import read_text
+from bootmatrix.util.errors import InputError
+from bootmatrix.util.textfile import read_text
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bootmatrix.analysis.model import CONTROL
+from bootmatrix.mitigations.differences import UNCHANGED, attribute_label
+from bootmatrix.mitigations.observed import ObservedState, WindowsState
+from bootmatrix.mitigations.windows.differences import conditions
+from bootmatrix.mitigations.windows.places import MASK, OVERRIDE
+from bootmatrix.mitigations.windows.settings import REGISTRY_LABEL, UPDATE_LABEL, on_or_off, value_identity
 from bootmatrix.results.records import BootRecord
-from bootmatrix.state.differences import UNCHANGED, attribute_label
-from bootmatrix.state.observed import ObservedState, WindowsState
-from bootmatrix.state.windows.differences import conditions
-from bootmatrix.windows.places import MASK, OVERRIDE
-from bootmatrix.windows.settings import REGISTRY_LABEL, UPDATE_LABEL, on_or_off, value_identity
 
 _UNKNOWN = "not reported"
 

@@ -4,15 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from bootmatrix.errors import InputError
-from bootmatrix.quoting import printable
 from bootmatrix.results.disk.conditions import PlacedRun, refuse_unlike_boots
 from bootmatrix.results.disk.crystal import read_crystal
 from bootmatrix.results.disk.diskspd import read_diskspd
 from bootmatrix.results.disk.model import DiskRun
 from bootmatrix.results.disk.recognition import Export
-from bootmatrix.textfile import decode
-from bootmatrix.tool_output import UnreadableError
+from bootmatrix.util.errors import InputError
+from bootmatrix.util.quoting import printable
+from bootmatrix.util.textfile import decode
+from bootmatrix.util.tool_output import UnreadableError
 
 _READERS = {"CrystalDiskMark": read_crystal, "DiskSpd": read_diskspd}
 

@@ -1,9 +1,9 @@
 """DiskSpd's report, as XML or as text. Every function here raises UnreadableError, and reads no file."""
 
-from bootmatrix.paste import unquoted, visible
 from bootmatrix.results.disk import diskspd_text, diskspd_xml
 from bootmatrix.results.disk.model import DiskRun
-from bootmatrix.tool_output import UnreadableError
+from bootmatrix.util.paste import unquoted, visible
+from bootmatrix.util.tool_output import UnreadableError
 
 
 def read_diskspd(text: str) -> list[DiskRun]:

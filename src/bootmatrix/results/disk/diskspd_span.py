@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from bootmatrix.results.disk.model import MB, Access, DiskRun, drive_of, time_in
-from bootmatrix.tool_output import UnreadableError
+from bootmatrix.util.tool_output import UnreadableError
 
 INTERRUPTED = "DiskSpd was interrupted before it measured anything"
 

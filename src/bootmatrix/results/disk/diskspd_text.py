@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from bootmatrix.results.disk.diskspd_span import INTERRUPTED, Span, Target, as_run
 from bootmatrix.results.disk.model import KIB, DiskRun, decimal, found, whole
-from bootmatrix.tool_output import UnreadableError
+from bootmatrix.util.tool_output import UnreadableError
 
 _PERCENTILES = {
     "50th": "latency_p50",

@@ -8,7 +8,7 @@ from defusedxml.ElementTree import fromstring
 
 from bootmatrix.results.disk.diskspd_span import INTERRUPTED, Span, Target, as_run
 from bootmatrix.results.disk.model import DiskRun, decimal, whole
-from bootmatrix.tool_output import UnreadableError
+from bootmatrix.util.tool_output import UnreadableError
 
 _START = re.compile(r"(?=<Results[\s>])")
 _END = "</Results>"

@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
-from bootmatrix.errors import InputError
 from bootmatrix.results.disk.recognition import LIMIT_MIB, START_BYTES, Export, Exports, tool_of
-from bootmatrix.textfile import read_bytes
+from bootmatrix.util.errors import InputError
+from bootmatrix.util.textfile import read_bytes
 
 
 def find_exports(folder: Path) -> Exports | None:

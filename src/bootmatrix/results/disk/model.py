@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from bootmatrix.quoting import quoted
-from bootmatrix.tool_output import UnreadableError
+from bootmatrix.util.quoting import quoted
+from bootmatrix.util.tool_output import UnreadableError
 
 KIB = 1024
 MB = 1_000_000

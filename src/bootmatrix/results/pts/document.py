@@ -7,8 +7,8 @@ from xml.etree.ElementTree import Element, ParseError, TreeBuilder
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import XMLParser
 
-from bootmatrix.errors import InputError
-from bootmatrix.textfile import MIB, decode
+from bootmatrix.util.errors import InputError
+from bootmatrix.util.textfile import MIB, decode
 
 LIMIT_MIB = 64
 DEPTH_LIMIT = 32

@@ -14,10 +14,10 @@ from xml.etree.ElementTree import Element
 
 import polars as pl
 
-from bootmatrix.errors import InputError
 from bootmatrix.results.dataset import SAMPLE_SCHEMA, Dataset, Profile, as_samples, name_of
 from bootmatrix.results.pts.document import parse_document
 from bootmatrix.results.pts.profiles import release_of, versioned_name
+from bootmatrix.util.errors import InputError
 
 CLIENT = "bootmatrix"
 BETTER = {"HIB": "higher", "LIB": "lower"}

@@ -10,10 +10,10 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import polars as pl
 
+from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.results.dataset import BOOT_KEY, Dataset
 from bootmatrix.results.pts.document import ROOT
 from bootmatrix.results.pts.reader import BETTER, CLIENT
-from bootmatrix.state.observed import ObservedState
 
 _PROPORTION = {better: proportion for proportion, better in BETTER.items()}
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from bootmatrix.errors import InputError
 from bootmatrix.results.labels import kinds, stretch_starts, varying
 from bootmatrix.results.table.columns import CellError
 from bootmatrix.results.table.header import find_header
 from bootmatrix.results.table.rows import read_rows
-from bootmatrix.textfile import decode
+from bootmatrix.util.errors import InputError
+from bootmatrix.util.textfile import decode
 
 
 @dataclass(frozen=True)

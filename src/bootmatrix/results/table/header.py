@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from bootmatrix.errors import InputError
 from bootmatrix.results.table.columns import OPTIONAL, REQUIRED
-from bootmatrix.spelling import nearest
+from bootmatrix.util.errors import InputError
+from bootmatrix.util.spelling import nearest
 
 _SEPARATORS = ",;\t|"
 _ROWS_ABOVE_HEADER = 100

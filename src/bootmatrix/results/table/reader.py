@@ -5,7 +5,6 @@ from pathlib import Path
 
 import polars as pl
 
-from bootmatrix.errors import InputError
 from bootmatrix.results.dataset import SAMPLE_SCHEMA, Dataset, as_samples, name_of
 from bootmatrix.results.labels import kinds, varying
 from bootmatrix.results.table import columns
@@ -13,7 +12,8 @@ from bootmatrix.results.table.cells import Cells, read_cells
 from bootmatrix.results.table.consistency import check_agreement, check_spellings, check_times
 from bootmatrix.results.table.numbers import read_values
 from bootmatrix.results.table.other_columns import refuse_merging
-from bootmatrix.spelling import suggest
+from bootmatrix.util.errors import InputError
+from bootmatrix.util.spelling import suggest
 
 LIMIT_MIB = 1024
 SWEEP_LIMIT = 10_000

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from bootmatrix.errors import InputError
 from bootmatrix.results.table.columns import REQUIRED
 from bootmatrix.results.table.header import Header
+from bootmatrix.util.errors import InputError
 
 PIECE_BYTES = 8 * 1024 * 1024
 _ROWS_AT_A_TIME = 50_000

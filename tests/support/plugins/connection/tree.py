@@ -7,7 +7,7 @@ from ansible.errors import AnsibleConnectionFailure
 from ansible.plugins.connection import ConnectionBase
 from support.tree_host import TreeHost
 
-from bootmatrix.shell import ConnectionLostError
+from bootmatrix.host.shell import ConnectionLostError
 
 DOCUMENTATION = """
 name: tree

@@ -1,7 +1,7 @@
 import pytest
 
-from bootmatrix.errors import InputError
 from bootmatrix.outputs.influx.settings import read_settings
+from bootmatrix.util.errors import InputError
 
 URL = "http://127.0.0.1:1"
 

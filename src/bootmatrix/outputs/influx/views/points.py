@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from bootmatrix.analysis.model import Analysis
+from bootmatrix.mitigations.decode import Vulnerability
 from bootmatrix.outputs.influx.lines import Field, line, tag_text
 from bootmatrix.outputs.influx.views.boot_means import boot_mean_lines
 from bootmatrix.outputs.influx.views.cells import cells
@@ -12,7 +13,6 @@ from bootmatrix.outputs.influx.views.hosts import hosts
 from bootmatrix.outputs.influx.views.metrics import metrics_by_host
 from bootmatrix.outputs.influx.views.point import ViewPoint
 from bootmatrix.results.dataset import Dataset
-from bootmatrix.state.decode import Vulnerability
 
 MOST_CELLS = 50_000
 """Each cell is a series, and InfluxDB 1.x refuses more than a million series."""

@@ -1,0 +1,126 @@
+"""A host's firmware as it is now, beside the note of how it was."""
+
+from pydantic import ValidationError
+
+from bootmatrix.axes.bios import flash_marks
+from bootmatrix.axes.bios.attributes import read_attributes
+from bootmatrix.axes.bios.note import NOTE_FILE, BiosNote, Flash
+from bootmatrix.axes.bios.values import is_value
+from bootmatrix.experiment.model import Bios
+from bootmatrix.host.host import Host
+from bootmatrix.host.recovery import read_whereabouts, reboot
+from bootmatrix.mitigations.differences import UNCHANGED
+from bootmatrix.targets.home import go_home
+from bootmatrix.targets.linux.boot_methods.interface import Loader
+from bootmatrix.targets.linux.one_shot import run_with_retries
+from bootmatrix.util.errors import BootmatrixError
+
+
+class Board:
+    def __init__(self, host: Host, loader: Loader | None) -> None:
+        """The host must be claimed."""
+        self.host, self._loader = host, loader
+        written = self.look()
+        self.has_note = bool(written)
+        try:
+            self.note = (
+                BiosNote.model_validate_json(written)
+                if written
+                else BiosNote(version=self.version, attributes={})
+            )
+        except ValidationError as error:
+            raise BootmatrixError(
+                f"{NOTE_FILE} in bootmatrix's folder on the host, which tells its original BIOS, is damaged. "
+                "Set the BIOS back by the sweep's host.json, and delete the file"
+            ) from error
+        # The controller learns how to follow a flash when the host may be past being told.
+        marked = flash_marks.marked_flash(host.name)
+        if marked and self.note.flash and marked.started == self.note.flash.started:
+            self.note.flash = marked
+
+    def look(self) -> str:
+        """Returns the note as the host has it."""
+        sections = run_with_retries(
+            self._patient_host,
+            self.host.script("whereabouts") + self.host.script("bios_read"),
+            "read the BIOS",
+        )
+        self.boot_id = read_whereabouts(sections).boot_id
+        self.version = sections["bios_version"]
+        return sections["bios_note"]
+
+    def save(self) -> None:
+        self._write(self.note.model_dump_json())
+
+    def forget(self) -> None:
+        self._write("")
+
+    def set_flash(self, flash: Flash | None) -> None:
+        """In such an order that no mark outlasts the note that would lead to its removal."""
+        if flash is None:
+            flash_marks.unmark(self.host.name)
+        self.note.flash = flash
+        self.save()
+        if flash:
+            flash_marks.mark(self.host.name, flash)
+
+    def go_home(self) -> bool:
+        rebooted = go_home(self._patient_host, self._loader)
+        self.look()
+        return rebooted
+
+    def reboot(self) -> None:
+        if not self.go_home():
+            reboot(self._patient_host, self.boot_id)
+            self.look()
+
+    def attributes(self) -> "Attributes":
+        return Attributes(self.note, read_attributes(self.host), self.host.settings.sets_bios_by_hand)
+
+    @property
+    def _patient_host(self) -> Host:
+        is_marked = flash_marks.marked_flash(self.host.name)
+        return flash_marks.allowing_for_a_flash(self.host) if is_marked else self.host
+
+    def _write(self, text: str) -> None:
+        run_with_retries(
+            self.host, self.host.script("note_write", name=NOTE_FILE, text=text), "write down the BIOS"
+        )
+        self.has_note = bool(text)
+
+
+class Attributes:
+    """One reading. What a host that is set by hand cannot show is taken on the person's word."""
+
+    def __init__(self, note: BiosNote, readable: dict[str, str], is_set_by_hand: bool) -> None:
+        self._note, self.readable = note, readable
+        told = {name: note.by_hand.get(name, self._original(name)) for name in note.watched}
+        self.present = (told if is_set_by_hand else {}) | readable
+
+    @property
+    def watched(self) -> dict[str, str]:
+        return {name: self.present[name] for name in self._note.watched if name in self.present}
+
+    @property
+    def reset_by_flash(self) -> dict[str, str]:
+        """The original values of those that no config names, and that differ all the same."""
+        return {
+            name: value
+            for name, value in self._note.attributes.items()
+            if self._note.was_flashed
+            and name not in self._note.watched
+            and self.readable.get(name, value) != value
+        }
+
+    def wanted_by(self, bios: Bios) -> dict[str, str]:
+        return {name: self._original(name) for name in self.watched} | bios.attributes
+
+    def changes_for(self, bios: Bios) -> dict[str, str]:
+        return {
+            name: value
+            for name, value in self.wanted_by(bios).items()
+            if name not in self.present or not is_value(value, self.present[name])
+        }
+
+    def _original(self, name: str) -> str:
+        return self._note.attributes.get(name, UNCHANGED)

@@ -1,0 +1,204 @@
+"""Taking a board from the BIOS that it has to the one that a config asks for."""
+
+import contextlib
+import shutil
+import time
+
+from bootmatrix.axes.bios import flash_marks
+from bootmatrix.axes.bios.attributes import stage_attributes, unknown_attributes
+from bootmatrix.axes.bios.board import Board
+from bootmatrix.axes.bios.by_hand import wait_for_person
+from bootmatrix.axes.bios.errors import BiosError, DeclinedError, FlashError, FlashFailedError
+from bootmatrix.axes.bios.flashing import begin_flash, follow_flash
+from bootmatrix.axes.bios.images import checked_image
+from bootmatrix.axes.bios.note import Flash, FlashMethod
+from bootmatrix.axes.bios.values import is_version
+from bootmatrix.experiment.model import Bios
+from bootmatrix.host.power import power_on
+from bootmatrix.mitigations.differences import UNCHANGED
+from bootmatrix.util.controller import controller_boot_id
+from bootmatrix.util.errors import BootmatrixError
+
+_MOST_REBOOTS = 3
+_IN_DOUBT = "unknown"
+
+
+def reach(board: Board, wanted: Bios, *, may_ask: bool = True) -> None:
+    """What `wanted` leaves out is as it was before the sweep. Staged attributes need one more boot."""
+    finish_begun(board)
+    settings, version = board.host.settings, wanted.version or board.note.version
+    if not is_version(version, board.version):
+        if settings.flashes_by_hand:
+            in_one_visit = board.attributes().wanted_by(wanted) if settings.sets_bios_by_hand else {}
+            _ask(board, version, in_one_visit, may_ask)
+        else:
+            _flash(board, version)
+        finish_begun(board)
+    if not board.note.watched:
+        return
+    attributes = board.attributes()
+    # An attribute that only this version has is first seen now.
+    board.note.attributes = attributes.readable | board.note.attributes
+    if not (changes := attributes.changes_for(wanted)):
+        return
+    if settings.sets_bios_by_hand:
+        _ask(board, "", changes, may_ask)
+    elif unknown := unknown_attributes(changes, attributes.present, board.version):
+        raise BiosError(unknown)
+    else:
+        _stage(board, changes)
+
+
+def finish_begun(board: Board) -> None:
+    """Finish what was begun, perhaps by a controller that has since been killed."""
+    if board.note.flash:
+        _see_through(board, board.note.flash)
+    # Redfish's module cannot take back what is staged, so it is applied and then read.
+    if board.note.staged_in == board.boot_id:
+        board.reboot()
+
+
+def _stage(board: Board, attributes: dict[str, str]) -> None:
+    board.note.staged_in = board.boot_id
+    board.save()
+    stage_attributes(board.host, attributes)
+
+
+def _flash(board: Board, version: str) -> None:
+    host = board.host
+    image = checked_image(host.settings, version)
+    # In a test boot, the dead-man timer could reboot the host.
+    board.go_home()
+    flash = _new_flash("redfish" if host.settings.bios_bmc else "command", version)
+    board.set_flash(flash)
+    # This script does nothing but make the claim last as long as the flash.
+    host.shell.run("", host.settings.bios.flash_timeout)
+    host.say(f"flashing BIOS {version} over {board.version}. Do not cut its power")
+    try:
+        begin_flash(host, flash, image)
+    except FlashFailedError:
+        _end(board, flash, has_failed=True)
+        raise
+    flash_marks.mark(host.name, flash)
+    _see_through(board, flash)
+    if not is_version(version, board.version):
+        raise FlashError(
+            f"after the flash of BIOS {version}, the host reports {board.version}. "
+            "Check that the image is of that version, and that the board allows the change"
+        )
+
+
+def _new_flash(method: FlashMethod, version: str) -> Flash:
+    monotonic = {controller_boot_id(): time.monotonic()}
+    return Flash(method=method, version=version, started=time.time(), monotonic=monotonic)
+
+
+def _see_through(board: Board, flash: Flash) -> None:
+    if flash.method != "hand" and (
+        flash.task or flash.process or not is_version(flash.version, board.version)
+    ):
+        try:
+            _follow(board, flash)
+        except FlashFailedError:
+            _end(board, flash, has_failed=True)
+            raise
+    if flash.version:
+        _undo_resets(board)
+    _end(board, flash)
+
+
+def _follow(board: Board, flash: Flash) -> None:
+    host = board.host
+    for _ in range(_MOST_REBOOTS):
+        if not flash.is_over:
+            follow_flash(host, flash)
+            flash_marks.mark(host.name, flash)
+        if host.settings.bios_bmc:
+            # Some BMCs switch the host off to flash it, and then restart themselves.
+            with contextlib.suppress(BootmatrixError):
+                power_on(host.settings.bios_bmc, host.settings)
+        board.look()
+        if not (flash.is_over and is_version(flash.version, board.version)):
+            board.reboot()
+        if flash.is_over:
+            return
+    raise FlashError(
+        f"the flash of BIOS {flash.version} still waits after {_MOST_REBOOTS} reboots. See the BMC"
+    )
+
+
+def _end(board: Board, flash: Flash, *, has_failed: bool = False) -> None:
+    board.note.flash_failed = has_failed
+    board.set_flash(None)
+    if flash.folder:
+        shutil.rmtree(flash.folder, ignore_errors=True)
+
+
+def _undo_resets(board: Board) -> None:
+    """A flash may put every attribute back to its default. Some are read-only, so a refusal is no failure."""
+    note, settings = board.note, board.host.settings
+    note.was_flashed = True
+    if settings.sets_bios_by_hand:
+        if not settings.flashes_by_hand:
+            note.by_hand = dict.fromkeys(note.watched, _IN_DOUBT)
+    elif reset := board.attributes().reset_by_flash:
+        try:
+            _stage(board, reset)
+        except BiosError:
+            for name, value in reset.items():
+                with contextlib.suppress(BiosError):
+                    stage_attributes(board.host, {name: value})
+
+
+def _ask(board: Board, version: str, attributes: dict[str, str], may_ask: bool) -> None:
+    host, note = board.host, board.note
+    steps = _steps(board, version, attributes)
+    if not may_ask:
+        raise BiosError(f"its BIOS waits for a change by hand: {' '.join(steps)}".rstrip("."))
+    board.go_home()
+    told_before = note.by_hand
+    note.by_hand = told_before | dict.fromkeys(attributes, _IN_DOUBT)
+    flash = _new_flash("hand", version)
+    board.set_flash(flash)
+    while True:
+        asked_in = board.boot_id
+        try:
+            wait_for_person(host, steps)
+        except DeclinedError:
+            note.by_hand = told_before
+            board.look()
+            _end(board, flash)
+            raise
+        board.look()
+        if board.boot_id == asked_in:
+            board.reboot()
+        if not (faults := _not_done(board, version, attributes)):
+            break
+        host.say(f"the change is not there yet: {'; '.join(faults)}")
+    note.by_hand |= attributes
+    _see_through(board, flash)
+    host.say(f"the change by hand is done, with BIOS {board.version}")
+
+
+def _steps(board: Board, version: str, attributes: dict[str, str]) -> list[str]:
+    steps = []
+    if version:
+        steps.append(f"Flash BIOS {version} from {checked_image(board.host.settings, version).file}.")
+        if board.host.settings.sets_bios_by_hand:
+            steps.append("Put back any setting that the flash resets.")
+    for name, value in attributes.items():
+        is_first_change = (board.note.attributes | board.note.by_hand).get(name, UNCHANGED) == UNCHANGED
+        if value != UNCHANGED:
+            steps.append(f"Set {name} to {value}{', and note what it was' * is_first_change}.")
+        elif not is_first_change:
+            steps.append(f"Set {name} back to what it was before the sweep.")
+    return steps
+
+
+def _not_done(board: Board, version: str, attributes: dict[str, str]) -> list[str]:
+    faults = [] if not version or is_version(version, board.version) else [f"the BIOS is {board.version}"]
+    now = board.attributes()
+    changes = now.changes_for(Bios(attributes=attributes))
+    return faults + [
+        f"{name} is {now.readable[name]}" for name in attributes if name in changes and name in now.readable
+    ]

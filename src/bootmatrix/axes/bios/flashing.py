@@ -1,0 +1,151 @@
+"""Beginning a flash, and following it to its end. Nothing here ever stops one."""
+
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+from bootmatrix.axes.bios.errors import BiosError, FlashError, FlashFailedError
+from bootmatrix.axes.bios.images import Image
+from bootmatrix.axes.bios.note import Flash
+from bootmatrix.axes.bios.redfish import Bmc, Task
+from bootmatrix.host.commands import as_arguments, environment_of, without_secrets
+from bootmatrix.host.flash_mark import mark_file
+from bootmatrix.host.host import Host
+from bootmatrix.util.controller import controller_boot_id
+from bootmatrix.util.processes import ProcessId
+
+_LONGEST_PAUSE = 15
+_FAILED = ("Exception", "Killed", "Cancelled")
+# Some BMCs hold an update back until the next boot, and say no more than that it waits.
+_WAITING = ("Pending", "Scheduled")
+_FORGOTTEN = "Forgotten"
+_GRACE_SECONDS = 120
+
+
+def begin_flash(host: Host, flash: Flash, image: Image) -> None:
+    """Fills in what is needed to follow it."""
+    settings = host.settings
+    if settings.bios_bmc is None:
+        _start_command(host, flash, image)
+        return
+    try:
+        task = Bmc(settings.bios_bmc, settings).begin_update(
+            image.url or str(image.file), is_url=bool(image.url)
+        )
+    except BiosError as error:
+        # With no answer, the BMC may have the image and be at work.
+        if "timed out" not in str(error) and "did not finish" not in str(error):
+            raise _failed(flash, str(error)) from error
+    else:
+        # The module calls any answer that is no task "Completed", also one that only accepts the image.
+        if task.state != "Completed":
+            _take_in(flash, task)
+
+
+def follow_flash(host: Host, flash: Flash) -> None:
+    """Returns when it is over, or when it waits for the host to reboot."""
+    if flash.task and host.settings.bios_bmc:
+        _follow_task(host, flash, Bmc(host.settings.bios_bmc, host.settings))
+    elif flash.process and flash.folder and flash.folder.exists():
+        _follow_command(host, flash, flash.process, flash.folder)
+    else:
+        left = max(0.0, host.settings.bios.flash_timeout - _seconds_taken(flash))
+        host.say(f"a flash of BIOS {flash.version} cannot be followed, so it is given {left:.0f} s to end")
+        time.sleep(left)
+        flash.is_over = True
+
+
+def _start_command(host: Host, flash: Flash, image: Image) -> None:
+    """In a session of its own and with no pipe to us, so that it outlives an interrupted sweep."""
+    flash.folder = Path(tempfile.mkdtemp(dir=mark_file(host.name).parent))
+    variables = {
+        "BOOTMATRIX_HOST": host.name,
+        "BOOTMATRIX_IMAGE": str(image.file),
+        "BOOTMATRIX_VERSION": flash.version,
+    }
+    command = as_arguments(host.settings.bios_commands.flash or "")
+    with (flash.folder / "output").open("wb") as output:
+        process = subprocess.Popen(
+            ["/bin/sh", "-c", 'env "$@"; echo $? >"$0"', flash.folder / "status", *command],
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            env=environment_of(host.settings) | variables,
+            start_new_session=True,
+        )
+    flash.process = ProcessId.of(process.pid)
+
+
+def _follow_command(host: Host, flash: Flash, process: ProcessId, folder: Path) -> None:
+    while process.is_alive():
+        _pause(host, flash, f"its command is still running, as process {process.pid}")
+    status = (folder / "status").read_text(encoding="ascii").strip() if (folder / "status").exists() else ""
+    if status != "0":
+        output = without_secrets((folder / "output").read_text("utf-8", "replace"), host.settings)
+        ending = f"exit status {status}" if status else "its command was killed"
+        raise _failed(flash, ": ".join([ending, *output.strip().splitlines()[-1:]]))
+    flash.is_over = True
+
+
+def _follow_task(host: Host, flash: Flash, bmc: Bmc) -> None:
+    state, since = "", time.monotonic()
+    done_resets: set[str] = set()
+    while True:
+        try:
+            task = bmc.look_at_update(flash.task)
+        except BiosError as error:
+            # A busy BMC drops requests, and one that has restarted has forgotten its tasks.
+            is_gone = any(f"HTTP Error {code}" in str(error) for code in (404, 410))
+            task = Task(_FORGOTTEN if is_gone else "Silent", "", str(error), [])
+        if task.state != state:
+            state, since = task.state, time.monotonic()
+        has_lasted = time.monotonic() - since > _GRACE_SECONDS
+        _take_in(flash, task)
+        # A task keeps its messages, so a reset that it asks for is done only once.
+        if asked := {reset for reset in task.resets if "/Systems/" not in reset} - done_resets:
+            done_resets |= asked
+            bmc.perform_resets(flash.task)
+        flash.is_over |= state == _FORGOTTEN and has_lasted
+        if (
+            flash.is_over
+            or any("/Systems/" in each for each in task.resets)
+            or (state in _WAITING and has_lasted)
+        ):
+            return
+        _pause(
+            host,
+            flash,
+            f"the BMC says: {state}. {task.messages}".strip(". "),
+            is_settling=state in (*_WAITING, _FORGOTTEN),
+        )
+
+
+def _take_in(flash: Flash, task: Task) -> None:
+    if task.state in _FAILED:
+        raise _failed(flash, f"the BMC says: {task.state}. {task.messages}".strip(". "))
+    flash.task = task.address or flash.task
+    flash.is_over = task.state == "Completed"
+
+
+def _pause(host: Host, flash: Flash, last_seen: str, *, is_settling: bool = False) -> None:
+    taken, limit = _seconds_taken(flash), host.settings.bios.flash_timeout
+    if taken > limit and not is_settling:
+        raise FlashError(
+            f"the flash of BIOS {flash.version} has not ended in {limit} s ({last_seen}). "
+            "The host is neither rebooted nor reset until it has"
+        )
+    time.sleep(min(_LONGEST_PAUSE, 0.2 + taken / 10))
+
+
+def _seconds_taken(flash: Flash) -> float:
+    """A controller that did not begin the flash has only the date to go by, and asks that once."""
+    now = time.monotonic()
+    return now - flash.monotonic.setdefault(controller_boot_id(), now - max(0.0, time.time() - flash.started))
+
+
+def _failed(flash: Flash, cause: str) -> FlashFailedError:
+    return FlashFailedError(
+        f"the flash of BIOS {flash.version} failed: {cause.rstrip('.')}. "
+        "The host was not rebooted after it; check its firmware before it is"
+    )

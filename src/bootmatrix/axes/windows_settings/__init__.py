@@ -1,0 +1,1 @@
+"""A config's Windows settings."""

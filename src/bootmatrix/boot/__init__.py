@@ -1,1 +1,0 @@
-"""Taking a host through one test boot and home again."""

@@ -1,0 +1,160 @@
+"""Finding an experiment file and reading it, with all of its mistakes reported at once."""
+
+import os
+from pathlib import Path
+from typing import Any, get_args
+
+from bootmatrix.experiment import attribution, model
+from bootmatrix.experiment.file.axes import read_combinations
+from bootmatrix.experiment.file.configs import read_configs
+from bootmatrix.experiment.file.limits import read_limits
+from bootmatrix.experiment.file.names import read_experiment_name, read_pattern
+from bootmatrix.experiment.file.variables import fill_in
+from bootmatrix.experiment.file.workloads import read_indices, read_workloads
+from bootmatrix.experiment.model import GOVERNORS
+from bootmatrix.host.settings import Size
+from bootmatrix.util import shipped
+from bootmatrix.util.errors import InputError
+from bootmatrix.util.problems import Problems
+from bootmatrix.util.quoting import printable, quoted
+from bootmatrix.util.spelling import suggest
+from bootmatrix.util.yamltext import values
+from bootmatrix.util.yamltext.nodes import Mapping, Node, Text, descend, is_empty
+from bootmatrix.util.yamltext.parse import read_tree
+from bootmatrix.workloads.catalog import Catalog
+
+KEYS = (
+    "name",
+    "hosts",
+    "baseline",
+    "rounds",
+    "max_rounds",
+    "budget",
+    "precision",
+    "runs",
+    "size",
+    "seed",
+    "governor",
+    "turbo",
+    "control",
+    "attribute",
+    "configs",
+    "axes",
+    "workloads",
+    "indices",
+    "variables",
+)
+_SUFFIXES = (".yml", ".yaml")
+
+
+def find_experiment(name_or_path: str, start: Path) -> Path:
+    """A path relative to `start`, or a name in its `experiments/` or among the shipped experiments."""
+    # Unlike Path's methods, os.path's do not raise for an unknown user or an overlong name.
+    given = start / os.path.expanduser(name_or_path)  # noqa: PTH111
+    folders = (start / "experiments", shipped.EXPERIMENTS)
+    is_name = os.sep not in name_or_path
+    named = [folder / f"{name_or_path}{suffix}" for folder in folders for suffix in ("", *_SUFFIXES)]
+    for path in [given, *named] if is_name else [given]:
+        if os.path.exists(path) and not os.path.isdir(path):  # noqa: PTH110, PTH112
+            return path.absolute()
+    if os.path.isdir(given):  # noqa: PTH112
+        raise InputError(printable(f"{given} is a folder. Give an experiment's name or its YAML file."))
+    known = [str(Path(name_or_path).with_name(file.name)) for file in _yaml_files(given.parent)]
+    if is_name:
+        known = [*(file.stem for folder in folders for file in _yaml_files(folder)), *known]
+    remedy = suggest(name_or_path, dict.fromkeys(known)) if known else "Check the path."
+    raise InputError(printable(f"no experiment {quoted(name_or_path)} in {start}. {remedy}"))
+
+
+def _yaml_files(folder: Path) -> list[Path]:
+    try:
+        return sorted(path for path in folder.iterdir() if path.suffix in _SUFFIXES)
+    except OSError:
+        return []
+
+
+def load_experiment(path: Path, catalog: Catalog, supplied: dict[str, Any] | None = None) -> model.Experiment:
+    problems = Problems(path)
+    tree = read_tree(path, problems)
+    if not isinstance(tree, Mapping):
+        problems.stop(tree.line, "not an experiment. It needs the keys `configs:` and `workloads:`.")
+    if "lab" in tree.entries and tree.entries.keys().isdisjoint(KEYS):
+        problems.stop(tree.line, "this is an inventory. Give it with -i, after the experiment's name.")
+    values.as_fields(tree, "the experiment", KEYS, problems)
+    tree, variables = fill_in(tree, supplied or {}, problems)
+    size = _read_size(tree, problems)
+    attribute = _read_attribute(descend(tree, "attribute"), problems)
+    configs = _read_all_configs(tree, attribute, problems)
+    workloads = read_workloads(descend(tree, "workloads"), catalog, size, problems)
+    rounds = _read_bounded(tree, "rounds", 1, model.MOST_ROUNDS, problems) or model.DEFAULT_ROUNDS
+    max_rounds = _read_bounded(tree, "max_rounds", 1, model.MOST_ROUNDS, problems)
+    experiment = model.Experiment(
+        name=read_experiment_name(descend(tree, "name"), path.stem, problems),
+        hosts=read_pattern(descend(tree, "hosts"), "'hosts'", problems) or model.DEFAULT_HOSTS,
+        baseline=_read_baseline(descend(tree, "baseline"), list(configs), problems),
+        rounds=rounds,
+        limits=read_limits(tree, rounds, max_rounds, problems),
+        runs=_read_bounded(tree, "runs", 1, model.MOST_RUNS, problems) or model.DEFAULT_RUNS,
+        size=size,
+        seed=_read_bounded(tree, "seed", 0, model.LARGEST_SEED, problems),
+        governor=values.as_choice(descend(tree, "governor"), "'governor'", GOVERNORS, problems) or "",
+        turbo=values.as_boolean(descend(tree, "turbo"), "'turbo'", problems),
+        control=values.as_boolean(descend(tree, "control"), "'control'", problems) is not False,
+        attribute=attribute,
+        configs=configs,
+        workloads=workloads.uses,
+        indices=read_indices(descend(tree, "indices"), workloads, problems),
+        variables=variables,
+    )
+    if attribute and experiment.baseline != attribution.BASELINE:
+        problems.add(
+            descend(tree, "baseline").line,
+            f"with `attribute`, each share is measured against '{attribution.BASELINE}'. Remove `baseline`.",
+        )
+    problems.raise_if_any()
+    return experiment
+
+
+def _read_size(tree: Node, problems: Problems) -> Size | None:
+    sizes: dict[str | None, Size] = {size: size for size in get_args(Size)}
+    return sizes.get(values.as_choice(descend(tree, "size"), "'size'", get_args(Size), problems))
+
+
+def _read_attribute(node: Node, problems: Problems) -> bool:
+    """True after a mistake in it, since the lack of configs would then be a second, misleading one."""
+    return not is_empty(node) and values.as_boolean(node, "'attribute'", problems) is not False
+
+
+def _read_bounded(tree: Node, key: str, lowest: int, highest: int, problems: Problems) -> int | None:
+    node = descend(tree, key)
+    number = values.as_integer(node, quoted(key), problems)
+    if number is not None and not lowest <= number <= highest:
+        problems.add(node.line, f"{quoted(key)} must be from {lowest} to {highest}, not {number}.")
+    return number
+
+
+def _read_all_configs(tree: Node, attribute: bool, problems: Problems) -> dict[str, model.Config]:
+    listed, axes = descend(tree, "configs"), descend(tree, "axes")
+    written = read_configs(listed, "'configs'", problems)
+    configs = {name: each.config for name, each in written.items()}
+    for name, config in read_combinations(axes, problems).items():
+        if name in written:
+            problems.add(written[name].line, f"the axes give a config named {quoted(name)} too. Rename one.")
+        configs[name] = config
+    if attribute:
+        configs = attribution.with_fixed_configs(configs, listed.line, problems)
+    elif all(is_empty(node) or node == Mapping(node.line) for node in (listed, axes)):
+        problems.add(listed.line, "there are no configs. Add `configs:` with at least `default: {}`.")
+    if len(configs) > model.MOST_CONFIGS:
+        problems.add(listed.line, f"{len(configs)} configs are more than {model.MOST_CONFIGS}. Use fewer.")
+    return configs
+
+
+def _read_baseline(node: Node, configs: list[str], problems: Problems) -> str:
+    # Looked up first, because a config may be called `null`.
+    if isinstance(node, Text) and node.text in configs:
+        return node.text
+    name = values.as_text(node, "'baseline'", problems)
+    if name and configs:
+        problems.add(node.line, f"the baseline {quoted(name)} is not a config. {suggest(name, configs)}")
+    return next(iter(configs), "")

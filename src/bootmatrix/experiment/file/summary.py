@@ -1,0 +1,107 @@
+"""An experiment as `bootmatrix check` shows it."""
+
+import json
+from typing import Any
+
+from bootmatrix.axes.windows_settings.keys import windows_as_given
+from bootmatrix.experiment.model import Config, Experiment, Kernel, Microcode
+from bootmatrix.util.quoting import printable
+
+_WIDEST_NAME_COLUMN = 32
+
+
+def as_json(experiment: Experiment) -> str:
+    configs = {name: config_as_given(config) for name, config in experiment.configs.items()}
+    settings = experiment.model_dump(exclude={"workloads": {"__all__": {"awaited"}}})
+    return json.dumps(settings | {"configs": configs}, indent=2)
+
+
+def config_as_given(config: Config) -> dict[str, Any]:
+    given: dict[str, Any] = {"cmdline": config.cmdline}
+    if config.preset:
+        given["preset"] = config.preset
+    if config.share:
+        given["share"] = config.share.model_dump()
+    if config.microcode:
+        given["microcode"] = _microcode_as_given(config.microcode)
+    if config.bios:
+        given["bios"] = config.bios.model_dump(exclude_defaults=True)
+    if config.kernel:
+        given["kernel"] = config.kernel.version or _kernel_files_as_given(config.kernel)
+    if config.windows:
+        given["windows"] = windows_as_given(config.windows)
+    if config.expect:
+        given["expect"] = config.expect
+    if config.only:
+        given["only"] = config.only[0] if len(config.only) == 1 else config.only
+    return given
+
+
+def _microcode_as_given(microcode: Microcode) -> str | dict[str, str]:
+    if microcode.file:
+        return {"file": microcode.file.given}
+    return "bios" if microcode.is_the_bios else microcode.model_dump(include={"package", "version"})
+
+
+def _kernel_files_as_given(kernel: Kernel) -> dict[str, str | list[str]]:
+    files = [file.given for file in kernel.files]
+    initramfs = {"initramfs": kernel.initramfs.given} if kernel.initramfs else {}
+    return {"file": files[0] if len(files) == 1 else files, **initramfs}
+
+
+def as_text(experiment: Experiment) -> str:
+    settings = {
+        "hosts": experiment.hosts,
+        "baseline": experiment.baseline,
+        "rounds": str(experiment.rounds),
+        "runs": str(experiment.runs),
+        "size": experiment.size or "from the inventory",
+        "seed": "new for each sweep" if experiment.seed is None else str(experiment.seed),
+    }
+    if limits := experiment.limits:
+        least = min(experiment.rounds, limits.max_rounds) if limits.precision else 1
+        settings["rounds"] = f"{least} to {limits.max_rounds}"
+        settings |= {"budget": f"{limits.budget_seconds / 3600:.3g} h"} if limits.budget_seconds else {}
+        settings |= {"precision": f"±{100 * limits.precision:g}%"} if limits.precision else {}
+    if experiment.governor:
+        settings["governor"] = experiment.governor
+    if experiment.turbo is not None:
+        settings["turbo"] = "on" if experiment.turbo else "off"
+    missing = {name: each.about for name, each in experiment.variables.items() if each.is_missing}
+    configs = {name: _describe(config) for name, config in experiment.configs.items()}
+    if experiment.attribute:
+        configs["..."] = "each mitigation that a host has, off alone or in a cheaper form: `plan` lists them"
+    elif len(configs) == 1:
+        configs["..."] = "a comparison needs a second, such as `off: {cmdline: mitigations=off}`"
+    lines = [
+        *_section(f"The experiment {experiment.name} is valid.", settings),
+        *_section("Configs", configs),
+        *_section("Workloads", {use.name: _call(use.role, use.options) for use in experiment.workloads}),
+        *_section("Indices", {name: ", ".join(members) for name, members in experiment.indices.items()}),
+        *_section("To be supplied before a sweep", missing),
+    ]
+    return "\n".join(map(printable, lines)).rstrip()
+
+
+def _section(heading: str, rows: dict[str, str]) -> list[str]:
+    if not rows:
+        return []
+    width = min(max(map(len, rows)), _WIDEST_NAME_COLUMN)
+    return [heading, *(f"  {name:{width}}  {text}" for name, text in rows.items()), ""]
+
+
+def _describe(config: Config) -> str:
+    firmware = {"microcode": config.microcode, "BIOS": config.bios, "kernel": config.kernel}
+    notes = [
+        *(f"{name} {value}" for name, value in firmware.items() if value),
+        *([f"Windows {config.windows}"] if config.windows else []),
+        *(f"only {pattern}" for pattern in config.only),
+        *(f"expect {name}: {text}" for name, text in config.expect.items()),
+    ]
+    defaults = "(Linux's defaults)" if config.windows else "(the kernel's defaults)"
+    arguments = "  ".join(filter(None, [config.preset and f"preset {config.preset}", config.cmdline]))
+    return "  ".join([arguments or defaults, *(f"[{note}]" for note in notes)])
+
+
+def _call(role: str, options: dict[str, Any]) -> str:
+    return f"{role} {json.dumps(options, ensure_ascii=False)}" if options else role

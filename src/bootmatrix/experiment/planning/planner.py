@@ -1,0 +1,174 @@
+"""Each host's boots and workloads, before and after its survey."""
+
+import random
+from collections.abc import Mapping, Sequence
+
+from bootmatrix.experiment import attribution
+from bootmatrix.experiment.model import RESERVED_WORKLOAD, Config, Experiment
+from bootmatrix.experiment.plan import Clocks, HostPlan, Pace, Plan, PlannedBoot, PlannedWorkload, Skip
+from bootmatrix.experiment.planning import groups
+from bootmatrix.experiment.planning.estimate import Timings, most_rounds, pace_of
+from bootmatrix.experiment.planning.selection import Inventory
+from bootmatrix.experiment.presets.configs import generate_shares, needs_survey, resolve_presets
+from bootmatrix.experiment.systems import part_for, why_not_on
+from bootmatrix.host.settings import HostSettings
+from bootmatrix.mitigations.cpu import VENDOR_NAMES
+from bootmatrix.mitigations.observed import ObservedState
+from bootmatrix.util.errors import InputError
+from bootmatrix.workloads.catalog import Catalog
+
+_CONTROL = f"bootmatrix.lab.workload_{RESERVED_WORKLOAD}"
+
+
+def make_plan(
+    experiment: Experiment,
+    catalog: Catalog,
+    inventory: Inventory,
+    hosts: Sequence[str],
+    seed: int,
+    timings: Mapping[str, Timings] | None = None,
+) -> Plan:
+    patterns = {pattern for config in experiment.configs.values() for pattern in config.only}
+    matches = {pattern: set(inventory.match(pattern)) for pattern in sorted(patterns)}
+    vendors = _vendors(inventory)
+    plans = {}
+    for host in hosts:
+        settings = inventory.settings(host)
+        skipped = [
+            Skip(kind="config", name=name, reason=reason)
+            for name, config in experiment.configs.items()
+            if (
+                reason := why_not_on(config, settings.system)
+                or _why_not(config, host, matches, vendors.get(host))
+            )
+        ]
+        plans[host] = _plan_host(
+            experiment, catalog, host, settings, skipped, seed, (timings or {}).get(host)
+        )
+    return Plan(seed=seed, runs=experiment.runs, hosts=plans)
+
+
+def tailor_plan(
+    plan: HostPlan, experiment: Experiment, host: str, settings: HostSettings, seed: int, state: ObservedState
+) -> HostPlan:
+    """A plan that awaited its survey, with the presets resolved and the generated configs added."""
+    planned = {boot.config for boot in plan.boots}
+    configs = {name: config for name, config in experiment.configs.items() if name in planned}
+    tailored = resolve_presets(configs, state)
+    if experiment.attribute:
+        shares = generate_shares(state)
+        tailored.configs |= shares.configs
+        tailored.notes += shares.notes
+        if not shares.configs:
+            del configs[attribution.TOTAL], tailored.configs[attribution.TOTAL]
+            tailored.notes.append(
+                "no mitigation that can be switched is active, so there is no cost to split"
+            )
+    resolved = {name: part_for(config, settings.system) for name, config in tailored.configs.items()}
+    surveyed = plan.model_copy(update={"awaits_survey": False, "resolved": resolved, "notes": tailored.notes})
+    return _with_boots(surveyed, configs | resolved, experiment, host, settings, seed)
+
+
+def shuffled_boots(configs: Sequence[str], rounds: int, host: str, seed: int) -> list[PlannedBoot]:
+    """A host's order does not depend on which other hosts take part, nor a round's on how many follow."""
+    return [
+        PlannedBoot(config=config, round=number)
+        for number in range(1, rounds + 1)
+        for config in random.Random(f"{seed}:{host}:{number}").sample(configs, len(configs))
+    ]
+
+
+def _vendors(inventory: Inventory) -> dict[str, str]:
+    """From the groups `intel` and `amd`. Of any other host, only preflight learns the vendor."""
+    return {
+        host: vendor
+        for vendor, name in VENDOR_NAMES.items()
+        if name.lower() in inventory.names
+        for host in inventory.match(name.lower())
+    }
+
+
+def _why_not(config: Config, host: str, matches: dict[str, set[str]], vendor: str | None) -> str:
+    if not all(host in matches[pattern] for pattern in config.only):
+        return f"only for {' and '.join(config.only)}"
+    return config.microcode.why_not_for(vendor) if config.microcode and vendor else ""
+
+
+def _plan_host(
+    experiment: Experiment,
+    catalog: Catalog,
+    host: str,
+    settings: HostSettings,
+    skipped: list[Skip],
+    seed: int,
+    earlier: Timings | None,
+) -> HostPlan:
+    reasons = {skip.name: skip.reason for skip in skipped}
+    if experiment.baseline in reasons:
+        raise InputError(
+            f"{host} would have no baseline: "
+            f"the config '{experiment.baseline}' is {reasons[experiment.baseline]}. "
+            "Choose another baseline, or leave the host out with `hosts`."
+        )
+    size = experiment.size or settings.size
+    workloads = []
+    for use in experiment.workloads:
+        role = catalog.find(use.role)
+        if settings.system not in role.description.systems:
+            skipped.append(
+                Skip(kind="workload", name=use.name, reason=f"does not run on {settings.system.title()}")
+            )
+            continue
+        workloads.append(
+            PlannedWorkload(
+                name=use.name, role=use.role, options=role.options_for(size, use.options, use.awaited)
+            )
+        )
+    if not workloads:
+        raise InputError(
+            f"no workload of the experiment runs on {host}. Add one, or leave it out with `hosts`."
+        )
+    if experiment.control and not any(catalog.find(each.role).reference == _CONTROL for each in workloads):
+        control = catalog.find(_CONTROL)
+        options = control.options_for(size, {})
+        workloads.append(
+            PlannedWorkload(name=RESERVED_WORKLOAD, role=_CONTROL, options=options, implied=True)
+        )
+    clocks = Clocks(governor=experiment.governor, turbo=experiment.turbo)
+    configs = {name: config for name, config in experiment.configs.items() if name not in reasons}
+    plan = HostPlan(
+        size=size,
+        boots=[],
+        workloads=workloads,
+        skipped=skipped,
+        clocks=clocks if settings.system == "linux" else Clocks(),
+        pace=pace_of(workloads, experiment.runs, size, catalog, settings, earlier),
+        limits=experiment.limits,
+        awaits_survey=any(map(needs_survey, configs.values())),
+    )
+    return _with_boots(plan, configs, experiment, host, settings, seed)
+
+
+def _with_boots(
+    plan: HostPlan,
+    configs: Mapping[str, Config],
+    experiment: Experiment,
+    host: str,
+    settings: HostSettings,
+    seed: int,
+) -> HostPlan:
+    changes = {name: groups.slow_change(config, settings) for name, config in configs.items()}
+    in_order, flashes = groups.in_order(changes), groups.most_flashes(changes)
+    pace = plan.pace or Pace(lead_in_seconds=0, reboot_seconds=0, measuring_seconds=0)
+    switching = pace.switching_seconds(Config(), (configs[group[0]] for group in in_order))
+    rounds = most_rounds(experiment, host, pace, in_order, switching)
+    boots = [boot for group in in_order for boot in shuffled_boots(group, rounds, host, seed)]
+    return plan.model_copy(
+        update={
+            "boots": boots,
+            "groups": {name: str(change) for name, change in changes.items() if str(change)},
+            "flashes": flashes,
+            "estimated_seconds": pace.lead_in_seconds + pace.seconds(len(boots), switching),
+            "least_rounds": min(experiment.rounds, rounds),
+        }
+    )

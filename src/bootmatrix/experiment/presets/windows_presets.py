@@ -1,0 +1,66 @@
+"""The settings that a preset comes to on a Windows host, which has no attack vectors to choose from."""
+
+from bootmatrix.experiment.model import Config
+from bootmatrix.experiment.presets.windows_defaults import WindowsDefaults
+from bootmatrix.mitigations.windows.settings import Preset, RegistryValue, WindowsSettings, value_identity
+from bootmatrix.mitigations.windows.switches import NEEDS, PRESETS, applies, contradiction
+
+_RECIPES: dict[str, Preset] = {"off": "off", "single-user": "on"}
+"""Microsoft's. The other presets start from `full`."""
+_BEYOND_FULL = ("bhi", "retbleed", "srso")
+_FOR_GUESTS = RegistryValue(
+    key=r"HKLM\SOFTWARE\Microsoft\Windows NT\CurrentVersion\Virtualization",
+    name="MinVmVersionForCpuBasedMitigations",
+    kind="string",
+    data="1.0",
+)
+
+
+def windows_settings(config: Config, defaults: WindowsDefaults) -> tuple[WindowsSettings, list[str]]:
+    """With what the host cannot have, and why. The config's own settings win over the preset's."""
+    own, recipe = config.windows or WindowsSettings(), _RECIPES.get(str(config.preset), "full")
+    wanted = PRESETS[recipe] | (_additions(defaults) if recipe == "full" else {})
+    # An update or a BIOS can bring what the host lacks now, so then only the boot can tell.
+    lacking = {} if own.updates or config.bios else _lacking(wanted, defaults)
+    off = {*lacking, *(name for name, is_on in own.switches.items() if not is_on)}
+    needed = {need for name, is_on in own.switches.items() if is_on for need in NEEDS.get(name, ())}
+    kept = {
+        name: is_on
+        for name, is_on in wanted.items()
+        if name not in own.switches
+        and (off.isdisjoint([name, *NEEDS.get(name, ())]) if is_on else name not in needed)
+    }
+    additions = {name: is_on for name, is_on in kept.items() if name not in PRESETS[recipe]}
+    settings = own.model_copy(update={"mitigations": recipe, **additions})
+    if not kept.keys() >= PRESETS[recipe].keys() or contradiction(settings):
+        vendor = defaults.state.cpu.vendor
+        settings = own.model_copy(update={name: kept[name] for name in kept if applies(name, vendor)})
+    own_places = {value_identity(value.path) for value in own.registry}
+    if config.preset == "hypervisor" and value_identity(_FOR_GUESTS.path) not in own_places:
+        settings.registry = [*own.registry, _FOR_GUESTS]
+    return settings, [f"{name} stays off, because {reason}" for name, reason in lacking.items()]
+
+
+def _additions(defaults: WindowsDefaults) -> dict[str, bool]:
+    additions = {
+        name: True
+        for name in _BEYOND_FULL
+        if applies(name, defaults.state.cpu.vendor)
+        and not (defaults.readings[name].is_needless or defaults.readings[name].cannot_start)
+    }
+    facts, state = defaults.facts, defaults.state
+    # A build from before these two has no such switch.
+    leaks_across_threads = (facts.l1tf_vulnerable and facts.l1tf_supported) or (
+        facts.mds_vulnerable and facts.mds_supported
+    )
+    # With an override, the siblings may be there although they are not in use.
+    may_have_smt = state.smt_active or (defaults.has_override and state.smt_active is not None)
+    return additions | ({"smt": False} if leaks_across_threads and may_have_smt else {})
+
+
+def _lacking(wanted: dict[str, bool], defaults: WindowsDefaults) -> dict[str, str]:
+    return {
+        name: reading.cannot_start.partition(". ")[0]
+        for name, reading in defaults.readings.items()
+        if wanted.get(name) and reading.cannot_start and not (reading.is_on or reading.is_needless)
+    }

@@ -1,0 +1,1 @@
+"""A machine apart from any operating system: its shell, claim, power and console."""

@@ -1,0 +1,189 @@
+"""A claim, written on the host itself, keeps two sweeps from rebooting one machine."""
+
+import itertools
+import math
+import time
+import uuid
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, Field, ValidationError
+
+from bootmatrix.host.host import SCRIPT_SECONDS, Host
+from bootmatrix.host.remote.scripts import Sections, run_script
+from bootmatrix.host.settings import HostSettings
+from bootmatrix.host.shell import ConnectionLostError, Reply
+from bootmatrix.util.controller import Owner
+from bootmatrix.util.errors import BootmatrixError
+
+_FIRST_PAUSE = 5
+_LONGEST_PAUSE = 300
+_UNKNOWN_LEASE = 3600
+
+
+class ClaimError(BootmatrixError):
+    """The host is not ours, and must be left as it is."""
+
+
+class Claim(BaseModel):
+    id: str = Field(default_factory=lambda: uuid.uuid4().hex)
+    kind: Literal["sweep", "hold", "restore"]
+    subject: str
+    """The sweep's id, or the config that is held."""
+    host: str
+    """The inventory's name for it, since one machine can be listed twice by mistake."""
+    started: str = ""
+    """When the sweep began. With its id, this tells a resume from another sweep."""
+    owner: Owner
+
+
+@dataclass(frozen=True)
+class Holder:
+    id: str
+    claim: Claim | None
+    """None if the details cannot be read."""
+    seconds_left: int
+
+    @property
+    def is_hold(self) -> bool:
+        return self.claim is not None and self.claim.kind == "hold"
+
+    @property
+    def has_lapsed(self) -> bool:
+        alive = self.claim.owner.is_alive() if self.claim else None
+        return not self.is_hold and (self.seconds_left <= 0 if alive is None else not alive)
+
+    def __str__(self) -> str:
+        if self.claim and self.is_hold:
+            return f"{self.claim.owner} holds it in the config '{self.claim.subject}'"
+        who = "an unknown owner"
+        if self.claim:
+            purpose = f"{self.claim.kind} {self.claim.subject}".strip()
+            who = f"{self.claim.owner} ({purpose}, as {self.claim.host})"
+        return (
+            f"{who} has claimed it, for {max(1, math.ceil(self.seconds_left / 60))} more min unless renewed"
+        )
+
+
+def read_holder(sections: Sections) -> Holder | None:
+    if not sections["claim"]:
+        return None
+    claim_id, _, details = sections["claim"].partition("\n")
+    try:
+        claim = Claim.model_validate_json(details)
+    except ValidationError:
+        claim = None
+    lease = int(sections["lease"]) if sections["lease"].isdecimal() else _UNKNOWN_LEASE
+    age = int(sections["lease_age"]) if sections["lease_age"].isdecimal() else 0
+    return Holder(claim_id, claim, lease - age)
+
+
+def take_claim(host: Host, claim: Claim, may_replace: Callable[[Holder], bool]) -> None:
+    """A claim that has lapsed is always replaced."""
+    seconds = host.settings.claim_wait_seconds
+    holder, lost = None, None
+    for attempt in attempts(seconds):
+        try:
+            holder = _take_or_find_holder(host, claim, may_replace)
+        except ConnectionLostError as error:
+            # The sweep that is waited for keeps rebooting the host.
+            lost = error
+            continue
+        if holder is None:
+            return
+        if attempt == 0 and seconds:
+            host.say(f"{holder}. Waiting up to {seconds} s.")
+    if holder:
+        raise ClaimError(f"{holder}. {remedy_for(holder, host.name)}")
+    assert lost
+    raise lost
+
+
+def attempts(seconds: float) -> Iterator[int]:
+    """One at once, and then ever fewer: each login disturbs what another sweep is timing."""
+    deadline = time.monotonic() + seconds
+    for attempt in itertools.count():
+        yield attempt
+        if (left := deadline - time.monotonic()) <= 0:
+            return
+        time.sleep(min(left, _FIRST_PAUSE * 2**attempt, _LONGEST_PAUSE))
+
+
+def remedy_for(holder: Holder, host: str) -> str:
+    if holder.is_hold:
+        return f"When that work is done, run: bootmatrix release {host}"
+    return (
+        "Set bootmatrix_claim_wait_seconds to wait for it. "
+        f"If that sweep is dead, run: bootmatrix restore --force --limit {host}"
+    )
+
+
+def under_claim(host: Host, claim: Claim) -> Host:
+    """The same host, whose every script first checks the claim, renews it and puts off the dead-man timer."""
+    claimed = _ClaimedShell(host, claim)
+    return replace(host, shell=claimed, module=claimed.module)
+
+
+def _take_or_find_holder(host: Host, claim: Claim, may_replace: Callable[[Holder], bool]) -> Holder | None:
+    while True:
+        holder = read_holder(
+            run_script(host.shell, host.script("claim_read"), SCRIPT_SECONDS, "read the claim")
+        )
+        if holder and not (holder.id == claim.id or holder.has_lapsed or may_replace(holder)):
+            return holder
+        if _replace(host, holder, claim):
+            return None
+
+
+def _replace(host: Host, holder: Holder | None, claim: Claim) -> bool:
+    taking = host.script(
+        "claim_take",
+        expected_id=holder.id if holder else "",
+        claim_id=claim.id,
+        details=claim.model_dump_json(),
+        lease_seconds=_lease(host.settings, SCRIPT_SECONDS),
+    )
+    return bool(run_script(host.shell, taking, SCRIPT_SECONDS, "claim the host")["taken"])
+
+
+def _lease(settings: HostSettings, time_limit: float) -> int:
+    """Long enough for the script, a boot that hangs, and the boot after a reset."""
+    return math.ceil(time_limit) + 2 * settings.reboot_timeout
+
+
+@dataclass(frozen=True)
+class _ClaimedShell:
+    host: Host
+    claim: Claim
+
+    def run(self, text: str, time_limit: float) -> Reply:
+        self._require_owner()
+        renewal = self.host.script(
+            "claim_renew",
+            claim_id=self.claim.id,
+            lease_seconds=_lease(self.host.settings, time_limit),
+            dead_man_seconds=math.ceil(time_limit) + self.host.settings.dead_man_seconds,
+        )
+        reply = self.host.shell.run(renewal + text, time_limit)
+        if reply.output.lstrip().startswith("@@bootmatrix claim_lost"):
+            raise ClaimError("the claim on the host was taken over or removed, so it is left alone")
+        return reply
+
+    def put(self, source: Path, destination: str) -> None:
+        self.run("", SCRIPT_SECONDS)
+        self.host.shell.put(source, destination)
+
+    def disconnect(self) -> None:
+        self.host.shell.disconnect()
+
+    def module(self, name: str, arguments: Mapping[str, object], time_limit: float) -> Mapping[str, object]:
+        """The script before it has checked the claim."""
+        self._require_owner()
+        return self.host.module(name, arguments, time_limit)
+
+    def _require_owner(self) -> None:
+        # Ansible's workers outlive an ansible-playbook that is killed.
+        if not self.claim.owner.process.is_alive():
+            raise ClaimError("the playbook that claimed the host has ended")

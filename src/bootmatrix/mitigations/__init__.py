@@ -1,0 +1,1 @@
+"""What is known about CPU mitigations. Nothing here touches a host."""

@@ -1,0 +1,177 @@
+"""Comparing what two boots of one host observed."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from bootmatrix.mitigations.decode import plain
+from bootmatrix.mitigations.linux.checks.modes import IDLE, OFF, UNAFFECTED, read_mode
+from bootmatrix.mitigations.linux.checks.switches import SWITCHES
+from bootmatrix.mitigations.linux.cmdline import join_arguments, parameter_name, split_arguments
+from bootmatrix.mitigations.linux.hidden_values import have_other_keys, without_digest
+from bootmatrix.mitigations.linux.known import setting
+from bootmatrix.mitigations.linux.parameters import is_mitigation_argument, may_stop_smt
+from bootmatrix.mitigations.linux.timers import TIMER_MASKS
+from bootmatrix.mitigations.windows import differences as windows
+from bootmatrix.mitigations.windows.settings import on_or_off
+
+if TYPE_CHECKING:
+    from bootmatrix.mitigations.observed import ObservedState
+
+# The boot loader's own, those that every test boot gets, and one whose whole effect is the revision.
+_BOOKKEEPING = (
+    "dis_ucode_ldr",
+    "BOOT_IMAGE",
+    "initrd",
+    "bootmatrix.boot",
+    "panic",
+    "rd.shell",
+    "rd.emergency",
+    "systemd.watchdog_sec",
+)
+_CPU_COUNT = ("maxcpus", "nr_cpus", "possible_cpus", "nosmp")
+_FREQUENCY = ("cpufreq.", "intel_pstate", "amd_pstate")
+_FLAG_MASKS = ("clearcpuid", "setcpuid")
+_ATTRIBUTE = "BIOS attribute"
+UNCHANGED = "as before the sweep"
+"""Of a BIOS attribute whose value was not recorded."""
+_KVM_SWITCHES = {"l1tf": SWITCHES["l1tf"], "itlb_multihit": SWITCHES["kvm.nx_huge_pages"]}
+
+
+def attribute_label(name: str) -> str:
+    return f"{_ATTRIBUTE} {name}"
+
+
+def same_effect(a: ObservedState, b: ObservedState) -> bool:
+    """Whether all that was observed is equal. Never true of a boot whose mitigations were not recorded."""
+    if not a.vulnerabilities or _effect(a) != _effect(b):
+        return False
+    return all(same_status(name, a, b) for name in a.vulnerabilities)
+
+
+def unasked_differences(
+    a: ObservedState,
+    b: ObservedState,
+    arguments_a: Sequence[str] = (),
+    arguments_b: Sequence[str] = (),
+    varied: Collection[str] = (),
+) -> list[str]:
+    """What differs although neither config asks for it, as `kernel (6.1 against 6.12)`.
+
+    `varied` names what the configs set apart beside their arguments, as `Request.firmware` does.
+    What only one of the boots recorded is not a difference.
+    """
+    asked = set(arguments_a) ^ set(arguments_b)
+    # Whatever their source, other mitigation arguments account for other states. They are named below.
+    changed = asked | (set(_arguments(a)) ^ set(_arguments(b)))
+    names = {parameter_name(argument) for argument in changed}
+    facts = {name: pair for name, pair in _platform_facts(a, b).items() if name not in varied}
+    if a.windows and b.windows:
+        facts |= windows.paired_facts(a.windows, b.windows, varied)
+        for name in windows.accounted_for(a.windows, b.windows, varied):
+            facts.pop(name, None)
+    if "dis_ucode_ldr" in names:
+        facts.pop("microcode", None)
+    # What an attribute does is its maker's secret, so one that was varied may account for any of these.
+    is_set_in_bios = any(name.startswith(_ATTRIBUTE) for name in varied)
+    if not is_set_in_bios and not any(name.startswith(_FREQUENCY) for name in names):
+        facts["governor"] = (a.governor, b.governor)
+        facts["turbo"] = (on_or_off(a.turbo), on_or_off(b.turbo))
+    stops_smt = any(map(may_stop_smt, asked)) or any(label in varied for label in windows.SMT_LABELS)
+    if not is_set_in_bios and not names.intersection(_CPU_COUNT) and not stops_smt:
+        facts["SMT"] = (on_or_off(a.smt_active), on_or_off(b.smt_active))
+        if a.smt_active == b.smt_active:
+            facts["online CPUs"] = (a.online_cpus, b.online_cpus)
+    if a.cmdline and b.cmdline:
+        facts["other arguments"] = _unasked_arguments(a, b, {*arguments_a, *arguments_b})
+    found = [
+        f"{name} ({ours} against {theirs})" for name, (ours, theirs) in facts.items() if _differ(ours, theirs)
+    ]
+    if not found and (a.windows or not varied) and not any(map(_may_change_mitigations, changed)):
+        found += _state_differences(a, b, varied)
+    return found
+
+
+def same_status(name: str, a: ObservedState, b: ObservedState) -> bool:
+    """Whether two boots agree on one vulnerability, leaving aside whether KVM happened to be in use."""
+    ours, theirs = (plain(state.vulnerabilities.get(name, "")) for state in (a, b))
+    if name in _KVM_SWITCHES and ours and theirs:
+        modes = {read_mode(_KVM_SWITCHES[name], state) for state in (a, b)}
+        return len(modes if UNAFFECTED in modes else modes - {IDLE}) <= 1
+    return ours == theirs
+
+
+def _platform_facts(a: ObservedState, b: ObservedState) -> dict[str, tuple[str, str]]:
+    return {
+        "CPU": (a.cpu.name, b.cpu.name),
+        "kernel": (a.kernel, b.kernel) if a.kernel != b.kernel else (a.kernel_build, b.kernel_build),
+        "BIOS": (a.bios, b.bios),
+        "microcode": (_microcode(a), _microcode(b)),
+        **{
+            attribute_label(name): (
+                a.bios_attributes.get(name, UNCHANGED),
+                b.bios_attributes.get(name, UNCHANGED),
+            )
+            for name in sorted(a.bios_attributes | b.bios_attributes)
+        },
+    }
+
+
+def _effect(state: ObservedState) -> tuple[object, ...]:
+    passed = [item for item in _arguments(state) if not is_mitigation_argument(item) or _unseen(item, state)]
+    machine = (state.platform, state.smt_active, state.online_cpus)
+    on_windows = windows.effect(state.windows, state.cpu.vendor) if state.windows else ()
+    return set(state.vulnerabilities), set(state.flags), machine, passed, on_windows
+
+
+def _unseen(argument: str, state: ObservedState) -> bool:
+    """Whether it changes the kernel in a way that no status shows."""
+    name, value = setting(argument)
+    if name == "retbleed":
+        return "unret" in value and read_mode(SWITCHES[name], state) in ("ibrs", "eibrs", OFF)
+    return (name, value.partition(",")[0]) in (("l1d_flush", "on"), ("spectre_v2_user", "seccomp"))
+
+
+def _arguments(state: ObservedState) -> list[str]:
+    arguments = (item for item in split_arguments(state.cmdline) if item not in TIMER_MASKS)
+    return [item for item in arguments if parameter_name(item) not in _BOOKKEEPING]
+
+
+def _unasked_arguments(a: ObservedState, b: ObservedState, asked: set[str]) -> tuple[str, str]:
+    # A config's argument may take the place of the host's own of that name.
+    names = {parameter_name(argument) for argument in asked}
+    ours, theirs = (
+        [item for item in _arguments(side) if parameter_name(item) not in names] for side in (a, b)
+    )
+    if have_other_keys(a.cmdline, b.cmdline):
+        ours, theirs = list(map(without_digest, ours)), list(map(without_digest, theirs))
+    return (
+        join_arguments(item for item in ours if item not in theirs) or "none",
+        join_arguments(item for item in theirs if item not in ours) or "none",
+    )
+
+
+def _state_differences(a: ObservedState, b: ObservedState, varied: Collection[str]) -> Iterator[str]:
+    for name in sorted(a.vulnerabilities.keys() & b.vulnerabilities.keys()):
+        ours, theirs = a.vulnerabilities[name], b.vulnerabilities[name]
+        if not same_status(name, a, b) and not windows.may_change(name, varied):
+            yield f"{name} ({ours} against {theirs})"
+    if a.flags and b.flags and set(a.flags) != set(b.flags):
+        ours, theirs = (" ".join(sorted(set(x.flags) - set(y.flags))) or "none" for x, y in ((a, b), (b, a)))
+        yield f"CPU flags ({ours} against {theirs})"
+
+
+def _may_change_mitigations(argument: str) -> bool:
+    name = parameter_name(argument)
+    # `no...` covers the many switches that hide a CPU feature, such as nosmap.
+    hides_features = name.startswith("no") or name in (*_FLAG_MASKS, *_CPU_COUNT, "dis_ucode_ldr")
+    return hides_features or is_mitigation_argument(argument)
+
+
+def _microcode(state: ObservedState) -> str:
+    return ", ".join(sorted(state.microcode))
+
+
+def _differ(ours: str, theirs: str) -> bool:
+    return bool(ours and theirs) and ours != theirs

@@ -1,0 +1,1 @@
+"""Linux's command line, its mitigation parameters, and the proof that it obeyed them."""

@@ -1,0 +1,42 @@
+"""Kernel arguments. An argument is held without quotes: `x="b c"` is the one argument `x=b c`."""
+
+import re
+from collections.abc import Iterable
+
+_ARGUMENT = re.compile(r'(?:"[^"]*"?|[^\s"])+')
+
+
+def split_words(cmdline: str) -> list[str]:
+    """Split as the kernel does, at white space that is outside double quotes, and keep the quotes."""
+    return _ARGUMENT.findall(cmdline)
+
+
+def split_arguments(cmdline: str) -> list[str]:
+    arguments = (word.replace('"', "") for word in split_words(cmdline))
+    return [argument for argument in arguments if argument]
+
+
+def join_arguments(arguments: Iterable[str]) -> str:
+    return " ".join(f'"{argument}"' if " " in argument else argument for argument in arguments)
+
+
+def parameter_name(argument: str) -> str:
+    """The name as the kernel matches it, to which `-` and `_` are the same."""
+    return argument.partition("=")[0].replace("-", "_")
+
+
+def split_at_init(arguments: list[str]) -> tuple[list[str], list[str]]:
+    """The kernel's own arguments, and the rest from a lone `--` on, which goes to init."""
+    position = arguments.index("--") if "--" in arguments else len(arguments)
+    return arguments[:position], arguments[position:]
+
+
+TOKEN_PARAMETER = "bootmatrix.boot"
+"""With a dot in its name, it is neither logged as unknown nor passed to init."""
+
+
+def token_of(cmdline: str) -> str | None:
+    """None unless this is the command line of a test boot."""
+    prefix = f"{TOKEN_PARAMETER}="
+    tokens = (each.removeprefix(prefix) for each in split_arguments(cmdline) if each.startswith(prefix))
+    return next(tokens, None)

@@ -1,0 +1,139 @@
+"""What a host reported about itself in one boot. Stored as it was read, less its secrets."""
+
+from typing import Self
+
+from pydantic import BaseModel
+
+from bootmatrix.mitigations.linux.hidden_values import hide_values
+from bootmatrix.mitigations.linux.secrets import Secrets, secrets_of
+
+QUIET_PERCENT = 20
+"""Of one CPU: the most that a quiet host's own work takes."""
+
+
+class Cpu(BaseModel):
+    vendor: str = ""
+    name: str = ""
+    family: int | None = None
+    model: int | None = None
+    stepping: int | None = None
+
+
+class KernelAnswer(BaseModel):
+    """What NtQuerySystemInformation gave for one class."""
+
+    status: int
+    words: list[int] = []
+    """Empty from a kernel that is too old to know the class."""
+
+
+class WindowsState(BaseModel):
+    """None or nothing stands for a reading that could not be taken."""
+
+    speculation: KernelAnswer | None = None
+    """Class 201."""
+    kva_shadow: KernelAnswer | None = None
+    """Class 196."""
+    override: int | None = None
+    """As the registry holds it, or None if it is absent. So are the next two."""
+    mask: int | None = None
+    disable_tsx: int | None = None
+    build: str = ""
+    """With the update revision, as `17763.379`."""
+    is_server: bool = False
+    logical_cpus: int | None = None
+    pcid: bool | None = None
+    """Whether KVA shadow uses PCID and INVPCID. None while it is off."""
+    vbs: bool | None = None
+    """Whether it runs, which is more than being enabled. So is HVCI."""
+    hvci: bool | None = None
+    defender: bool | None = None
+    """Its real-time protection."""
+    tamper_protection: bool | None = None
+    power_plan: str = ""
+    """A GUID in lower case."""
+    hotfixes: list[str] = []
+    hotfixes_known: bool = True
+    microcode_bytes: str = ""
+    """The registry's `Update Revision`, in hexadecimal."""
+    firmware_microcode: str = ""
+    """The revision that the BIOS loaded, before any of Windows' own, such as `0xc8`."""
+    simulator: str = ""
+    """Wine, or the virtual machine. Empty on bare metal."""
+    registry: dict[str, str] = {}
+    """The values that configs set, as they were read back, by `KEY\\NAME`."""
+
+    @property
+    def build_numbers(self) -> tuple[int, ...]:
+        return tuple(int(part) for part in self.build.split(".") if part.isdecimal())
+
+    @property
+    def platform(self) -> tuple[object, ...]:
+        return self.build, self.is_server, self.vbs, self.hvci, sorted(self.hotfixes)
+
+
+class ObservedState(BaseModel):
+    boot_id: str = ""
+    cmdline: str = ""
+    kernel: str = ""
+    kernel_build: str = ""
+    """As `uname -v` prints it."""
+    cpu: Cpu = Cpu()
+    flags: list[str] = []
+    bugs: list[str] = []
+    microcode: list[str] = []
+    """The distinct revisions over all CPUs, such as `0xf0`."""
+    bios: str = ""
+    bios_attributes: dict[str, str] = {}
+    """Those that any config of the sweep names, and those that a flash left changed."""
+    smt_control: str = ""
+    smt_active: bool | None = None
+    online_cpus: str = ""
+    governor: str = ""
+    """The distinct ones over all CPUs."""
+    turbo: bool | None = None
+    load_percent: int | None = None
+    """Of one CPU, in the last second before the workloads. None if the boot did not wait to be quiet."""
+    tainted: str = ""
+    vulnerabilities: dict[str, str] = {}
+    """Each file of /sys/devices/system/cpu/vulnerabilities, by name."""
+    kernel_config: dict[str, str] | None = None
+    """The mitigation symbols of /boot/config-*, `n` for one that is not set. None without that file."""
+    kernel_log: list[str] = []
+    """The kernel's messages about mitigations, microcode and its command line."""
+    windows: WindowsState | None = None
+
+    @property
+    def platform(self) -> tuple[object, ...]:
+        """All that decides what the kernel makes of a command line, or on Windows of an override."""
+        common = self.kernel, self.kernel_build, sorted(self.microcode), self.bios, self.bios_attributes
+        return (*common, *self.windows.platform) if self.windows else common
+
+    def secrets(self, asked: str = "") -> Secrets:
+        """`asked` has the arguments that the experiment set."""
+        return secrets_of(self.cmdline, _built_in(self.kernel_config), asked=asked)
+
+    def without_secrets(self, asked: str = "") -> Self:
+        """The form that may be stored and shown."""
+        if not (secrets := self.secrets(asked)).exist:
+            return self
+        built_in = _built_in(self.kernel_config)
+        hidden: dict[str, object] = {"cmdline": hide_values(self.cmdline, asked)}
+        if (shown := hide_values(built_in)) != built_in:
+            hidden["kernel_config"] = {**(self.kernel_config or {}), "CONFIG_CMDLINE": f'"{shown}"'}
+        if self.kernel_log:
+            hidden["kernel_log"] = secrets.blank_log("\n".join(self.kernel_log)).split("\n")
+        return self.model_copy(update=hidden)
+
+    @property
+    def is_busy(self) -> bool:
+        return (self.load_percent or 0) > QUIET_PERCENT
+
+    @property
+    def simulated(self) -> bool:
+        return bool(self.windows.simulator) if self.windows else "hypervisor" in self.flags
+
+
+def _built_in(kernel_config: dict[str, str] | None) -> str:
+    quoted = (kernel_config or {}).get("CONFIG_CMDLINE", "")
+    return quoted.removeprefix('"').removesuffix('"').replace('\\"', '"')

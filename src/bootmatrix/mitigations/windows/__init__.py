@@ -1,0 +1,1 @@
+"""Windows' switches, their registry values, and the proof that it obeyed them."""

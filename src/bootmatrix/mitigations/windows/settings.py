@@ -1,0 +1,125 @@
+"""What a config asks of a Windows host, under `windows:`."""
+
+import json
+import re
+from typing import Literal
+
+from pydantic import BaseModel
+
+from bootmatrix.util.supplied_file import SuppliedFile
+
+Kind = Literal["dword", "qword", "string", "expandstring", "multistring", "binary"]
+Preset = Literal["default", "off", "on", "full"]
+
+OVERRIDE_SWITCHES = (
+    "spectre_v2",
+    "meltdown",
+    "retpoline",
+    "ssbd",
+    "user_to_kernel",
+    "bhi",
+    "retbleed",
+    "srso",
+    "gds",
+    "smt",
+)
+"""Those that share FeatureSettingsOverride."""
+SWITCHES = (*OVERRIDE_SWITCHES, "tsx", "antivirus_key", "vbs", "hvci")
+POWER_PLANS = {
+    "balanced": "381b4222-f694-41f0-9685-ff5bb260df2e",
+    "high-performance": "8c5e7fda-e8bf-4a96-9a85-a6e23a8c635c",
+    "power-saver": "a1841308-3541-4fab-bc81-f71556f20b4a",
+    "ultimate-performance": "e9a42b02-d5df-448d-aa00-03f14749eb61",
+}
+POWER_PLAN_LABEL = "power plan"
+UPDATE_LABEL = "update "
+REGISTRY_LABEL = "registry "
+REGISTRY_BITS = {"dword": 32, "qword": 64}
+
+
+def on_or_off(is_on: bool | None) -> str:
+    return "" if is_on is None else "on" if is_on else "off"
+
+
+def power_plan_name(guid: str) -> str:
+    return next((name for name, known in POWER_PLANS.items() if known == guid), guid)
+
+
+def value_identity(path: str) -> str:
+    """The same for all spellings of one value: the registry ignores case, and links its control sets."""
+    return re.sub(r"^(hklm\\system\\)controlset\d{3}(?=\\)", r"\1currentcontrolset", path.lower())
+
+
+class RegistryValue(BaseModel):
+    key: str
+    name: str
+    kind: Kind = "dword"
+    data: int | str | list[str] | None = None
+    """Binary data is hexadecimal text. None: the value must be absent."""
+
+    @property
+    def path(self) -> str:
+        return f"{self.key}\\{self.name}"
+
+    @property
+    def text(self) -> str:
+        if self.data is None:
+            return "absent"
+        shown = json.dumps(self.data, ensure_ascii=False) if "string" in self.kind else self.data
+        return f"{self.kind} {shown}"
+
+
+class Update(BaseModel):
+    kb: str
+    present: bool
+    file: SuppliedFile | None = None
+    """Needed to install it, or to put it back after it was removed."""
+
+
+class WindowsSettings(BaseModel):
+    """None or nothing stands for what the config does not name."""
+
+    mitigations: Preset | None = None
+    spectre_v2: bool | None = None
+    meltdown: bool | None = None
+    retpoline: bool | None = None
+    ssbd: bool | None = None
+    user_to_kernel: bool | None = None
+    bhi: bool | None = None
+    retbleed: bool | None = None
+    srso: bool | None = None
+    gds: bool | None = None
+    smt: bool | None = None
+    tsx: bool | None = None
+    antivirus_key: bool | None = None
+    vbs: bool | None = None
+    hvci: bool | None = None
+    override: int | None = None
+    mask: int | None = None
+    registry: list[RegistryValue] = []
+    power_plan: str = ""
+    """A GUID in lower case."""
+    updates: list[Update] = []
+    build: str = ""
+    """`17763`, or with the update revision, `17763.379`."""
+
+    @property
+    def switches(self) -> dict[str, bool]:
+        return {name: is_on for name in SWITCHES if (is_on := getattr(self, name)) is not None}
+
+    def described(self) -> dict[str, str]:
+        """Each thing that is asked for, by the label that records and messages give it."""
+        numbers = {"override": self.override, "mask": self.mask}
+        asked = {
+            "mitigations": self.mitigations or "",
+            **{name: on_or_off(is_on) for name, is_on in self.switches.items()},
+            **{name: f"{number:#x}" for name, number in numbers.items() if number is not None},
+            **{REGISTRY_LABEL + value.path: value.text for value in self.registry},
+            POWER_PLAN_LABEL: power_plan_name(self.power_plan),
+            **{UPDATE_LABEL + each.kb: "present" if each.present else "absent" for each in self.updates},
+            "build": self.build,
+        }
+        return {label: text for label, text in asked.items() if text}
+
+    def __str__(self) -> str:
+        return ", ".join(f"{label}: {text}" for label, text in self.described().items())

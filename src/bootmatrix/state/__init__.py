@@ -1,1 +1,0 @@
-"""What a host is really running, and whether that fits its config."""

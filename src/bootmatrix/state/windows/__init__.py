@@ -1,1 +1,0 @@
-"""The mitigation state of Windows: facts about speculation control, and the status lines that they mean."""

@@ -1,0 +1,1 @@
+"""How each operating system is surveyed, observed, restarted and sent home."""

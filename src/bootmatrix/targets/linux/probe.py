@@ -1,0 +1,91 @@
+"""Reading a host's state: the script, and the parsing of what it prints."""
+
+import re
+
+from bootmatrix.host.remote.scripts import Sections, script
+from bootmatrix.mitigations.linux.proof import KERNEL_CONFIG_PATTERN, KERNEL_LOG_PATTERN
+from bootmatrix.mitigations.observed import Cpu, ObservedState
+from bootmatrix.util.errors import BootmatrixError
+
+_CPU = "sys/devices/system/cpu/"
+_TIME_STAMP = re.compile(r"^\[\s*\d+\.\d+\](\s*\[\s*[TC]\d+\])? ?")
+_MOST_LOG_LINES = 200
+_BOOT_FILES = (
+    "proc/sys/kernel/random/boot_id proc/cmdline proc/sys/kernel/osrelease proc/sys/kernel/tainted "
+    "proc/sys/kernel/version sys/class/dmi/id/bios_version"
+)
+
+
+def probe_script() -> str:
+    return script("live_state", more_files=_BOOT_FILES) + script(
+        "probe", log_pattern=KERNEL_LOG_PATTERN, config_pattern=KERNEL_CONFIG_PATTERN
+    )
+
+
+def live_state_script() -> str:
+    return script("live_state", more_files="") + script("hotplug")
+
+
+def read_state(sections: Sections) -> ObservedState:
+    if "end" not in sections or not sections["files"]:
+        raise BootmatrixError("the host did not report its state. Only Linux hosts are supported.")
+    return read_partial_state(sections)
+
+
+def read_partial_state(sections: Sections) -> ObservedState:
+    """Whatever the host did not print is left empty."""
+    files = Sections(_pairs(sections["files"]))
+    cpuinfo = _pairs(sections["cpuinfo"])
+    first_cpu = Sections(reversed(cpuinfo))
+    log = [_TIME_STAMP.sub("", line) for line in sections["kernel_log"].splitlines()]
+    return ObservedState(
+        boot_id=files["proc/sys/kernel/random/boot_id"],
+        cmdline=files["proc/cmdline"],
+        kernel=files["proc/sys/kernel/osrelease"],
+        kernel_build=files["proc/sys/kernel/version"],
+        cpu=_cpu(first_cpu),
+        flags=first_cpu["flags"].split(),
+        bugs=first_cpu["bugs"].split(),
+        microcode=sorted({value for name, value in cpuinfo if name == "microcode"}),
+        bios=files["sys/class/dmi/id/bios_version"],
+        smt_control=files[f"{_CPU}smt/control"],
+        smt_active=_switch(files[f"{_CPU}smt/active"]),
+        online_cpus=files[f"{_CPU}online"],
+        governor=", ".join(
+            sorted({text for name, text in files.items() if name.endswith("/scaling_governor")})
+        ),
+        turbo=_turbo(files),
+        tainted=files["proc/sys/kernel/tainted"],
+        vulnerabilities=files.under(f"{_CPU}vulnerabilities/"),
+        kernel_config=_kernel_config(sections["kernel_config"]) if "kernel_config" in sections else None,
+        kernel_log=list(dict.fromkeys(log))[:_MOST_LOG_LINES],
+    )
+
+
+def _pairs(text: str) -> list[tuple[str, str]]:
+    parts = (line.partition(":") for line in text.split("\n"))
+    return [(name.strip(), value.strip()) for name, colon, value in parts if colon]
+
+
+def _cpu(fields: Sections) -> Cpu:
+    family, model, stepping = (
+        int(fields[name]) if fields[name].isdecimal() else None
+        for name in ("cpu family", "model", "stepping")
+    )
+    return Cpu(
+        vendor=fields["vendor_id"], name=fields["model name"], family=family, model=model, stepping=stepping
+    )
+
+
+def _switch(text: str) -> bool | None:
+    return {"0": False, "1": True}.get(text)
+
+
+def _turbo(files: Sections) -> bool | None:
+    no_turbo = _switch(files[f"{_CPU}intel_pstate/no_turbo"])
+    return _switch(files[f"{_CPU}cpufreq/boost"]) if no_turbo is None else not no_turbo
+
+
+def _kernel_config(text: str) -> dict[str, str]:
+    unset = dict.fromkeys(re.findall(r"^# (CONFIG_\w+) is not set$", text, re.MULTILINE), "n")
+    return unset | dict(re.findall(r"^(CONFIG_\w+)=(.*)$", text, re.MULTILINE))

@@ -1,0 +1,142 @@
+"""Starting and stopping guests."""
+
+import contextlib
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+
+import psutil
+from filelock import FileLock
+from pydantic import BaseModel
+
+from bootmatrix.util.errors import BootmatrixError
+from bootmatrix.util.processes import ProcessId
+from bootmatrix.util.record_files import write_record
+from bootmatrix.virtual import qemu, turns
+from bootmatrix.virtual.guests import Guest, fleet_folder
+from bootmatrix.virtual.identity import create_guest
+from bootmatrix.virtual.image import Say, ensure_image
+from bootmatrix.virtual.supervisor import Orders
+from bootmatrix.virtual.tools import last_lines
+
+_START_SECONDS = 900
+
+
+class Running(BaseModel):
+    supervisor: ProcessId
+    owner: ProcessId | None
+    port: int
+    accelerator: str
+
+
+def running(guest: Guest) -> Running | None:
+    try:
+        state = Running.model_validate_json((guest.folder / "running.json").read_bytes())
+    except FileNotFoundError:
+        return None
+    return state if state.supervisor.is_alive() else None
+
+
+def start(guest: Guest, say: Say, owner: ProcessId | None = None) -> None:
+    """Power the guest on, with a fresh disk, unless it is up."""
+    with _lock(guest):
+        if (state := running(guest)) and (state.owner is None or state.owner.is_alive()):
+            return
+        _stop(guest)
+        image = ensure_image(say)
+        guest.folder.mkdir()
+        port = _free_port(guest.preferred_port)
+        create_guest(guest, image, port)
+        accelerator = qemu.choose_accelerator(image.kernel, guest.cpu)
+        orders = Orders(
+            command=qemu.guest_command(guest, accelerator, port),
+            added_options=guest.added_options,
+            owner=owner,
+        )
+        state = Running(supervisor=_launch(guest, orders), owner=owner, port=port, accelerator=accelerator)
+        write_record(guest.folder / "running.json", state)
+
+
+def borrow(guest: Guest, say: Say, borrower: ProcessId) -> None:
+    """Have the guest up for as long as the borrower needs it. One that was started by hand stays up."""
+    if (state := running(guest)) and state.owner is None:
+        # It may be in another sweep, or in mid-boot. That is for claims and recovery, as on bare metal.
+        turns.wait_for_core(guest, borrower)
+        return
+    if not turns.take_turn(guest, borrower):
+        say("waiting for its turn: one guest runs for each core")
+        turns.wait_for_turn(guest, borrower)
+    say("starting the guest")
+    start(guest, say, borrower)
+    wait_for_ssh(guest)
+
+
+def wait_for_ssh(guest: Guest) -> None:
+    """QEMU accepts connections before the guest is up, so only a login counts."""
+    deadline = time.monotonic() + _START_SECONDS
+    program, *arguments = guest.ssh_command
+    command = [program, "-o", "ConnectTimeout=10", "-o", "BatchMode=yes", *arguments, "true"]
+    while subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False).returncode:
+        if not running(guest):
+            log = (guest.folder / "qemu.log").read_text(encoding="utf-8", errors="replace")
+            raise BootmatrixError(f"QEMU stopped while {guest.name} was starting:\n{last_lines(log)}")
+        if time.monotonic() > deadline:
+            raise BootmatrixError(
+                f"{guest.name} gave no login in {_START_SECONDS} s. See {guest.console_log}."
+            )
+        time.sleep(0.5)
+
+
+def reset(guest: Guest) -> None:
+    """Cut the power and give it back. The disk is kept."""
+    state = running(guest)
+    if state is None:
+        raise BootmatrixError(f"{guest.name} is down. Start it with: bootmatrix fleet up {guest.name}")
+    for machine in psutil.Process(state.supervisor.pid).children():
+        with contextlib.suppress(psutil.NoSuchProcess):
+            machine.kill()
+
+
+def stop(guest: Guest) -> None:
+    """Power the guest off and discard its disk."""
+    with _lock(guest):
+        _stop(guest)
+
+
+def _stop(guest: Guest) -> None:
+    if state := running(guest):
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(state.supervisor.pid, signal.SIGTERM)
+        while state.supervisor.is_alive():
+            time.sleep(0.05)
+    shutil.rmtree(guest.folder, ignore_errors=True)
+
+
+def _launch(guest: Guest, orders: Orders) -> ProcessId:
+    with (guest.folder / "qemu.log").open("wb") as log:
+        supervisor = subprocess.Popen(
+            [sys.executable, "-m", "bootmatrix.virtual.supervisor", orders.model_dump_json()],
+            cwd="/",
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        )
+    return ProcessId.of(supervisor.pid)
+
+
+def _lock(guest: Guest) -> FileLock:
+    return FileLock(fleet_folder() / f"{guest.name}.lock")
+
+
+def _free_port(preferred: int) -> int:
+    try:
+        listener = socket.create_server(("127.0.0.1", preferred))
+    except OSError:
+        listener = socket.create_server(("127.0.0.1", 0))
+    with listener:
+        return int(listener.getsockname()[1])
