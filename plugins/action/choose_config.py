@@ -6,8 +6,6 @@ from pathlib import Path
 from bootmatrix.experiment.file.config_search import find_config
 from bootmatrix.experiment.planning.selection import select_hosts
 from bootmatrix.experiment.supplied_variables import supplied_values
-from bootmatrix.experiment.systems import why_not_on
-from bootmatrix.sweep.outfitting import fetch_supplies
 from bootmatrix.util.errors import InputError
 
 from ..plugin_utils.actions import Result, WholeRunAction
@@ -20,11 +18,11 @@ class ActionModule(WholeRunAction):
         supply = partial(supplied_values, inventory=self.inventory, hosts=hosts)
         config = find_config(name, str(self.argument("experiment")), Path.cwd(), supply)
         for host in hosts:
-            if reason := why_not_on(config, self.inventory.settings(host).system):
+            if reason := config.why_not_on(self.inventory.settings(host).system):
                 raise InputError(f"the config '{name}' cannot be held on {host}: it is {reason}.")
             if not all(host in self.inventory.match(pattern) for pattern in config.only):
                 raise InputError(
                     f"the config '{name}' is only for {' and '.join(config.only)}, not for {host}."
                 )
-        fetch_supplies({name: config})
+        config.fetch([config])
         return {"config": config.model_dump(mode="json")}

@@ -1,6 +1,6 @@
 """Leave a host in a verified config, for work by hand."""
 
-from bootmatrix.experiment.model import Config
+from bootmatrix.axes.config import Config
 from bootmatrix.sweep.errands import hold
 
 from ..plugin_utils.actions import Errand, Result

@@ -15,8 +15,8 @@ class ActionModule(SweepStep):
 
     def step(self, assignment: Assignment) -> Result:
         cause = " ".join(_cause_of(self.variables["ansible_failed_result"]).split())
-        if assignment.departure:
-            cause = assignment.departure.home.secrets().blank(cause)
+        if assignment.visit:
+            cause = assignment.visit.home.secrets().blank(cause)
         # It belongs to the role that has failed anyway, and not to the next.
         take_unreached(assignment.work, self.host_name)
         against = self.argument("against")

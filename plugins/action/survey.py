@@ -4,10 +4,10 @@ from pathlib import Path
 
 from bootmatrix.axes.microcode.offer import offer_data
 from bootmatrix.axes.microcode.sources import read_source
+from bootmatrix.host.findings import NotReadyError
 from bootmatrix.host.shell import ConnectionLostError
 from bootmatrix.outputs.microcode_text import offer_text
 from bootmatrix.outputs.survey_text import survey_data, survey_text
-from bootmatrix.sweep.departure import NotReadyError
 from bootmatrix.targets.survey import out_of_reach, survey
 
 from ..plugin_utils.actions import Errand, Result

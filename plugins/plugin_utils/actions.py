@@ -8,13 +8,13 @@ from typing import Any
 
 from ansible.plugins.action import ActionBase
 
+from bootmatrix.host.findings import NotReadyError
 from bootmatrix.host.host import Host
 from bootmatrix.host.recovery import HostLostError
 from bootmatrix.host.settings import HostSettings
 from bootmatrix.host.shell import ConnectionLostError, NoPrivilegeError
 from bootmatrix.mitigations.linux.secrets import secrets_of
 from bootmatrix.sweep.assignment import Assignment
-from bootmatrix.sweep.departure import NotReadyError
 from bootmatrix.targets.survey import IS_THE_CONTROLLER, out_of_reach
 from bootmatrix.util import handover
 from bootmatrix.util.controller import Owner
@@ -134,7 +134,7 @@ class SweepStep(HostAction):
         if "__sweep_started" not in self.variables:
             raise BootmatrixError(f"{self._task.action} works only inside a sweep")
         assignment = Assignment.load(Path(self.variables["__sweep_started"]["work"]), self.host_name)
-        secrets = assignment.departure.home.secrets() if assignment.departure else secrets_of()
+        secrets = assignment.visit.home.secrets() if assignment.visit else secrets_of()
         try:
             with secrets.blanking_errors():
                 return self.step(assignment)

@@ -9,7 +9,7 @@ import pytest
 from support.simulation import Simulation
 
 from bootmatrix.analysis.compare import compare
-from bootmatrix.experiment.model import Share
+from bootmatrix.axes.config import Share
 from bootmatrix.experiment.plan import PlannedBoot
 from bootmatrix.results.dataset import Sweep
 

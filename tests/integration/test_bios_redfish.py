@@ -14,7 +14,7 @@ from bootmatrix.axes.bios.attributes import read_attributes, stage_attributes
 from bootmatrix.axes.bios.board import Board
 from bootmatrix.axes.bios.change import reach
 from bootmatrix.axes.bios.errors import BiosError
-from bootmatrix.experiment.model import Bios
+from bootmatrix.axes.bios.keys import Bios
 from bootmatrix.results.gaps import sweep_gaps
 
 __all__ = ["lab"]

@@ -73,7 +73,7 @@ def test_the_hosts_own_menu_is_the_one_that_is_driven(lab, layout, files):
     tree.write(files)
     found = survey(lab.host())
     own = tree.layout.grub_folder or "boot/efi/loader/entries"
-    assert (found.findings, found.loader.folder) == ([], f"/{own}")
+    assert (found.findings, found.target.boot_method.folder) == ([], f"/{own}")
 
 
 def test_a_sweep_finishes_and_writes_nothing_in_the_dead_folder(lab):
@@ -89,13 +89,13 @@ def test_a_sweep_finishes_and_writes_nothing_in_the_dead_folder(lab):
 
 def test_the_firmwares_entry_beats_the_menu_that_the_host_keeps_up(lab):
     lab.add(layout="rhel9").write(CONVERTED | started_from(r"\EFI\centos\shimx64.efi"))
-    assert survey(lab.host()).loader.folder == f"/{EFI}/centos"
+    assert survey(lab.host()).target.boot_method.folder == f"/{EFI}/centos"
 
 
 def test_a_stub_may_lead_to_another_folder_of_the_partition(lab):
     files = stub("centos", "/EFI/redhat") | started_from(r"\EFI\centos\shimx64.efi")
     lab.add(layout="rhel7").write(files | {"boot/grub2/grub.cfg": RHEL7_MENU})
-    assert survey(lab.host()).loader.folder == f"/{EFI}/redhat"
+    assert survey(lab.host()).target.boot_method.folder == f"/{EFI}/redhat"
 
 
 def test_a_folder_that_is_a_link_to_the_other_is_one_menu(lab):

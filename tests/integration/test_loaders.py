@@ -20,7 +20,7 @@ from support.tree_layouts import (
 )
 
 from bootmatrix.results.gaps import sweep_gaps
-from bootmatrix.targets.home import go_home
+from bootmatrix.targets.linux.target import Linux
 from bootmatrix.targets.survey import survey
 from bootmatrix.util.errors import BootmatrixError
 
@@ -32,7 +32,7 @@ OWN_ENTRY = menu_entry("Mine", "/my-kernel", "/my-initrd").encode()
 
 
 def arm(lab, cmdline=f"{ARGUMENTS} bootmatrix.boot=t"):
-    loader = survey(lab.host()).loader
+    loader = survey(lab.host()).target.boot_method
     reply = lab.trees["one"].run(loader.arm_script(cmdline), 60)
     return loader, reply
 
@@ -68,7 +68,7 @@ def test_arming_edits_no_default_entry_and_serves_one_boot(lab, layout):
     tree.power_cycle()
     assert tree.is_home
     arm(lab)
-    assert not go_home(lab.host(), loader)
+    assert not Linux(boot_method=loader).go_home(lab.host())
     assert tree.lasting_files() == before
 
 
@@ -107,7 +107,7 @@ def test_the_owners_custom_entries_survive(lab, own):
     assert reply.status == 0, reply.output
     assert (tree.root / CUSTOM).read_bytes().endswith(own)
     tree.power_cycle()
-    assert go_home(lab.host(), loader)
+    assert Linux(boot_method=loader).go_home(lab.host())
     assert tree.lasting_files() == before
 
 
@@ -115,7 +115,7 @@ def test_an_entry_that_the_owner_adds_during_a_sweep_survives(lab):
     tree = lab.add(layout="debian")
     loader, _ = arm(lab)
     tree.write({CUSTOM: (tree.root / CUSTOM).read_bytes() + OWN_ENTRY})
-    go_home(lab.host(), loader)
+    Linux(boot_method=loader).go_home(lab.host())
     assert (tree.root / CUSTOM).read_bytes() == OWN_ENTRY
 
 
@@ -126,7 +126,7 @@ def test_a_custom_cfg_that_is_a_link_stays_one(lab):
     before = tree.lasting_files()
     loader, _ = arm(lab)
     assert b"--id bootmatrix" in (tree.root / "boot/mine.cfg").read_bytes()
-    go_home(lab.host(), loader)
+    Linux(boot_method=loader).go_home(lab.host())
     assert tree.lasting_files() == before
 
 
@@ -145,7 +145,7 @@ def test_a_block_that_has_lost_its_end_is_not_cut_out_with_all_that_follows(lab)
     loader, _ = arm(lab)
     tree.write({CUSTOM: (tree.root / CUSTOM).read_bytes().replace(b"### END bootmatrix\n", OWN_ENTRY)})
     with pytest.raises(BootmatrixError, match="has lost its line"):
-        go_home(lab.host(), loader)
+        Linux(boot_method=loader).go_home(lab.host())
     assert OWN_ENTRY in (tree.root / CUSTOM).read_bytes()
 
 

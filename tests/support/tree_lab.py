@@ -145,7 +145,9 @@ class TreeLab:
         if not assignment.unsafe:
             pacing.review(assignment)
         assignment.save()
-        assert Assignment.load(assignment.work, host.name) == assignment
+        assert Assignment.load(assignment.work, host.name).model_dump(mode="json") == assignment.model_dump(
+            mode="json"
+        )
 
     def by_config(self, host="one"):
         return {boot.config: boot for boot in self.journal(host)}

@@ -23,7 +23,7 @@ class _Side:
     """What the good boots of one config on one host recorded."""
 
     arguments: list[str] = field(default_factory=list)
-    firmware: dict[str, str] = field(default_factory=dict)
+    settings: dict[str, str] = field(default_factory=dict)
     unproven: set[str] = field(default_factory=set)
     states: list[tuple[int, ObservedState]] = field(default_factory=list)
     """With the round of each."""
@@ -33,7 +33,7 @@ class _Side:
 
     def add(self, boot: BootRecord, host: HostRecord) -> None:
         self.arguments = split_arguments(boot.requested.cmdline)
-        self.firmware = boot.requested.firmware
+        self.settings = boot.requested.all_settings
         self.unproven.update(boot.unproven)
         if boot.observed:
             self.states.append((boot.round, boot.observed))
@@ -124,7 +124,7 @@ class Confounds:
             )
             yield Notice(host, text, (config,), baseline)
         if ours.states and theirs.states:
-            varied = {name for name, _ in ours.firmware.items() ^ theirs.firmware.items()}
+            varied = {name for name, _ in ours.settings.items() ^ theirs.settings.items()}
             found = unasked_differences(
                 ours.states[0][1], theirs.states[0][1], ours.arguments, theirs.arguments, varied
             )

@@ -10,7 +10,7 @@ from bootmatrix.analysis.notices import Notice, listed, listed_rounds
 from bootmatrix.results.dataset import Dataset
 
 if TYPE_CHECKING:
-    from bootmatrix.results.records import WorkloadRecord
+    from bootmatrix.workloads.record import WorkloadRecord
 
 
 def disturbed_boots(dataset: Dataset) -> Iterator[Notice]:

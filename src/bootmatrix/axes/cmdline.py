@@ -1,20 +1,67 @@
-"""A config's `cmdline`: what can reach the kernel intact, and whether the kernel will understand it."""
+"""The kernel's command line as an axis: what can reach the kernel intact, and the proof that it obeyed."""
 
 import re
 import unicodedata
+from collections.abc import Sequence
+from typing import Any, Self
 
+from bootmatrix.axes.interface import Axis, Trial
 from bootmatrix.mitigations.linux.cmdline import parameter_name, split_arguments
+from bootmatrix.mitigations.linux.known import setting
 from bootmatrix.mitigations.linux.parameters import lint_arguments
+from bootmatrix.mitigations.linux.proof import verify
+from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.util.problems import Problems
 from bootmatrix.util.quoting import quoted
 from bootmatrix.util.yamltext import values
-from bootmatrix.util.yamltext.nodes import Node, Text
+from bootmatrix.util.yamltext.nodes import Node, Text, descend
 
 LONGEST_CMDLINE = 1024
 """Half of what an x86 kernel takes. The rest is for the host's own arguments."""
 
 _WORD = re.compile(r'(?:"[^"]*"?|[^ "])+')
 _BREAKS_TO_SPACES = str.maketrans("\t\n\r", "   ")
+
+
+class CmdlineAxis(Axis):
+    cmdline: str = ""
+
+    @property
+    def arguments(self) -> list[str]:
+        return split_arguments(self.cmdline)
+
+    @classmethod
+    def read(cls, node: Node, problems: Problems) -> Self:
+        return cls(cmdline=read_cmdline(descend(node, "cmdline"), problems))
+
+    def contradiction(self, preset: str | None, arguments: list[str]) -> str:
+        return rival_of_preset(preset, [each for each in arguments if setting(each)[0] == "mitigations"])
+
+    def things_set(self) -> list[str]:
+        return [f"the parameter {quoted(parameter_name(argument))}" for argument in self.arguments]
+
+    @classmethod
+    def combine(cls, parts: Sequence[Self]) -> Self:
+        return cls(cmdline=" ".join(part.cmdline for part in parts if part.cmdline))
+
+    def as_given(self) -> dict[str, Any]:
+        return {"cmdline": self.cmdline}
+
+    def ask(self, trial: Trial) -> None:
+        trial.request.cmdline = self.cmdline
+        trial.boot.arguments[:0] = self.arguments
+
+    def prove(self, trial: Trial, state: ObservedState) -> list[str]:
+        proof = verify([*trial.boot.arguments, *trial.implied], trial.request.expect, state, trial.visit.home)
+        trial.arrival.notes += proof.notes
+        return proof.problems
+
+
+def rival_of_preset(preset: str | None, rivals: list[str]) -> str:
+    """A single switch may amend a preset. One of `rivals`, which set all mitigations, would replace it."""
+    if preset in (None, "default") or not rivals:
+        return ""
+    return f"`preset: {preset}` and `{rivals[0]}` both set all mitigations. Keep one of them."
 
 
 def read_cmdline(node: Node, problems: Problems) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from bootmatrix.experiment.model import Config, Share
+from bootmatrix.axes.config import Config, Share
 from bootmatrix.util.problems import Problems
 from bootmatrix.util.quoting import quoted
 

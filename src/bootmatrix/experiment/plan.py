@@ -6,7 +6,9 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from bootmatrix.experiment.model import Config, Limits
+from bootmatrix.axes.config import Config
+from bootmatrix.axes.interface import Clocks
+from bootmatrix.experiment.model import Limits
 from bootmatrix.host.settings import Size
 
 _BOOT_MARGIN = 1.05
@@ -25,13 +27,6 @@ class PlannedWorkload(BaseModel):
     """Every option, after defaults and the host's size."""
     implied: bool = False
     """Of the control, where the experiment does not list it. Its failure is then only a warning."""
-
-
-class Clocks(BaseModel):
-    """Nothing stands for the host's own choice."""
-
-    governor: str = ""
-    turbo: bool | None = None
 
 
 class Skip(BaseModel):
@@ -60,10 +55,11 @@ class Pace(BaseModel):
 
     def switching_seconds(self, present: Config, configs: Iterable[Config]) -> float:
         """For the flashes and updates on the way through these configs and home. `Config()` is home."""
-        states = [(each.bios_version, each.updates) for each in (present, *configs, Config())]
+        changes = [each.slow_change() for each in (present, *configs, Config())]
         return sum(
-            self.flash_seconds * (bios != next_bios) + self.update_seconds * len(dict(updates ^ next_updates))
-            for (bios, updates), (next_bios, next_updates) in pairwise(states)
+            self.flash_seconds * (now.flash != then.flash)
+            + self.update_seconds * len(dict({*now.updates} ^ {*then.updates}))
+            for now, then in pairwise(changes)
         )
 
     def seconds(self, boots: int, switching_seconds: float) -> float:

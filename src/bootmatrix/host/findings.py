@@ -4,6 +4,8 @@ from typing import Literal, get_args
 
 from pydantic import BaseModel
 
+from bootmatrix.util.errors import BootmatrixError
+
 Overridable = Literal[
     "grubenv", "one_shot", "menu", "pending_boot", "boot_space", "encryption", "logged_in", "install", "key"
 ]
@@ -19,3 +21,11 @@ class Finding(BaseModel):
         can_be_ignored = self.check in get_args(Overridable)
         override = f" To go on regardless, add {self.check} to the host's bootmatrix_ignore." * can_be_ignored
         return f"{self.problem}. {self.remedy}{override}"
+
+
+class NotReadyError(BootmatrixError):
+    def __init__(self, findings: list[Finding]) -> None:
+        self.findings = findings
+        lines = [str(finding) for finding in findings]
+        several = "".join(f"\n  - {line}" for line in lines)
+        super().__init__(f"not ready: {lines[0]}" if len(lines) == 1 else f"not ready:{several}")

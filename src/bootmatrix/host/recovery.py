@@ -5,9 +5,9 @@ import time
 from dataclasses import dataclass
 
 from bootmatrix.host.flash_mark import mark_file
-from bootmatrix.host.host import Host
+from bootmatrix.host.host import SCRIPT_SECONDS, Host
 from bootmatrix.host.power import reset_power
-from bootmatrix.host.remote.scripts import Sections, read_sections
+from bootmatrix.host.remote.scripts import Sections, read_sections, run_script
 from bootmatrix.host.shell import ConnectionLostError
 from bootmatrix.mitigations.linux.cmdline import token_of
 from bootmatrix.util.errors import BootmatrixError
@@ -122,3 +122,22 @@ def _climb(host: Host, watch: _Watch) -> Return:
         if where := watch.wait():
             return Return(where, power.method, silence)
     raise HostLostError(f"{silence}, nor after {_RESETS} resets by {power.method}. Look at its console")
+
+
+GIVEN_UP = "given_up"
+
+
+_TRIES = 3
+
+
+def run_with_retries(host: Host, text: str, purpose: str, time_limit: float = SCRIPT_SECONDS) -> Sections:
+    """Run a script that is safe to repeat, on a host that may go away and have to be brought back."""
+    for _ in range(_TRIES - 1):
+        try:
+            return run_script(host.shell, text, time_limit, purpose)
+        except ConnectionLostError:
+            find_again(host)
+    try:
+        return run_script(host.shell, text, time_limit, purpose)
+    except ConnectionLostError as error:
+        raise HostLostError(f"could not {purpose} in {_TRIES} tries: {error}") from error

@@ -47,7 +47,7 @@ def same_effect(a: ObservedState, b: ObservedState) -> bool:
     """Whether all that was observed is equal. Never true of a boot whose mitigations were not recorded."""
     if not a.vulnerabilities or _effect(a) != _effect(b):
         return False
-    return all(same_status(name, a, b) for name in a.vulnerabilities)
+    return a.settings == b.settings and all(same_status(name, a, b) for name in a.vulnerabilities)
 
 
 def unasked_differences(
@@ -59,7 +59,7 @@ def unasked_differences(
 ) -> list[str]:
     """What differs although neither config asks for it, as `kernel (6.1 against 6.12)`.
 
-    `varied` names what the configs set apart beside their arguments, as `Request.firmware` does.
+    `varied` names what the configs set apart beside their arguments, as `Request.all_settings` does.
     What only one of the boots recorded is not a difference.
     """
     asked = set(arguments_a) ^ set(arguments_b)
@@ -74,12 +74,13 @@ def unasked_differences(
     if "dis_ucode_ldr" in names:
         facts.pop("microcode", None)
     # What an attribute does is its maker's secret, so one that was varied may account for any of these.
-    is_set_in_bios = any(name.startswith(_ATTRIBUTE) for name in varied)
-    if not is_set_in_bios and not any(name.startswith(_FREQUENCY) for name in names):
-        facts["governor"] = (a.governor, b.governor)
-        facts["turbo"] = (on_or_off(a.turbo), on_or_off(b.turbo))
+    # So may a file under the CPUs' own folder.
+    sets_cpus = any(name.startswith(_ATTRIBUTE) or "/system/cpu/" in name for name in varied)
+    if not sets_cpus and not any(name.startswith(_FREQUENCY) for name in names):
+        clocks = {"governor": (a.governor, b.governor), "turbo": (on_or_off(a.turbo), on_or_off(b.turbo))}
+        facts |= {name: pair for name, pair in clocks.items() if name not in varied}
     stops_smt = any(map(may_stop_smt, asked)) or any(label in varied for label in windows.SMT_LABELS)
-    if not is_set_in_bios and not names.intersection(_CPU_COUNT) and not stops_smt:
+    if not sets_cpus and not names.intersection(_CPU_COUNT) and not stops_smt:
         facts["SMT"] = (on_or_off(a.smt_active), on_or_off(b.smt_active))
         if a.smt_active == b.smt_active:
             facts["online CPUs"] = (a.online_cpus, b.online_cpus)
@@ -90,6 +91,9 @@ def unasked_differences(
     ]
     if not found and (a.windows or not varied) and not any(map(_may_change_mitigations, changed)):
         found += _state_differences(a, b, varied)
+    if not found and not varied and not changed:
+        read = ((name, ours, b.settings.get(name, "")) for name, ours in a.settings.items())
+        found += [f"{name} ({ours} against {theirs})" for name, ours, theirs in read if _differ(ours, theirs)]
     return found
 
 

@@ -21,7 +21,7 @@ def linux_changes(
     home: ObservedState | None,
 ) -> list[str]:
     """Each reads as `SMT went from on to off`. The last three arguments are those of the boot's proof."""
-    if changes := _changes(_settings(proved), _settings(now)):
+    if changes := changes_between(_settings(proved), _settings(now)):
         # Many statuses follow SMT and microcode, and would bury the cause.
         return changes
     if flags := set(proved.flags) ^ set(now.flags):
@@ -33,7 +33,7 @@ def linux_changes(
         # KVM has come into use or gone out of it. What it now reports must fit the config too.
         old, new = (set(verify(arguments, expect, state, home).problems) for state in (before, after))
         changed = names if new - old else []
-    return _changes(
+    return changes_between(
         *({name: state.vulnerabilities.get(name, "") for name in changed} for state in (proved, now))
     )
 
@@ -45,7 +45,7 @@ def windows_changes(proved: WindowsState, now: WindowsState) -> list[str]:
         | {REGISTRY_LABEL + path: text for path, text in state.registry.items()}
         for state in (proved, now)
     )
-    return _changes({name: text for name, text in before.items() if text}, after)
+    return changes_between({name: text for name, text in before.items() if text}, after)
 
 
 def _settings(state: ObservedState) -> dict[str, str]:
@@ -66,7 +66,7 @@ def _with_statuses(state: ObservedState, source: ObservedState) -> ObservedState
     return state.model_copy(update={"vulnerabilities": statuses})
 
 
-def _changes(before: dict[str, str], after: dict[str, str]) -> list[str]:
+def changes_between(before: dict[str, str], after: dict[str, str]) -> list[str]:
     return [
         f"{name} went from {_shown(text)} to {_shown(after.get(name, ''))}"
         for name, text in before.items()

@@ -102,6 +102,8 @@ class ObservedState(BaseModel):
     kernel_log: list[str] = []
     """The kernel's messages about mitigations, microcode and its command line."""
     windows: WindowsState | None = None
+    settings: dict[str, str] = {}
+    """What the axes read back, by label. It holds all that any config of the sweep sets."""
 
     @property
     def platform(self) -> tuple[object, ...]:

@@ -47,7 +47,7 @@ def _record(advice: Advice) -> dict[str, Any]:
         "high": advice.high,
         "reason": advice.reason,
         "remove": advice.remove if chosen else [],
-        "settings": chosen.request.firmware if chosen else {},
+        "settings": chosen.request.all_settings if chosen else {},
         "registry": _registry(chosen) if chosen else {},
         "gives_up": dict(chosen.gives_up) if chosen else {},
         "tied": [one.config for one in advice.tied],
@@ -95,7 +95,7 @@ def _settings(screen: Screen, chosen: Option, remove: list[str]) -> None:
         screen.verbatim(f"Kernel arguments: {_cmdline(chosen) or 'none'}")
         if remove:
             screen.verbatim(f"In place of the host's own: {' '.join(remove)}")
-    if settings := [f"{name}: {value}" for name, value in chosen.request.firmware.items()]:
+    if settings := [f"{name}: {value}" for name, value in chosen.request.all_settings.items()]:
         screen.paragraph(f"Settings: {'; '.join(settings)}")
 
 

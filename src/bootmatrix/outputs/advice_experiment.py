@@ -7,10 +7,11 @@ from typing import Any
 from ruamel.yaml import YAML
 
 from bootmatrix.analysis.advice.model import Advice, Advices
+from bootmatrix.axes.interface import Request
 from bootmatrix.mitigations.linux.cmdline import split_arguments
 from bootmatrix.mitigations.windows.settings import POWER_PLAN_LABEL
 from bootmatrix.results.distinct import unused_name
-from bootmatrix.results.records import Manifest, Request
+from bootmatrix.results.records import Manifest
 
 _HEADER = "# Written by `bootmatrix advise`. Run it, then ask for advice on its results.\n"
 _COMBINED = "combined"

@@ -1,8 +1,32 @@
 """The self-check of a Windows host, for people."""
 
-from bootmatrix.sweep.self_check import SelfCheck
+from dataclasses import dataclass
+
+from bootmatrix.mitigations.decode import decode_vulnerability
 
 _NOTHING = "(not reported)"
+
+
+@dataclass(frozen=True)
+class SelfCheck:
+    setting: str
+    before: dict[str, str]
+    ours: dict[str, str]
+    microsofts: dict[str, str]
+    """Each by vulnerability."""
+    rejection: str
+
+    @property
+    def disagreements(self) -> list[str]:
+        """Either may know more than the other, as with an older module. That is none."""
+        return [name for name in self.ours if name in self.microsofts and self._contradict(name)]
+
+    def _contradict(self, name: str) -> bool:
+        ours, theirs = (decode_vulnerability(name, side[name]) for side in (self.ours, self.microsofts))
+        return any(
+            {getattr(ours, fact), getattr(theirs, fact)} == {True, False}
+            for fact in ("affected", "active", "protected")
+        )
 
 
 def self_check_text(check: SelfCheck) -> str:

@@ -11,8 +11,8 @@ from bootmatrix.mitigations.decode import decode_vulnerability
 from bootmatrix.mitigations.linux.cmdline import TOKEN_PARAMETER
 from bootmatrix.mitigations.linux.hidden_values import hide_values
 from bootmatrix.mitigations.windows.differences import conditions
+from bootmatrix.targets.interface import Survey
 from bootmatrix.targets.linux.cmdline import safety_arguments
-from bootmatrix.targets.survey import Survey
 
 _WIDTH = 80
 _LABEL_WIDTH = 14
@@ -30,7 +30,7 @@ def survey_data(host: Host, found: Survey) -> dict[str, Any]:
         "generation": generation(state.cpu).name,
         "simulated": state.simulated,
         "kernel": state.kernel,
-        "kernels": sorted(found.loader.kernels.installed) if found.loader and found.loader.kernels else [],
+        "kernels": found.kernels,
         "cmdline": _shown_cmdline(state.cmdline),
         "in_test_boot": found.in_test_boot,
         "loader": found.loader_title,
@@ -43,9 +43,7 @@ def survey_data(host: Host, found: Survey) -> dict[str, Any]:
         },
         **({"windows": conditions(state.windows)} if state.windows else {}),
         "recovery": [
-            "deadline_task" if state.windows else "self_reset",
-            *["watchdog"] * bool(found.watchdog and found.has_systemd and host.settings.watchdog_seconds),
-            *["dead_man"] * found.has_systemd,
+            *found.recovery,
             *([host.settings.power.method] if host.settings.power else []),
         ],
     }

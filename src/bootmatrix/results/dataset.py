@@ -13,7 +13,7 @@ import polars as pl
 from bootmatrix.results.labels import kinds, varying
 
 if TYPE_CHECKING:
-    from bootmatrix.experiment.model import Share
+    from bootmatrix.axes.config import Share
     from bootmatrix.results.folder import SweepFolder
     from bootmatrix.results.records import BootRecord, HostRecord, Manifest
     from bootmatrix.results.slices import Slice

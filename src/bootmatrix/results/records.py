@@ -4,17 +4,16 @@ from typing import Any, Literal, Self
 
 from pydantic import AwareDatetime, BaseModel
 
-from bootmatrix.experiment.model import Bios
-from bootmatrix.experiment.plan import Clocks, Plan
-from bootmatrix.mitigations.differences import attribute_label
+from bootmatrix.axes.bios.keys import Bios
+from bootmatrix.axes.interface import Outcome, Request
+from bootmatrix.experiment.plan import Plan
 from bootmatrix.mitigations.linux.hidden_values import hide_values
 from bootmatrix.mitigations.linux.secrets import Secrets, secrets_of
 from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.targets.windows.note import WindowsNote
+from bootmatrix.workloads.record import WorkloadRecord
 
 FORMAT_VERSION = 1
-
-Outcome = Literal["ok", "rejected", "failed", "skipped"]
 
 
 class MetricRecord(BaseModel):
@@ -44,57 +43,6 @@ class Manifest(BaseModel):
     digests: dict[str, dict[str, str]] = {}
     """By workload, the digest of each file that decides what it runs."""
     plan: Plan
-
-
-class WorkloadRecord(BaseModel):
-    outcome: Outcome
-    cause: str = ""
-    samples: dict[str, list[float]] = {}
-    """Each metric's values, one for each timed run."""
-    costs: dict[str, list[float]] = {}
-    """The same for CPU time and energy. What the host has no counter for is absent."""
-    threads: int | None = None
-    """As many as the role chose, where it follows the CPU count or an option."""
-    throttled: bool | None = None
-    """Whether heat slowed a CPU. None where the CPU does not count that."""
-    timers: list[str] = []
-    """The systemd timers that fired while it ran."""
-    tool_version: str = ""
-    seconds: float = 0
-    output: str = ""
-    """The file with the tool's raw output, relative to the sweep's folder."""
-
-
-class Request(BaseModel):
-    """What a boot asked for."""
-
-    cmdline: str
-    """The config's own arguments."""
-    full_cmdline: str = ""
-    """All that the boot entry passed to the kernel."""
-    token: str = ""
-    expect: dict[str, str] = {}
-    microcode: str = ""
-    """`bios`, a package and its version, or a file and the start of its checksum."""
-    revisions: list[str] = []
-    """What that comes to on this host. More than one only if the CPU's platform is unknown."""
-    kernel: str = ""
-    bios: str = ""
-    bios_attributes: dict[str, str] = {}
-    windows: dict[str, str] = {}
-    clocks: Clocks = Clocks()
-
-    @property
-    def firmware(self) -> dict[str, str]:
-        """All that was asked for beside the command line, by the name that messages give it."""
-        asked = {"kernel": self.kernel, "microcode": self.microcode, "BIOS": self.bios}
-        attributes = {attribute_label(name): value for name, value in self.bios_attributes.items()}
-        return {name: value for name, value in asked.items() if value} | attributes | self.windows
-
-    @property
-    def text(self) -> str:
-        firmware = (f"{name}: {value}" for name, value in self.firmware.items())
-        return "; ".join(filter(None, [self.cmdline, *firmware]))
 
 
 class BootRecord(BaseModel):

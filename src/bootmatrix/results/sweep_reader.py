@@ -5,7 +5,7 @@ from datetime import UTC
 
 import polars as pl
 
-from bootmatrix.experiment.model import Share
+from bootmatrix.axes.config import Share
 from bootmatrix.results import MANIFEST
 from bootmatrix.results.dataset import SAMPLE_SCHEMA, Dataset, Sweep, as_samples
 from bootmatrix.results.folder import SweepFolder

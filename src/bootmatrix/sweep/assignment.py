@@ -6,14 +6,14 @@ from typing import Self
 
 from pydantic import BaseModel
 
-from bootmatrix.experiment.model import Config
+from bootmatrix.axes.config import Config
+from bootmatrix.axes.interface import Visit
 from bootmatrix.experiment.plan import HostPlan, PlannedWorkload
 from bootmatrix.host.claims import Claim, ClaimError
 from bootmatrix.host.findings import Finding
 from bootmatrix.results.folder import SweepFolder
 from bootmatrix.results.records import BootRecord, HostRecord
 from bootmatrix.sweep import space
-from bootmatrix.sweep.departure import Departure
 from bootmatrix.sweep.digests import UsedFile
 from bootmatrix.util.processes import uptime
 from bootmatrix.util.record_files import file_name
@@ -63,7 +63,7 @@ class Assignment(BaseModel):
     was_in_test_boot: bool = False
     """When it was surveyed."""
     findings: list[Finding] = []
-    departure: Departure | None = None
+    visit: Visit | None = None
     boot: BootRecord | None = None
     boot_is_over: bool = False
     """The host was lost in a workload, so those after it are not run."""

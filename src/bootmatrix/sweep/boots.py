@@ -2,14 +2,15 @@
 
 from bootmatrix.host.claims import ClaimError, under_claim
 from bootmatrix.host.host import Host
-from bootmatrix.results.records import BootRecord, WorkloadRecord
+from bootmatrix.host.recovery import GIVEN_UP
+from bootmatrix.results.records import BootRecord
 from bootmatrix.sweep import space
 from bootmatrix.sweep.assignment import Assignment
 from bootmatrix.sweep.sameness import require_same_files
 from bootmatrix.sweep.timings import reboot_seconds
-from bootmatrix.sweep.trial import boot_and_prove, request_for
-from bootmatrix.targets.linux.one_shot import GIVEN_UP
+from bootmatrix.sweep.trial import boot_and_prove, new_trial
 from bootmatrix.util.errors import BootmatrixError
+from bootmatrix.workloads.record import WorkloadRecord
 
 _MOST_FAILURES = 2
 
@@ -17,7 +18,7 @@ _MOST_FAILURES = 2
 def begin_boot(assignment: Assignment, host: Host, number: int) -> list[str]:
     """Boot and prove the config. Returns the workloads to run in it: none without proof."""
     # Ansible can merge the looped includes of several hosts, and so reorder one host's steps.
-    if assignment.pending[:1] != [number] or assignment.departure is None:
+    if assignment.pending[:1] != [number] or assignment.visit is None:
         raise BootmatrixError(f"boot {number} came out of the planned order, which would undo the shuffle")
     space.require_room(assignment.folder)
     planned = assignment.plan.boots[number - 1]
@@ -26,6 +27,8 @@ def begin_boot(assignment: Assignment, host: Host, number: int) -> list[str]:
     token = f"{assignment.claim.subject}.{number}.{assignment.claim.id[:6]}"
     assignment.boot_is_over = False
     assignment.state_change = ""
+    claimed = under_claim(host, assignment.claim)
+    trial = new_trial(claimed, assignment.visit, planned.config, config, token, assignment.plan.clocks)
     assignment.boot = boot = BootRecord(
         host=host.name,
         number=number,
@@ -33,16 +36,14 @@ def begin_boot(assignment: Assignment, host: Host, number: int) -> list[str]:
         round=planned.round,
         started=assignment.now(),
         outcome="skipped",
-        requested=request_for(host, assignment.departure, config, token),
-        applies=assignment.departure.fittings[planned.config].applies,
+        requested=trial.request,
+        applies=planned.config not in assignment.visit.inapplicable,
     )
-    boot.requested.clocks = assignment.plan.clocks
     if is_abandoned(assignment, planned.config):
         first = assignment.failures[planned.config][0]
         boot.cause = f"not tried again after failing twice on this host; first: {first}"
         return []
-    claimed = under_claim(host, assignment.claim)
-    trial = boot_and_prove(claimed, assignment.departure, planned.config, config, boot.requested)
+    boot_and_prove(trial, config)
     arrival = trial.arrival
     boot.outcome, boot.cause, boot.unproven = trial.outcome, trial.cause, trial.unproven
     boot.observed, boot.notes = arrival.state, arrival.notes

@@ -3,17 +3,25 @@
 from bootmatrix.host.claims import ClaimError, under_claim
 from bootmatrix.host.console import read_console
 from bootmatrix.host.host import SCRIPT_SECONDS, Host
-from bootmatrix.host.recovery import HostLostError, ask_whereabouts, find_again, read_whereabouts
+from bootmatrix.host.recovery import (
+    GIVEN_UP,
+    HostLostError,
+    ask_whereabouts,
+    find_again,
+    read_whereabouts,
+    run_with_retries,
+)
 from bootmatrix.host.remote.scripts import run_script
 from bootmatrix.host.shell import ConnectionLostError
 from bootmatrix.mitigations.linux.cmdline import token_of
-from bootmatrix.results.records import BootRecord, WorkloadRecord
+from bootmatrix.results.records import BootRecord
 from bootmatrix.sweep import space, watching
 from bootmatrix.sweep.assignment import Assignment
 from bootmatrix.sweep.boots import current_boot
-from bootmatrix.targets.linux.one_shot import GIVEN_UP, how_it_returned, run_with_retries
+from bootmatrix.targets.linux.one_shot import how_it_returned
 from bootmatrix.util.errors import BootmatrixError
 from bootmatrix.workloads.measure import Job, measure
+from bootmatrix.workloads.record import WorkloadRecord
 
 
 def measure_workload(assignment: Assignment, host: Host, name: str, role_script: str) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from statistics import median
 
-from bootmatrix.experiment.model import Config
+from bootmatrix.axes.config import Config
 from bootmatrix.experiment.plan import Pace
 from bootmatrix.outputs.durations import duration
 from bootmatrix.sweep.assignment import Assignment

@@ -4,7 +4,6 @@ import itertools
 import json
 import textwrap
 
-from bootmatrix.experiment.file.summary import config_as_given
 from bootmatrix.experiment.plan import HostPlan, PlannedBoot
 from bootmatrix.experiment.supplied_variables import what_is_missing
 from bootmatrix.outputs.durations import duration
@@ -29,7 +28,7 @@ def plan_json(proposal: Proposal) -> str:
             },
             "skipped": {host: [skip.model_dump() for skip in plan.skipped] for host, plan in plans.items()},
             "resolved": {
-                host: {name: config_as_given(config) for name, config in plan.resolved.items()}
+                host: {name: config.as_given() for name, config in plan.resolved.items()}
                 for host, plan in plans.items()
             },
             "notes": {host: plan.notes for host, plan in plans.items()},

@@ -4,23 +4,21 @@ import contextlib
 
 from bootmatrix.axes.bios.errors import BiosError
 from bootmatrix.axes.bios.flash_marks import allowing_for_a_flash
+from bootmatrix.axes.bios.keys import Bios
 from bootmatrix.axes.bios.restore import revive
-from bootmatrix.axes.bios.values import is_version
-from bootmatrix.experiment.model import Bios, Config
+from bootmatrix.axes.interface import Visit
 from bootmatrix.host.claims import ClaimError, Holder, attempts, take_claim, under_claim
-from bootmatrix.host.findings import Finding
+from bootmatrix.host.findings import Finding, NotReadyError
 from bootmatrix.host.host import Host
 from bootmatrix.host.recovery import ask_whereabouts, find_again
 from bootmatrix.host.shell import ConnectionLostError
 from bootmatrix.sweep import space
 from bootmatrix.sweep.assignment import Assignment
-from bootmatrix.sweep.departure import Departure, NotReadyError, depart_from_home, departure_of
-from bootmatrix.sweep.homecoming import come_home
-from bootmatrix.sweep.outfitting import outfit
 from bootmatrix.sweep.sameness import require_same_machine, require_same_tools
 from bootmatrix.sweep.tailoring import tailor_assignment
-from bootmatrix.targets.home import leave
-from bootmatrix.targets.survey import Survey, glance, survey
+from bootmatrix.sweep.trial import come_home, depart, stage
+from bootmatrix.targets.interface import Survey, release
+from bootmatrix.targets.survey import glance, survey, target_of
 from bootmatrix.util.errors import BootmatrixError
 
 
@@ -42,7 +40,7 @@ def claim_and_survey(assignment: Assignment, host: Host) -> None:
     for finding in found.ignored:
         host.say(f"going on although {finding.problem}")
     assignment.findings = found.findings
-    assignment.departure = departure_of(host, found)
+    assignment.visit = Visit.model_validate({"target": found.target})
     assignment.was_in_test_boot = found.in_test_boot
     require_same_machine(assignment, host, found.state, in_test_boot=found.in_test_boot)
 
@@ -60,27 +58,24 @@ def get_ready(assignment: Assignment, host: Host) -> None:
             )
             for name, cause in problems.items()
         ]
-    if findings or assignment.departure is None:
+    if findings or assignment.visit is None:
         raise NotReadyError(findings)
     require_same_tools(assignment)
     assignment.record.away = True
     store_record(assignment)
     assignment.save()
     claimed = under_claim(host, assignment.claim)
-    assignment.departure = departure = depart_from_home(claimed, assignment.departure)
+    assignment.visit = visit = depart(claimed, assignment.visit, was_in_test_boot=assignment.was_in_test_boot)
     if assignment.was_in_test_boot:
-        require_same_machine(assignment, claimed, departure.home, in_test_boot=False)
-    assignment.record.home = assignment.record.home or departure.home
-    tailor_assignment(assignment, host, departure.home)
+        require_same_machine(assignment, claimed, visit.home, in_test_boot=False)
+    assignment.record.home = assignment.record.home or visit.home
+    tailor_assignment(assignment, host, visit.home)
     to_come = {assignment.plan.boots[number - 1].config for number in assignment.pending}
     configs = {name: config for name, config in assignment.configs.items() if name in to_come}
-    outfit(claimed, departure, configs, assignment.baseline)
-    assignment.record.windows = departure.original_windows
-    assignment.record.bios = departure.original_bios or assignment.record.bios
+    stage(claimed, visit, configs, assignment.baseline)
+    assignment.record = assignment.record.model_copy(update=visit.originals)
     store_record(assignment)
-    assignment.pending.sort(
-        key=lambda number: _flash_order(departure, configs[assignment.plan.boots[number - 1].config])
-    )
+    assignment.pending.sort(key=lambda number: visit.order.get(assignment.plan.boots[number - 1].config, 0))
 
 
 def give_up(assignment: Assignment, cause: str) -> None:
@@ -94,15 +89,15 @@ def send_home(assignment: Assignment, host: Host, *, may_ask: bool = True) -> No
     """Never raises for the host's sake: what goes wrong is put on record."""
     if not assignment.is_claimed:
         return
-    record, departure, claimed = assignment.record, assignment.departure, under_claim(host, assignment.claim)
+    record, visit, claimed = assignment.record, assignment.visit, under_claim(host, assignment.claim)
     try:
         if assignment.is_lost:
             _look_for_lost(host, record.bios)
         if record.away:
-            may_ask &= departure is None or departure.is_attended
-            come_home(claimed, departure.loader if departure else None, may_ask=may_ask)
+            may_ask &= visit is None or visit.is_attended
+            come_home(claimed, visit.target if visit else target_of(host), may_ask=may_ask)
         record.away, record.restore_problem = False, ""
-        leave(claimed)
+        release(claimed)
         assignment.is_claimed = False
     except BootmatrixError as error:
         if record.away:
@@ -135,12 +130,6 @@ def _first_glance(assignment: Assignment, host: Host) -> Survey:
         find_again(allowing_for_a_flash(host))
         return glance(host)
     return found
-
-
-def _flash_order(departure: Departure, config: Config) -> tuple[bool, bool]:
-    """The plan cannot know the host's BIOS. With that first and the original last, it is flashed least."""
-    version, original = departure.bios_version_of(config), departure.bios_version_of(Config())
-    return not is_version(version, departure.home.bios), is_version(version, original)
 
 
 def _look_for_lost(host: Host, original: Bios | None) -> None:

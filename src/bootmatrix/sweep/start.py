@@ -11,6 +11,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from bootmatrix.axes.config import Config
 from bootmatrix.experiment.supplied_variables import require_supplied
 from bootmatrix.host.claims import Claim
 from bootmatrix.results import MANIFEST
@@ -23,7 +24,6 @@ from bootmatrix.sweep.assignment import AssignedRole, Assignment
 from bootmatrix.sweep.boots import count_failure
 from bootmatrix.sweep.digests import digests_of
 from bootmatrix.sweep.joining import join
-from bootmatrix.sweep.outfitting import fetch_supplies
 from bootmatrix.sweep.proposal import Proposal
 from bootmatrix.util.cache import cache_folder
 from bootmatrix.util.controller import Owner
@@ -45,7 +45,7 @@ class Started:
 def start(proposal: Proposal, owner: Owner) -> Started:
     require_supplied(proposal.experiment, proposal.plan)
     planned = {boot.config for plan in proposal.plan.hosts.values() for boot in plan.boots}
-    fetch_supplies({name: config for name, config in proposal.experiment.configs.items() if name in planned})
+    Config.fetch([config for name, config in proposal.experiment.configs.items() if name in planned])
     now = datetime.now(UTC)
     epoch = now - timedelta(seconds=uptime())
     try:

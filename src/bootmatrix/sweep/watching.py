@@ -2,14 +2,11 @@
 
 from itertools import pairwise
 
-from bootmatrix.host.remote.scripts import Sections, powershell
-from bootmatrix.mitigations.linux.cmdline import split_arguments
-from bootmatrix.mitigations.live_changes import linux_changes, windows_changes
+from bootmatrix.axes.config import Config
+from bootmatrix.host.remote.scripts import Sections
+from bootmatrix.mitigations.live_changes import changes_between
 from bootmatrix.sweep.assignment import Assignment
 from bootmatrix.sweep.boots import current_boot
-from bootmatrix.targets.linux.probe import live_state_script, read_partial_state
-from bootmatrix.targets.windows import registry
-from bootmatrix.targets.windows.probe import read_live_state
 from bootmatrix.util.quoting import printable
 from bootmatrix.workloads.harness import StateReading, run_label
 
@@ -17,9 +14,8 @@ REMEDY = "Make such a change in a config, where it is proved, or stop the servic
 
 
 def state_script(assignment: Assignment) -> str:
-    if assignment.departure and (note := assignment.departure.original_windows):
-        return registry.reading_script(note.registry) + powershell("live_state")
-    return live_state_script()
+    visit = assignment.visit
+    return visit.target.live_script() + Config.observing_script(visit) if visit else ""
 
 
 def judge_runs(assignment: Assignment, name: str, readings: list[StateReading]) -> str:
@@ -47,16 +43,11 @@ def judge_tasks(assignment: Assignment, name: str, sections: Sections) -> str:
 
 def _changes(assignment: Assignment, sections: Sections) -> str:
     boot = current_boot(assignment)
-    proved, asked = boot.observed, boot.requested
-    if proved is None or assignment.departure is None:
+    proved, asked, visit = boot.observed, boot.requested, assignment.visit
+    if proved is None or visit is None:
         return ""
-    if proved.windows:
-        now = read_live_state(sections)
-        now.registry = {value.path: value.text for value in registry.read_values(sections).values()}
-        changes = windows_changes(proved.windows, now)
-    else:
-        arguments, home = split_arguments(asked.cmdline), assignment.departure.home
-        changes = linux_changes(proved, read_partial_state(sections), arguments, asked.expect, home)
+    changes = visit.target.live_changes(proved, sections, asked.cmdline, asked.expect)
+    changes = changes or changes_between(proved.settings, Config.observe(visit, sections))
     return printable("; ".join(changes))
 
 

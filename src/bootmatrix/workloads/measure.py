@@ -5,7 +5,6 @@ import time
 from dataclasses import dataclass, field
 
 from bootmatrix.host.shell import Shell
-from bootmatrix.results.records import WorkloadRecord
 from bootmatrix.util.quoting import printable, quoted
 from bootmatrix.util.tool_output import UnreadableError, by_json_path, by_pattern
 from bootmatrix.workloads.costs import costs_for
@@ -13,6 +12,7 @@ from bootmatrix.workloads.description import Metric, Reading
 from bootmatrix.workloads.harness import MOST_OUTPUT, Job, Run, StateReading, WorkloadError, carry_out
 from bootmatrix.workloads.host_scripts import last_words
 from bootmatrix.workloads.parsers import PARSERS
+from bootmatrix.workloads.record import WorkloadRecord
 
 __all__ = ["Job", "Measured", "measure"]
 

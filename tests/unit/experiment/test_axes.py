@@ -1,6 +1,6 @@
 import pytest
 
-from bootmatrix.experiment.model import Config
+from bootmatrix.axes.config import Config
 
 TWO_AXES = """\
 axes:

@@ -4,8 +4,8 @@ import pytest
 from support.kernels import kernel_image
 from support.microcode import intel_update
 
+from bootmatrix.axes.config import Config
 from bootmatrix.experiment.file import summary
-from bootmatrix.experiment.model import Config
 
 
 def as_checked(lab, text):

@@ -1,7 +1,7 @@
 import pytest
 
+from bootmatrix.axes.config import Config
 from bootmatrix.experiment.file.loader import find_experiment
-from bootmatrix.experiment.model import Config
 from bootmatrix.util import shipped
 from bootmatrix.util.errors import InputError
 
@@ -33,7 +33,8 @@ def test_every_key(lab):
         workloads: [spin]
         indices: {cpu: [spin]}
     """)
-    assert experiment.model_dump(exclude_none=True, exclude={"configs": {"__all__": {"not_for"}}}) == {
+    unset = {"not_for", "sysctl", "sysfs", "governor"}
+    assert experiment.model_dump(exclude_none=True, exclude={"configs": {"__all__": unset}}) == {
         "name": "retbleed-skylake",
         "hosts": "skylake",
         "baseline": "stuff",

@@ -1,5 +1,6 @@
+from bootmatrix.axes.config import PRESETS as NAMES
 from bootmatrix.experiment import attribution
-from bootmatrix.experiment.file import configs, loader, presets
+from bootmatrix.experiment.file import configs, loader
 from bootmatrix.util import shipped
 
 MANUAL = (shipped.COLLECTION / "docs" / "experiments.md").read_text()
@@ -11,5 +12,5 @@ def test_every_key_is_described():
 
 
 def test_every_preset_factor_and_alternative_is_described():
-    names = [*presets.PRESETS, *(name.removesuffix("-off") for name in attribution.SHARES)]
+    names = [*NAMES, *(name.removesuffix("-off") for name in attribution.SHARES)]
     assert [name for name in names if f"| `{name}` |" not in PRESETS] == []

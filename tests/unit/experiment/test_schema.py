@@ -6,8 +6,9 @@ import pytest
 from jsonschema import Draft7Validator
 from ruamel.yaml import YAML
 
+from bootmatrix.axes.config import PRESETS as NAMES
 from bootmatrix.experiment import model
-from bootmatrix.experiment.file import configs, loader, presets
+from bootmatrix.experiment.file import configs, loader
 from bootmatrix.mitigations.decode import KNOWN_VULNERABILITIES
 from bootmatrix.util import shipped
 
@@ -26,7 +27,7 @@ def test_it_has_the_loaders_keys_and_defaults():
     top, config = SCHEMA["properties"], SCHEMA["definitions"]["config"]["properties"]
     assert set(top) == set(loader.KEYS)
     assert set(config) == set(configs.KEYS)
-    assert set(config["preset"]["enum"]) == {*presets.PRESETS, False, None}
+    assert set(config["preset"]["enum"]) == {*NAMES, False, None}
     assert set(config["expect"]["properties"]) == set(KNOWN_VULNERABILITIES)
     assert (top["rounds"]["default"], top["runs"]["default"]) == (model.DEFAULT_ROUNDS, model.DEFAULT_RUNS)
 

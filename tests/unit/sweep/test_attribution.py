@@ -5,8 +5,8 @@ from support.kernels import kernel_files, write_deb
 from support.tree_host import TreeHost
 from support.tree_layouts import ARGUMENTS
 
+from bootmatrix.axes.config import Config
 from bootmatrix.experiment.attribution import SHARES
-from bootmatrix.experiment.model import Config
 from bootmatrix.results.gaps import sweep_gaps
 from bootmatrix.sweep import preparation
 from bootmatrix.sweep.errands import hold

@@ -1,7 +1,7 @@
 import pytest
 from support.tree_host import WORKLOAD
 
-from bootmatrix.experiment.model import Config
+from bootmatrix.axes.config import Config
 from bootmatrix.results.gaps import sweep_gaps
 from bootmatrix.sweep import boots, measuring, preparation
 from bootmatrix.sweep.errands import hold, restore

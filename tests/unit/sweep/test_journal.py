@@ -5,8 +5,9 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bootmatrix.axes.interface import Request
 from bootmatrix.results.folder import SweepFolder
-from bootmatrix.results.records import BootRecord, Request
+from bootmatrix.results.records import BootRecord
 
 
 def record(number, cause):

@@ -5,15 +5,15 @@ import pytest
 from support.model_windows import ModelWindows
 
 from bootmatrix.analysis.compare import compare
-from bootmatrix.experiment.model import Config
+from bootmatrix.axes.config import Config
 from bootmatrix.mitigations.windows import places
 from bootmatrix.mitigations.windows.settings import WindowsSettings
 from bootmatrix.results.gaps import sweep_gaps
-from bootmatrix.results.records import WorkloadRecord
 from bootmatrix.results.sources import load_sources
 from bootmatrix.sweep import measuring
 from bootmatrix.sweep.errands import hold, restore
 from bootmatrix.workloads.measure import Measured
+from bootmatrix.workloads.record import WorkloadRecord
 
 OFF = "off: {windows: {mitigations: off}}"
 PATCHED = "patched: {windows: {updates: {present: {KB4090007: update.msu}}}}"

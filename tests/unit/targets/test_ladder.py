@@ -2,16 +2,16 @@ import pytest
 
 from bootmatrix.host.recovery import HostLostError, reboot
 from bootmatrix.host.remote.scripts import script
-from bootmatrix.sweep.departure import depart_from_home, departure_of
-from bootmatrix.targets.linux.one_shot import boot_once
+from bootmatrix.sweep.trial import depart, visit_of
+from bootmatrix.targets.interface import NextBoot
 from bootmatrix.targets.survey import survey
 from bootmatrix.util.errors import BootmatrixError
 
 
 def boot(lab, *arguments):
     host = lab.host()
-    departure = depart_from_home(host, departure_of(host, survey(host)))
-    return boot_once(host, departure.loader, departure.cmdline(list(arguments), "token"))
+    visit = depart(host, visit_of(survey(host)), was_in_test_boot=False)
+    return visit.target.restart(host, NextBoot("token", list(arguments)))
 
 
 def test_a_slow_shutdown_and_odd_answers_are_not_a_new_boot(lab):

@@ -153,7 +153,7 @@ class HostEvidence:
         ]
         return (
             bool(boots and vm_only_switches(boots[0].requested.cmdline))
-            and boots[0].requested.firmware == boots[-1].requested.firmware
+            and boots[0].requested.all_settings == boots[-1].requested.all_settings
             and len({boot.observed.smt_active for boot in boots if boot.observed}) == 1
         )
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from bootmatrix.analysis.advice.model import Combination, Option
 from bootmatrix.analysis.moves import Move, moves
+from bootmatrix.axes.interface import Request
 from bootmatrix.mitigations.differences import same_status
 from bootmatrix.mitigations.linux.cmdline import join_arguments, split_arguments
 from bootmatrix.mitigations.linux.parameters import lint_arguments
 from bootmatrix.mitigations.windows import switches
 from bootmatrix.mitigations.windows.settings import POWER_PLAN_LABEL, SWITCHES, WindowsSettings
-from bootmatrix.results.records import Request
 
 _PLAIN_SETTINGS = {"mitigations", *SWITCHES, "override", "mask", "build", POWER_PLAN_LABEL}
 
@@ -34,7 +34,7 @@ def combination(baseline: Option, gainers: Sequence[Option], booted: Sequence[Re
 
 def _is_plain(request: Request) -> bool:
     """A record does not hold enough to ask for the same firmware, kernel or update again."""
-    return request.firmware.keys() == request.windows.keys() <= _PLAIN_SETTINGS
+    return request.all_settings.keys() == request.windows.keys() <= _PLAIN_SETTINGS
 
 
 def _identity(request: Request) -> tuple[set[str], dict[str, str]]:

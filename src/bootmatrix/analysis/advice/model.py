@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from bootmatrix.analysis.model import Geomean, Host
+from bootmatrix.axes.interface import Request
 from bootmatrix.mitigations.observed import ObservedState
-from bootmatrix.results.records import Request
 
 
 class Loss(NamedTuple):

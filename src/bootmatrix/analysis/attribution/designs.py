@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from bootmatrix.analysis.moves import changed_words, moves
 from bootmatrix.analysis.notices import listed
 from bootmatrix.analysis.vm_exits import VM_ONLY, may_run_vms
-from bootmatrix.experiment.model import Share
+from bootmatrix.axes.config import Share
 from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.results.dataset import Sweep
 from bootmatrix.results.records import BootRecord

@@ -46,8 +46,8 @@ class Conditions:
                 f"the options of {workload}": self._options.get((host, workload), ""),
                 f"the version of {workload}'s tool": version or self._tools[host].get(workload, ""),
                 f"the command line of {config}": repr(request.cmdline.split()),
-                f"the kernel, microcode or BIOS that {config} asks for": repr(
-                    sorted(request.firmware.items() - request.windows.items())
+                f"the kernel, firmware or settings that {config} asks for": repr(
+                    sorted(request.all_settings.items() - request.windows.items())
                 ),
                 f"the Windows settings of {config}": repr(sorted(request.windows.items())),
                 "the operating system": state.kernel and ("Windows" if state.windows else "Linux"),

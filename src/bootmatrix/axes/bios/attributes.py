@@ -7,8 +7,8 @@ from bootmatrix.axes.bios.redfish import Bmc, Value
 from bootmatrix.host.commands import COMMAND_SECONDS, require_success, run_command
 from bootmatrix.host.controls import Command
 from bootmatrix.host.host import Host
+from bootmatrix.host.recovery import run_with_retries
 from bootmatrix.host.remote.scripts import script
-from bootmatrix.targets.linux.one_shot import run_with_retries
 from bootmatrix.util.errors import BootmatrixError
 from bootmatrix.util.spelling import suggest
 

@@ -4,22 +4,20 @@ from pydantic import ValidationError
 
 from bootmatrix.axes.bios import flash_marks
 from bootmatrix.axes.bios.attributes import read_attributes
+from bootmatrix.axes.bios.keys import Bios
 from bootmatrix.axes.bios.note import NOTE_FILE, BiosNote, Flash
 from bootmatrix.axes.bios.values import is_value
-from bootmatrix.experiment.model import Bios
 from bootmatrix.host.host import Host
-from bootmatrix.host.recovery import read_whereabouts, reboot
+from bootmatrix.host.recovery import read_whereabouts, reboot, run_with_retries
 from bootmatrix.mitigations.differences import UNCHANGED
-from bootmatrix.targets.home import go_home
-from bootmatrix.targets.linux.boot_methods.interface import Loader
-from bootmatrix.targets.linux.one_shot import run_with_retries
+from bootmatrix.targets.interface import Target
 from bootmatrix.util.errors import BootmatrixError
 
 
 class Board:
-    def __init__(self, host: Host, loader: Loader | None) -> None:
+    def __init__(self, host: Host, target: Target) -> None:
         """The host must be claimed."""
-        self.host, self._loader = host, loader
+        self.host, self._target = host, target
         written = self.look()
         self.has_note = bool(written)
         try:
@@ -65,7 +63,7 @@ class Board:
             flash_marks.mark(self.host.name, flash)
 
     def go_home(self) -> bool:
-        rebooted = go_home(self._patient_host, self._loader)
+        rebooted = self._target.go_home(self._patient_host)
         self.look()
         return rebooted
 

@@ -11,9 +11,9 @@ from bootmatrix.axes.bios.by_hand import wait_for_person
 from bootmatrix.axes.bios.errors import BiosError, DeclinedError, FlashError, FlashFailedError
 from bootmatrix.axes.bios.flashing import begin_flash, follow_flash
 from bootmatrix.axes.bios.images import checked_image
+from bootmatrix.axes.bios.keys import Bios
 from bootmatrix.axes.bios.note import Flash, FlashMethod
 from bootmatrix.axes.bios.values import is_version
-from bootmatrix.experiment.model import Bios
 from bootmatrix.host.power import power_on
 from bootmatrix.mitigations.differences import UNCHANGED
 from bootmatrix.util.controller import controller_boot_id

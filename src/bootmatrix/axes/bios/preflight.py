@@ -6,8 +6,8 @@ from bootmatrix.axes.bios.attributes import read_attributes, unknown_attributes
 from bootmatrix.axes.bios.board import Board
 from bootmatrix.axes.bios.errors import BiosError
 from bootmatrix.axes.bios.images import checked_image
+from bootmatrix.axes.bios.keys import Bios
 from bootmatrix.axes.bios.values import is_version
-from bootmatrix.experiment.model import Bios
 
 
 def write_down(board: Board, wanted: Mapping[str, Bios]) -> Bios:

@@ -4,8 +4,8 @@ import time
 from dataclasses import dataclass
 
 from bootmatrix.axes.bios.board import Board
+from bootmatrix.axes.bios.keys import Bios
 from bootmatrix.axes.bios.values import is_version
-from bootmatrix.experiment.model import Bios
 
 # A BMC learns the new values from the firmware, and can lag behind the boot.
 _PAUSES = (5, 15, 40)

@@ -5,8 +5,8 @@ from bootmatrix.axes.bios.attributes import stage_attributes
 from bootmatrix.axes.bios.board import Board
 from bootmatrix.axes.bios.change import finish_begun, reach
 from bootmatrix.axes.bios.errors import BiosError
+from bootmatrix.axes.bios.keys import Bios
 from bootmatrix.axes.bios.proof import prove_bios
-from bootmatrix.experiment.model import Bios
 from bootmatrix.host.host import Host
 from bootmatrix.host.power import reset_power
 from bootmatrix.host.recovery import find_again

@@ -1,9 +1,9 @@
 """What a host would get from a source of microcode."""
 
+from bootmatrix.axes.microcode.keys import Microcode
 from bootmatrix.axes.microcode.packages import fetch_package
 from bootmatrix.axes.microcode.sources import Source, read_source
 from bootmatrix.axes.microcode.updates import Update, chosen, signature
-from bootmatrix.experiment.model import Microcode
 from bootmatrix.mitigations.observed import Cpu
 from bootmatrix.util.errors import InputError
 

@@ -3,9 +3,9 @@
 import re
 
 from bootmatrix.host.host import Host
+from bootmatrix.host.recovery import run_with_retries
 from bootmatrix.host.remote.scripts import Sections, script
 from bootmatrix.mitigations.observed import ObservedState
-from bootmatrix.targets.linux.one_shot import run_with_retries
 
 NO_LOADER = "dis_ucode_ldr"
 _FILE = "microcode-floors"

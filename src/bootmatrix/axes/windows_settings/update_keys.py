@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from bootmatrix.experiment.file.firmware import read_supplied
 from bootmatrix.mitigations.windows.settings import Update
 from bootmatrix.util.errors import InputError
 from bootmatrix.util.problems import Problems
 from bootmatrix.util.quoting import quoted
+from bootmatrix.util.supplied_file import read_supplied
 from bootmatrix.util.yamltext import values
 from bootmatrix.util.yamltext.nodes import NOTHING, Mapping, Node, is_empty
 

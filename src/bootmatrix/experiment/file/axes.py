@@ -5,17 +5,16 @@ import math
 from collections.abc import Sequence
 
 from bootmatrix.axes.cmdline import LONGEST_CMDLINE, too_long
-from bootmatrix.axes.windows_settings.keys import merge_windows, things_set
-from bootmatrix.experiment.file.configs import WrittenConfig, contradiction, read_configs
-from bootmatrix.experiment.model import MOST_CONFIGS, Bios, Config
-from bootmatrix.mitigations.linux.cmdline import parameter_name
+from bootmatrix.axes.config import Config
+from bootmatrix.experiment.file.configs import WrittenConfig, read_configs
+from bootmatrix.experiment.model import MOST_CONFIGS
 from bootmatrix.mitigations.linux.parameters import lint_arguments
 from bootmatrix.util.problems import Problems
 from bootmatrix.util.quoting import quoted
 from bootmatrix.util.yamltext import values
 from bootmatrix.util.yamltext.nodes import Mapping, Node, is_empty
 
-Axis = dict[str, WrittenConfig]
+_Axis = dict[str, WrittenConfig]
 
 
 def read_combinations(node: Node, problems: Problems) -> dict[str, Config]:
@@ -33,7 +32,7 @@ def read_combinations(node: Node, problems: Problems) -> dict[str, Config]:
         if name in configs:
             problems.add(node.line, f"two combinations are named {quoted(name)}. Use names without a '+'.")
         parts = [written.config for _, written in combination]
-        configs[name] = _merge(parts)
+        configs[name] = Config.combine(parts)
         # One example is enough: the same fault is in many combinations.
         if is_sound and (fault := _fault_of_whole(configs[name], parts)):
             problems.add(combination[-1][1].line, f"in the combination {quoted(name)}: {fault}")
@@ -41,7 +40,7 @@ def read_combinations(node: Node, problems: Problems) -> dict[str, Config]:
     return configs
 
 
-def _read_axes(node: Node, problems: Problems) -> dict[str, Axis]:
+def _read_axes(node: Node, problems: Problems) -> dict[str, _Axis]:
     axes = {}
     for name, entry in values.as_entries(node, "'axes'", problems).items():
         what = f"axis {quoted(name)}"
@@ -52,13 +51,13 @@ def _read_axes(node: Node, problems: Problems) -> dict[str, Axis]:
     return axes
 
 
-def _check_independence(axes: dict[str, Axis], problems: Problems) -> bool:
+def _check_independence(axes: dict[str, _Axis], problems: Problems) -> bool:
     """Whether each thing is set by one axis only."""
     is_independent = True
     owners: dict[str, tuple[str, int]] = {}
     for name, axis in axes.items():
         for written in axis.values():
-            for setting in _settings(written.config):
+            for setting in written.config.things_set():
                 owner, line = owners.setdefault(setting, (name, written.line))
                 if owner != name:
                     is_independent = False
@@ -70,45 +69,9 @@ def _check_independence(axes: dict[str, Axis], problems: Problems) -> bool:
     return is_independent
 
 
-def _settings(config: Config) -> list[str]:
-    bios = config.bios or Bios()
-    whole = {
-        "the preset": config.preset,
-        "the microcode": config.microcode,
-        "the kernel": config.kernel,
-        "the BIOS version": bios.version,
-    }
-    return [
-        *(name for name, value in whole.items() if value),
-        *(f"the BIOS attribute {quoted(name)}" for name in bios.attributes),
-        *(f"the parameter {quoted(parameter_name(argument))}" for argument in config.arguments),
-        *things_set(config.windows),
-        *(f"the status expected of {quoted(name)}" for name in config.expect),
-    ]
-
-
-def _merge(parts: Sequence[Config]) -> Config:
-    firmware = [part.bios for part in parts if part.bios]
-    bios = Bios(
-        version=next((each.version for each in firmware if each.version), ""),
-        attributes={name: value for each in firmware for name, value in each.attributes.items()},
-    )
-    return Config(
-        preset=next((part.preset for part in parts if part.preset), None),
-        cmdline=" ".join(part.cmdline for part in parts if part.cmdline),
-        microcode=next((part.microcode for part in parts if part.microcode), None),
-        bios=bios if firmware else None,
-        kernel=next((part.kernel for part in parts if part.kernel), None),
-        windows=merge_windows([part.windows for part in parts if part.windows]),
-        expect={name: text for part in parts for name, text in part.expect.items()},
-        not_for=sorted({system for part in parts for system in part.not_for}),
-        only=list(dict.fromkeys(pattern for part in parts for pattern in part.only)),
-    )
-
-
 def _fault_of_whole(whole: Config, parts: Sequence[Config]) -> str | None:
     if len(whole.cmdline) > LONGEST_CMDLINE:
         return f"the command line has {too_long(whole.cmdline)}"
-    if any(lint_arguments(part.arguments) or contradiction(part) for part in parts):
+    if any(lint_arguments(part.arguments) or part.fault() for part in parts):
         return None
-    return next(iter(lint_arguments(whole.arguments)), contradiction(whole))
+    return next(iter(lint_arguments(whole.arguments)), whole.fault())

@@ -4,9 +4,9 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
+from bootmatrix.axes.config import Config
 from bootmatrix.experiment.attribution import SHARES
 from bootmatrix.experiment.file.loader import find_experiment, load_experiment
-from bootmatrix.experiment.model import Config
 from bootmatrix.host.settings import VARIABLE_PREFIX
 from bootmatrix.util import shipped
 from bootmatrix.util.errors import InputError

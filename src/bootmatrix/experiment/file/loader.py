@@ -4,6 +4,8 @@ import os
 from pathlib import Path
 from typing import Any, get_args
 
+from bootmatrix.axes.config import Config
+from bootmatrix.axes.runtime import GOVERNORS
 from bootmatrix.experiment import attribution, model
 from bootmatrix.experiment.file.axes import read_combinations
 from bootmatrix.experiment.file.configs import read_configs
@@ -11,7 +13,6 @@ from bootmatrix.experiment.file.limits import read_limits
 from bootmatrix.experiment.file.names import read_experiment_name, read_pattern
 from bootmatrix.experiment.file.variables import fill_in
 from bootmatrix.experiment.file.workloads import read_indices, read_workloads
-from bootmatrix.experiment.model import GOVERNORS
 from bootmatrix.host.settings import Size
 from bootmatrix.util import shipped
 from bootmatrix.util.errors import InputError
@@ -133,7 +134,7 @@ def _read_bounded(tree: Node, key: str, lowest: int, highest: int, problems: Pro
     return number
 
 
-def _read_all_configs(tree: Node, attribute: bool, problems: Problems) -> dict[str, model.Config]:
+def _read_all_configs(tree: Node, attribute: bool, problems: Problems) -> dict[str, Config]:
     listed, axes = descend(tree, "configs"), descend(tree, "axes")
     written = read_configs(listed, "'configs'", problems)
     configs = {name: each.config for name, each in written.items()}

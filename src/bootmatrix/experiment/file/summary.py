@@ -3,50 +3,17 @@
 import json
 from typing import Any
 
-from bootmatrix.axes.windows_settings.keys import windows_as_given
-from bootmatrix.experiment.model import Config, Experiment, Kernel, Microcode
+from bootmatrix.axes.config import Config
+from bootmatrix.experiment.model import Experiment
 from bootmatrix.util.quoting import printable
 
 _WIDEST_NAME_COLUMN = 32
 
 
 def as_json(experiment: Experiment) -> str:
-    configs = {name: config_as_given(config) for name, config in experiment.configs.items()}
+    configs = {name: config.as_given() for name, config in experiment.configs.items()}
     settings = experiment.model_dump(exclude={"workloads": {"__all__": {"awaited"}}})
     return json.dumps(settings | {"configs": configs}, indent=2)
-
-
-def config_as_given(config: Config) -> dict[str, Any]:
-    given: dict[str, Any] = {"cmdline": config.cmdline}
-    if config.preset:
-        given["preset"] = config.preset
-    if config.share:
-        given["share"] = config.share.model_dump()
-    if config.microcode:
-        given["microcode"] = _microcode_as_given(config.microcode)
-    if config.bios:
-        given["bios"] = config.bios.model_dump(exclude_defaults=True)
-    if config.kernel:
-        given["kernel"] = config.kernel.version or _kernel_files_as_given(config.kernel)
-    if config.windows:
-        given["windows"] = windows_as_given(config.windows)
-    if config.expect:
-        given["expect"] = config.expect
-    if config.only:
-        given["only"] = config.only[0] if len(config.only) == 1 else config.only
-    return given
-
-
-def _microcode_as_given(microcode: Microcode) -> str | dict[str, str]:
-    if microcode.file:
-        return {"file": microcode.file.given}
-    return "bios" if microcode.is_the_bios else microcode.model_dump(include={"package", "version"})
-
-
-def _kernel_files_as_given(kernel: Kernel) -> dict[str, str | list[str]]:
-    files = [file.given for file in kernel.files]
-    initramfs = {"initramfs": kernel.initramfs.given} if kernel.initramfs else {}
-    return {"file": files[0] if len(files) == 1 else files, **initramfs}
 
 
 def as_text(experiment: Experiment) -> str:
@@ -91,16 +58,9 @@ def _section(heading: str, rows: dict[str, str]) -> list[str]:
 
 
 def _describe(config: Config) -> str:
-    firmware = {"microcode": config.microcode, "BIOS": config.bios, "kernel": config.kernel}
-    notes = [
-        *(f"{name} {value}" for name, value in firmware.items() if value),
-        *([f"Windows {config.windows}"] if config.windows else []),
-        *(f"only {pattern}" for pattern in config.only),
-        *(f"expect {name}: {text}" for name, text in config.expect.items()),
-    ]
-    defaults = "(Linux's defaults)" if config.windows else "(the kernel's defaults)"
+    defaults = "(Linux's defaults)" if "windows" in config.as_given() else "(the kernel's defaults)"
     arguments = "  ".join(filter(None, [config.preset and f"preset {config.preset}", config.cmdline]))
-    return "  ".join([arguments or defaults, *(f"[{note}]" for note in notes)])
+    return "  ".join([arguments or defaults, *(f"[{note}]" for note in config.in_words())])
 
 
 def _call(role: str, options: dict[str, Any]) -> str:

@@ -2,15 +2,16 @@
 
 import random
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
+from bootmatrix.axes.config import Config
+from bootmatrix.axes.interface import Clocks, SlowChange
 from bootmatrix.experiment import attribution
-from bootmatrix.experiment.model import RESERVED_WORKLOAD, Config, Experiment
-from bootmatrix.experiment.plan import Clocks, HostPlan, Pace, Plan, PlannedBoot, PlannedWorkload, Skip
-from bootmatrix.experiment.planning import groups
+from bootmatrix.experiment.model import RESERVED_WORKLOAD, Experiment
+from bootmatrix.experiment.plan import HostPlan, Pace, Plan, PlannedBoot, PlannedWorkload, Skip
 from bootmatrix.experiment.planning.estimate import Timings, most_rounds, pace_of
 from bootmatrix.experiment.planning.selection import Inventory
 from bootmatrix.experiment.presets.configs import generate_shares, needs_survey, resolve_presets
-from bootmatrix.experiment.systems import part_for, why_not_on
 from bootmatrix.host.settings import HostSettings
 from bootmatrix.mitigations.cpu import VENDOR_NAMES
 from bootmatrix.mitigations.observed import ObservedState
@@ -38,8 +39,9 @@ def make_plan(
             Skip(kind="config", name=name, reason=reason)
             for name, config in experiment.configs.items()
             if (
-                reason := why_not_on(config, settings.system)
-                or _why_not(config, host, matches, vendors.get(host))
+                reason := config.why_not_on(settings.system)
+                or _why_not_listed(config, host, matches)
+                or config.why_not_on(settings.system, vendors.get(host, ""))
             )
         ]
         plans[host] = _plan_host(
@@ -64,7 +66,7 @@ def tailor_plan(
             tailored.notes.append(
                 "no mitigation that can be switched is active, so there is no cost to split"
             )
-    resolved = {name: part_for(config, settings.system) for name, config in tailored.configs.items()}
+    resolved = {name: config.part_for(settings.system) for name, config in tailored.configs.items()}
     surveyed = plan.model_copy(update={"awaits_survey": False, "resolved": resolved, "notes": tailored.notes})
     return _with_boots(surveyed, configs | resolved, experiment, host, settings, seed)
 
@@ -88,10 +90,10 @@ def _vendors(inventory: Inventory) -> dict[str, str]:
     }
 
 
-def _why_not(config: Config, host: str, matches: dict[str, set[str]], vendor: str | None) -> str:
+def _why_not_listed(config: Config, host: str, matches: dict[str, set[str]]) -> str:
     if not all(host in matches[pattern] for pattern in config.only):
         return f"only for {' and '.join(config.only)}"
-    return config.microcode.why_not_for(vendor) if config.microcode and vendor else ""
+    return ""
 
 
 def _plan_host(
@@ -157,8 +159,8 @@ def _with_boots(
     settings: HostSettings,
     seed: int,
 ) -> HostPlan:
-    changes = {name: groups.slow_change(config, settings) for name, config in configs.items()}
-    in_order, flashes = groups.in_order(changes), groups.most_flashes(changes)
+    changes = {name: _slow_change(config, settings) for name, config in configs.items()}
+    in_order, flashes = _groups(changes), _most_flashes(changes)
     pace = plan.pace or Pace(lead_in_seconds=0, reboot_seconds=0, measuring_seconds=0)
     switching = pace.switching_seconds(Config(), (configs[group[0]] for group in in_order))
     rounds = most_rounds(experiment, host, pace, in_order, switching)
@@ -172,3 +174,27 @@ def _with_boots(
             "least_rounds": min(experiment.rounds, rounds),
         }
     )
+
+
+def _slow_change(config: Config, settings: HostSettings) -> SlowChange:
+    change = config.part_for(settings.system).slow_change()
+    return change if settings.sets_bios_by_hand else replace(change, by_hand="")
+
+
+def _groups(changes: Mapping[str, SlowChange]) -> list[list[str]]:
+    """Groups the configs that can be interleaved. The host as it is comes first, and each flash once."""
+    versions = list(dict.fromkeys(["", *(change.flash for change in changes.values())]))
+
+    def place(name: str) -> tuple[int, bool, bool]:
+        change = changes[name]
+        return versions.index(change.flash), bool(change.by_hand), bool(change.updates)
+
+    groups: dict[SlowChange, list[str]] = {}
+    for name in sorted(changes, key=place):
+        groups.setdefault(changes[name], []).append(name)
+    return list(groups.values())
+
+
+def _most_flashes(changes: Mapping[str, SlowChange]) -> int:
+    versions = {change.flash for change in changes.values() if change.flash}
+    return len(versions) + 1 if versions else 0

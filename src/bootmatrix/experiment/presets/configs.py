@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
+from bootmatrix.axes.config import Config
 from bootmatrix.experiment.attribution import is_from_a_survey
-from bootmatrix.experiment.model import Config
 from bootmatrix.experiment.presets.linux_defaults import LinuxDefaults
 from bootmatrix.experiment.presets.linux_presets import linux_cmdline
 from bootmatrix.experiment.presets.linux_shares import linux_shares

@@ -3,9 +3,10 @@
 import re
 from dataclasses import dataclass
 
-from bootmatrix.experiment.model import Config, Kernel
+from bootmatrix.axes.config import Config
+from bootmatrix.axes.kernel.axis import supplied_kernel
+from bootmatrix.axes.kernel.keys import Kernel
 from bootmatrix.experiment.presets.linux_defaults import LOCKED, LinuxDefaults, switched_off
-from bootmatrix.experiment.supplied_kernel import supplied_kernel
 from bootmatrix.mitigations.linux.checks.modes import ABSENT, UNAFFECTED
 from bootmatrix.mitigations.linux.checks.switches import SWITCHES
 from bootmatrix.mitigations.linux.known import VECTOR_OPT_OUTS, setting

@@ -1,7 +1,7 @@
 """The configs that `attribute` generates for a Linux host."""
 
+from bootmatrix.axes.config import Config
 from bootmatrix.experiment.attribution import SHARES
-from bootmatrix.experiment.model import Config
 from bootmatrix.experiment.presets.linux_defaults import LOCKED, LinuxDefaults, switched_off
 from bootmatrix.experiment.presets.tailored import Tailored
 from bootmatrix.mitigations.decode import decode_vulnerability

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from bootmatrix.experiment.model import Config
+from bootmatrix.axes.config import Config
 
 
 @dataclass

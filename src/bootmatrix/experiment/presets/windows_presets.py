@@ -1,6 +1,6 @@
 """The settings that a preset comes to on a Windows host, which has no attack vectors to choose from."""
 
-from bootmatrix.experiment.model import Config
+from bootmatrix.axes.config import Config
 from bootmatrix.experiment.presets.windows_defaults import WindowsDefaults
 from bootmatrix.mitigations.windows.settings import Preset, RegistryValue, WindowsSettings, value_identity
 from bootmatrix.mitigations.windows.switches import NEEDS, PRESETS, applies, contradiction

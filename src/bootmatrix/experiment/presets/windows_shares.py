@@ -1,7 +1,7 @@
 """The configs that `attribute` generates for a Windows host."""
 
+from bootmatrix.axes.config import Config
 from bootmatrix.experiment.attribution import SHARES
-from bootmatrix.experiment.model import Config
 from bootmatrix.experiment.presets.tailored import Tailored
 from bootmatrix.experiment.presets.windows_defaults import WindowsDefaults
 from bootmatrix.mitigations.cpu import generation

@@ -42,6 +42,8 @@ def verify_windows(
 
 def _check_expectations(evidence: WindowsEvidence) -> Iterator[Remark]:
     for name, expected in evidence.expect.items():
+        if name.startswith("/"):
+            continue
         if name not in evidence.observed.vulnerabilities:
             yield Problem(
                 f"The config expects {expected!r} of {name}, on which Windows does not report. "

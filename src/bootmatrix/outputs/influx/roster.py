@@ -10,13 +10,14 @@ from dataclasses import dataclass
 from typing import Any, get_args
 from zlib import crc32
 
+from bootmatrix.axes.interface import Outcome
 from bootmatrix.outputs.influx.connection import Connection
 from bootmatrix.outputs.influx.lines import Field, line, tag_text
 from bootmatrix.outputs.influx.reading import Reader
 from bootmatrix.outputs.influx.times import nanoseconds
 from bootmatrix.outputs.influx.upload import batches
 from bootmatrix.results.dataset import Sweep
-from bootmatrix.results.records import BootRecord, Manifest, Outcome
+from bootmatrix.results.records import BootRecord, Manifest
 from bootmatrix.results.slices import terms
 from bootmatrix.util.errors import InputError
 

@@ -9,6 +9,7 @@ import polars as pl
 from bootmatrix.analysis.compare import compare
 from bootmatrix.analysis.history.model import Change
 from bootmatrix.analysis.model import Analysis, Estimate, Failure
+from bootmatrix.axes.interface import Outcome
 from bootmatrix.mitigations.decode import decode_vulnerability
 from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.outputs.influx.lines import Field, field_set, line, series_key
@@ -20,7 +21,7 @@ from bootmatrix.outputs.influx.views.points import (
     view_lines,
 )
 from bootmatrix.results.dataset import Dataset, Sweep
-from bootmatrix.results.records import BootRecord, Outcome
+from bootmatrix.results.records import BootRecord
 
 UNKNOWN_CPU = "unknown"
 

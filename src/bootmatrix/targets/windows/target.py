@@ -1,140 +1,151 @@
-"""All that one boot of a Windows host must have, and the steps from what it has to that."""
+"""Windows as a target. It has no one-shot entry, so its settings are written down first and put back."""
 
-from dataclasses import dataclass, replace
+from typing import Literal
 
-from bootmatrix.host.host import SCRIPT_SECONDS, Host
-from bootmatrix.host.recovery import Return, reboot
+from pydantic import ValidationError
+
+from bootmatrix.host.console import read_console
+from bootmatrix.host.host import Host
+from bootmatrix.host.recovery import GIVEN_UP, HostLostError, find_again, run_with_retries
 from bootmatrix.host.remote.scripts import Sections, powershell
-from bootmatrix.host.shell import ModuleError
-from bootmatrix.mitigations.observed import ObservedState
-from bootmatrix.mitigations.windows.recipes import registry_for
-from bootmatrix.mitigations.windows.settings import RegistryValue, WindowsSettings
-from bootmatrix.targets.linux.one_shot import START_UP_SECONDS, run_with_retries
-from bootmatrix.targets.settling import longest_settling, read_load, settle_script
-from bootmatrix.targets.windows import registry, updates
-from bootmatrix.targets.windows.note import WindowsNote
-from bootmatrix.targets.windows.probe import read_windows_state
+from bootmatrix.host.shell import WINDOWS_FOLDER, ConnectionLostError, ModuleError
+from bootmatrix.mitigations.linux.cmdline import token_of
+from bootmatrix.mitigations.live_changes import windows_changes
+from bootmatrix.mitigations.observed import ObservedState, WindowsState
+from bootmatrix.targets.interface import Arrival, NextBoot, Survey, Target
+from bootmatrix.targets.windows import registry
+from bootmatrix.targets.windows.note import NOTE_FILE, WindowsNote
+from bootmatrix.targets.windows.preflight import windows_findings
+from bootmatrix.targets.windows.probe import read_live_state, read_windows_state
+from bootmatrix.targets.windows.restart import HELD_OFF, Reading, Wanted, look, restart_into
 from bootmatrix.util.errors import BootmatrixError
 
-HELD_OFF = (
-    RegistryValue(
-        key=r"HKLM\SOFTWARE\Policies\Microsoft\Windows\WindowsUpdate\AU",
-        name="NoAutoUpdate",
-        kind="dword",
-        data=1,
-    ),
-    # Fast Startup would resume the old kernel after a power cycle.
-    RegistryValue(
-        key=r"HKLM\SYSTEM\CurrentControlSet\Control\Session Manager\Power",
-        name="HiberbootEnabled",
-        kind="dword",
-        data=0,
-    ),
-)
+# An update that was under way shows only after the first restart.
+_MOST_RESTARTS = 3
 
 
-@dataclass(frozen=True)
-class Reading:
-    state: ObservedState
-    values: registry.Values
-    sections: Sections
+class Windows(Target):
+    system: Literal["windows"] = "windows"
+    original: WindowsNote | None = None
+    """The settings as they were, once they have been written down."""
+    builds: dict[str, str] = {}
+    """The build that each set of switched updates has given so far."""
 
-    @property
-    def hotfixes(self) -> list[str]:
-        if not (self.state.windows and self.state.windows.hotfixes_known):
-            raise BootmatrixError("Get-HotFix does not list the host's updates. Run it there to see why")
-        return self.state.windows.hotfixes
+    home_name = "its own settings"
+    at_home = "has its own settings"
+    back_home = "as it was"
+    administrator = "an administrator"
+    privilege_remedy = "Connect as a member of Administrators."
+    ping_module = "win_ping"
 
-    @property
-    def power_plan(self) -> str:
-        return self.state.windows.power_plan if self.state.windows else ""
+    def survey_script(self) -> str:
+        return powershell("windows_note_read") + powershell("probe")
 
-    @property
-    def build(self) -> str:
-        return self.state.windows.build if self.state.windows else ""
-
-
-@dataclass(frozen=True)
-class Target:
-    values: registry.Values
-    power_plan: str
-    updates: dict[str, bool]
-
-    @classmethod
-    def original(cls, note: WindowsNote) -> "Target":
-        return cls(
-            registry.by_place(note.registry),
-            note.power_plan,
-            {each.kb: each.present for each in note.updates},
+    def read_survey(self, host: Host, facts: Sections) -> Survey:
+        state = read_windows_state(facts)
+        return Survey(
+            findings=windows_findings(facts),
+            state=state,
+            target=Windows(home=state),
+            in_test_boot=bool(facts["windows_note"]),
+            loader_title="Windows",
+            recovery=["deadline_task"],
         )
 
-    @classmethod
-    def of(cls, settings: WindowsSettings, note: WindowsNote, home: ObservedState) -> "Target":
-        """What the config leaves out is as it was before the sweep."""
-        original = cls.original(note)
-        return cls(
-            original.values | registry.by_place([*HELD_OFF, *registry_for(settings, home)]),
-            settings.power_plan or original.power_plan,
-            original.updates | {each.kb: each.present for each in settings.updates},
+    def depart(self, host: Host) -> None:
+        """The deadline task is installed when the settings are written down."""
+
+    def cmdline(self, boot: NextBoot) -> str:
+        return ""
+
+    def restart(self, host: Host, boot: NextBoot) -> Arrival:
+        note = self._note.model_copy(update={"token": boot.token})
+        wanted = Wanted.of(boot.windows, note, self.home)
+        writing = powershell("note_write", name=NOTE_FILE, text=note.model_dump_json())
+        try:
+            try:
+                back, now = restart_into(host, wanted, look(host, note.registry, writing), settles=True)
+            except ConnectionLostError as error:
+                failure = f"the connection was lost while it was set up: {error}"
+                return Arrival(failure=failure, recovery=find_again(host).reset_by)
+        except ModuleError as error:
+            return Arrival(failure=str(error))
+        except HostLostError as error:
+            console = read_console(host.settings, boot.token).end
+            return Arrival(failure=str(error), recovery=GIVEN_UP, unsafe=str(error), console=console)
+        if token_of(now.sections["dead_man_fired"]) == boot.token:
+            failure = "the host came up but could not be reached, so its deadline task restored it"
+            return Arrival(failure=failure, recovery="dead_man")
+        arrival = Arrival(state=now.state, sections=now.sections, recovery=back.reset_by)
+        if back.reset_by:
+            arrival.notes.append(f"the restart before this boot hung, and was ended by {back.reset_by}")
+        if "unfinished" in now.sections["start_up"]:
+            arrival.notes.append("Windows had not come to its logon screen")
+        if now.state.windows:
+            ours = registry.by_place(HELD_OFF)
+            now.state.windows.registry = {
+                value.path: value.text for place, value in now.values.items() if place not in ours
+            }
+        arrival.problems = [*wanted.registry_faults(now), *wanted.apart_from(boot.windows).other_faults(now)]
+        if not wanted.updates_to_switch(now):
+            arrival.problems += self._build_faults(wanted, now)
+        return arrival
+
+    def live_script(self) -> str:
+        return registry.reading_script(self._note.registry) + powershell("live_state")
+
+    def live_changes(
+        self, proved: ObservedState, now: Sections, asked: str, expect: dict[str, str]
+    ) -> list[str]:
+        state = read_live_state(now)
+        state.registry = {value.path: value.text for value in registry.read_values(now).values()}
+        return windows_changes(proved.windows or WindowsState(), state)
+
+    def go_home(self, host: Host) -> bool:
+        """It goes by the note on the host, and reads the originals back after a restart."""
+        written = run_with_retries(host, powershell("windows_note_read"), "read the original settings")[
+            "windows_note"
+        ]
+        if not written:
+            return False
+        note = _read_note(written)
+        original = Wanted.original(note)
+        now = look(host, note.registry)
+        for _ in range(_MOST_RESTARTS):
+            _, now = restart_into(host, original, now, settles=False)
+            if not (faults := [*original.registry_faults(now), *original.other_faults(now)]):
+                break
+        else:
+            raise BootmatrixError(f"its settings are not restored. {' '.join(faults)}".rstrip("."))
+        if now.build != note.build:
+            host.say(f"its build was {note.build}, and stays {now.build}")
+        run_with_retries(
+            host, powershell("keys_remove") + powershell("windows_note_close"), "remove the note"
         )
+        return True
 
-    def apart_from(self, settings: WindowsSettings) -> "Target":
-        """Without the power plan and the updates that a config names, since its proof checks those."""
-        named = {each.kb for each in settings.updates}
-        others = {kb: present for kb, present in self.updates.items() if kb not in named}
-        return Target(self.values, "" if settings.power_plan else self.power_plan, others)
+    @property
+    def _note(self) -> WindowsNote:
+        if self.original is None:
+            raise BootmatrixError("the host's settings have not been written down")
+        return self.original
 
-    def updates_to_switch(self, now: Reading) -> dict[str, bool]:
-        return {kb: present for kb, present in self.updates.items() if present != (kb in now.hotfixes)}
-
-    def registry_faults(self, now: Reading) -> list[str]:
+    def _build_faults(self, wanted: Wanted, now: Reading) -> list[str]:
+        switched = " ".join(each.kb for each in self._note.updates if each.present != wanted.updates[each.kb])
+        earlier = self.builds.setdefault(switched, now.build) if switched else self._note.build
+        if now.build == earlier:
+            return []
         return [
-            f"{value.path} is {now.values[registry.place_of(value)].text}, and {value.text} was wanted."
-            for value in registry.differing(self.values, now.values)
+            f"Windows was updated during the sweep, from the build {earlier} to {now.build}. "
+            "Start a new sweep."
         ]
 
-    def other_faults(self, now: Reading) -> list[str]:
-        faults = [
-            f"{kb} is {'not ' * present}installed." for kb, present in self.updates_to_switch(now).items()
-        ]
-        if self.power_plan and now.power_plan != self.power_plan:
-            faults.append(
-                f"The power plan is {now.power_plan or 'unknown'}, and {self.power_plan} was wanted."
-            )
-        return faults
 
-
-def look(
-    host: Host, values: list[RegistryValue], first: str = "", last: str = "", waiting_seconds: int = 0
-) -> Reading:
-    """`first` and `last` are scripts for the same call, which take up to `waiting_seconds`."""
-    text = first + registry.reading_script(values) + powershell("probe") + last
-    sections = run_with_retries(host, text, "read the state", SCRIPT_SECONDS + waiting_seconds)
-    return Reading(read_windows_state(sections), registry.read_values(sections), sections)
-
-
-def restart_into(host: Host, target: Target, now: Reading, *, settles: bool) -> tuple[Return, Reading]:
-    for value in registry.differing(target.values, now.values):
-        registry.set_value(host, value)
-    if target.power_plan and target.power_plan != now.power_plan:
-        reply = host.shell.run(powershell("power_plan_set", guid=target.power_plan), SCRIPT_SECONDS)
-        if reply.status:
-            raise ModuleError(f"the power plan could not be set: {' '.join(reply.output.split()[-30:])}")
-    start_up_seconds = START_UP_SECONDS
-    if switched := target.updates_to_switch(now):
-        # Removals first: an update cannot go in under one that replaces it.
-        for kb in sorted(switched, key=switched.__getitem__):
-            updates.switch(host, kb, present=switched[kb])
-        # A reset while Windows works on an update can leave it unable to start.
-        start_up_seconds = max(host.settings.reboot_timeout, updates.UPDATE_SECONDS)
-        host = replace(host, settings=host.settings.model_copy(update={"reboot_timeout": start_up_seconds}))
-    back = reboot(host, now.state.boot_id)
-    starting = powershell("start_up", start_up_seconds=start_up_seconds) + powershell("dead_man_read")
-    # After the probe, which itself wakes services.
-    settling, waiting_seconds = (
-        settle_script(host) if settles else "",
-        start_up_seconds + longest_settling(host),
-    )
-    now = look(host, list(target.values.values()), starting, settling, waiting_seconds)
-    now.state.load_percent = read_load(now.sections)
-    return back, now
+def _read_note(written: str) -> WindowsNote:
+    try:
+        return WindowsNote.model_validate_json(written)
+    except ValidationError as error:
+        raise BootmatrixError(
+            rf"{WINDOWS_FOLDER}\{NOTE_FILE}, which tells the host's original settings, is damaged. "
+            "Set them back by the sweep's host.json, and delete the file"
+        ) from error

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection
 
 from bootmatrix.util.problems import Problems
-from bootmatrix.util.quoting import quoted
+from bootmatrix.util.quoting import is_printable, quoted
 from bootmatrix.util.spelling import suggest
 from bootmatrix.util.yamltext.nodes import Entry, Mapping, Node, Sequence, Text, is_empty
 
@@ -100,3 +100,15 @@ def _shape(node: Node) -> str:
     if isinstance(node, Text):
         return f"the text {quoted(node.text)}"
     return "a list" if isinstance(node, Sequence) else "a mapping"
+
+
+def as_line(node: Node, what: str, problems: Problems) -> str:
+    text = (as_text(node, what, problems) or "").strip()
+    if not is_printable(text):
+        problems.add(node.line, f"{what} holds a line break or an invisible character. Delete it.")
+    return text
+
+
+def given_fields(node: Node, what: str, keys: tuple[str, ...], problems: Problems) -> dict[str, Node]:
+    fields = as_fields(node, what, keys, problems)
+    return {key: value for key, value in fields.items() if not is_empty(value)}

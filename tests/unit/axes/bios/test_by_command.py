@@ -8,7 +8,8 @@ from support.tree_project import wait_for
 
 from bootmatrix.analysis.compare import compare
 from bootmatrix.axes.bios import flash_marks
-from bootmatrix.experiment.model import Bios, Config
+from bootmatrix.axes.bios.keys import Bios
+from bootmatrix.axes.config import Config
 from bootmatrix.host.recovery import HostLostError
 from bootmatrix.results.gaps import sweep_gaps
 from bootmatrix.results.sources import load_sources

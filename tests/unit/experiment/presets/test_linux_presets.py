@@ -2,8 +2,9 @@ import pytest
 from support.model_kernel import started_with
 from support.states import CASCADE_LAKE, HASWELL, SKYLAKE, SMT_OFF, ZEN, ZEN_2, booted
 
-from bootmatrix.experiment.file.presets import PRESETS
-from bootmatrix.experiment.model import Config, Kernel, Microcode
+from bootmatrix.axes.config import PRESETS, Config
+from bootmatrix.axes.kernel.keys import Kernel
+from bootmatrix.axes.microcode.keys import Microcode
 from bootmatrix.experiment.presets.configs import tailor_one
 from bootmatrix.mitigations.decode import KNOWN_VULNERABILITIES
 from bootmatrix.mitigations.linux.parameters import lint_arguments

@@ -9,8 +9,8 @@ from support.model_kernel import started_with
 from support.samples import SAMPLES, needs_samples
 from support.states import CASCADE_LAKE, HASWELL, SKYLAKE, SKYLAKE_GUEST, ZEN, ZEN_2, ZEN_GUEST, booted
 
+from bootmatrix.axes.config import Config
 from bootmatrix.experiment.attribution import SHARES
-from bootmatrix.experiment.model import Config
 from bootmatrix.experiment.presets.configs import generate_shares, resolve_presets
 from bootmatrix.experiment.presets.linux_defaults import LinuxDefaults
 from bootmatrix.experiment.presets.linux_shares import linux_shares

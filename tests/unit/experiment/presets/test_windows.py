@@ -6,9 +6,8 @@ import pytest
 from support.samples import SAMPLES, needs_samples
 from support.windows_states import booted, windows_state
 
+from bootmatrix.axes.config import PRESETS, Config
 from bootmatrix.axes.windows_settings.keys import windows_as_given
-from bootmatrix.experiment.file.presets import PRESETS
-from bootmatrix.experiment.model import Config
 from bootmatrix.experiment.presets.configs import generate_shares, resolve_presets
 from bootmatrix.experiment.presets.windows_defaults import WindowsDefaults
 from bootmatrix.experiment.presets.windows_shares import windows_shares

@@ -7,6 +7,7 @@ from support.sweeps import write_sweep
 from support.windows_states import booted, windows_state
 
 from bootmatrix.analysis.history.conditions import Conditions
+from bootmatrix.axes.interface import Request
 from bootmatrix.host.settings import HostSettings
 from bootmatrix.mitigations.decode import decode_vulnerability
 from bootmatrix.mitigations.differences import same_effect, unasked_differences
@@ -14,9 +15,9 @@ from bootmatrix.mitigations.windows.settings import POWER_PLANS, WindowsSettings
 from bootmatrix.outputs.influx.views.points import mitigation_cell
 from bootmatrix.outputs.report.states import state_table
 from bootmatrix.outputs.survey_text import survey_data, survey_text
-from bootmatrix.results.records import BootRecord, Request
+from bootmatrix.results.records import BootRecord
 from bootmatrix.results.sources import load_sources
-from bootmatrix.targets.survey import Survey
+from bootmatrix.targets.interface import Survey
 
 OWN_VALUE = {"registry": [{"key": r"HKLM\SOFTWARE\Lab", "name": "Mode", "data": 1}]}
 SAVER = {"sections": {"windows_power_plan": POWER_PLANS["power-saver"]}}

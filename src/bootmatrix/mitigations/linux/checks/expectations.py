@@ -13,6 +13,8 @@ _VERDICTS = ("vulnerable", "not affected", "mitigation")
 def check_expectations(evidence: Evidence) -> Iterator[Remark]:
     for name, expected in evidence.expect.items():
         status = evidence.observed.vulnerabilities.get(name)
+        if name.startswith("/"):
+            continue
         if status is None:
             yield Problem(f"The config expects {expected!r} of {name}, but this kernel has no such file.")
         elif not holds(status, expected):

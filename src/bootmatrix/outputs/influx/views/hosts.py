@@ -9,10 +9,11 @@ import polars as pl
 
 from bootmatrix.analysis.failures import NO_WORK
 from bootmatrix.analysis.model import Analysis
+from bootmatrix.axes.interface import Outcome
 from bootmatrix.outputs.influx.lines import Field
 from bootmatrix.outputs.influx.views.point import ViewPoint
 from bootmatrix.results.dataset import Dataset, Sweep
-from bootmatrix.results.records import BootRecord, HostRecord, Outcome
+from bootmatrix.results.records import BootRecord, HostRecord
 
 
 def hosts(dataset: Dataset, analysis: Analysis) -> Iterator[ViewPoint]:

@@ -11,10 +11,10 @@ from bootmatrix.targets.linux.boot_methods.grub_menu import running_kernel_path
 from bootmatrix.targets.linux.boot_methods.interface import Inspection
 from bootmatrix.targets.linux.boot_methods.systemd_boot import SystemdBoot
 
-KnownLoader = Grub | SystemdBoot
+KnownBootMethod = Grub | SystemdBoot
 
 
-def inspect_loader(facts: Sections, state: ObservedState) -> Inspection[KnownLoader]:
+def inspect_loader(facts: Sections, state: ObservedState) -> Inspection[KnownBootMethod]:
     parameters = {parameter_name(argument) for argument in split_arguments(state.cmdline)}
     if facts["efi StubInfo"]:
         return _not_driven("a unified kernel image")
@@ -47,7 +47,7 @@ def _unknown_menu(in_use: list[str], menus: list[str]) -> Finding:
     return Finding(check="loader", problem=problem, remedy=remedy)
 
 
-def _not_driven(title: str) -> Inspection[KnownLoader]:
+def _not_driven(title: str) -> Inspection[KnownBootMethod]:
     problem = f"the host boots from {title}, which bootmatrix does not drive"
     remedy = "Boot it from its own disk with GRUB, or with systemd-boot and entry files."
     return Inspection(title, None, [Finding(check="loader", problem=problem, remedy=remedy)])

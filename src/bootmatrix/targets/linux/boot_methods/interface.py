@@ -12,7 +12,7 @@ COULD_NOT_START = "could-not-start"
 _LEAST_FREE_KIB = 1024
 
 
-class Loader(Protocol):
+class BootMethod(Protocol):
     def arm_script(self, cmdline: str, files: BootFiles | None = None) -> str:
         """Make the next boot, and only that one, load these files, or else the running kernel's."""
 
@@ -20,7 +20,7 @@ class Loader(Protocol):
         """Undo that. The section `loader` tells STILL_ARMED and COULD_NOT_START."""
 
 
-_Loader_co = TypeVar("_Loader_co", bound=Loader, covariant=True)
+_Loader_co = TypeVar("_Loader_co", bound=BootMethod, covariant=True)
 
 
 @dataclass(frozen=True)

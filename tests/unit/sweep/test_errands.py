@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from bootmatrix.experiment.model import Config
+from bootmatrix.axes.config import Config
 from bootmatrix.host.claims import ClaimError
 from bootmatrix.sweep.errands import hold, restore
 from bootmatrix.util.errors import BootmatrixError

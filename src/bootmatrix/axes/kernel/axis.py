@@ -1,11 +1,14 @@
-"""Getting a config's kernel ready on a host, without its package manager and its boot menu."""
+"""The kernel as an axis. It is put on the host without its package manager and its boot menu."""
 
 import re
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
 
 from pydantic import BaseModel
 
-from bootmatrix.experiment.model import Kernel
-from bootmatrix.experiment.supplied_kernel import supplied_kernel
+from bootmatrix.axes.interface import Axis, Trial, Visit, as_obstacle
+from bootmatrix.axes.kernel.keys import Kernel, kernel_as_given, read_kernel
+from bootmatrix.axes.kernel.supplied import SuppliedKernel, unpack_kernel
 from bootmatrix.host.host import SCRIPT_SECONDS, Host
 from bootmatrix.host.remote.scripts import run_script, script
 from bootmatrix.mitigations.observed import ObservedState
@@ -13,6 +16,8 @@ from bootmatrix.targets.linux import placing
 from bootmatrix.targets.linux.boot_methods.boot_files import BootFiles, Kernels
 from bootmatrix.util.archives.checksums import sha256_of
 from bootmatrix.util.errors import BootmatrixError
+from bootmatrix.util.problems import Problems
+from bootmatrix.util.yamltext.nodes import Node, descend
 
 
 class ReadyKernel(BaseModel):
@@ -31,7 +36,54 @@ class ReadyKernel(BaseModel):
         return ""
 
 
-def ready_kernel(host: Host, kernels: Kernels, kernel: Kernel, running_release: str) -> ReadyKernel:
+class _StagedKernels(BaseModel):
+    ready: dict[str, ReadyKernel] = {}
+
+
+class KernelAxis(Axis):
+    kernel: Kernel | None = None
+
+    @classmethod
+    def read(cls, node: Node, problems: Problems) -> Self:
+        return cls(kernel=read_kernel(descend(node, "kernel"), problems))
+
+    def things_set(self) -> list[str]:
+        return ["the kernel"] if self.kernel else []
+
+    def as_given(self) -> dict[str, Any]:
+        return {"kernel": kernel_as_given(self.kernel)} if self.kernel else {}
+
+    def in_words(self) -> list[str]:
+        return [f"kernel {self.kernel}"] if self.kernel else []
+
+    @classmethod
+    def fetch(cls, configs: Sequence[Self]) -> None:
+        for kernel in {str(config.kernel): config.kernel for config in configs}.values():
+            if kernel and kernel.files:
+                supplied_kernel(kernel)
+
+    @classmethod
+    def stage(cls, host: Host, visit: Visit, configs: Mapping[str, Self]) -> None:
+        ready = visit.memory(_StagedKernels).ready
+        for name, config in configs.items():
+            if (kernel := config.kernel) and str(kernel) not in ready:
+                with as_obstacle() as obstacle:
+                    ready[str(kernel)] = _put_on_host(host, visit.linux.kernels, kernel, visit.home.kernel)
+                visit.rule_out(name, obstacle.text)
+
+    def ask(self, trial: Trial) -> None:
+        trial.request.kernel = str(self.kernel or "")
+
+    def set_up(self, trial: Trial) -> None:
+        if self.kernel:
+            trial.boot.kernel = trial.visit.memory(_StagedKernels).ready[str(self.kernel)].files
+
+    def prove(self, trial: Trial, state: ObservedState) -> list[str]:
+        ready = trial.visit.memory(_StagedKernels).ready
+        return [ready[str(self.kernel)].problem_with(state)] if self.kernel else []
+
+
+def _put_on_host(host: Host, kernels: Kernels, kernel: Kernel, running_release: str) -> ReadyKernel:
     installed = kernels.installed | {running_release: kernels.running}
     if kernel.version:
         release = _installed_release(kernel.version, list(installed))
@@ -84,3 +136,10 @@ def _build_initramfs(host: Host, kernels: Kernels, release: str) -> str:
     built = run_script(host.shell, building, placing.PLACING_SECONDS, f"build an initramfs for {release}")
     checksum = built["checksum"].split()[0]
     return placing.place_upload_for_loader(host, kernels, "initramfs", checksum, int(built["size"]))
+
+
+def supplied_kernel(kernel: Kernel) -> SuppliedKernel:
+    for file in filter(None, [*kernel.files, kernel.initramfs]):
+        if sha256_of(file.path) != file.sha256:
+            raise BootmatrixError(f"{file.path} has changed since the sweep began. Put it back as it was")
+    return unpack_kernel([file.path for file in kernel.files])

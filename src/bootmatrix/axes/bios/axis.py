@@ -1,0 +1,133 @@
+"""The BIOS as an axis. No reset undoes a change of it, so the original is written on the host first."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Self
+
+from pydantic import BaseModel
+
+from bootmatrix.axes.bios import preflight
+from bootmatrix.axes.bios.board import Board
+from bootmatrix.axes.bios.change import finish_begun, reach
+from bootmatrix.axes.bios.errors import BiosError, DeclinedError, FlashError, UnansweredError
+from bootmatrix.axes.bios.keys import Bios, read_bios
+from bootmatrix.axes.bios.proof import prove_bios
+from bootmatrix.axes.bios.restore import restore_bios
+from bootmatrix.axes.bios.values import is_version
+from bootmatrix.axes.interface import Axis, SlowChange, Trial, Undone, Visit
+from bootmatrix.host.host import Host
+from bootmatrix.host.shell import System
+from bootmatrix.mitigations.observed import ObservedState
+from bootmatrix.targets.interface import Target
+from bootmatrix.util.problems import Problems
+from bootmatrix.util.quoting import quoted
+from bootmatrix.util.yamltext.nodes import Node, descend
+
+
+class _Declined(BaseModel):
+    changes: list[Bios] = []
+    """The changes by hand that were skipped, and are not asked for again."""
+
+
+class BiosAxis(Axis):
+    bios: Bios | None = None
+
+    systems: ClassVar[tuple[System, ...]] = ("linux", "windows")
+
+    @classmethod
+    def read(cls, node: Node, problems: Problems) -> Self:
+        return cls(bios=read_bios(descend(node, "bios"), problems))
+
+    def things_set(self) -> list[str]:
+        attributes = (f"the BIOS attribute {quoted(name)}" for name in self._bios.attributes)
+        return [*["the BIOS version"] * bool(self._bios.version), *attributes]
+
+    @classmethod
+    def combine(cls, parts: Sequence[Self]) -> Self:
+        given = [part.bios for part in parts if part.bios]
+        version = next((each.version for each in given if each.version), "")
+        attributes = {name: value for each in given for name, value in each.attributes.items()}
+        return cls(bios=Bios(version=version, attributes=attributes) if given else None)
+
+    def as_given(self) -> dict[str, Any]:
+        return {"bios": self.bios.model_dump(exclude_defaults=True)} if self.bios else {}
+
+    def in_words(self) -> list[str]:
+        return [f"BIOS {self.bios}"] if self.bios else []
+
+    def slow_change(self) -> SlowChange:
+        return SlowChange(flash=self._bios.version, by_hand=str(Bios(attributes=self._bios.attributes)))
+
+    @classmethod
+    def stage(cls, host: Host, visit: Visit, configs: Mapping[str, Self]) -> None:
+        board = Board(host, visit.target)
+        if not (board.has_note or any(config.bios for config in configs.values())):
+            return
+        finish_begun(board)
+        wanted = {name: config._bios for name, config in configs.items()}
+        original = visit.originals["bios"] = preflight.write_down(board, wanted)
+        visit.home.bios = board.version
+        visit.home.bios_attributes = board.attributes().watched if board.note.watched else {}
+        for name, bios in wanted.items():
+            version = visit.bios_versions[name] = bios.version or original.version
+            # With the present version first and the original last, the host is flashed least.
+            is_present, is_original = (
+                is_version(version, each) for each in (board.version, original.version)
+            )
+            visit.order[name] = 2 * (not is_present) + is_original
+        for name, obstacle in preflight.obstacles(board, wanted).items():
+            visit.rule_out(name, obstacle)
+            del wanted[name]
+        if flashes := preflight.flashes_ahead(board, wanted):
+            host.say(f"its BIOS is {board.version}, and will be flashed {flashes} time{'s' * (flashes > 1)}")
+
+    def ask(self, trial: Trial) -> None:
+        trial.request.bios, trial.request.bios_attributes = self._bios.version, self._bios.attributes
+
+    def set_up(self, trial: Trial) -> None:
+        host, visit = trial.host, trial.visit
+        if not visit.bios_versions:
+            return
+        change = self._bios if host.settings.sets_bios_by_hand else Bios(version=self._bios.version)
+        declined = visit.memory(_Declined).changes
+        try:
+            if change in declined:
+                raise DeclinedError
+            board = Board(host, visit.target)
+            reach(board, self._bios)
+            visit.bios_versions[trial.config] = board.version
+        except DeclinedError as error:
+            declined += [change] * (change not in declined)
+            trial.end("skipped", str(error))
+        except BiosError as error:
+            trial.end("failed", str(error))
+            if isinstance(error, FlashError | UnansweredError):
+                visit.is_attended = not isinstance(error, UnansweredError)
+                trial.arrival.unsafe = str(error)
+
+    def prove(self, trial: Trial, state: ObservedState) -> list[str]:
+        if not trial.visit.bios_versions:
+            return []
+        try:
+            proof = prove_bios(Board(trial.host, trial.visit.target), self._bios)
+        except BiosError as error:
+            return [f"The BIOS could not be read back: {error}."]
+        state.bios_attributes, trial.unproven = proof.attributes, proof.unproven
+        return proof.problems
+
+    @classmethod
+    def undo(cls, host: Host, target: Target, *, may_ask: bool) -> Undone:
+        board = Board(host, target)
+        if not board.has_note:
+            return Undone()
+        boot_id = board.boot_id
+        try:
+            restore_bios(board, may_ask=may_ask)
+        except BiosError:
+            # A flash begins only at home, so this never reboots a host in one.
+            target.go_home(host)
+            raise
+        return Undone(f"with its original BIOS, {board.version}", restarted=board.boot_id != boot_id)
+
+    @property
+    def _bios(self) -> Bios:
+        return self.bios or Bios()

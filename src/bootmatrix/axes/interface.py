@@ -1,0 +1,257 @@
+"""What an axis is: one kind of thing that a config sets, from its keys to its proof and its undoing."""
+
+import contextlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Literal, Self, TypeVar
+
+from pydantic import BaseModel
+
+from bootmatrix.host.claims import ClaimError
+from bootmatrix.host.findings import Finding, NotReadyError
+from bootmatrix.host.host import Host
+from bootmatrix.host.recovery import HostLostError
+from bootmatrix.host.remote.scripts import Sections
+from bootmatrix.host.shell import ConnectionLostError, System
+from bootmatrix.mitigations.differences import attribute_label
+from bootmatrix.mitigations.observed import ObservedState
+from bootmatrix.targets.interface import Arrival, NextBoot, Target
+from bootmatrix.targets.linux.target import Linux
+from bootmatrix.targets.survey import KnownTarget
+from bootmatrix.util.errors import BootmatrixError
+from bootmatrix.util.problems import Problems
+from bootmatrix.util.yamltext.nodes import Node
+
+Outcome = Literal["ok", "rejected", "failed", "skipped"]
+_Memory = TypeVar("_Memory", bound=BaseModel)
+
+
+class Clocks(BaseModel):
+    """The governor and turbo of a boot. An empty one is the host's own choice."""
+
+    governor: str = ""
+    turbo: bool | None = None
+
+
+class Request(BaseModel):
+    """What a boot asked for, as the journal stores it. A new axis adds to `settings`, and no field."""
+
+    cmdline: str
+    """The config's own arguments."""
+    full_cmdline: str = ""
+    """All that the boot entry passed to the kernel."""
+    token: str = ""
+    expect: dict[str, str] = {}
+    microcode: str = ""
+    """`bios`, a package and its version, or a file and the start of its checksum."""
+    revisions: list[str] = []
+    """What that comes to on this host. More than one only if the CPU's platform is unknown."""
+    kernel: str = ""
+    bios: str = ""
+    bios_attributes: dict[str, str] = {}
+    windows: dict[str, str] = {}
+    clocks: Clocks = Clocks()
+    settings: dict[str, str] = {}
+
+    @property
+    def all_settings(self) -> dict[str, str]:
+        """All that was asked for beside the command line, by the label that messages give it."""
+        asked = {"kernel": self.kernel, "microcode": self.microcode, "BIOS": self.bios}
+        attributes = {attribute_label(name): value for name, value in self.bios_attributes.items()}
+        return (
+            {name: value for name, value in asked.items() if value}
+            | attributes
+            | self.windows
+            | self.settings
+        )
+
+    @property
+    def text(self) -> str:
+        settings = (f"{name}: {value}" for name, value in self.all_settings.items())
+        return "; ".join(filter(None, [self.cmdline, *settings]))
+
+
+@dataclass(frozen=True)
+class SlowChange:
+    """The part of a config that is too slow to change from one boot to the next."""
+
+    flash: str = ""
+    by_hand: str = ""
+    """What is slow only on a host where a person has to set it."""
+    updates: tuple[tuple[str, bool], ...] = ()
+
+    def __or__(self, other: "SlowChange") -> "SlowChange":
+        return SlowChange(
+            self.flash or other.flash, self.by_hand or other.by_hand, self.updates + other.updates
+        )
+
+    def __str__(self) -> str:
+        firmware = f"{self.flash} {self.by_hand}".strip()
+        updates = (f"{name} {'present' if present else 'absent'}" for name, present in self.updates)
+        return ", ".join([*[f"BIOS {firmware}"] * bool(firmware), *updates])
+
+
+class Visit(BaseModel):
+    """What is known of a claimed host, from its survey until it is home again."""
+
+    target: KnownTarget
+    essential: str = ""
+    """The config without which the host is refused."""
+    obstacles: dict[str, str] = {}
+    """Why the host cannot have a config, by its name."""
+    inapplicable: list[str] = []
+    """The configs whose obstacle is no failure."""
+    bios_versions: dict[str, str] = {}
+    """The version that each config runs under, if the sweep changes the BIOS."""
+    order: dict[str, int] = {}
+    """Configs with a lower number are booted first."""
+    originals: dict[str, Any] = {}
+    """What was written down before it was changed, by its field in the host's record."""
+    is_attended: bool = True
+    """It is False after a manual change has timed out, so that no other is waited for."""
+    memories: dict[str, Any] = {}
+
+    @property
+    def home(self) -> ObservedState:
+        return self.target.home
+
+    @property
+    def linux(self) -> Linux:
+        assert isinstance(self.target, Linux)
+        return self.target
+
+    def memory(self, kind: type[_Memory]) -> _Memory:
+        """Returns an axis's own state. It lasts from one step to the next, though each is a new process."""
+        kept = self.memories[kind.__name__] = kind.model_validate(self.memories.get(kind.__name__, {}))
+        return kept
+
+    def rule_out(self, config: str, obstacle: str) -> None:
+        if obstacle and config == self.essential:
+            problem = f"the config '{config}' cannot be had: {obstacle.rstrip('.')}"
+            raise NotReadyError(
+                [Finding(check="config", problem=problem, remedy="Nothing is run without it.")]
+            )
+        if obstacle:
+            self.obstacles[config] = obstacle
+
+
+@dataclass
+class Obstacle:
+    text: str = ""
+
+
+@contextlib.contextmanager
+def as_obstacle() -> Iterator[Obstacle]:
+    """Catches an error that costs only some configs. One about the host as a whole goes on."""
+    obstacle = Obstacle()
+    try:
+        yield obstacle
+    except (ClaimError, ConnectionLostError, HostLostError):
+        raise
+    except BootmatrixError as error:
+        obstacle.text = str(error).rstrip(".")
+
+
+@dataclass
+class Trial:
+    """One boot into a config, from what it asks for to its outcome."""
+
+    host: Host
+    visit: Visit
+    config: str
+    request: Request
+    boot: NextBoot
+    implied: list[str] = field(default_factory=list)
+    """Kernel arguments whose effect is brought about in another way, and is proved as theirs would be."""
+    outcome: Outcome = "ok"
+    cause: str = ""
+    arrival: Arrival = field(default_factory=Arrival)
+    unproven: list[str] = field(default_factory=list)
+
+    def end(self, outcome: Outcome, cause: str) -> None:
+        self.outcome, self.cause = outcome, cause
+
+
+class Axis(BaseModel):
+    """A subclass's fields are its keys in a config. Its methods are called in the order given here.
+
+    A config inherits from every axis, so a method must not call another method of this interface on `self`.
+    """
+
+    systems: ClassVar[tuple[System, ...]] = ("linux",)
+
+    @classmethod
+    def read(cls, node: Node, problems: Problems) -> Self:
+        """Reads its keys from a config in an experiment file."""
+        raise NotImplementedError
+
+    def contradiction(self, preset: str | None, arguments: list[str]) -> str:
+        """Says what is wrong with its keys beside the config's preset and kernel arguments."""
+        return ""
+
+    def things_set(self) -> list[str]:
+        """Names what it sets, since only one of an experiment's `axes` may set each thing."""
+        return []
+
+    @classmethod
+    def combine(cls, parts: Sequence[Self]) -> Self:
+        """Joins one config from each of an experiment's `axes`. No two of them set the same thing."""
+        joined: dict[str, Any] = {}
+        for part in parts:
+            for key, about in cls.model_fields.items():
+                if (value := getattr(part, key)) != about.default:
+                    joined[key] = joined.get(key, {}) | value if isinstance(value, dict) else value
+        return cls(**joined)
+
+    def as_given(self) -> dict[str, Any]:
+        """Returns its keys as an experiment file would have them."""
+        return {}
+
+    def in_words(self) -> list[str]:
+        return []
+
+    def why_not_on(self, system: System, vendor: str) -> str:
+        """Says why a host is left out of the config. The vendor is empty unless the inventory tells it."""
+        return ""
+
+    def slow_change(self) -> SlowChange:
+        return SlowChange()
+
+    @classmethod
+    def fetch(cls, configs: Sequence[Self]) -> None:
+        """Fills the controller's cache, so that a missing file is found before any host is touched."""
+
+    @classmethod
+    def stage(cls, host: Host, visit: Visit, configs: Mapping[str, Self]) -> None:
+        """Gets a host that is claimed and home ready, once a sweep. It may rule configs out."""
+
+    def ask(self, trial: Trial) -> None:
+        """Adds to the request and to the next boot, without touching the host."""
+
+    def set_up(self, trial: Trial) -> None:
+        """Does what must be done before the restart. It may end the trial."""
+
+    @classmethod
+    def observing_script(cls, visit: Visit) -> str:
+        """Returns a script that reads its settings, in the proof and again after each run of a workload."""
+        return ""
+
+    @classmethod
+    def observe(cls, visit: Visit, sections: Sections) -> dict[str, str]:
+        """Returns the settings that its script printed, by their labels in the request."""
+        return {}
+
+    def prove(self, trial: Trial, state: ObservedState) -> list[str]:
+        """Returns what contradicts the config, in whole sentences."""
+        return []
+
+    @classmethod
+    def undo(cls, host: Host, target: Target, *, may_ask: bool) -> "Undone":
+        """Undoes what a restart would not, going only by what is written on the host."""
+        return Undone()
+
+
+@dataclass(frozen=True)
+class Undone:
+    text: str = ""
+    restarted: bool = False

@@ -1,0 +1,210 @@
+"""Microcode as an axis. It is loaded early, from an image that is made for the host's CPU and BIOS."""
+
+import tempfile
+import uuid
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import BaseModel
+
+from bootmatrix.axes.bios.values import is_version
+from bootmatrix.axes.interface import Axis, Trial, Visit, as_obstacle
+from bootmatrix.axes.microcode.choice import cpu_id, in_hex, source_of, updates_for
+from bootmatrix.axes.microcode.early_image import early_image
+from bootmatrix.axes.microcode.floor import NO_LOADER, Floors, floor_key, logged_floor, read_platform
+from bootmatrix.axes.microcode.keys import Microcode, microcode_as_given, read_microcode
+from bootmatrix.axes.microcode.proof import microcode_problem, revisions_of
+from bootmatrix.host.host import Host
+from bootmatrix.host.recovery import GIVEN_UP, HostLostError, run_with_retries
+from bootmatrix.host.remote.scripts import Sections, script
+from bootmatrix.host.shell import System
+from bootmatrix.mitigations.observed import ObservedState
+from bootmatrix.targets.interface import NextBoot
+from bootmatrix.targets.linux.placing import place_for_loader
+from bootmatrix.util.errors import BootmatrixError
+from bootmatrix.util.problems import Problems
+from bootmatrix.util.yamltext.nodes import Node, descend
+
+
+class ReadyMicrocode(BaseModel):
+    revisions: list[int] = []
+    """Any of these proves it. There is more than one only if the CPU's platform is unknown."""
+    early_image: str = ""
+    """The path is in the boot loader's words."""
+    obstacle: str = ""
+
+
+class _StagedMicrocode(BaseModel):
+    ready: dict[str, ReadyMicrocode] = {}
+    floors: dict[str, int] = {}
+    booted: ReadyMicrocode = ReadyMicrocode()
+
+
+class MicrocodeAxis(Axis):
+    microcode: Microcode | None = None
+
+    @classmethod
+    def read(cls, node: Node, problems: Problems) -> Self:
+        return cls(microcode=read_microcode(descend(node, "microcode"), problems))
+
+    def contradiction(self, preset: str | None, arguments: list[str]) -> str:
+        if self.microcode and not self.microcode.is_the_bios and any(NO_LOADER in each for each in arguments):
+            return f"{NO_LOADER} stops the kernel from loading the microcode asked for. Remove one of them."
+        return ""
+
+    def things_set(self) -> list[str]:
+        return ["the microcode"] if self.microcode else []
+
+    def as_given(self) -> dict[str, Any]:
+        return {"microcode": microcode_as_given(self.microcode)} if self.microcode else {}
+
+    def in_words(self) -> list[str]:
+        return [f"microcode {self.microcode}"] if self.microcode else []
+
+    def why_not_on(self, system: System, vendor: str) -> str:
+        if self.microcode and system != "linux":
+            return "only for Linux: microcode on Windows comes from an update or from the BIOS"
+        return self.microcode.why_not_for(vendor) if self.microcode and vendor else ""
+
+    @classmethod
+    def fetch(cls, configs: Sequence[Self]) -> None:
+        for microcode in {str(config.microcode): config.microcode for config in configs}.values():
+            if microcode and not microcode.is_the_bios:
+                source_of(microcode)
+
+    @classmethod
+    def stage(cls, host: Host, visit: Visit, configs: Mapping[str, Self]) -> None:
+        home = visit.home
+        names_by_revision: dict[str, dict[str, str]] = defaultdict(dict)
+        for name, config in configs.items():
+            microcode, revisions, obstacle = config.microcode, revisions_of(home), ""
+            # The floor of another BIOS is learnt once that is flashed.
+            keeps_bios = is_version(visit.bios_versions.get(name, home.bios), home.bios)
+            if microcode:
+                is_foreign = microcode.why_not_for(home.cpu.vendor)
+                visit.inapplicable += [name] * bool(is_foreign)
+                obstacle = is_foreign or why_under_no_bios(host, visit, microcode)
+            if microcode and keeps_bios and not obstacle:
+                ready = ready_microcode(host, visit, microcode, home.bios)
+                obstacle, revisions = ready.obstacle, ready.revisions
+            visit.rule_out(name, obstacle)
+            if keeps_bios and not obstacle:
+                names_by_revision[in_hex(revisions)].setdefault(str(microcode), name)
+        for revision, names in names_by_revision.items():
+            if len(names) > 1:
+                listed = " and ".join(f"'{name}'" for name in names.values())
+                host.say(f"the configs {listed} come to the same microcode, {revision}")
+
+    def ask(self, trial: Trial) -> None:
+        if self.microcode:
+            trial.request.microcode = str(self.microcode)
+            trial.boot.dropped_arguments.append(NO_LOADER)
+            trial.boot.arguments += [NO_LOADER] * self.microcode.is_the_bios
+
+    def set_up(self, trial: Trial) -> None:
+        if self.microcode:
+            visit = trial.visit
+            bios = visit.bios_versions.get(trial.config, visit.home.bios)
+            ready = ready_microcode(trial.host, visit, self.microcode, bios)
+            visit.memory(_StagedMicrocode).booted = ready
+            if ready.obstacle:
+                trial.end("skipped", ready.obstacle)
+            else:
+                trial.request.revisions = [f"{revision:#x}" for revision in ready.revisions]
+                trial.boot.early_image = ready.early_image
+
+    def prove(self, trial: Trial, state: ObservedState) -> list[str]:
+        wanted = trial.visit.memory(_StagedMicrocode).booted
+        if not self.microcode or not (problem := microcode_problem(wanted.revisions, state)):
+            return []
+        if not wanted.early_image or max(revisions_of(state), default=0) > max(wanted.revisions):
+            forget_floor(trial.host, trial.visit, state.bios)
+        return [problem]
+
+
+def why_under_no_bios(host: Host, visit: Visit, microcode: Microcode) -> str:
+    """Says what keeps the microcode from this host, whatever its floor."""
+    cpu = visit.home.cpu
+    if not revisions_of(visit.home):
+        return "the host does not report its microcode, so no revision could be proven"
+    if microcode.is_the_bios or updates_for(source_of(microcode), cpu, read_platform(_facts(host))):
+        return ""
+    return (
+        f"{microcode} has nothing for this CPU, {cpu_id(cpu)}. "
+        "Choose another source, or leave the host out with `only`"
+    )
+
+
+def ready_microcode(host: Host, visit: Visit, microcode: Microcode, bios: str) -> ReadyMicrocode:
+    """`bios` is the version that the host has now. Learning its floor may cost a test boot."""
+    floor = _floor_of(host, visit, bios)
+    if microcode.is_the_bios:
+        return ReadyMicrocode(revisions=[floor])
+    key = f"{microcode} over {floor}"
+    staged = visit.memory(_StagedMicrocode).ready
+    if key not in staged:
+        ready = ReadyMicrocode()
+        with as_obstacle() as obstacle:
+            _place(host, visit, microcode, floor, f"BIOS {bios}".strip(), ready)
+        ready.obstacle, staged[key] = obstacle.text, ready
+    return staged[key]
+
+
+def _floor_of(host: Host, visit: Visit, bios: str) -> int:
+    key, floors_known = floor_key(visit.home, bios), visit.memory(_StagedMicrocode).floors
+    if key not in floors_known:
+        floors = Floors.read(_facts(host))
+        logged = logged_floor(visit.home) if bios == visit.home.bios else None
+        floor = floors.get(key) if logged is None else logged
+        if floor is None:
+            floor = _boot_without_loader(host, visit, bios)
+        if floors.get(key) != floor:
+            Floors(floors | {key: floor}).write(host)
+        floors_known[key] = floor
+    return floors_known[key]
+
+
+def forget_floor(host: Host, visit: Visit, bios: str) -> None:
+    """Drops a floor that a boot has shown to be wrong."""
+    key, floors = floor_key(visit.home, bios), Floors.read(_facts(host))
+    visit.memory(_StagedMicrocode).floors.pop(key, None)
+    floors.pop(key, None)
+    floors.write(host)
+
+
+def _place(
+    host: Host, visit: Visit, microcode: Microcode, floor: int, bios: str, ready: ReadyMicrocode
+) -> None:
+    source, cpu, platform = source_of(microcode), visit.home.cpu, read_platform(_facts(host))
+    updates = updates_for(source, cpu, platform, floor)
+    revisions = sorted({update.revision for update in updates})
+    if not updates:
+        needed = min(update.lowest_bios_revision for update in updates_for(source, cpu, platform))
+        raise BootmatrixError(
+            f"{microcode} needs a BIOS that loads microcode {needed:#x} or later, and {bios} loads {floor:#x}"
+        )
+    if revisions[-1] < floor:
+        raise BootmatrixError(
+            f"{microcode} has microcode {in_hex(revisions)} for this CPU, below the {floor:#x} that "
+            f"{bios} loads. Only an older BIOS can go lower"
+        )
+    ready.revisions = [revision for revision in revisions if revision >= floor]
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "image").write_bytes(early_image(updates))
+        ready.early_image = place_for_loader(host, visit.linux.kernels, Path(folder, "image"), "microcode")
+
+
+def _facts(host: Host) -> Sections:
+    return run_with_retries(host, script("floors_read"), "read the BIOS's microcode")
+
+
+def _boot_without_loader(host: Host, visit: Visit, bios: str) -> int:
+    host.say(f"booting once with {NO_LOADER}, to learn the microcode of BIOS {bios}".strip())
+    arrival = visit.target.restart(host, NextBoot(f"floor.{uuid.uuid4().hex[:8]}", [NO_LOADER]))
+    if arrival.failure or arrival.state is None or not revisions_of(arrival.state):
+        kind = HostLostError if arrival.recovery == GIVEN_UP else BootmatrixError
+        cause = visit.home.secrets().blank(arrival.failure) or "it reported no microcode"
+        raise kind(f"the boot with {NO_LOADER} failed: {cause}")
+    return max(revisions_of(arrival.state))

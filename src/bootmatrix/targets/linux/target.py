@@ -1,0 +1,136 @@
+"""Linux as a target. Its test boot is one extra boot entry, so any reset leads home."""
+
+from pathlib import Path
+from typing import Literal
+
+from bootmatrix.host import remote
+from bootmatrix.host.findings import Finding
+from bootmatrix.host.host import SCRIPT_SECONDS, Host
+from bootmatrix.host.recovery import read_whereabouts, reboot, run_with_retries
+from bootmatrix.host.remote.scripts import Sections, run_script, script
+from bootmatrix.mitigations.linux.cmdline import TOKEN_PARAMETER, split_arguments, split_words, token_of
+from bootmatrix.mitigations.linux.digest_key import lasting_key
+from bootmatrix.mitigations.linux.timers import TIMER_MASKS
+from bootmatrix.mitigations.live_changes import linux_changes
+from bootmatrix.mitigations.observed import ObservedState
+from bootmatrix.targets.interface import Arrival, NextBoot, Survey, Target
+from bootmatrix.targets.linux.boot_methods.boot_files import Kernels
+from bootmatrix.targets.linux.boot_methods.detect import KnownBootMethod, inspect_loader
+from bootmatrix.targets.linux.cmdline import build_cmdline, safety_arguments
+from bootmatrix.targets.linux.one_shot import boot_once
+from bootmatrix.targets.linux.preflight import host_findings
+from bootmatrix.targets.linux.probe import live_state_script, probe_script, read_partial_state, read_state
+from bootmatrix.util.errors import BootmatrixError, InputError
+
+_MOST_REBOOTS = 2
+# With no default dependencies it starts early, runs in emergency mode, and outlasts a shutdown that hangs.
+_DEAD_MAN_UNIT = """\
+[Unit]
+Description=Dead-man timer of a bootmatrix test boot
+ConditionKernelCommandLine={token_parameter}
+DefaultDependencies=no
+IgnoreOnIsolate=yes
+
+[Service]
+ExecStart=/bin/sh /etc/bootmatrix-dead-man.sh {seconds}
+OOMScoreAdjust=-1000
+"""
+
+
+class Linux(Target):
+    system: Literal["linux"] = "linux"
+    boot_method: KnownBootMethod | None = None
+    safety: list[str] = []
+    """The arguments that make a test boot reset itself when it fails."""
+    has_systemd: bool = False
+
+    home_name = "its default entry"
+    at_home = back_home = "on its default entry"
+    administrator = "root"
+    privilege_remedy = "Connect as root, or as a user with sudo (give its password with --ask-become-pass)."
+    ping_module = "raw -a true"
+
+    @property
+    def kernels(self) -> Kernels:
+        if self.boot_method is None or self.boot_method.kernels is None:
+            raise BootmatrixError("the running kernel's file was not found, so nothing can be put beside it")
+        return self.boot_method.kernels
+
+    def survey_script(self) -> str:
+        return probe_script()
+
+    def read_survey(self, host: Host, facts: Sections) -> Survey:
+        state = read_state(facts)
+        inspection = inspect_loader(facts, state)
+        findings = [*inspection.findings, *host_findings(facts, state), *_key_findings(state)]
+        if in_test_boot := token_of(state.cmdline) is not None:
+            # The entry to clone is looked for again once the host is home.
+            findings = [finding for finding in findings if finding.check != "entry"]
+        method, has_systemd = inspection.loader, bool(facts["systemd"])
+        watchdog_seconds = host.settings.watchdog_seconds if facts["watchdog"] and has_systemd else 0
+        safety = safety_arguments(host.settings.panic_seconds, watchdog_seconds)
+        return Survey(
+            findings=findings,
+            state=state,
+            target=Linux(home=state, boot_method=method, safety=safety, has_systemd=has_systemd),
+            in_test_boot=in_test_boot,
+            loader_title=inspection.title,
+            kernels=sorted(method.kernels.installed) if method and method.kernels else [],
+            recovery=["self_reset", *["watchdog"] * bool(watchdog_seconds), *["dead_man"] * has_systemd],
+        )
+
+    def depart(self, host: Host) -> None:
+        timer = _dead_man_script(host.settings.dead_man_seconds) if self.has_systemd else ""
+        run_script(host.shell, script("placed_remove") + timer, SCRIPT_SECONDS, "install the dead-man timer")
+
+    def cmdline(self, boot: NextBoot) -> str:
+        """It is always built from the default entry's line, so that nothing piles up from boot to boot."""
+        home = " ".join(word for word in split_words(self.home.cmdline) if word not in boot.dropped_arguments)
+        masks = TIMER_MASKS if self.has_systemd else ()
+        return build_cmdline(home, [*self.safety, *boot.arguments], boot.token, masks)
+
+    def restart(self, host: Host, boot: NextBoot) -> Arrival:
+        if self.boot_method is None:
+            raise BootmatrixError("the host has no boot loader that bootmatrix drives")
+        files = boot.kernel
+        if boot.early_image:
+            files = (files or self.kernels.running).with_early_image(boot.early_image)
+        return boot_once(host, self.boot_method, self.cmdline(boot), files, boot)
+
+    def live_script(self) -> str:
+        return live_state_script()
+
+    def live_changes(
+        self, proved: ObservedState, now: Sections, asked: str, expect: dict[str, str]
+    ) -> list[str]:
+        return linux_changes(proved, read_partial_state(now), split_arguments(asked), expect, self.home)
+
+    def go_home(self, host: Host) -> bool:
+        disarming = script("whereabouts") + (self.boot_method.disarm_script() if self.boot_method else "")
+        for reboots in range(_MOST_REBOOTS + 1):
+            where = read_whereabouts(run_with_retries(host, disarming, "remove the one-shot entry"))
+            if where.token is None:
+                return reboots > 0
+            if reboots < _MOST_REBOOTS:
+                reboot(host, where.boot_id)
+        raise BootmatrixError(
+            "the host keeps starting a test boot. Look for a copy of our entry in its boot menu"
+        )
+
+
+def _dead_man_script(seconds: int) -> str:
+    program = Path(remote.__file__).with_name("dead_man.sh").read_text(encoding="utf-8")
+    unit = _DEAD_MAN_UNIT.format(token_parameter=TOKEN_PARAMETER, seconds=seconds)
+    return script("dead_man_install", program=program, unit=unit)
+
+
+def _key_findings(state: ObservedState) -> list[Finding]:
+    """Each step of a sweep is a process of its own, so their digests agree only with a key on disk."""
+    try:
+        if state.secrets().exist:
+            lasting_key()
+    except InputError as error:
+        problem = f"the controller has no key with which to hide the host's kernel arguments: {error}"
+        remedy = "Name a lasting file outside the results in BOOTMATRIX_KEY_FILE."
+        return [Finding(check="key", problem=problem, remedy=remedy)]
+    return []

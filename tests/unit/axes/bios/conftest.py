@@ -1,3 +1,0 @@
-from support.tree_lab import lab
-
-__all__ = ["lab"]
