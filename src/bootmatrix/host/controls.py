@@ -57,8 +57,10 @@ class Redfish(Strict):
     username: str
     password: Secret
     system: str | None = None
+    """The system's id, where the BMC has several."""
     validate_certs: bool = True
     ca_path: str | None = None
+    """The PEM file of a private certificate authority."""
 
 
 class Ipmi(Strict):
@@ -72,6 +74,7 @@ class Power(Strict):
     redfish: Redfish | None = None
     ipmi: Ipmi | None = None
     command: Command | None = None
+    """A command on the controller. A list is run as it is, and one string goes to the shell."""
 
     @model_validator(mode="after")
     def _has_one_method(self) -> Self:
@@ -99,8 +102,11 @@ class BiosImage(Strict):
 
 class BiosCommands(Strict):
     read: Command | None = None
+    """It prints the attributes in effect, as `NAME=VALUE` lines."""
     set: Command | None = None
+    """It takes such lines on standard input, for the next boot. It needs `read`."""
     flash: Command | None = None
+    """It writes `$BOOTMATRIX_IMAGE`, of `$BOOTMATRIX_VERSION`, and exits 0 only when that is done."""
 
     @model_validator(mode="after")
     def _can_read_back(self) -> Self:
@@ -111,15 +117,25 @@ class BiosCommands(Strict):
 
 class BiosControl(Strict):
     redfish: Redfish | None = None
+    """A BMC other than the one that resets the host, with the same keys."""
     commands: BiosCommands | None = None
+    """They run on the controller with `$BOOTMATRIX_HOST` set. What has no command is done by hand."""
     by_hand: bool = False
+    """Whether a person makes the changes although there is a BMC."""
     allow_flash: bool = False
+    """The consent to flash this host."""
     images: list[BiosImage] = []
+    """Each has a `file` or a `url`. Nothing is flashed unless the present version is among them."""
     update_targets: list[str] = []
+    """Redfish's `Targets`, for a BMC that needs them."""
     usual_attributes: dict[str, Annotated[str, BeforeValidator(_as_text)]] = {}
+    """The original values of attributes that the host cannot show."""
     flash_seconds: NonNegativeInt = 600
+    """How long a flash usually takes, for estimates and budgets."""
     flash_timeout: PositiveInt = 3600
+    """The seconds to wait for a flash, and for the boot after it."""
     by_hand_timeout: PositiveInt = 24 * 3600
+    """The seconds to wait for a person, after which the host is given up."""
 
     @model_validator(mode="after")
     def _has_one_method(self) -> Self:

@@ -41,23 +41,41 @@ def _require_full_path(path: str) -> str:
 class HostSettings(Strict):
     system: System = "linux"
     size: Literal["full", "quick"] = "full"
+    """The size of the workloads, unless the experiment sets one."""
     boot_seconds: NonNegativeInt = 120
+    """How long a reboot usually takes. Estimates use it until a sweep has timed one."""
     settle_seconds: NonNegativeInt = 10
+    """The pause between the end of start-up and the first workload."""
     quiet_seconds: NonNegativeInt = 60
+    """After that pause, the longest wait for a quiet second. 0 does not wait."""
     update_seconds: NonNegativeInt = 1500
+    """How long installing or removing one Windows update takes, for estimates and budgets."""
     work_directory: Annotated[str, AfterValidator(_require_full_path)] = f"{HOST_FOLDER}/work"
+    """Where workloads make their files. On Windows, the default is `work` in bootmatrix's folder."""
     tools: str | None = None
+    """A folder on the controller with programs, jars and tarballs to use in place of downloads."""
     reboot_timeout: PositiveInt = 1200
+    """The seconds to wait for a host in each step of its recovery."""
     panic_seconds: PositiveInt = 30
+    """How long a test boot waits after a kernel panic before it reboots."""
     watchdog_seconds: NonNegativeInt = 180
+    """The time-out of the hardware watchdog. 0 leaves the watchdog alone."""
     dead_man_seconds: PositiveInt = 600
+    """A test boot reboots itself after this much silence beyond the time limit of its last step."""
     claim_wait_seconds: NonNegativeInt = 0
+    """How long to wait for a host that another sweep has claimed."""
     ignore: Annotated[list[Overridable], BeforeValidator(_as_list)] = Field(default_factory=list)
+    """The preflight checks to pass over."""
     power: Power | None = None
+    """How to reset the host. Give one of its keys."""
     bios: BiosControl = BiosControl()
+    """How the BIOS is changed. The default is the Redfish BMC that resets the host, or else by hand."""
     console_command: Command | None = None
+    """A command that prints the serial console after a failed boot. It has 30 s; 200 lines are kept."""
     command_environment: dict[str, Secret] = Field(default_factory=dict)
+    """Secret environment variables for the power, BIOS and console commands."""
     guest: str | None = None
+    """The guest of the virtual fleet that stands behind this host."""
     variables: dict[str, Any] = Field(default_factory=dict)
 
     @property

@@ -38,7 +38,7 @@ class Reading(_Strict):
 
     unit: str
     pattern: Pattern | None = None
-    """A regular expression whose one group is the number. `^` and `$` match at each line."""
+    """A regular expression that matches once, with one group around the number. `^` starts any line."""
     json_path: str | None = None
     """Keys and list positions joined by dots, such as `jobs.0.read.iops`."""
     parser: str | None = None
@@ -61,7 +61,9 @@ class Reading(_Strict):
 class Metric(Reading):
     better: Literal["higher", "lower"]
     description: str = ""
+    """What `bootmatrix workloads` says of it."""
     primary: bool = False
+    """It stands for the workload in geometric means. If the options leave it out, the first one does."""
     primary_with: str | None = None
     """An option. Where it has a value, this metric is primary in place of the usual one."""
     optional: bool = False
@@ -71,8 +73,9 @@ class Metric(Reading):
     pattern_option: str | None = None
     """An option that holds the pattern. Where it has no value, there is no such metric."""
     unit_option: str | None = None
+    """An option whose value replaces `unit`."""
     better_option: str | None = None
-    """Options whose values replace `unit` and `better`."""
+    """An option whose value replaces `better`."""
     per_second: bool = False
     """Divide the number by the time that the run took."""
     for_each: str | None = None
@@ -123,14 +126,16 @@ class SizeDescription(_Strict):
 
 class WorkloadDescription(_Strict):
     systems: list[Literal["linux", "windows"]] = Field(min_length=1)
+    """Where the workload runs. Other hosts skip it."""
     sizes: dict[Size, SizeDescription] = Field(min_length=2)
     metrics: dict[str, Metric] = Field(min_length=1)
+    """The metrics by name. Exactly one is primary."""
     work: Reading | None = None
     """How much one run did, for the cost of each unit. Without it, the unit is the run."""
     costs: Literal["all", "totals", "none"] = "all"
-    """`totals` is for runs of a fixed time whose work has no single count."""
+    """Which hidden costs are compared. `totals` suits runs of a fixed time with no count of work."""
     errors: list[Annotated[KnownError, BeforeValidator(_as_known_error)]] = []
-    """Output that means that the work was not done, whatever the exit status."""
+    """Patterns for output that means failure, whatever the exit status. A remedy joins the cause."""
     minimum: dict[str, FiniteFloat] = {}
     """The lowest sensible value of a numeric option, or of each item in a list of numbers."""
     requires: dict[str, list[str]] = {}
