@@ -5,12 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
 from bootmatrix.results.labels import kinds, varying
+from bootmatrix.workloads.readers.phoronix_xml import Profile
 
 if TYPE_CHECKING:
     from bootmatrix.axes.config import Share
@@ -39,14 +40,6 @@ SAMPLE_SCHEMA = pl.Schema(
 )
 
 BOOT_KEY = ("sweep", "group", "host", "config", "round")
-
-
-class Profile(NamedTuple):
-    """The Phoronix test profile that a workload ran."""
-
-    test: str
-    """The workload's name, less any version that keeps it apart from another."""
-    identifier: str
 
 
 @dataclass(frozen=True)

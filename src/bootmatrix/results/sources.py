@@ -10,12 +10,12 @@ from bootmatrix.results.combine import combine
 from bootmatrix.results.dataset import Dataset
 from bootmatrix.results.disk.recognition import Export, Exports, tool_of
 from bootmatrix.results.distinct import Found, with_distinct_ids, without_repeats
-from bootmatrix.results.pts import document
 from bootmatrix.results.pts.profiles import keep_versions_apart
 from bootmatrix.results.pts.reader import read_pts
 from bootmatrix.results.table import reader as table
 from bootmatrix.util.errors import InputError
 from bootmatrix.util.textfile import read_bytes
+from bootmatrix.workloads.readers import phoronix_xml
 
 PTS_FILE = "composite.xml"
 
@@ -120,7 +120,7 @@ def _read_folder(path: Path) -> list[Dataset] | Exports:
 
 def _read_file(path: Path) -> list[Dataset] | Exports:
     is_named_xml = path.suffix.lower() == ".xml"
-    data = read_bytes(path, document.LIMIT_MIB if is_named_xml else table.LIMIT_MIB)
+    data = read_bytes(path, phoronix_xml.LIMIT_MIB if is_named_xml else table.LIMIT_MIB)
     if tool := tool_of(data):
         return Exports({path: [Export(path, tool, data)]})
     # Without its zero bytes, the start of a UTF-16 file reads as ASCII.

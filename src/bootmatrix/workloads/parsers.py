@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from bootmatrix.util.tool_output import by_pattern
-from bootmatrix.workloads import diskspd, fio, presentmon, pts
+from bootmatrix.workloads.readers import diskspd, fio, phoronix, presentmon
 
 
 def postmark_transactions(output: str) -> float:
@@ -17,5 +17,5 @@ PARSERS: dict[str, Callable[[str], float]] = {
     **fio.PARSERS,
     **diskspd.PARSERS,
     **presentmon.PARSERS,
-    **pts.PARSERS,
+    **phoronix.PARSERS,
 }

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from support.disk_exports import DISKSPD_TEXT, crystal_8, diskspd_xml
 
 from bootmatrix.results.disk.crystal import read_crystal
-from bootmatrix.results.disk.diskspd import diskspd_metrics, read_diskspd
 from bootmatrix.results.disk.recognition import tool_of
 from bootmatrix.util.tool_output import UnreadableError
+from bootmatrix.workloads.readers.diskspd import diskspd_metrics, read_diskspd
 
 CRYSTAL = {
     "diskspd-seq1m-q8t1-read": {"throughput": 2097.152, "iops": 2000, "latency": 3990.5},
@@ -103,7 +103,7 @@ def test_diskspd_however_it_was_pasted(report, form):
 def test_the_output_of_one_run_gives_its_metrics():
     assert diskspd_metrics(DISKSPD_TEXT.replace("\n", "\r\n")) == pytest.approx(DISKSPD)
     assert diskspd_metrics(diskspd_xml().replace("test.dat", "R&D.dat")) == pytest.approx(DISKSPD)
-    with pytest.raises(UnreadableError, match="2 runs"):
+    with pytest.raises(UnreadableError, match="2 tests"):
         diskspd_metrics(diskspd_xml() * 2)
 
 

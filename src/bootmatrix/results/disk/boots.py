@@ -6,13 +6,13 @@ from collections.abc import Iterator
 
 from bootmatrix.results.disk.conditions import PlacedRun, refuse_unlike_boots
 from bootmatrix.results.disk.crystal import read_crystal
-from bootmatrix.results.disk.diskspd import read_diskspd
-from bootmatrix.results.disk.model import DiskRun
 from bootmatrix.results.disk.recognition import Export
 from bootmatrix.util.errors import InputError
 from bootmatrix.util.quoting import printable
 from bootmatrix.util.textfile import decode
 from bootmatrix.util.tool_output import UnreadableError
+from bootmatrix.workloads.readers.disk_run import DiskRun
+from bootmatrix.workloads.readers.diskspd import read_diskspd
 
 _READERS = {"CrystalDiskMark": read_crystal, "DiskSpd": read_diskspd}
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from bootmatrix.results.disk.model import DiskRun
 from bootmatrix.util.errors import InputError
 from bootmatrix.util.quoting import printable
+from bootmatrix.workloads.readers.disk_run import DiskRun
 
 # A mean over two of any of these would describe nothing that exists.
 _NEVER_POOLED = ("computer", "drive", "caching", "rate limit")

@@ -4,9 +4,9 @@ import math
 import re
 from collections.abc import Iterator
 
-from bootmatrix.results.disk.model import KIB, MB, Access, DiskRun, decimal, found, time_in
 from bootmatrix.util.paste import unquoted, visible
 from bootmatrix.util.tool_output import UnreadableError
+from bootmatrix.workloads.readers.disk_run import KIB, MB, Access, DiskRun, decimal, found, time_in
 
 _BANNER = re.compile(r"(?=CrystalDiskMark \d[^\n]{0,60}(?:\(C\)|\u00a9))")
 _NUMBER = r"\d[\d.,' ]{0,24}?"

@@ -9,9 +9,9 @@ import polars as pl
 from bootmatrix.results.dataset import SAMPLE_SCHEMA, Dataset, numbered_runs
 from bootmatrix.results.disk.boots import place_runs
 from bootmatrix.results.disk.conditions import PlacedRun, unlike_conditions
-from bootmatrix.results.disk.model import METRICS, PRIMARY
 from bootmatrix.results.disk.recognition import Export, Exports
 from bootmatrix.results.distinct import unused_name
+from bootmatrix.workloads.readers.disk_run import METRICS, PRIMARY
 
 UNNAMED_HOST = "windows"
 

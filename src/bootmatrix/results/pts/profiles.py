@@ -1,21 +1,12 @@
 """Versions of a test profile. Of X.Y.Z, a change in X or Y makes the results incomparable."""
 
-import re
 from collections import defaultdict
 from dataclasses import replace
 
 import polars as pl
 
-from bootmatrix.results.dataset import Dataset, Profile
-
-
-def release_of(identifier: str) -> str:
-    """What comparable results share, such as `pts/fio-2.1`. It is empty if there is no version."""
-    return match[1] if (match := re.fullmatch(r"(.+-\d+\.\d+)\.\d+", identifier)) else ""
-
-
-def versioned_name(profile: Profile) -> str:
-    return f"{profile.test} [{release_of(profile.identifier)}]"
+from bootmatrix.results.dataset import Dataset
+from bootmatrix.workloads.readers.phoronix_xml import release_of, versioned_name
 
 
 def kept_apart(dataset: Dataset) -> list[str]:

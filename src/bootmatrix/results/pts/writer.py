@@ -12,8 +12,8 @@ import polars as pl
 
 from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.results.dataset import BOOT_KEY, Dataset
-from bootmatrix.results.pts.document import ROOT
-from bootmatrix.results.pts.reader import BETTER, CLIENT
+from bootmatrix.results.pts.reader import CLIENT
+from bootmatrix.workloads.readers.phoronix_xml import BETTER, ROOT
 
 _PROPORTION = {better: proportion for proportion, better in BETTER.items()}
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")

@@ -6,9 +6,8 @@ from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml.ElementTree import fromstring
 
-from bootmatrix.results.disk.diskspd_span import INTERRUPTED, Span, Target, as_run
-from bootmatrix.results.disk.model import DiskRun, decimal, whole
 from bootmatrix.util.tool_output import UnreadableError
+from bootmatrix.workloads.readers.disk_run import INTERRUPTED, DiskRun, Span, Target, as_run, decimal, whole
 
 _START = re.compile(r"(?=<Results[\s>])")
 _END = "</Results>"

@@ -1,23 +1,33 @@
-"""Reading DiskSpd's XML as the importer does. A figure counts only if the test was the one asked for."""
+"""DiskSpd's report, as XML or as text. Every function here raises UnreadableError, and reads no file."""
 
 import re
 from collections.abc import Callable
 from functools import lru_cache, partial
 
-from bootmatrix.results.disk.diskspd import read_diskspd
-from bootmatrix.results.disk.model import METRICS
+from bootmatrix.util.paste import unquoted, visible
 from bootmatrix.util.tool_output import UnreadableError
+from bootmatrix.workloads.readers import diskspd_text, diskspd_xml
+from bootmatrix.workloads.readers.disk_run import METRICS, DiskRun
+
+
+def read_diskspd(text: str) -> list[DiskRun]:
+    """One run for each time span of each report in the text."""
+    text = unquoted(visible(text.replace("\r\n", "\n")))
+    runs = [*diskspd_xml.read_runs(text), *diskspd_text.read_runs(text)]
+    if not runs:
+        raise UnreadableError("it has no results of DiskSpd")
+    return runs
 
 
 def _figure(name: str, output: str) -> float:
-    metrics = _metrics(output)
+    metrics = diskspd_metrics(output)
     if name not in metrics:
         raise UnreadableError("it is not in DiskSpd's report. Use DiskSpd 2.0.21 or later")
     return metrics[name]
 
 
 @lru_cache(maxsize=16)
-def _metrics(output: str) -> dict[str, float]:
+def diskspd_metrics(output: str) -> dict[str, float]:
     run, *others = read_diskspd(output)
     if others:
         raise UnreadableError(f"DiskSpd reported {1 + len(others)} tests, and one was run")

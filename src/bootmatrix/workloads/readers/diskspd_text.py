@@ -3,9 +3,18 @@
 import re
 from collections.abc import Iterator
 
-from bootmatrix.results.disk.diskspd_span import INTERRUPTED, Span, Target, as_run
-from bootmatrix.results.disk.model import KIB, DiskRun, decimal, found, whole
 from bootmatrix.util.tool_output import UnreadableError
+from bootmatrix.workloads.readers.disk_run import (
+    INTERRUPTED,
+    KIB,
+    DiskRun,
+    Span,
+    Target,
+    as_run,
+    decimal,
+    found,
+    whole,
+)
 
 _PERCENTILES = {
     "50th": "latency_p50",

@@ -11,6 +11,15 @@ from pathlib import Path
 from bootmatrix.util.errors import InputError
 from bootmatrix.util.quoting import printable, quoted
 from bootmatrix.util.tool_output import UnreadableError
+from bootmatrix.workloads.readers.phoronix_xml import (
+    BETTER,
+    PassedOver,
+    bar_graphs,
+    named_results,
+    parse_document,
+    text_at,
+    values_by_system,
+)
 
 _REPORT = re.compile(
     r"^wanted unit: (?P<unit>.*)\nwanted better: (?P<better>.*)\nwanted result: (?P<result>.*)\n"
@@ -51,15 +60,20 @@ def pts_result(output: str) -> float:
 
 
 def _read_results(document: str) -> list[_Result]:
-    # It brings polars, which would slow the start of every command.
-    from bootmatrix.results.pts.reader import read_pts
-
+    path, passed_over, results = Path("composite.xml"), PassedOver(), []
     try:
-        samples = read_pts(Path("composite.xml"), document.encode()).samples
+        graphs = bar_graphs(parse_document(path, document.encode()), passed_over)
+        for graph, label, _, _ in named_results(graphs, ours=False):
+            if runs := [run for runs in values_by_system(path, graph, passed_over).values() for run in runs]:
+                unit, better = text_at(graph, "Scale"), BETTER[text_at(graph, "Proportion")]
+                results.append(_Result(label, unit, better, sum(runs) / len(runs)))
+        if not results:
+            raise InputError(
+                " ".join([f"{path}: has no result that can be compared.", *passed_over.warnings()])
+            )
     except InputError as error:
         raise UnreadableError(printable(str(error))) from error
-    means = samples.group_by("workload", "unit", "better", maintain_order=True).agg("value")
-    return [_Result(label, unit, better, sum(runs) / len(runs)) for label, unit, better, runs in means.rows()]
+    return results
 
 
 def _listed(results: list[_Result]) -> str:
