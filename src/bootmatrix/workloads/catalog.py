@@ -10,10 +10,7 @@ from bootmatrix.util import shipped
 from bootmatrix.util.errors import InputError
 from bootmatrix.util.quoting import printable, quoted
 from bootmatrix.util.spelling import suggest
-from bootmatrix.workloads.ansible_paths import configured_paths
 from bootmatrix.workloads.role import WorkloadRole, read_role
-
-__all__ = ["Catalog", "WorkloadRole", "default_catalog"]
 
 _PREFIX = "workload_"
 _OUR_COLLECTION = "bootmatrix.lab"
@@ -85,11 +82,28 @@ class Catalog:
 def default_catalog(experiment_file: Path | None) -> Catalog:
     """Looks beside the experiment, in the current folder, and where Ansible is configured to look."""
     nearby = [*(_folders_of(experiment_file) if experiment_file else []), Path.cwd()]
-    roles_paths, collections_paths = configured_paths()
+    roles_paths, collections_paths = _ansible_paths()
     return Catalog(
         [*(folder / "roles" for folder in nearby), *roles_paths],
         [*(folder / "collections" for folder in nearby), *collections_paths],
     )
+
+
+def _ansible_paths() -> list[list[Path]]:
+    """Asks Ansible for its roles path and its collections path."""
+    # Importing `ansible.constants` would fix the settings before the launcher has added its own.
+    from ansible.config.manager import ConfigManager
+    from ansible.errors import AnsibleError
+
+    try:
+        setting = ConfigManager().get_config_value
+        home = {"ANSIBLE_HOME": setting("ANSIBLE_HOME")}
+        return [
+            list(map(Path, setting(name, variables=home)))
+            for name in ("DEFAULT_ROLES_PATH", "COLLECTIONS_PATHS")
+        ]
+    except AnsibleError as error:
+        raise InputError(f"not a valid Ansible configuration. Correct it: {error}") from error
 
 
 def _folders_of(experiment_file: Path) -> list[Path]:

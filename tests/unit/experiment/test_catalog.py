@@ -48,6 +48,12 @@ def test_the_environment_beats_ansible_cfg(lab, monkeypatch):
     assert default_catalog(None).find("mine").path == second
 
 
+def test_a_broken_ansible_cfg_is_named(lab):
+    (lab.folder / "ansible.cfg").write_text("roles_path = a\n")
+    with pytest.raises(InputError, match=r"(?s)not a valid Ansible configuration.*ansible\.cfg"):
+        default_catalog(None)
+
+
 def test_a_role_in_a_collection(lab):
     write_role(lab.folder / "collections/ansible_collections/acme/bench/roles", "redis")
     catalog = default_catalog(None)
