@@ -206,7 +206,7 @@ def test_the_wrong_scheme_or_path_is_explained(server, tmp_path):
     assert "not seem to be InfluxDB" in failure(server, sweep, INFLUX_URL=f"{server.url}/grafana")
 
 
-def test_tls_is_verified(tmp_path):
+def test_tls_is_verified(tmp_path, monkeypatch):
     pem = tmp_path / "server.pem"
     request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
     subprocess.run([*request.split(), "-keyout", pem, "-out", pem], check=True, capture_output=True)
@@ -215,6 +215,8 @@ def test_tls_is_verified(tmp_path):
         assert "certificate is not trusted" in failure(server, sweep, INFLUX_CA_CERT="")
         assert server.query("SHOW SERIES") == []
         assert len(pushed(server, sweep)["boot"]) == 3
+        monkeypatch.setenv("SSL_CERT_FILE", str(pem))
+        assert push(server, sweep, INFLUX_CA_CERT="").stdout.startswith("Pushed 1 sweep")
 
 
 def test_the_local_server_stays_on_loopback_stops_and_keeps_its_data(tmp_path, monkeypatch):

@@ -1,20 +1,14 @@
 """Reading a text file however an editor, a shell or a spreadsheet saved it."""
 
-import codecs
+import math
 from pathlib import Path
+
+from charset_normalizer import from_bytes
 
 from bootmatrix.util.errors import InputError
 
 MIB = 1024 * 1024
-
-# UTF-32 comes first because its little-endian mark starts with UTF-16's.
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
+_WIDE, _NARROW = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"], ["utf_8", "cp1252"]
 
 
 def read_bytes(path: Path, limit_mib: int) -> bytes:
@@ -36,24 +30,12 @@ def read_text(path: Path, limit_mib: int = 16) -> str:
 
 
 def decode(data: bytes, name: str) -> str:
-    """Text with `\\n` line ends and no byte-order mark. `name` is for the error message."""
-    for encoding in _likely_encodings(data):
-        try:
-            text = data.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text:
-            return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    raise InputError(f"{name}: not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8 text.")
-
-
-def _likely_encodings(data: bytes) -> tuple[str, ...]:
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if data.startswith(mark):
-            return (encoding,)
-    start = data[:200]
-    if start[1::2].count(0) > len(start) / 4:
-        return ("utf-16-le",)
-    if start[0::2].count(0) > len(start) / 4:
-        return ("utf-16-be",)
-    return ("utf-8", "cp1252")
+    """Return the text with `\\n` line ends and no byte-order mark. `name` is for the error message."""
+    # Colour codes and rows of figures look like noise to the library, so no amount of that is refused.
+    encodings = _WIDE if b"\0" in data else _NARROW
+    matches = from_bytes(data, cp_isolation=encodings, threshold=math.inf, preemptive_behaviour=False)
+    # Its ranking is for prose, and can take UTF-8 for Windows-1252. All our formats are mostly ASCII.
+    text = min(map(str, matches), key=lambda text: len(text.encode()), default="\0")
+    if "\0" in text:
+        raise InputError(f"{name}: not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8 text.")
+    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

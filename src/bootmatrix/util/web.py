@@ -1,19 +1,18 @@
-"""Downloading, with retries. urllib follows http_proxy, https_proxy and no_proxy, and reads `file:` too."""
+"""HTTP: the session that every request goes through, and downloads that are tried again."""
 
-import base64
 import io
 import json
-import ssl
+import shutil
 import time
-import urllib.request
-from functools import cache
 from http import HTTPStatus
-from http.client import HTTPException, IncompleteRead
+from http.client import HTTPException
+from pathlib import Path
 from typing import IO, Any
-from urllib.error import HTTPError, URLError
 from urllib.parse import unquote, urlsplit
 
-from bootmatrix.util.archives.streams import CHUNK
+import requests
+import urllib3
+from requests.adapters import HTTPAdapter
 
 PAUSES = (1, 3)
 """Seconds before each further try."""
@@ -33,8 +32,30 @@ class UnreachableError(RepositoryError):
     """Asking the same server for something else would only take as long to fail."""
 
 
+class _Adapter(HTTPAdapter):
+    def cert_verify(self, conn: Any, url: str, verify: Any, cert: Any) -> None:
+        """Leave the trusted authorities to the system, which has a lab's own. requests would bring a list."""
+
+
+def session(retry: urllib3.Retry | int = 0) -> requests.Session:
+    """Return a session that follows http_proxy, https_proxy, no_proxy and SSL_CERT_FILE."""
+    opened = requests.Session()
+    opened.headers.update({"User-Agent": "bootmatrix", "Accept-Encoding": "identity"})
+    # Without a login of its own, requests would send one from ~/.netrc.
+    opened.auth = lambda request: request
+    for scheme in ("http://", "https://"):
+        opened.mount(scheme, _Adapter(max_retries=retry))
+    return opened
+
+
+def root_cause(error: BaseException) -> BaseException:
+    """Return the innermost error. The outer ones repeat the URL, which may hold a secret."""
+    inner = error.__cause__ or next((each for each in error.args if isinstance(each, BaseException)), None)
+    return root_cause(inner) if inner else error
+
+
 def shown(url: str) -> str:
-    """Without a user name and password."""
+    """Return the URL without a user name and password."""
     scheme, slashes, rest = url.partition("://")
     host, slash, path = rest.partition("/")
     return scheme + slashes + host.rpartition("@")[2] + slash + path
@@ -54,11 +75,13 @@ def read_json(url: str) -> Any:
 
 
 def download(url: str, copy: IO[bytes]) -> bool:
-    """False if there is no such file."""
+    """Return False if there is no such file. The URL may also begin with `file:`."""
     pauses = list(PAUSES)
     while True:
+        copy.seek(0)
+        copy.truncate()
         try:
-            return _download_once(url, copy)
+            return _copy_file(url, copy) if url.lower().startswith("file:") else _download_once(url, copy)
         except _PassingError as error:
             if not pauses:
                 raise UnreachableError(url, str(error)) from error
@@ -66,63 +89,47 @@ def download(url: str, copy: IO[bytes]) -> bool:
 
 
 class _PassingError(Exception):
-    """Worth another try."""
+    """The fault may be gone on another try."""
 
 
-def _download_once(url: str, copy: IO[bytes]) -> bool:
-    answer = _open(url)
-    if answer is None:
+def _copy_file(url: str, copy: IO[bytes]) -> bool:
+    try:
+        file = Path(unquote(urlsplit(url).path)).open("rb")  # noqa: SIM115
+    except FileNotFoundError:
         return False
-    copy.seek(0)
-    copy.truncate()
-    with answer:
-        while chunk := _next_chunk(answer):
-            copy.write(chunk)
+    except OSError as error:
+        raise UnreachableError(url, str(error.strerror)) from error
+    with file:
+        shutil.copyfileobj(file, copy)
     return True
 
 
-@cache
-def _trust() -> ssl.SSLContext:
-    """Loading the certificates takes longer than most requests."""
-    return ssl.create_default_context()
+def _download_once(url: str, copy: IO[bytes]) -> bool:
+    with session() as client, _get(client, url) as answer:
+        status = answer.status_code
+        if status in _ABSENT:
+            return False
+        if status >= HTTPStatus.INTERNAL_SERVER_ERROR or status == HTTPStatus.TOO_MANY_REQUESTS:
+            raise _PassingError(f"HTTP status {status}")
+        if status >= HTTPStatus.MULTIPLE_CHOICES:
+            raise RepositoryError(url, f"HTTP status {status}")
+        try:
+            # The raw bytes, since some servers label a .gz file as compressed for the transfer only.
+            shutil.copyfileobj(answer.raw, copy)
+        except urllib3.exceptions.HTTPError as error:
+            raise _PassingError("the download broke off") from error
+    return True
 
 
-def _open(url: str) -> Any:
-    opener = urllib.request.build_opener(urllib.request.HTTPSHandler(context=_trust()))
+def _get(client: requests.Session, url: str) -> requests.Response:
     try:
-        return opener.open(_request(url), timeout=_TIMEOUT_SECONDS)
-    except HTTPError as error:
-        error.close()
-        if error.code in _ABSENT:
-            return None
-        if error.code >= HTTPStatus.INTERNAL_SERVER_ERROR or error.code == HTTPStatus.TOO_MANY_REQUESTS:
-            raise _PassingError(f"HTTP status {error.code}") from error
-        raise RepositoryError(url, f"HTTP status {error.code}") from error
+        parts = urlsplit(url)
+        login = (unquote(parts.username or "").encode(), unquote(parts.password or "").encode())
+        return client.get(shown(url), auth=login if login[0] else None, stream=True, timeout=_TIMEOUT_SECONDS)
     except ValueError as error:
         raise UnreachableError(url, "not a URL that begins with https://, http:// or file:") from error
-    except (OSError, HTTPException) as error:
-        cause = error.reason if isinstance(error, URLError) else error
-        if isinstance(cause, FileNotFoundError):
-            return None
+    except OSError as error:
+        cause = root_cause(error)
         if isinstance(cause, ConnectionResetError | HTTPException):
             raise _PassingError("the connection broke") from error
         raise UnreachableError(url, getattr(cause, "strerror", None) or str(cause)) from error
-
-
-def _next_chunk(answer: Any) -> bytes:
-    try:
-        chunk: bytes = answer.read(CHUNK)
-        # A read of a given size does not complain when the server hangs up early.
-        if not chunk and getattr(answer, "length", None):
-            raise IncompleteRead(chunk)
-    except (OSError, HTTPException) as error:
-        raise _PassingError("the download broke off") from error
-    return chunk
-
-
-def _request(url: str) -> urllib.request.Request:
-    request = urllib.request.Request(shown(url), headers={"User-Agent": "bootmatrix"})
-    if (parts := urlsplit(url)).username:
-        login = unquote(f"{parts.username}:{parts.password or ''}").encode()
-        request.add_unredirected_header("Authorization", f"Basic {base64.b64encode(login).decode()}")
-    return request

@@ -1,20 +1,16 @@
 """The image of a BIOS version, once it is known that it may be flashed and that its checksum holds."""
 
-import http.client
-import shutil
 import tempfile
-import urllib.request
 from dataclasses import dataclass
 from pathlib import Path
 
 from bootmatrix.axes.bios.errors import BiosError
 from bootmatrix.axes.bios.values import is_version
 from bootmatrix.host.settings import HostSettings
+from bootmatrix.util import web
 from bootmatrix.util.archives.checksums import sha256_of
 from bootmatrix.util.cache import cache_folder
 from bootmatrix.util.errors import InputError
-
-_DOWNLOAD_SECONDS = 120
 
 
 @dataclass(frozen=True)
@@ -42,7 +38,7 @@ def checked_image(settings: HostSettings, version: str) -> Image:
     try:
         file = _download(listed.url, listed.sha256) if listed.url else Path(listed.file or "").expanduser()
         checksum = sha256_of(file)
-    except (InputError, OSError, http.client.HTTPException) as error:
+    except (InputError, OSError, web.RepositoryError) as error:
         raise BiosError(f"the image of BIOS {version} cannot be read: {str(error).rstrip('.')}") from error
     if checksum != listed.sha256:
         raise BiosError(
@@ -60,6 +56,7 @@ def _download(url: str, checksum: str) -> Path:
     name = Path(url.partition("?")[0]).name
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         draft = Path(scratch, "image")
-        with urllib.request.urlopen(url, timeout=_DOWNLOAD_SECONDS) as reply, draft.open("wb") as output:
-            shutil.copyfileobj(reply, output)
+        with draft.open("wb") as output:
+            if not web.download(url, output):
+                raise web.RepositoryError(url, "there is no such file")
         return draft.replace(folder / (name if sha256_of(draft) == checksum else "wrong"))

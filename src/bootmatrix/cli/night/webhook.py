@@ -1,17 +1,14 @@
 """Posting to an incoming webhook of Slack or Mattermost. Its URL is a secret, which no message repeats."""
 
-import json
 import re
 import time
-import urllib.request
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from http import HTTPStatus
-from http.client import HTTPException
-from importlib.metadata import version
-from urllib.error import HTTPError, URLError
+from http.client import responses
 from urllib.parse import urlsplit
 
+from bootmatrix.util import web
 from bootmatrix.util.errors import BootmatrixError, InputError
 
 VARIABLE = "BOOTMATRIX_WEBHOOK_URL"
@@ -22,35 +19,36 @@ _TIMEOUT_SECONDS = 30
 _WORTH_ANOTHER_TRY = (408, 429, 500, 502, 503, 504)
 
 
-class _NoRedirects(urllib.request.HTTPRedirectHandler):
-    """A redirect would turn the POST into a GET, and a login page would pass for success."""
-
-    def redirect_request(self, *_: object, **__: object) -> None:
-        return None
-
-
 @dataclass(frozen=True)
 class Webhook:
     url: str = field(repr=False)
 
     def post(self, text: str) -> None:
-        headers = {"Content-Type": "application/json", "User-Agent": f"bootmatrix/{version('bootmatrix')}"}
-        body = json.dumps({"text": text, "unfurl_links": False}).encode()
-        # Unlike urllib3, urllib follows https_proxy and no_proxy, and a lab often has no other way out.
-        opener = urllib.request.build_opener(_NoRedirects)
         for pause in (*PAUSES, None):
-            try:
-                opener.open(urllib.request.Request(self.url, body, headers), timeout=_TIMEOUT_SECONDS).close()
-            except (OSError, HTTPException) as error:
-                is_final = isinstance(error, HTTPError) and error.code not in _WORTH_ANOTHER_TRY
-                cause = _cause(error)
-                if is_final or pause is None:
-                    raise BootmatrixError(
-                        f"the summary could not be posted: {cause}. Check {VARIABLE} and the network."
-                    ) from None
-                time.sleep(pause)
-            else:
+            cause, may_pass = self._post_once(text)
+            if not cause:
                 return
+            if pause is None or not may_pass:
+                raise BootmatrixError(
+                    f"the summary could not be posted: {cause}. Check {VARIABLE} and the network."
+                )
+            time.sleep(pause)
+
+    def _post_once(self, text: str) -> tuple[str, bool]:
+        """Return why it failed, and whether to try again. A server's own words may quote the URL."""
+        message = {"text": text, "unfurl_links": False}
+        try:
+            with web.session() as client:
+                # A redirect would turn the POST into a GET, and a login page would pass for success.
+                answer = client.post(self.url, json=message, timeout=_TIMEOUT_SECONDS, allow_redirects=False)
+        except (OSError, ValueError) as error:
+            cause = web.root_cause(error)
+            if isinstance(cause, TimeoutError):
+                return f"no answer in {_TIMEOUT_SECONDS} s", True
+            return getattr(cause, "strerror", None) or "the connection gave no valid answer", True
+        status = answer.status_code
+        refusal = f"the webhook answered HTTP {status} {responses.get(status, '')}".rstrip()
+        return refusal * (status >= HTTPStatus.MULTIPLE_CHOICES), status in _WORTH_ANOTHER_TRY
 
 
 def read_webhook(environment: Mapping[str, str]) -> Webhook | None:
@@ -70,15 +68,3 @@ def _is_address(url: str) -> bool:
     except ValueError:
         return False
     return has_server and "@" not in parts.netloc and bool(re.fullmatch(r"(?i:https?)://[!-~]+", url))
-
-
-def _cause(error: OSError | HTTPException) -> str:
-    """In our own words or the system's, because a server's answer may quote the URL."""
-    if isinstance(error, HTTPError):
-        error.close()
-        phrase = next((status.phrase for status in HTTPStatus if status == error.code), "")
-        return f"the webhook answered HTTP {error.code} {phrase}".rstrip()
-    reason = error.reason if isinstance(error, URLError) else error
-    if isinstance(reason, TimeoutError):
-        return f"no answer in {_TIMEOUT_SECONDS} s"
-    return getattr(reason, "strerror", None) or "the connection gave no valid answer"

@@ -1,36 +1,30 @@
-"""Writing and deleting points in InfluxDB 1.6 or later."""
+"""Writing, deleting and querying points in InfluxDB 1.6 or later."""
 
 import base64
+import json
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http import HTTPStatus
 from typing import Any
-from urllib.parse import urlencode
 
-import urllib3
-from influxdb_client.client.influxdb_client import InfluxDBClient
-from influxdb_client.rest import ApiException
-from influxdb_client.service.write_service import WriteService
+import numpy as np
+import requests
 from urllib3 import Retry
-from urllib3.exceptions import HTTPError
 
 from bootmatrix.outputs.influx import failures
-from bootmatrix.outputs.influx.deletion import as_request, as_statement
-from bootmatrix.outputs.influx.settings import Settings
+from bootmatrix.outputs.influx.settings import READ_TOKEN, Settings
 from bootmatrix.outputs.influx.stale import Range
+from bootmatrix.util import web
 
 TIMEOUT_SECONDS = 30
 _IMPATIENT_SECONDS = 10
 _DELETIONS_AT_ONCE = 10
-_LINE_PROTOCOL = "text/plain; charset=utf-8"
 
-# Every point has a fixed time, so a batch may safely arrive twice. A refusal or a bad certificate is final,
-# and a redirect is not followed: it may lead to a login page that answers 200 and stores nothing.
+# Every point has a fixed time, so a batch may safely arrive twice. A refusal or a bad certificate is final.
 RETRY = Retry(
     total=3,
     other=0,
-    redirect=False,
-    allowed_methods=["POST"],
+    allowed_methods=["GET", "POST"],
     status_forcelist=[429, 500, 502, 503, 504],
     backoff_factor=1,
     retry_after_max=60,
@@ -39,130 +33,131 @@ RETRY = Retry(
 
 
 class Connection:
-    def __init__(self, client: InfluxDBClient, settings: Settings) -> None:
-        self._client = client
-        self._settings = settings
+    """Every method raises WriteError if the server does not answer."""
+
+    def __init__(self, session: requests.Session, settings: Settings, timeout: float) -> None:
+        self._session, self._settings, self._timeout = session, settings, timeout
+        database, _, policy = settings.bucket.partition("/")
+        self._v1_place = {"db": database, "rp": policy}
+        self._v2_place = {"org": settings.org, "bucket": settings.bucket}
         self._has_v2_api = True
 
     def write(self, lines: list[str]) -> None:
-        """Returns only when the server has stored every line. Raises WriteError."""
-        try:
-            status = self._post("\n".join(lines).encode())
-        except ApiException as error:
-            # A proxy's limit can be far below InfluxDB's: nginx starts with 1 MB.
-            if error.status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE and (half := len(lines) // 2):
-                self.write(lines[:half])
-                self.write(lines[half:])
-                return
-            raise failures.refusal(self._settings, error.status, _body(error)) from None
-        except HTTPError as error:
-            raise failures.no_answer(self._settings, error) from None
-        except UnicodeDecodeError:
-            raise failures.not_influxdb("its answer is not text") from None
-        if status != HTTPStatus.NO_CONTENT:
-            raise failures.not_influxdb(f"it answered a write with HTTP {status}, not 204")
+        """Return only when the server has stored every line."""
+        answer = self._post_lines("\n".join(lines).encode())
+        # A proxy's limit can be far below InfluxDB's: nginx starts with 1 MB.
+        if answer.status_code == HTTPStatus.REQUEST_ENTITY_TOO_LARGE and (half := len(lines) // 2):
+            self.write(lines[:half])
+            self.write(lines[half:])
+        elif answer.status_code != HTTPStatus.NO_CONTENT:
+            raise failures.refusal(self._settings, answer.status_code, answer.content)
 
     def delete(self, ranges: Sequence[Range]) -> None:
-        """Raises CannotDeleteError if the server will not, and WriteError if it does not answer."""
+        """Raise CannotDeleteError if the server refuses in the terms of both 1.x and 2.x."""
         if (of_v1 := self._delete_v1(ranges)) and (of_v2 := self._delete_v2(ranges)):
             raise failures.cannot_delete(self._settings, [of_v1, of_v2])
 
+    def query(self, influxql: str, **parameters: str) -> list[dict[str, Any]] | None:
+        """Return the rows, with `time` in nanoseconds, or None if the token may only write."""
+        settings = self._settings.for_reading()
+        fields = self._v1_place | {"epoch": "ns", "q": influxql, "params": json.dumps(parameters)}
+        answer = self._request("GET", "/query", settings, params=fields)
+        status = answer.status_code
+        if status >= HTTPStatus.INTERNAL_SERVER_ERROR or status == HTTPStatus.TOO_MANY_REQUESTS:
+            raise failures.refusal(settings, status, answer.content)
+        with suppress(ValueError, KeyError, TypeError):
+            [result] = json.loads(answer.content)["results"]
+            if status == HTTPStatus.OK and "error" not in result:
+                found = result.get("series", [])
+                return [dict(zip(one["columns"], row, strict=True)) for one in found for row in one["values"]]
+        if settings.read_token:
+            raise failures.WriteError(
+                f"{READ_TOKEN} could not query '{settings.bucket}' (HTTP {status}). Check that "
+                "it exists and that the token, or user:password on InfluxDB 1.x, may read it."
+            )
+        return None
+
+    def _post_lines(self, body: bytes) -> requests.Response:
+        path, place = ("/api/v2/write", self._v2_place) if self._has_v2_api else ("/write", self._v1_place)
+        answer = self._request("POST", path, self._settings, params=place | {"precision": "ns"}, data=body)
+        # Before 1.8 the newer path gets a 404 in plain text. That for a missing bucket is in JSON.
+        is_json = answer.content.lstrip().startswith(b"{")
+        if self._has_v2_api and answer.status_code == HTTPStatus.NOT_FOUND and not is_json:
+            self._has_v2_api = False
+            return self._post_lines(body)
+        return answer
+
     def _delete_v1(self, ranges: Sequence[Range]) -> str:
-        """The refusal, if there is one. It can come with HTTP 200."""
-        database = self._settings.bucket.partition("/")[0]
+        """Return the refusal, if there is one. It can come with HTTP 200."""
         for start in range(0, len(ranges), _DELETIONS_AT_ONCE):
-            statements = list(map(as_statement, ranges[start : start + _DELETIONS_AT_ONCE]))
-            fields = {"db": database, "q": ";".join(statements)}
-            response = request(self._settings, "POST", "/query", fields=fields, encode_multipart=False)
+            statements = list(map(_delete_statement, ranges[start : start + _DELETIONS_AT_ONCE]))
+            fields = {"db": self._v1_place["db"], "q": ";".join(statements)}
+            answer = self._request("POST", "/query", self._settings, data=fields)
             try:
-                errors = [result.get("error") for result in response.json()["results"]]
+                errors = [result.get("error") for result in json.loads(answer.content)["results"]]
             except (ValueError, KeyError, TypeError, AttributeError):
                 errors = []
-            if response.status != HTTPStatus.OK or errors != [None] * len(statements):
-                return str(next(filter(None, errors), _refusal(response)))
+            if answer.status_code != HTTPStatus.OK or errors != [None] * len(statements):
+                return str(next(filter(None, errors), _refusal(answer)))
         return ""
 
     def _delete_v2(self, ranges: Sequence[Range]) -> str:
-        path = "/api/v2/delete?" + urlencode({"org": self._settings.org, "bucket": self._settings.bucket})
-        for part in ranges:
-            response = request(self._settings, "POST", path, json=as_request(part))
-            if response.status != HTTPStatus.NO_CONTENT:
-                return _refusal(response)
+        for body in map(_delete_predicate, ranges):
+            answer = self._request("POST", "/api/v2/delete", self._settings, params=self._v2_place, json=body)
+            if answer.status_code != HTTPStatus.NO_CONTENT:
+                return _refusal(answer)
         return ""
 
-    def _post(self, body: bytes) -> int:
-        if self._has_v2_api:
-            try:
-                return self._post_v2(body)
-            except ApiException as error:
-                # Before 1.8 this path gets a 404 in plain text. That for a missing bucket is in JSON.
-                if error.status != HTTPStatus.NOT_FOUND or _body(error).lstrip().startswith("{"):
-                    raise
-                self._has_v2_api = False
-        return self._post_v1(body)
-
-    def _post_v2(self, body: bytes) -> int:
-        # 1.x reads just one word after `Token`. A token of 2.x or 3.x has neither a colon nor a space.
-        if ":" in self._settings.token and " " in self._settings.token:
-            self._use_basic_authentication()
-        _, status, _ = WriteService(self._client.api_client).post_write_with_http_info(
-            self._settings.org, self._settings.bucket, body, precision="ns", content_type=_LINE_PROTOCOL
-        )
-        return int(status)
-
-    def _post_v1(self, body: bytes) -> int:
-        if self._settings.token:
-            self._use_basic_authentication()
-        database, _, policy = self._settings.bucket.partition("/")
-        _, status, _ = self._client.api_client.call_api(
-            "/write",
-            "POST",
-            query_params=[("db", database), ("rp", policy), ("precision", "ns")],
-            header_params={"Content-Type": _LINE_PROTOCOL},
-            body=body,
-        )
-        return int(status)
-
-    def _use_basic_authentication(self) -> None:
-        token = self._settings.token
-        login = base64.b64encode((token if ":" in token else f"bootmatrix:{token}").encode()).decode()
-        self._client.api_client.set_default_header("Authorization", f"Basic {login}")
+    def _request(self, method: str, path: str, settings: Settings, **content: Any) -> requests.Response:
+        headers = {"Content-Type": "text/plain"} if path.endswith("/write") else {}
+        if settings.token:
+            headers["Authorization"] = _authorization(settings.token, path)
+        content |= {"headers": headers, "timeout": self._timeout}
+        try:
+            # A redirect may lead to a login page that answers 200 and stores nothing.
+            return self._session.request(method, settings.url + path, allow_redirects=False, **content)
+        except OSError as error:
+            raise failures.no_answer(settings, web.root_cause(error)) from None
 
 
 @contextmanager
 def connect(settings: Settings, patient: bool = True) -> Iterator[Connection]:
     """A caller that will try again by itself need not be `patient`."""
-    with InfluxDBClient(
-        settings.url,
-        # Headers are sent as Latin-1, and the server compares a password's UTF-8 bytes.
-        token=settings.token.encode().decode("latin-1"),
-        timeout=(TIMEOUT_SECONDS if patient else _IMPATIENT_SECONDS) * 1000,
-        retries=RETRY if patient else RETRY.new(total=0),
-        verify_ssl=True,
-        ssl_ca_cert=settings.ca_file,
-    ) as client:
-        yield Connection(client, settings)
+    with web.session(RETRY if patient else RETRY.new(total=0)) as session:
+        # The database is in the lab, and a proxy that is set for downloads must not get its token.
+        session.trust_env = False
+        session.verify = settings.ca_file or True
+        yield Connection(session, settings, TIMEOUT_SECONDS if patient else _IMPATIENT_SECONDS)
 
 
-def request(settings: Settings, method: str, path: str, **content: Any) -> urllib3.BaseHTTPResponse:
-    """For what is not a write. Raises WriteError if there is no answer."""
-    token = settings.token
-    login = {"Authorization": f"Token {token.encode().decode('latin-1')}"} if token else {}
-    if ":" in token:
-        login = urllib3.make_headers(basic_auth=token, basic_auth_encoding="utf-8")
-    limits: dict[str, Any] = {"timeout": TIMEOUT_SECONDS, "retries": RETRY.new(allowed_methods=[method])}
-    try:
-        with urllib3.PoolManager(ca_certs=settings.ca_file) as pool:
-            return pool.request(
-                method, settings.url + path, headers=login, redirect=False, **limits, **content
-            )
-    except HTTPError as error:
-        raise failures.no_answer(settings, error) from None
+def _authorization(token: str, path: str) -> str:
+    """Only InfluxDB 1.x has user:password. Its own paths need that as a login, and it reads one word only."""
+    if path == "/write" or (":" in token and (" " in token or path != "/api/v2/write")):
+        login = token if ":" in token else f"bootmatrix:{token}"
+        return f"Basic {base64.b64encode(login.encode()).decode()}"
+    # Headers are sent as Latin-1, and the server compares a password's UTF-8 bytes.
+    return f"Token {token.encode().decode('latin-1')}"
 
 
-def _refusal(response: urllib3.BaseHTTPResponse) -> str:
-    return response.data.decode(errors="replace").strip() or f"HTTP {response.status}"
+def _refusal(answer: requests.Response) -> str:
+    return answer.content.decode(errors="replace").strip() or f"HTTP {answer.status_code}"
 
 
-def _body(error: ApiException) -> str:
-    return str(error.body or "")
+def _delete_statement(part: Range) -> str:
+    terms = [f'"{name}" = ' + _quoted(text, "'") for name, text in part.tags]
+    terms += [f"time >= {part.first}", f"time <= {part.last}"]
+    return f'DELETE FROM "{part.measurement}" WHERE {" AND ".join(terms)}'
+
+
+def _delete_predicate(part: Range) -> dict[str, str]:
+    """The range ends a nanosecond late, so it covers `last` even if the server leaves the end out."""
+    terms = [f'"{name}"=' + _quoted(text, '"') for name, text in part.tags]
+    return {
+        "predicate": " AND ".join([f'_measurement="{part.measurement}"', *terms]),
+        "start": f"{np.datetime64(part.first, 'ns')}Z",
+        "stop": f"{np.datetime64(part.last + 1, 'ns')}Z",
+    }
+
+
+def _quoted(text: str, mark: str) -> str:
+    return mark + text.replace("\\", "\\\\").replace(mark, "\\" + mark) + mark

@@ -6,8 +6,6 @@ import re
 import ssl
 from contextlib import suppress
 
-from urllib3 import exceptions
-
 from bootmatrix.outputs.influx.settings import Settings
 from bootmatrix.util.errors import BootmatrixError
 from bootmatrix.util.quoting import printable
@@ -28,7 +26,16 @@ def cannot_delete(settings: Settings, answers: list[str]) -> CannotDeleteError:
     return CannotDeleteError("; ".join(_quoted(settings, _message(answer)) for answer in answers if answer))
 
 
-def refusal(settings: Settings, status: int, body: str) -> WriteError:
+def refusal(settings: Settings, status: int, content: bytes) -> WriteError:
+    if status < 300:
+        return not_influxdb(f"it answered a write with HTTP {status}, not 204")
+    try:
+        return _refusal(settings, status, content.decode())
+    except UnicodeDecodeError:
+        return not_influxdb("its answer is not text")
+
+
+def _refusal(settings: Settings, status: int, body: str) -> WriteError:
     said = _quoted(settings, _message(body))
     answer = f"HTTP {status}: {said}" if said else f"HTTP {status}"
     if 300 <= status < 400:
@@ -66,16 +73,14 @@ def refusal(settings: Settings, status: int, body: str) -> WriteError:
     return WriteError(f"the server refused the points ({answer}). Look at its log.")
 
 
-def no_answer(settings: Settings, error: exceptions.HTTPError) -> WriteError:
-    reason = error.reason if isinstance(error, exceptions.MaxRetryError) and error.reason else error
-    inner = reason.__cause__ or (reason.args[-1] if reason.args else reason)
-    detail = _quoted(settings, getattr(inner, "strerror", None) or str(inner))
-    if isinstance(inner, ssl.SSLCertVerificationError):
+def no_answer(settings: Settings, cause: BaseException) -> WriteError:
+    detail = _quoted(settings, getattr(cause, "strerror", None) or str(cause))
+    if isinstance(cause, ssl.SSLCertVerificationError):
         return WriteError(
-            f"the server's certificate is not trusted ({inner.verify_message}). Use the name that it was "
+            f"the server's certificate is not trusted ({cause.verify_message}). Use the name that it was "
             "issued for, and set INFLUX_CA_CERT to the PEM file of a private certificate authority."
         )
-    if isinstance(reason, exceptions.SSLError):
+    if isinstance(cause, ssl.SSLError):
         return WriteError(f"TLS failed ({detail}). Check whether INFLUX_URL should start with http://.")
     return WriteError(f"the server did not answer ({detail}). Check that it runs, and INFLUX_URL.")
 

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from bootmatrix.outputs.influx.connection import connect
 from bootmatrix.outputs.influx.ledger import Ledger
-from bootmatrix.outputs.influx.reading import Reader
 from bootmatrix.outputs.influx.roster import Roster, is_sliced
 from bootmatrix.outputs.influx.schema import SweepPoints
 from bootmatrix.outputs.influx.settings import read_settings
@@ -58,7 +57,7 @@ class Follower:
         settings = read_settings(self._environment)
         with connect(settings, patient=False) as connection:
             if is_sliced(sweep):
-                roster = Roster(sweep, connection, Reader.of(self._environment))
+                roster = Roster(sweep, connection)
                 # By its first boot, the slices that began before this one have announced themselves.
                 if new:
                     start = roster.join(start)

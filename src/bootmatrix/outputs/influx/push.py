@@ -8,16 +8,14 @@ from functools import cached_property
 from pathlib import Path
 
 from bootmatrix.analysis.history.changes import LEAST_SWEEPS, Change, find_changes
-from bootmatrix.outputs.influx.connection import Connection, connect
 from bootmatrix.outputs.influx.copies import Copy, make_equal
 from bootmatrix.outputs.influx.ledger import Ledger, home_of
 from bootmatrix.outputs.influx.lines import tag_text
 from bootmatrix.outputs.influx.markers import is_pushed, mark_pushed
 from bootmatrix.outputs.influx.places import placed_among, take_places
-from bootmatrix.outputs.influx.reading import READ_TOKEN, Reader
 from bootmatrix.outputs.influx.roster import Roster, is_sliced
 from bootmatrix.outputs.influx.schema import SweepPoints
-from bootmatrix.outputs.influx.settings import Settings, read_settings
+from bootmatrix.outputs.influx.settings import READ_TOKEN, Settings, read_settings
 from bootmatrix.outputs.influx.times import SECOND, sweep_start
 from bootmatrix.outputs.influx.upload import Upload, uploading
 from bootmatrix.outputs.phrases import count
@@ -90,10 +88,10 @@ def push_found(
     emptied: bool = False,
 ) -> str:
     """`paths` are named as what to push again, if this fails."""
-    settings, reader = read_settings(environment), Reader.of(environment)
-    with uploading(settings, paths) as upload, connect(settings) as connection:
+    settings = read_settings(environment)
+    with uploading(settings, paths) as upload:
         placed, withdrawn = _placed(found, settings, upload)
-        sweeps = [_joined(each, connection, reader) for each in placed]
+        sweeps = [_joined(each, upload) for each in placed]
         for ledger in [*withdrawn.values(), *(each.ledger for each in sweeps)] * emptied:
             ledger.forget()
         make_equal([Copy(name, ledger, list, lambda *_: True) for name, ledger in withdrawn.items()], upload)
@@ -108,18 +106,18 @@ def push_found(
 
 def push_new(results_folder: Path, environment: Mapping[str, str]) -> str:
     """Like `push_sources`, but of a sweep that this database already got from here, only the changes go."""
-    settings, reader = read_settings(environment), Reader.of(environment)
+    settings = read_settings(environment)
     found = locate_sweeps([results_folder]) if find_sweeps(results_folder) else []
-    with uploading(settings, [results_folder]) as upload, connect(settings) as connection:
+    with uploading(settings, [results_folder]) as upload:
         for each in _placed(found, settings, upload)[0]:
             [sweep] = each.dataset.sweeps
             if not is_pushed(sweep, settings):
-                if _send([_joined(each, connection, reader)], upload):
+                if _send([_joined(each, upload)], upload):
                     mark_pushed(sweep, settings)
             else:
                 lines = []
                 if each.changes:
-                    lines = list(map(_joined(each, connection, reader).points().line_of_change, each.changes))
+                    lines = list(map(_joined(each, upload).points().line_of_change, each.changes))
                 make_equal(
                     [Copy(each.name, each.ledger, lines.copy, lambda name, _: name == "change")], upload
                 )
@@ -166,12 +164,12 @@ def _with_changes(sweeps: list[_Placed]) -> list[_Placed]:
     ]
 
 
-def _joined(placed: _Placed, connection: Connection, reader: Reader) -> _Placed:
+def _joined(placed: _Placed, upload: Upload) -> _Placed:
     """With the slices of it that the database has already."""
     dataset = placed.dataset
     if not any(map(is_sliced, dataset.sweeps)):
         return placed
-    roster = Roster(dataset.sweeps[0], connection, reader)
+    roster = Roster(dataset.sweeps[0], upload.connection)
     start = roster.join(placed.start)
     if roster.elsewhere:
         hosts = count(len(roster.elsewhere), "host")

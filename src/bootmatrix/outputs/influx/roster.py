@@ -13,7 +13,6 @@ from zlib import crc32
 from bootmatrix.axes.interface import Outcome
 from bootmatrix.outputs.influx.connection import Connection
 from bootmatrix.outputs.influx.lines import Field, line, tag_text
-from bootmatrix.outputs.influx.reading import Reader
 from bootmatrix.outputs.influx.times import nanoseconds
 from bootmatrix.outputs.influx.upload import batches
 from bootmatrix.results.dataset import Sweep
@@ -52,9 +51,9 @@ class Entry:
 
 
 class Roster:
-    def __init__(self, sweep: Sweep, connection: Connection, reader: Reader) -> None:
+    def __init__(self, sweep: Sweep, connection: Connection) -> None:
         self._manifest = sweep.manifest
-        self._connection, self._reader = connection, reader
+        self._connection = connection
         self._own = {entry.host: entry for entry in _entries(sweep)}
         self._listed: list[Entry] = []
         self.can_read = True
@@ -105,7 +104,7 @@ class Roster:
 
     def _read(self) -> None:
         if self.can_read:
-            rows = self._reader.rows(
+            rows = self._connection.query(
                 _QUERY, experiment=tag_text(self._manifest.name), sweep=self._manifest.sweep
             )
             self._listed, self.can_read = list(map(_from_row, rows or [])), rows is not None

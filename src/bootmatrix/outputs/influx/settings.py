@@ -2,7 +2,7 @@
 
 import ssl
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from urllib3.exceptions import LocationParseError
 from urllib3.util import parse_url
@@ -10,6 +10,7 @@ from urllib3.util import parse_url
 from bootmatrix.util.errors import InputError
 
 DEFAULT_BUCKET = "bootmatrix"
+READ_TOKEN = "INFLUX_READ_TOKEN"
 _EXAMPLE = "such as http://localhost:8086"
 
 
@@ -20,6 +21,10 @@ class Settings:
     org: str
     token: str = field(repr=False)
     ca_file: str | None
+    read_token: str = field(default="", repr=False)
+
+    def for_reading(self) -> "Settings":
+        return replace(self, token=self.read_token or self.token)
 
 
 def read_settings(environment: Mapping[str, str]) -> Settings:
@@ -29,7 +34,14 @@ def read_settings(environment: Mapping[str, str]) -> Settings:
     _check_url(url)
     if ca_file:
         _check_ca_file(ca_file)
-    return Settings(url.rstrip("/"), bucket or DEFAULT_BUCKET, org or "-", token, ca_file or None)
+    return Settings(
+        url.rstrip("/"),
+        bucket or DEFAULT_BUCKET,
+        org or "-",
+        token,
+        ca_file or None,
+        _variable(environment, READ_TOKEN),
+    )
 
 
 def _variable(environment: Mapping[str, str], name: str) -> str:

@@ -24,7 +24,7 @@ _BATCHES_AHEAD = 16
 
 class Upload:
     def __init__(self, connection: Connection, settings: Settings) -> None:
-        self._connection = connection
+        self.connection = connection
         self._settings = settings
         self.written: Counter[str] = Counter()
         """Points, by measurement."""
@@ -39,7 +39,7 @@ class Upload:
         """Raises CannotDeleteError, and at once if the server has refused before."""
         if self.refusal:
             raise CannotDeleteError(self.refusal)
-        self._connection.delete(ranges)
+        self.connection.delete(ranges)
         self._deleted += points
 
     def send(self, lines: Iterable[str]) -> None:
@@ -54,7 +54,7 @@ class Upload:
             coming = deque(word_next() for _ in range(_BATCHES_AHEAD))
             while batch := coming.popleft().result():
                 coming.append(word_next())
-                self._connection.write(batch)
+                self.connection.write(batch)
                 self.written.update(line.partition(",")[0] for line in batch)
         finally:
             wording.shutdown(cancel_futures=True)
