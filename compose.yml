@@ -1,5 +1,5 @@
 ---
-# InfluxDB and Grafana on this machine's loopback. docs/monitoring.md lists the four passwords to set.
+# InfluxDB and Grafana on this machine's loopback. docs/guides/monitoring.md lists the four passwords to set.
 services:
   influxdb:
     image: influxdb:1.8.10

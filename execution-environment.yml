@@ -1,5 +1,5 @@
 ---
-# The controller as an image for AWX and ansible-runner. docs/awx.md says how to build it.
+# The controller as an image for AWX and ansible-runner. docs/guides/awx.md says how to build it.
 version: 3
 
 images:

@@ -1,6 +1,7 @@
 ---
 # yaml-language-server: $schema=experiment.schema.json
-# What the Meltdown update costs a server whose throughput holds: CPU time and tail latency. See docs/studies.md.
+# What the Meltdown update costs a server whose throughput holds: CPU time and tail latency.
+# See docs/guides/studies.md.
 name: meltdown-io
 hosts: coffee_lake,&windows
 rounds: 3

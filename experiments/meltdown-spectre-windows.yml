@@ -1,7 +1,7 @@
 ---
 # yaml-language-server: $schema=experiment.schema.json
 # The updates of January 2018 on CPUs with and without INVPCID. Run it once on each Windows build, and compare
-# the two sweeps as one. See docs/studies.md.
+# the two sweeps as one. See docs/guides/studies.md.
 name: meltdown-spectre-windows
 hosts: sandy_bridge,kaby_lake,&windows
 variables:

@@ -1,6 +1,6 @@
 ---
 # yaml-language-server: $schema=experiment.schema.json
-# How much of page-table isolation's cost PCID and INVPCID save on Linux. See docs/studies.md.
+# How much of page-table isolation's cost PCID and INVPCID save on Linux. See docs/guides/studies.md.
 name: pcid
 hosts: intel,&linux
 axes:

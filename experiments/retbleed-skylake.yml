@@ -1,6 +1,6 @@
 ---
 # yaml-language-server: $schema=experiment.schema.json
-# Call depth tracking against IBRS on Skylake. It needs Linux 6.2 or later. See docs/studies.md.
+# Call depth tracking against IBRS on Skylake. It needs Linux 6.2 or later. See docs/guides/studies.md.
 name: retbleed-skylake
 hosts: skylake,&linux
 configs:

@@ -1,6 +1,6 @@
 ---
 # yaml-language-server: $schema=experiment.schema.json
-# What the Retbleed mitigation costs on Zen 1, and what turning SMT off does. See docs/studies.md.
+# What the Retbleed mitigation costs on Zen 1, and what turning SMT off does. See docs/guides/studies.md.
 name: retbleed-zen
 hosts: zen,&linux
 configs:

@@ -1,6 +1,7 @@
 ---
 # yaml-language-server: $schema=experiment.schema.json
-# Spectre v2 on Windows 10 1809 under two BIOS versions, and what retpoline gives back. See docs/studies.md.
+# Spectre v2 on Windows 10 1809 under two BIOS versions, and what retpoline gives back.
+# See docs/guides/studies.md.
 name: retpoline-windows
 hosts: haswell,&windows
 variables:

@@ -1,6 +1,6 @@
 """The error rates of `changes`, on seeded histories of 60 nights, 3 rounds and 1% noise between boots.
 
-Run with `-s` to see the figures of docs/changes.md.
+Run with `-s` to see the figures of docs/concepts/statistics.md.
 """
 
 import statistics

@@ -1,6 +1,6 @@
 """The error rates of `changes` under the noise of real machines, on seeded histories of 200 hosts.
 
-Run with `-s` to see the figures of docs/changes.md.
+Run with `-s` to see the figures of docs/concepts/statistics.md.
 """
 
 from dataclasses import dataclass, replace

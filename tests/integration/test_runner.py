@@ -85,7 +85,7 @@ def test_the_example_of_the_manual_runs(project):
     (project.base / "hosts.yml").rename(project.folder / "inventory/hosts.yml")
     (project.folder / "matrix.yml").write_text(PLAYBOOK)
     project.environment["PATH"] = f"{BIN}{os.pathsep}{os.environ['PATH']}"
-    [example] = re.findall(r"```sh\n(mkdir.*?)```", (TESTS.parent / "docs/awx.md").read_text(), re.S)
+    [example] = re.findall(r"```sh\n(mkdir.*?)```", (TESTS.parent / "docs/guides/awx.md").read_text(), re.S)
     output = project.run("-ec", example, program=["sh"]).stdout
     assert ("one: boot 1/1" in output, "TASK [" in output) == (True, False)
     assert (project.sweep.path.name, project.journal("one")[0].outcome) == ("june", "ok")

@@ -158,7 +158,7 @@ def test_stress_ng_gives_a_metric_for_each_stressor(shell):
 
 
 def test_the_manuals_example_of_a_role_works(shell, tmp_path):
-    manual = (shipped.COLLECTION / "docs" / "own-workload.md").read_text()
+    manual = (shipped.COLLECTION / "docs/guides/own-workload.md").read_text()
     for name, text in re.findall(r"^`(\w+/[\w.]+)` [^\n]*\n\n```\w+\n(.*?)```", manual, re.M | re.S):
         file = tmp_path / "roles" / "workload_gzip" / name
         file.parent.mkdir(parents=True, exist_ok=True)

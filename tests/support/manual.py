@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from bootmatrix.util import shipped
 
 CHECKOUT = shipped.COLLECTION.resolve()
-PAGES = [CHECKOUT / "README.md", CHECKOUT / "CONTRIBUTING.md", *sorted(CHECKOUT.glob("docs/*.md"))]
+PAGES = [CHECKOUT / "README.md", CHECKOUT / "CONTRIBUTING.md", *sorted(CHECKOUT.glob("docs/**/*.md"))]
 
 
 @functools.cache
@@ -23,7 +23,7 @@ def _inline(page, *kinds):
 def blocks(*languages):
     """The text of each block in those languages, by its page and line. An indented one has none."""
     return {
-        f"{page.name}:{token.map[0] + 1}": token.content
+        f"{page.relative_to(CHECKOUT)}:{token.map[0] + 1}": token.content
         for page in PAGES
         for token in _tokens(page)
         if token.type in ("fence", "code_block") and token.info in languages

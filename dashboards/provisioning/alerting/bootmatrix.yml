@@ -1,5 +1,5 @@
 ---
-# docs/grafana.md says when each rule rings. A query names its own span of time, since two queries of one
+# docs/guides/monitoring.md lists the rules. A query names its own span of time, since two queries of one
 # rule can be handed the same $timeFilter.
 apiVersion: 1
 groups:

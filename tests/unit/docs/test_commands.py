@@ -99,6 +99,10 @@ def test_a_command_that_needs_no_host_runs(words, tmp_path, monkeypatch):
     _, given = parse(words)
     for number, source in enumerate(given.get("sources") or given.get("words", [])[:1]):
         write_source(Path(source), number, words[0])
+    Path("experiments").mkdir()
+    for text in blocks("yaml").values():
+        if named := re.match(r"# (experiments/\S+)", text):
+            Path(named[1]).write_text(text)
     for word in words:
         if word.endswith(".yml"):
             Path(word).parent.mkdir(exist_ok=True)

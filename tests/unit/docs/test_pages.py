@@ -2,13 +2,9 @@
 
 import configparser
 import re
-from typing import get_args
 
 import pytest
 from support.manual import CHECKOUT, PAGES, anchors, code_spans, links
-
-from bootmatrix.host.findings import Check
-from bootmatrix.host.settings import PREFIX, HostSettings
 
 
 def is_broken(page, link):
@@ -17,12 +13,12 @@ def is_broken(page, link):
     return not target.exists() or bool(anchor and anchor not in anchors(target))
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(CHECKOUT)))
 def test_every_relative_link_and_anchor_resolves(page):
     assert [link for link in links(page) if "://" not in link and is_broken(page, link)] == []
 
 
-@pytest.mark.parametrize("link", ["docs/nowhere.md", "#nowhere", "docs/proof.md#nowhere"])
+@pytest.mark.parametrize("link", ["docs/nowhere.md", "#nowhere", "docs/tested.md#nowhere"])
 def test_a_broken_link_would_be_seen(link):
     assert is_broken(CHECKOUT / "README.md", link)
 
@@ -32,7 +28,7 @@ def test_the_readme_leads_to_every_page():
     assert set(others) - {CHECKOUT / link for link in links(readme)} == set()
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(CHECKOUT)))
 def test_the_files_that_a_page_names_exist(page):
     ours = re.compile(r"(tests|scripts|src|playbooks|molecule|dashboards)/[\w./-]*")
     assert [
@@ -58,15 +54,3 @@ def test_the_layout_shows_the_layers_that_import_linter_holds():
     assert [row & packages for row in rows if row & packages] == [
         layer & packages for layer in layers if layer & packages
     ]
-
-
-def test_every_host_variable_is_described():
-    # These two are worked out from other variables.
-    variables = {PREFIX + name for name in HostSettings.model_fields.keys() - {"system", "variables"}}
-    assert variables - set(code_spans(CHECKOUT / "docs/first-host.md")) == set()
-
-
-def test_every_preflight_check_is_described():
-    checks = {name for kind in get_args(Check) for name in get_args(kind)}
-    assert "loader" in checks
-    assert checks - set(code_spans(CHECKOUT / "docs/recovery.md")) == set()

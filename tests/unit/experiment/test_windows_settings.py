@@ -13,7 +13,7 @@ from bootmatrix.mitigations.windows.recipes import build_fault, registry_for
 from bootmatrix.util import shipped
 
 SCHEMA = json.loads((shipped.EXPERIMENTS / "experiment.schema.json").read_text())
-MANUAL = (shipped.COLLECTION / "docs" / "windows-settings.md").read_text()
+MANUAL = (shipped.COLLECTION / "docs/reference/experiment.md").read_text()
 LAB = r"HKLM\SOFTWARE\Lab"
 CONTROL = r"HKLM\SYSTEM\CurrentControlSet\Control"
 

@@ -43,7 +43,7 @@ def test_a_study_is_checked_and_planned_with_nothing_supplied(lab, name):
 def test_the_manuals_commands_name_real_studies_and_variables(lab):
     for update in ("kb4056890.msu", "kb4056892.msu"):
         (lab.folder / update).write_text("update")
-    commands = re.findall(r"bootmatrix run ([^`\n]*)", (CHECKOUT / "docs/studies.md").read_text())
+    commands = re.findall(r"bootmatrix run ([^`\n]*)", (CHECKOUT / "docs/guides/studies.md").read_text())
     for name, *words in map(shlex.split, commands):
         checked = bootmatrix("check", name, *(f"--set={word}" for word in words if "=" in word))
         assert checked.status == 0, checked.stderr

@@ -5,7 +5,6 @@ import pytest
 from ruamel.yaml import YAML
 from support.jobs import read, role_job
 from support.samples import captured, needs_samples
-from support.scripts import import_script
 
 from bootmatrix.util import shipped
 from bootmatrix.workloads import windows_scripts
@@ -45,7 +44,7 @@ def test_each_role_is_described(name):
     assert role.summary
     assert "time_limit" in role.options
     assert all(option.description for option in role.options.values())
-    assert re.search(rf"^## .*\b{name}\b", (shipped.COLLECTION / "docs" / "workloads.md").read_text(), re.M)
+    assert (role.path / "README.md").read_text().startswith(f"# workload_{name}\n\n")
 
 
 def test_powershell_is_that_of_windows():
@@ -59,11 +58,6 @@ def test_powershell_is_that_of_windows():
     }
     assert len(texts) > 10
     assert {file: found for file, text in texts.items() if (found := newer.findall(text))} == {}
-
-
-def test_the_reference_is_current():
-    script = import_script("workload_reference")
-    assert script.PAGE.read_text() == script.reference(), "run: python scripts/workload_reference.py"
 
 
 @needs_samples

@@ -1,1 +1,1 @@
-"""Steps in a history of sweeps. docs/changes.md gives the method and its error rates."""
+"""Steps in a history of sweeps. docs/concepts/statistics.md gives the method and its error rates."""

@@ -1,4 +1,4 @@
-"""One sweep as the points of each measurement. docs/influxdb.md lists their tags and fields."""
+"""One sweep as the points of each measurement. docs/reference/influxdb.md lists their tags and fields."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence

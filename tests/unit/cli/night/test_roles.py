@@ -5,21 +5,19 @@ from bootmatrix.experiment.file.loader import load_experiment
 from bootmatrix.util import shipped
 from bootmatrix.workloads.catalog import default_catalog
 
-MANUALS = {"nightly": "nightly.md", "influxdb": "monitoring.md", "grafana": "monitoring.md"}
-
 
 def read(role, file):
     return YAML(typ="safe").load(shipped.ROLES / role / file)
 
 
-@pytest.mark.parametrize("role", MANUALS)
+@pytest.mark.parametrize("role", ["nightly", "influxdb", "grafana"])
 def test_defaults_specs_and_manual_agree(role):
     options = read(role, "meta/argument_specs.yml")["argument_specs"]["main"]["options"]
     defaults = read(role, "defaults/main.yml")
     assert set(defaults) == {name for name, option in options.items() if not option.get("required")}
     constant = {name: value for name, value in defaults.items() if "{{" not in str(value)}
     assert constant == {name: option["default"] for name, option in options.items() if "default" in option}
-    manual = (shipped.COLLECTION / "docs" / MANUALS[role]).read_text()
+    manual = (shipped.COLLECTION / "docs/reference/variables.md").read_text()
     assert [name for name in options if f"`{name}`" not in manual] == []
 
 
