@@ -20,11 +20,10 @@ from ruamel.yaml import YAML
 from bootmatrix.cli.app import app
 from bootmatrix.experiment.attribution import FACTORS, SHARES
 from bootmatrix.host.settings import PREFIX, HostSettings
-from bootmatrix.mitigations.linux.known import PARAMETERS
+from bootmatrix.mitigations.linux.parameters import PARAMETERS
 from bootmatrix.mitigations.observed import Cpu, ObservedState
 from bootmatrix.mitigations.windows.recipes import override_for
-from bootmatrix.mitigations.windows.settings import WindowsSettings
-from bootmatrix.mitigations.windows.switches import BITS, INTEL, VENDORS
+from bootmatrix.mitigations.windows.settings import BITS, INTEL, VENDORS, WindowsSettings
 from bootmatrix.outputs import workload_facts as facts
 from bootmatrix.results.records import BootRecord, HostRecord, Manifest
 from bootmatrix.workloads.catalog import Catalog

@@ -4,8 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from bootmatrix.experiment.file.config_search import find_config
-from bootmatrix.experiment.planning.selection import select_hosts
-from bootmatrix.experiment.supplied_variables import supplied_values
+from bootmatrix.experiment.inventory import select_hosts, supplied_values
 from bootmatrix.util.errors import InputError
 
 from ..plugin_utils.actions import Result, WholeRunAction

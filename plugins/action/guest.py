@@ -1,7 +1,7 @@
 """Start or stop the guest that stands behind a host of the virtual fleet."""
 
 from bootmatrix.util.processes import ProcessId
-from bootmatrix.virtual import power, turns
+from bootmatrix.virtual import guests, power
 from bootmatrix.virtual.guests import find_guest
 
 from ..plugin_utils.actions import HostAction, Result
@@ -18,7 +18,7 @@ class ActionModule(HostAction):
         if state == "returned":
             if (running := power.running(guest)) and running.owner and running.owner.pid == borrower.pid:
                 power.stop(guest)
-            turns.end_turn(guest, borrower)
+            guests.end_turn(guest, borrower)
         elif state == "up":
             power.start(guest, self.say)
             power.wait_for_ssh(guest)

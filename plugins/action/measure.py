@@ -3,7 +3,7 @@
 from bootmatrix.sweep.assignment import Assignment
 from bootmatrix.sweep.measuring import measure_workload
 from bootmatrix.util.textfile import read_text
-from bootmatrix.workloads.only_script import SCRIPT_ARGUMENTS
+from bootmatrix.workloads.role_tasks import SCRIPT_ARGUMENTS
 
 from ..plugin_utils.actions import Result, SweepStep
 

@@ -1,6 +1,6 @@
 """Refuse an inventory or a limit that leaves no host of the lab, or names one outside it."""
 
-from bootmatrix.experiment.planning.selection import select_hosts
+from bootmatrix.experiment.inventory import select_hosts
 
 from ..plugin_utils.actions import Result, WholeRunAction
 

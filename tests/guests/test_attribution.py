@@ -8,7 +8,7 @@ from pathlib import Path
 from support.cli import bootmatrix
 from support.guests import Sweeps, assert_home, boot_files, guest_up, on
 
-from bootmatrix.virtual.tools import DEBIAN_KEYRING
+from bootmatrix.virtual.qemu import DEBIAN_KEYRING
 from bootmatrix.workloads import debs
 
 PRESETS = {name: {"preset": name} for name in ("full", "single-user", "shared-host", "hypervisor")}

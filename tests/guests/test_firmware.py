@@ -13,12 +13,11 @@ from support.microcode import debian_package, debian_version
 from support.redfish import redfish_bmc
 from support.redfish_firmware import Firmware
 
-from bootmatrix.axes.microcode.early_image import early_image
 from bootmatrix.axes.microcode.sources import read_source
-from bootmatrix.axes.microcode.updates import chosen
+from bootmatrix.axes.microcode.updates import chosen, early_image
 from bootmatrix.results.folder import find_sweeps
 from bootmatrix.virtual import power
-from bootmatrix.virtual.tools import DEBIAN_KEYRING
+from bootmatrix.virtual.qemu import DEBIAN_KEYRING
 from bootmatrix.workloads import debs
 
 SKYLAKE = 0x506E3

@@ -11,7 +11,7 @@ import pytest
 from support.guests import Sweeps, assert_home, boot_files, finish, guest_up, on, wait_for
 from support.redfish import PASSWORD, redfish_bmc
 
-from bootmatrix.experiment.planning.planner import shuffled_boots
+from bootmatrix.experiment.planner import shuffled_boots
 from bootmatrix.virtual import power
 
 QUICK = [{"script": {"name": "quick"}}]

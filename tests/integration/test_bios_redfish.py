@@ -13,8 +13,7 @@ from support.tree_lab import lab
 from bootmatrix.axes.bios.attributes import read_attributes, stage_attributes
 from bootmatrix.axes.bios.board import Board
 from bootmatrix.axes.bios.change import reach
-from bootmatrix.axes.bios.errors import BiosError
-from bootmatrix.axes.bios.keys import Bios
+from bootmatrix.axes.bios.model import Bios, BiosError
 from bootmatrix.results.gaps import sweep_gaps
 
 __all__ = ["lab"]

@@ -2,8 +2,8 @@
 
 from bootmatrix.virtual import qemu
 from bootmatrix.virtual.guests import GUESTS
-from bootmatrix.virtual.identity import create_guest
 from bootmatrix.virtual.image import ensure_image
+from bootmatrix.virtual.power import create_guest
 
 
 def test_the_boot_probe_tells_a_kernel_that_boots_from_one_that_does_not(tmp_path):

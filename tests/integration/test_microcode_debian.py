@@ -13,11 +13,10 @@ import pytest
 from support.microcode import debian_package, intel_update
 from support.scripts import import_script
 
-from bootmatrix.axes.microcode.early_image import early_image
-from bootmatrix.axes.microcode.repositories import places
-from bootmatrix.axes.microcode.repositories.signatures import signed_text
+from bootmatrix.axes.microcode import download
+from bootmatrix.axes.microcode.repositories import signed_text
 from bootmatrix.axes.microcode.sources import read_source
-from bootmatrix.axes.microcode.updates import chosen, signature
+from bootmatrix.axes.microcode.updates import chosen, early_image, signature
 from bootmatrix.util import web
 from bootmatrix.util.archives.unpack import unpack_package
 from bootmatrix.util.errors import InputError
@@ -163,7 +162,7 @@ def test_half_of_a_real_package_or_file_is_refused_with_its_name(intel_folder, t
 
 
 def test_a_suite_that_was_changed_after_debian_signed_it_is_refused(tmp_path):
-    suite = places.deb_places("").repositories[0]
+    suite = download.deb_places("").repositories[0]
     if not (suite.keyring.is_file() and shutil.which("gpgv")):
         pytest.skip("needs gpgv and Debian's archive keyring")
     message = web.read(url := f"{suite.url}/dists/stable/InRelease")

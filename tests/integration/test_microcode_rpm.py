@@ -7,7 +7,7 @@ import pytest
 from support.microcode import amd_container, intel_update
 from support.packages import COMPRESSORS, public_places_on_loopback
 
-from bootmatrix.axes.microcode.packages import fetch_package
+from bootmatrix.axes.microcode.keys import fetch_package
 from bootmatrix.axes.microcode.sources import read_source
 from bootmatrix.util.archives.unpack import unpack_package
 from bootmatrix.util.errors import BootmatrixError, InputError

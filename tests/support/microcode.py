@@ -4,9 +4,9 @@ import hashlib
 import struct
 from functools import cache
 
-from bootmatrix.axes.microcode.packages import fetch_package
-from bootmatrix.axes.microcode.repositories.apt import Suite
-from bootmatrix.axes.microcode.repositories.places import deb_places
+from bootmatrix.axes.microcode.download import deb_places
+from bootmatrix.axes.microcode.keys import fetch_package
+from bootmatrix.axes.microcode.repositories import Suite
 
 DATE = 0x05142019
 

@@ -7,7 +7,7 @@ import uuid
 from support.windows_states import probe_output
 
 from bootmatrix.host.shell import ConnectionLostError, ModuleError, Reply
-from bootmatrix.mitigations.windows import places
+from bootmatrix.mitigations.windows import recipes
 from bootmatrix.mitigations.windows.settings import POWER_PLANS
 
 _ARGUMENT = re.compile(r"^\$(\w+) = '((?:[^']|'')*)'$", re.M)
@@ -31,7 +31,8 @@ class ModelWindows:
         self.is_down, self._boot_id = False, str(uuid.uuid4())
         self.on_boot()
         override, mask = (
-            self.registry.get((each.key, each.name), (0, None))[1] for each in (places.OVERRIDE, places.MASK)
+            self.registry.get((each.key, each.name), (0, None))[1]
+            for each in (recipes.OVERRIDE, recipes.MASK)
         )
         self._running = {
             "override": override,

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote
 
-from bootmatrix.axes.microcode.repositories import places
+from bootmatrix.axes.microcode import download
 from bootmatrix.util import web
 from bootmatrix.util.archives import cpio
 from bootmatrix.util.archives.compression import zstd
@@ -144,7 +144,7 @@ def public_places_on_loopback(monkeypatch, cache):
     for kind in ("DEBIAN", "UBUNTU", "RPM"):
         monkeypatch.delenv(f"BOOTMATRIX_{kind}_MIRROR", raising=False)
     with served() as site:
-        for name, value in vars(places).items():
+        for name, value in vars(download).items():
             if isinstance(value, str) and value.startswith("https://"):
-                monkeypatch.setattr(places, name, value.replace("https:/", site.url))
+                monkeypatch.setattr(download, name, value.replace("https:/", site.url))
         yield site

@@ -9,7 +9,7 @@ import pytest
 from support.experiments import write_role
 from support.tree_host import TreeHost
 
-from bootmatrix.axes.bios import by_hand, change, flashing, proof, restore
+from bootmatrix.axes.bios import board, by_hand, change, flashing
 from bootmatrix.host import claims, recovery
 from bootmatrix.host.host import Host
 from bootmatrix.host.settings import PREFIX, read_settings
@@ -162,16 +162,16 @@ class TreeLab:
 @pytest.fixture
 def lab(tmp_path, monkeypatch):
     trees = TreeLab(tmp_path, Clock())
-    for module in (recovery, claims, by_hand, change, flashing, proof):
+    for module in (recovery, claims, by_hand, change, flashing, board):
         monkeypatch.setattr(module, "time", trees.clock)
     # The power command is the host's name. Starting Python for each reset would be slow.
-    for module in (recovery, restore):
+    for module in (recovery, change):
         monkeypatch.setattr(module, "reset_power", lambda power, _: trees.trees[power.command[0]].reset())
     for module in (
         "sweep.start",
-        "host.flash_mark",
+        "host.recovery",
         "axes.bios.by_hand",
-        "axes.bios.images",
+        "axes.bios.flashing",
         "axes.kernel.supplied",
     ):
         monkeypatch.setattr(f"bootmatrix.{module}.cache_folder", lambda: tmp_path)

@@ -3,8 +3,8 @@
 from support.wine import wine_host
 
 from bootmatrix.host.remote.scripts import powershell, run_script
-from bootmatrix.mitigations.windows.places import MASK, OVERRIDE
 from bootmatrix.mitigations.windows.proof import verify_windows
+from bootmatrix.mitigations.windows.recipes import MASK, OVERRIDE
 from bootmatrix.mitigations.windows.settings import POWER_PLANS, WindowsSettings
 from bootmatrix.targets.windows.probe import read_windows_state
 

@@ -1,8 +1,7 @@
 """Which mitigations a config moved, going by what its boots observed."""
 
 from bootmatrix.mitigations.differences import same_status
-from bootmatrix.mitigations.linux.checks.modes import read_mode
-from bootmatrix.mitigations.linux.checks.switches import SWITCHES
+from bootmatrix.mitigations.linux.switches import SWITCHES, read_mode
 from bootmatrix.mitigations.observed import ObservedState
 
 _SRSO = SWITCHES["spec_rstack_overflow"]

@@ -7,8 +7,7 @@ from typing import Any, Self
 
 from bootmatrix.axes.interface import Axis, Trial
 from bootmatrix.mitigations.linux.cmdline import parameter_name, split_arguments
-from bootmatrix.mitigations.linux.known import setting
-from bootmatrix.mitigations.linux.parameters import lint_arguments
+from bootmatrix.mitigations.linux.parameters import lint_arguments, setting
 from bootmatrix.mitigations.linux.proof import verify
 from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.util.problems import Problems

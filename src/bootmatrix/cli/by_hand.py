@@ -12,7 +12,7 @@ def continue_sweep(
     ] = False,
 ) -> None:
     """Tell a waiting sweep that a host's BIOS has been changed by hand."""
-    from bootmatrix.axes.bios.by_hand import answer, waiting_chores
+    from bootmatrix.axes.bios.by_hand import answer, waiting_changes
     from bootmatrix.util.errors import InputError
     from bootmatrix.util.quoting import printable
 
@@ -25,5 +25,5 @@ def continue_sweep(
     elif skip:
         raise InputError("--skip needs the host's name. Without it, `bootmatrix continue` lists what waits.")
     else:
-        lines = [f"{chore.host}: {line}" for chore in waiting_chores() for line in chore.lines]
+        lines = [f"{chore.host}: {line}" for chore in waiting_changes() for line in chore.lines]
         print("\n".join(map(printable, lines)) or "No sweep waits for a change by hand.")

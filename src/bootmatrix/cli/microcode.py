@@ -40,7 +40,7 @@ def microcode(
 
 
 def _locate(source: str) -> Path:
-    from bootmatrix.axes.microcode.packages import VENDORS, fetch_package
+    from bootmatrix.axes.microcode.keys import VENDORS, fetch_package
 
     package, _, version = source.partition("=")
     if Path(source).exists() or package not in VENDORS:

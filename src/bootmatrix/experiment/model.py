@@ -1,5 +1,6 @@
 """An experiment as it is run: axes expanded and defaults filled in."""
 
+from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic import BaseModel
@@ -72,3 +73,10 @@ class Experiment(BaseModel):
     workloads: list[WorkloadUse]
     indices: dict[str, list[str]] = {}
     variables: dict[str, Variable] = {}
+
+
+@dataclass
+class ResolvedConfigs:
+    configs: dict[str, Config] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    """What was left out or assumed, and why."""

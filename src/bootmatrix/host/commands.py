@@ -2,14 +2,15 @@
 
 import contextlib
 import os
+import re
 import signal
 import subprocess
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from bootmatrix.host.controls import Command
-from bootmatrix.host.settings import HostSettings
+from bootmatrix.host.settings import Command, HostSettings
 from bootmatrix.util.errors import BootmatrixError
+from bootmatrix.util.quoting import printable
 
 COMMAND_SECONDS = 300
 
@@ -75,3 +76,32 @@ def without_secrets(text: str, settings: HostSettings) -> str:
     for secret in sorted(filter(None, (each.get_secret_value() for each in secrets)), key=len, reverse=True):
         text = text.replace(secret, "********")
     return text
+
+
+_TIME_LIMIT = 30
+_KEPT_LINES = 200
+_ESCAPE = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|[c78])")
+_FAULT = re.compile(r"Kernel panic - .*|error: file .* not found")
+
+
+@dataclass(frozen=True)
+class Console:
+    end: str = ""
+    fault: str = ""
+    """The line that names what went wrong, if it is sure to be from this boot."""
+
+
+def read_console(settings: HostSettings, token: str) -> Console:
+    if settings.console_command is None:
+        return Console()
+    text = _ESCAPE.sub("", run_command(settings.console_command, settings, _TIME_LIMIT).output)
+    start = text.find(token)
+    this_boot = text[text.rfind("\n", 0, start) + 1 :] if start >= 0 else ""
+    lines = [
+        printable(line.expandtabs().rstrip()) for line in (this_boot or text).splitlines() if line.strip()
+    ]
+    fault = _FAULT.search("\n".join(lines)) if this_boot else None
+    # A verbose default boot after the reset would otherwise push the fault out of what is kept.
+    fault_at = next((number for number, line in enumerate(lines) if fault and fault[0] in line), len(lines))
+    kept = lines[: fault_at + _KEPT_LINES // 2][-_KEPT_LINES:]
+    return Console("\n".join(kept), fault[0].rstrip(". ") if fault else "")

@@ -3,14 +3,21 @@
 import re
 import time
 from dataclasses import dataclass
+from pathlib import Path
 
-from bootmatrix.host.flash_mark import mark_file
 from bootmatrix.host.host import SCRIPT_SECONDS, Host
 from bootmatrix.host.power import reset_power
 from bootmatrix.host.remote.scripts import Sections, read_sections, run_script
 from bootmatrix.host.shell import ConnectionLostError
 from bootmatrix.mitigations.linux.cmdline import token_of
+from bootmatrix.util.cache import cache_folder
 from bootmatrix.util.errors import BootmatrixError
+from bootmatrix.util.record_files import file_name
+
+
+def mark_file(host: str) -> Path:
+    return cache_folder() / "flashes" / f"{file_name(host)}.json"
+
 
 _BOOT_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _POLL_LIMIT = 60
@@ -25,7 +32,7 @@ class HostLostError(BootmatrixError):
 
 
 @dataclass(frozen=True)
-class Whereabouts:
+class BootIdentity:
     boot_id: str
     token: str | None
     """None on the default entry."""
@@ -33,21 +40,21 @@ class Whereabouts:
 
 @dataclass(frozen=True)
 class Return:
-    where: Whereabouts
+    where: BootIdentity
     reset_by: str = ""
     silence: str = ""
     """Why it had to be reset."""
 
 
-def read_whereabouts(sections: Sections) -> Whereabouts:
+def read_boot_identity(sections: Sections) -> BootIdentity:
     if not _BOOT_ID.fullmatch(sections["boot_id"]):
         raise ConnectionLostError("the host answered, but with no valid boot id")
-    return Whereabouts(sections["boot_id"], token_of(sections["cmdline"]))
+    return BootIdentity(sections["boot_id"], token_of(sections["cmdline"]))
 
 
-def ask_whereabouts(host: Host) -> Whereabouts:
+def ask_boot_identity(host: Host) -> BootIdentity:
     time_limit = min(_POLL_LIMIT, host.settings.reboot_timeout)
-    return read_whereabouts(read_sections(host.shell.run(host.script("whereabouts"), time_limit).output))
+    return read_boot_identity(read_sections(host.shell.run(host.script("whereabouts"), time_limit).output))
 
 
 def reboot(host: Host, old_boot_id: str) -> Return:
@@ -68,7 +75,7 @@ class _Watch:
         self._refusals = 0
         self.last_seen = ""
 
-    def wait(self) -> Whereabouts | None:
+    def wait(self) -> BootIdentity | None:
         deadline = time.monotonic() + self._host.settings.reboot_timeout
         while time.monotonic() < deadline:
             try:
@@ -79,10 +86,10 @@ class _Watch:
             time.sleep(_POLL_PAUSE)
         return None
 
-    def _look(self) -> Whereabouts | None:
+    def _look(self) -> BootIdentity | None:
         if self._reboot_is_due:
             self._ask_to_reboot()
-        elif (where := ask_whereabouts(self._host)).boot_id != self._old_boot_id:
+        elif (where := ask_boot_identity(self._host)).boot_id != self._old_boot_id:
             return where
         self.last_seen = "it is still in the old boot"
         # A connection that is open when the network goes down would hang the next look.

@@ -6,13 +6,10 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from bootmatrix.mitigations.decode import plain
-from bootmatrix.mitigations.linux.checks.modes import IDLE, OFF, UNAFFECTED, read_mode
-from bootmatrix.mitigations.linux.checks.switches import SWITCHES
-from bootmatrix.mitigations.linux.cmdline import join_arguments, parameter_name, split_arguments
+from bootmatrix.mitigations.linux.cmdline import TIMER_MASKS, join_arguments, parameter_name, split_arguments
 from bootmatrix.mitigations.linux.hidden_values import have_other_keys, without_digest
-from bootmatrix.mitigations.linux.known import setting
-from bootmatrix.mitigations.linux.parameters import is_mitigation_argument, may_stop_smt
-from bootmatrix.mitigations.linux.timers import TIMER_MASKS
+from bootmatrix.mitigations.linux.parameters import is_mitigation_argument, may_stop_smt, setting
+from bootmatrix.mitigations.linux.switches import IDLE, OFF, SWITCHES, UNAFFECTED, read_mode
 from bootmatrix.mitigations.windows import differences as windows
 from bootmatrix.mitigations.windows.settings import on_or_off
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from bootmatrix.analysis.advice.model import Advice, Advices, Combination, Option
 from bootmatrix.analysis.notices import listed
-from bootmatrix.mitigations.windows import places
+from bootmatrix.mitigations.windows import recipes
 from bootmatrix.mitigations.windows.settings import value_identity
 from bootmatrix.outputs import phrases
 from bootmatrix.outputs.data import json_document
@@ -132,7 +132,7 @@ def _registry(option: Option) -> dict[str, str]:
     windows = option.state.windows
     if windows is None:
         return {}
-    values = (places.OVERRIDE.holding(windows.override), places.MASK.holding(windows.mask))
+    values = (recipes.OVERRIDE.holding(windows.override), recipes.MASK.holding(windows.mask))
     ours = {
         value.path: f"dword {value.data:#x}" if isinstance(value.data, int) else "absent" for value in values
     }

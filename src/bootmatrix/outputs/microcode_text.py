@@ -4,7 +4,7 @@ import shutil
 from typing import Any
 
 from bootmatrix.axes.microcode.sources import Source
-from bootmatrix.axes.microcode.updates import Target, Update, family_model_stepping
+from bootmatrix.axes.microcode.updates import CpuMatch, Update, family_model_stepping
 from bootmatrix.mitigations.cpu import UNKNOWN_ORDER, VENDOR_NAMES, generation
 from bootmatrix.mitigations.observed import Cpu
 from bootmatrix.outputs.screen import Column, Row, Screen
@@ -55,7 +55,7 @@ def _entries(source: Source) -> list[dict[str, str | None]]:
     return list({tuple(entry.values()): entry for entry in entries}.values())
 
 
-def _entry(update: Update, target: Target) -> dict[str, str | None]:
+def _entry(update: Update, target: CpuMatch) -> dict[str, str | None]:
     family, model, stepping = family_model_stepping(target.signature)
     known = generation(Cpu(vendor=update.vendor, family=family, model=model, stepping=stepping))
     return {

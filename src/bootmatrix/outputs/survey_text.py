@@ -12,7 +12,7 @@ from bootmatrix.mitigations.linux.cmdline import TOKEN_PARAMETER
 from bootmatrix.mitigations.linux.hidden_values import hide_values
 from bootmatrix.mitigations.windows.differences import conditions
 from bootmatrix.targets.interface import Survey
-from bootmatrix.targets.linux.cmdline import safety_arguments
+from bootmatrix.targets.linux.one_shot import safety_arguments
 
 _WIDTH = 80
 _LABEL_WIDTH = 14

@@ -4,13 +4,13 @@ from typing import Any, Literal, Self
 
 from pydantic import AwareDatetime, BaseModel
 
-from bootmatrix.axes.bios.keys import Bios
+from bootmatrix.axes.bios.model import Bios
 from bootmatrix.axes.interface import Outcome, Request
 from bootmatrix.experiment.plan import Plan
 from bootmatrix.mitigations.linux.hidden_values import hide_values
 from bootmatrix.mitigations.linux.secrets import Secrets, secrets_of
 from bootmatrix.mitigations.observed import ObservedState
-from bootmatrix.targets.windows.note import WindowsNote
+from bootmatrix.targets.windows.restart import WindowsNote
 from bootmatrix.workloads.record import WorkloadRecord
 
 FORMAT_VERSION = 1

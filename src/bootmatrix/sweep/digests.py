@@ -13,7 +13,8 @@ from ruamel.yaml.error import YAMLError
 from bootmatrix.experiment.model import Experiment
 from bootmatrix.experiment.plan import Plan
 from bootmatrix.util.archives.checksums import sha256_of
-from bootmatrix.workloads.catalog import Catalog, WorkloadRole
+from bootmatrix.workloads.catalog import Catalog
+from bootmatrix.workloads.role import WorkloadRole
 
 _NEVER_RUN = re.compile(
     r"(.*/)?(\.git\w*|__pycache__|\.DS_Store|\.galaxy_install_info|\..*\.sw.|.*~|\.?#[^/]*)"

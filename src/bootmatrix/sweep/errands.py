@@ -2,10 +2,10 @@
 
 import uuid
 
-from bootmatrix.axes.bios.flash_marks import allowing_for_a_flash
+from bootmatrix.axes.bios.flashing import allowing_for_a_flash
 from bootmatrix.axes.config import Config
 from bootmatrix.axes.interface import Trial, Visit
-from bootmatrix.experiment.presets.configs import tailor_one
+from bootmatrix.experiment.presets.configs import resolve_config
 from bootmatrix.host.claims import Claim, Holder, take_claim, under_claim
 from bootmatrix.host.host import SCRIPT_SECONDS, Host
 from bootmatrix.host.recovery import GIVEN_UP, find_again
@@ -72,7 +72,7 @@ def boot_outside_sweep(host: Host, visit: Visit, name: str, config: Config, purp
 
 
 def _boot_and_prove(host: Host, visit: Visit, name: str, config: Config) -> list[str]:
-    trial = boot_outside_sweep(host, visit, name, tailor_one(name, config, visit.home), "hold")
+    trial = boot_outside_sweep(host, visit, name, resolve_config(name, config, visit.home), "hold")
     if trial.outcome != "ok":
         kind = _GoneError if trial.arrival.recovery == GIVEN_UP else BootmatrixError
         raise kind(f"{trial.outcome}: {trial.cause}")

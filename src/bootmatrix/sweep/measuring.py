@@ -1,14 +1,14 @@
 """One workload in one boot of a sweep."""
 
 from bootmatrix.host.claims import ClaimError, under_claim
-from bootmatrix.host.console import read_console
+from bootmatrix.host.commands import read_console
 from bootmatrix.host.host import SCRIPT_SECONDS, Host
 from bootmatrix.host.recovery import (
     GIVEN_UP,
     HostLostError,
-    ask_whereabouts,
+    ask_boot_identity,
     find_again,
-    read_whereabouts,
+    read_boot_identity,
     run_with_retries,
 )
 from bootmatrix.host.remote.scripts import run_script
@@ -56,7 +56,7 @@ def _measure_workload(assignment: Assignment, host: Host, name: str, role_script
     try:
         measured = measure(claimed.shell, job)
         # Most often the workload alone is at fault, but a reboot just before it looks the same.
-        if measured.record.outcome != "ok" and ask_whereabouts(claimed).boot_id != job.boot_id:
+        if measured.record.outcome != "ok" and ask_boot_identity(claimed).boot_id != job.boot_id:
             raise ConnectionLostError("the host has rebooted")
     except ConnectionLostError as error:
         assignment.boot_is_over = True
@@ -80,7 +80,7 @@ def check_after_tasks(assignment: Assignment, host: Host, name: str) -> None:
     text = host.script("whereabouts") + watching.state_script(assignment)
     try:
         sections = run_script(claimed.shell, text, SCRIPT_SECONDS, "read the state after its tasks")
-        if read_whereabouts(sections).boot_id != boot_id:
+        if read_boot_identity(sections).boot_id != boot_id:
             raise ConnectionLostError("the host has rebooted")
         if change := watching.judge_tasks(assignment, name, sections):
             _fail(boot, name, f"{change}. {watching.REMEDY}")

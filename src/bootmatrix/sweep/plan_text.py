@@ -4,8 +4,8 @@ import itertools
 import json
 import textwrap
 
+from bootmatrix.experiment.inventory import what_is_missing
 from bootmatrix.experiment.plan import HostPlan, PlannedBoot
-from bootmatrix.experiment.supplied_variables import what_is_missing
 from bootmatrix.outputs.durations import duration
 from bootmatrix.sweep.proposal import Proposal
 from bootmatrix.util.quoting import printable

@@ -2,15 +2,14 @@
 
 import contextlib
 
-from bootmatrix.axes.bios.errors import BiosError
-from bootmatrix.axes.bios.flash_marks import allowing_for_a_flash
-from bootmatrix.axes.bios.keys import Bios
-from bootmatrix.axes.bios.restore import revive
+from bootmatrix.axes.bios.change import revive
+from bootmatrix.axes.bios.flashing import allowing_for_a_flash
+from bootmatrix.axes.bios.model import Bios, BiosError
 from bootmatrix.axes.interface import Visit
 from bootmatrix.host.claims import ClaimError, Holder, attempts, take_claim, under_claim
 from bootmatrix.host.findings import Finding, NotReadyError
 from bootmatrix.host.host import Host
-from bootmatrix.host.recovery import ask_whereabouts, find_again
+from bootmatrix.host.recovery import ask_boot_identity, find_again
 from bootmatrix.host.shell import ConnectionLostError
 from bootmatrix.sweep import space
 from bootmatrix.sweep.assignment import Assignment
@@ -135,7 +134,7 @@ def _first_glance(assignment: Assignment, host: Host) -> Survey:
 def _look_for_lost(host: Host, original: Bios | None) -> None:
     """The ladder has been climbed once. One look tells whether it has come back since."""
     try:
-        ask_whereabouts(host)
+        ask_boot_identity(host)
     except ConnectionLostError:
         if not (original and revive(host, original)):
             raise

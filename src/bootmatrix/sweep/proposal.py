@@ -13,11 +13,16 @@ from zlib import crc32
 
 from bootmatrix.experiment.attribution import is_from_a_survey
 from bootmatrix.experiment.file.loader import find_experiment, load_experiment
+from bootmatrix.experiment.inventory import (
+    Inventory,
+    NoHostsError,
+    require_supplied,
+    select_hosts,
+    supplied_values,
+)
 from bootmatrix.experiment.model import Experiment
 from bootmatrix.experiment.plan import HostPlan, Plan
-from bootmatrix.experiment.planning.planner import make_plan, tailor_plan
-from bootmatrix.experiment.planning.selection import Inventory, NoHostsError, select_hosts
-from bootmatrix.experiment.supplied_variables import require_supplied, supplied_values
+from bootmatrix.experiment.planner import make_plan, plan_after_survey
 from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.results.folder import SweepFolder, find_sweeps, require_match
 from bootmatrix.results.records import Manifest
@@ -168,7 +173,7 @@ def with_surveys(
     """As the sweep would complete the plans, if it found the hosts in these states."""
     plan = proposal.plan.model_copy(deep=True)
     for host in states.keys() & proposal.awaiting_survey:
-        plan.hosts[host] = tailor_plan(
+        plan.hosts[host] = plan_after_survey(
             plan.hosts[host], proposal.experiment, host, inventory.settings(host), plan.seed, states[host]
         )
     return replace(proposal, plan=plan, unsurveyed=dict(problems))

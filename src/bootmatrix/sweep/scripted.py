@@ -12,7 +12,7 @@ from bootmatrix.sweep.assignment import Assignment
 from bootmatrix.sweep.boots import begin_boot
 from bootmatrix.sweep.measuring import fail_workload, measure_workload
 from bootmatrix.util.textfile import read_text
-from bootmatrix.workloads.only_script import only_script
+from bootmatrix.workloads.role_tasks import only_script
 
 
 def find_scripts(assignment: Assignment, system: System) -> None:

@@ -10,7 +10,7 @@ from bootmatrix.host.recovery import GIVEN_UP
 from bootmatrix.host.remote.scripts import powershell, read_sections
 from bootmatrix.host.shell import WINDOWS_FOLDER
 from bootmatrix.mitigations.decode import decode_vulnerability
-from bootmatrix.mitigations.windows.pasted import read_facts
+from bootmatrix.mitigations.pasted.windows import read_facts
 from bootmatrix.mitigations.windows.settings import WindowsSettings
 from bootmatrix.mitigations.windows.statuses import status_lines
 from bootmatrix.outputs.self_check_text import SelfCheck

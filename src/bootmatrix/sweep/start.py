@@ -12,7 +12,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from bootmatrix.axes.config import Config
-from bootmatrix.experiment.supplied_variables import require_supplied
+from bootmatrix.experiment.inventory import require_supplied
 from bootmatrix.host.claims import Claim
 from bootmatrix.results import MANIFEST
 from bootmatrix.results.folder import SweepFolder, find_sweeps, free_paths

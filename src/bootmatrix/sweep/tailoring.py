@@ -4,7 +4,7 @@ from filelock import FileLock
 
 from bootmatrix.experiment.attribution import with_generated
 from bootmatrix.experiment.model import Experiment
-from bootmatrix.experiment.planning.planner import tailor_plan
+from bootmatrix.experiment.planner import plan_after_survey
 from bootmatrix.host.host import Host
 from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.sweep import space
@@ -21,7 +21,9 @@ def tailor_assignment(assignment: Assignment, host: Host, home: ObservedState) -
     with FileLock(assignment.work / "manifest.lock"):
         manifest = folder.manifest_of(host.name)
         experiment = Experiment.model_validate(manifest.experiment)
-        plan = tailor_plan(assignment.plan, experiment, host.name, host.settings, manifest.plan.seed, home)
+        plan = plan_after_survey(
+            assignment.plan, experiment, host.name, host.settings, manifest.plan.seed, home
+        )
         experiment.configs = with_generated(experiment.configs, plan.resolved)
         manifest.experiment, manifest.configs = experiment.model_dump(mode="json"), list(experiment.configs)
         manifest.plan.hosts[host.name] = plan

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
 
-from bootmatrix.experiment.planning.estimate import Timings, timing_key
+from bootmatrix.experiment.planner import Timings, timing_key
 from bootmatrix.results.folder import SweepFolder, find_sweeps
 from bootmatrix.results.records import BootRecord, Manifest
 from bootmatrix.util.errors import InputError

@@ -5,7 +5,7 @@ from dataclasses import replace
 from bootmatrix.host.claims import read_holder
 from bootmatrix.host.findings import Finding
 from bootmatrix.host.host import SCRIPT_SECONDS, Host
-from bootmatrix.host.recovery import read_whereabouts
+from bootmatrix.host.recovery import read_boot_identity
 from bootmatrix.host.remote.scripts import run_script
 from bootmatrix.host.shell import ConnectionLostError, NoPrivilegeError
 from bootmatrix.targets.interface import Survey, Target
@@ -33,7 +33,7 @@ def glance(host: Host) -> Survey:
     time_limit = min(SCRIPT_SECONDS, host.settings.reboot_timeout)
     try:
         facts = run_script(host.shell, text, time_limit, "read the host's boot id")
-        if read_whereabouts(facts).boot_id == controller_boot_id():
+        if read_boot_identity(facts).boot_id == controller_boot_id():
             return Survey([IS_THE_CONTROLLER])
     except ConnectionLostError as error:
         return Survey([out_of_reach(host, error)])

@@ -14,7 +14,7 @@ from filelock import FileLock
 
 from bootmatrix.util.cache import cache_folder
 from bootmatrix.util.errors import BootmatrixError
-from bootmatrix.virtual import qemu, tools
+from bootmatrix.virtual import qemu
 
 Say = Callable[[str], None]
 
@@ -53,7 +53,7 @@ def _current_image() -> Image:
 
 def ensure_image(say: Say) -> Image:
     image = _current_image()
-    tools.require(tools.NEEDED_TO_RUN | ({} if image.disk.exists() else tools.NEEDED_TO_BUILD))
+    qemu.require(qemu.NEEDED_TO_RUN | ({} if image.disk.exists() else qemu.NEEDED_TO_BUILD))
     image.folder.parent.mkdir(exist_ok=True)
     with FileLock(image.folder.parent / "lock"):
         if not image.disk.exists():
@@ -68,7 +68,7 @@ def _build(image: Image, say: Say) -> None:
     draft.folder.mkdir()
     _bootstrap(draft.folder / "root.tar", say)
     say("Guest image: making the disk")
-    tools.run_tool(["fakeroot", "sh", _SCRIPTS / "make-disk.sh"], draft.folder)
+    qemu.run_tool(["fakeroot", "sh", _SCRIPTS / "make-disk.sh"], draft.folder)
     say("Guest image: booting it once to write its GRUB menu")
     _write_grub_menu(draft)
     shutil.rmtree(image.folder, ignore_errors=True)
@@ -100,7 +100,7 @@ def _bootstrap(archive: Path, say: Say) -> None:
                     say(f"Guest image: {line[3:].strip().rstrip('.')}")
     if process.returncode:
         raise BootmatrixError(
-            f"mmdebstrap could not build the guest's system:\n{tools.last_lines(''.join(log), 20)}\n"
+            f"mmdebstrap could not build the guest's system:\n{qemu.last_lines(''.join(log), 20)}\n"
             "It needs 4 GiB of disk and a Debian mirror; BOOTMATRIX_DEBIAN_MIRROR names another one."
         )
 
@@ -130,7 +130,7 @@ def _write_grub_menu(draft: Image) -> None:
     log = draft.folder / "first-boot.log"
     machine = qemu.machine_command(qemu.EMULATION, "qemu64")
     disk = qemu.disk_and_console_options(draft.disk, log)
-    tools.run_tool(["timeout", "--verbose", str(_FIRST_BOOT_SECONDS), *machine, *disk])
+    qemu.run_tool(["timeout", "--verbose", str(_FIRST_BOOT_SECONDS), *machine, *disk])
     console = log.read_text(encoding="utf-8", errors="replace")
     if "menu written" not in console:
-        raise BootmatrixError(f"the guest image did not boot. Its console:\n{tools.last_lines(console)}")
+        raise BootmatrixError(f"the guest image did not boot. Its console:\n{qemu.last_lines(console)}")

@@ -1,13 +1,17 @@
 """Starting and stopping guests."""
 
 import contextlib
+import io
 import os
 import shutil
 import signal
 import socket
 import subprocess
 import sys
+import tarfile
 import time
+import uuid
+from pathlib import Path
 
 import psutil
 from filelock import FileLock
@@ -16,12 +20,11 @@ from pydantic import BaseModel
 from bootmatrix.util.errors import BootmatrixError
 from bootmatrix.util.processes import ProcessId
 from bootmatrix.util.record_files import write_record
-from bootmatrix.virtual import qemu, turns
+from bootmatrix.virtual import guests, qemu
 from bootmatrix.virtual.guests import Guest, fleet_folder
-from bootmatrix.virtual.identity import create_guest
-from bootmatrix.virtual.image import Say, ensure_image
+from bootmatrix.virtual.image import Image, Say, ensure_image
+from bootmatrix.virtual.qemu import UEFI_VARIABLES, last_lines, run_tool
 from bootmatrix.virtual.supervisor import Orders
-from bootmatrix.virtual.tools import last_lines
 
 _START_SECONDS = 900
 
@@ -65,11 +68,11 @@ def borrow(guest: Guest, say: Say, borrower: ProcessId) -> None:
     """Have the guest up for as long as the borrower needs it. One that was started by hand stays up."""
     if (state := running(guest)) and state.owner is None:
         # It may be in another sweep, or in mid-boot. That is for claims and recovery, as on bare metal.
-        turns.wait_for_core(guest, borrower)
+        guests.wait_for_core(guest, borrower)
         return
-    if not turns.take_turn(guest, borrower):
+    if not guests.take_turn(guest, borrower):
         say("waiting for its turn: one guest runs for each core")
-        turns.wait_for_turn(guest, borrower)
+        guests.wait_for_turn(guest, borrower)
     say("starting the guest")
     start(guest, say, borrower)
     wait_for_ssh(guest)
@@ -140,3 +143,62 @@ def _free_port(preferred: int) -> int:
         listener = socket.create_server(("127.0.0.1", 0))
     with listener:
         return int(listener.getsockname()[1])
+
+
+_IDENTITY_PARTITION_START = "1M"
+
+
+def create_guest(guest: Guest, image: Image, port: int) -> None:
+    host_key, login_key = guest.folder / "host_key", guest.folder / "login_key"
+    for key in (host_key, login_key):
+        run_tool(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", guest.ssh_alias, "-f", key])
+    _create_disk(
+        guest,
+        image,
+        {
+            "etc/hostname": f"{guest.name}\n",
+            "etc/hosts": f"127.0.0.1 localhost {guest.name}\n",
+            "etc/machine-id": f"{uuid.uuid4().hex}\n",
+            "etc/ssh/ssh_host_ed25519_key": host_key.read_text(encoding="ascii"),
+            "etc/ssh/authorized_keys": _public_half(login_key),
+        },
+    )
+    if guest.uefi:
+        shutil.copyfile(UEFI_VARIABLES, guest.uefi_variables)
+    known_hosts = guest.folder / "known_hosts"
+    known_hosts.write_text(f"{guest.ssh_alias} {_public_half(host_key)}", encoding="ascii")
+    settings = {
+        "HostName": "127.0.0.1",
+        "Port": port,
+        "User": guest.user,
+        "IdentityFile": _quoted(login_key),
+        "IdentitiesOnly": "yes",
+        "HostKeyAlias": guest.ssh_alias,
+        "UserKnownHostsFile": _quoted(known_hosts),
+        "StrictHostKeyChecking": "yes",
+        # The default, post-quantum exchange takes seconds on an emulated CPU.
+        "KexAlgorithms": "curve25519-sha256",
+    }
+    lines = [f"Host {guest.ssh_alias}", *(f"  {name} {value}" for name, value in settings.items())]
+    guest.ssh_config.write_text("\n".join(lines) + "\n", encoding="utf-8")
+
+
+def _create_disk(guest: Guest, image: Image, files: dict[str, str]) -> None:
+    archive = guest.folder / "identity.tar"
+    with tarfile.open(archive, "w") as tar:
+        for name, text in files.items():
+            member = tarfile.TarInfo(name)
+            member.size, member.mode = len(text), 0o600 if name.endswith("_key") else 0o644
+            tar.addfile(member, io.BytesIO(text.encode("ascii")))
+    run_tool(["qemu-img", "create", "-q", "-f", "qcow2", "-F", "qcow2", "-b", image.disk, guest.disk])
+    write = f"write -s {archive.name} {_IDENTITY_PARTITION_START} {archive.stat().st_size}"
+    run_tool(["qemu-io", "-f", "qcow2", "-c", write, guest.disk], guest.folder)
+    archive.unlink()
+
+
+def _public_half(key: Path) -> str:
+    return key.with_suffix(".pub").read_text(encoding="ascii")
+
+
+def _quoted(path: Path) -> str:
+    return '"' + str(path).replace("%", "%%") + '"'

@@ -14,10 +14,9 @@ from bootmatrix.host.shell import HOST_FOLDER, Shell, System
 from bootmatrix.util.errors import BootmatrixError
 from bootmatrix.util.quoting import printable, quoted
 from bootmatrix.workloads import windows_harness
+from bootmatrix.workloads.costs import Usage, read_usage, was_throttled
 from bootmatrix.workloads.description import WorkloadDescription
 from bootmatrix.workloads.host_scripts import host_script, last_words
-from bootmatrix.workloads.timers import fired_timers
-from bootmatrix.workloads.usage import Usage, read_usage, was_throttled
 from bootmatrix.workloads.windows_folders import fault_as_folder
 
 MOST_OUTPUT = 2**20
@@ -143,7 +142,7 @@ def run_label(number: int) -> str:
     return f"run {number}" if number else "the warm-up"
 
 
-def carry_out(shell: Shell, job: Job) -> Transcript:
+def run_job(shell: Shell, job: Job) -> Transcript:
     mark = f"bootmatrix-{secrets.token_hex(8)}"
     role_script = job.script.removeprefix("\ufeff").replace("\r\n", "\n")
     environment = _environment(job.options)
@@ -212,3 +211,23 @@ def _as_text(value: object) -> str:
             return "\n".join(map(_as_text, value))
         case _:
             return str(value)
+
+
+_FIRED = "LastTriggerUSecMonotonic"
+
+
+def fired_timers(before: str, after: str) -> list[str]:
+    """Takes what `systemctl show` printed around the runs. A timer is `running` while its service is."""
+    earlier, later = _by_name(before), _by_name(after)
+    busy = {name for name, timer in earlier.items() if timer["SubState"] == "running"}
+    fired = {
+        name
+        for name, timer in later.items()
+        if timer[_FIRED] not in ("", "0", earlier.get(name, Sections())[_FIRED])
+    }
+    return sorted(busy | fired)
+
+
+def _by_name(shown: str) -> dict[str, Sections]:
+    timers = (Sections(re.findall(r"^(\w+)=(.*)$", block, re.M)) for block in shown.split("\n\n"))
+    return {timer["Id"]: timer for timer in timers if timer["Id"]}

@@ -9,7 +9,7 @@ from bootmatrix.util.quoting import printable, quoted
 from bootmatrix.util.tool_output import UnreadableError, by_json_path, by_pattern
 from bootmatrix.workloads.costs import costs_for
 from bootmatrix.workloads.description import Metric, Reading
-from bootmatrix.workloads.harness import MOST_OUTPUT, Job, Run, StateReading, WorkloadError, carry_out
+from bootmatrix.workloads.harness import MOST_OUTPUT, Job, Run, StateReading, WorkloadError, run_job
 from bootmatrix.workloads.host_scripts import last_words
 from bootmatrix.workloads.parsers import PARSERS
 from bootmatrix.workloads.record import WorkloadRecord
@@ -35,7 +35,7 @@ def measure(shell: Shell, job: Job) -> Measured:
     started = time.monotonic()
     output, states = "", []
     try:
-        transcript = carry_out(shell, job)
+        transcript = run_job(shell, job)
         # A reply that cannot be split into runs is kept as it came.
         output, states = transcript.text, transcript.states
         runs = transcript.runs()

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from bootmatrix.host.shell import System
 from bootmatrix.util.errors import InputError
 from bootmatrix.util.problems import Problems
 from bootmatrix.util.quoting import quoted
 from bootmatrix.util.yamltext import values
-from bootmatrix.util.yamltext.nodes import Mapping, Node, Sequence, Text, descend, is_empty
+from bootmatrix.util.yamltext.nodes import Mapping, Node, Sequence, Text, descend, is_empty, to_plain
 from bootmatrix.util.yamltext.parse import read_tree
 
 ARGUMENTS = {
@@ -54,3 +55,35 @@ def _require_file(role: Path, name: Node, problems: Problems) -> None:
         return
     if not any((role / folder / name.text).is_file() for folder in _SEARCHED_FOLDERS):
         problems.add(name.line, f"there is no file {quoted(name.text)}. Put it in {role / 'files'}.")
+
+
+SCRIPT_ARGUMENTS: dict[System, str] = {"linux": "script", "windows": "windows"}
+"""The argument of the action that names the script for each system."""
+_ACTION = "bootmatrix.lab.measure"
+
+
+def only_script(role: Path, system: System) -> Path | None:
+    """None if anything in the role could make Ansible do more, or otherwise, than measure that file."""
+    has_variables = any((role / folder).exists() for folder in ("defaults", "vars"))
+    main = role / "tasks/main.yml"
+    if has_variables or any(role.glob("meta/main*")) or list(role.glob("tasks/main*")) != [main]:
+        return None
+    arguments = _arguments_of_only_task(main)
+    name = arguments.get(SCRIPT_ARGUMENTS[system])
+    if not isinstance(name, str) or "{" in name or arguments.keys() - SCRIPT_ARGUMENTS.values():
+        return None
+    script = role / "files" / name
+    return script if script.is_file() else None
+
+
+def _arguments_of_only_task(file: Path) -> dict[str, object]:
+    problems = Problems(file)
+    try:
+        tasks = to_plain(read_tree(file, problems))
+        problems.raise_if_any()
+    except InputError:
+        return {}
+    match tasks:
+        case [dict(task)] if task.keys() - {"name"} == {_ACTION} and isinstance(task[_ACTION], dict):
+            return dict(task[_ACTION])
+    return {}

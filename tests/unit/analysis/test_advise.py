@@ -13,13 +13,13 @@ from support.sweeps import WORKLOADS, Config, Metric, write_sweep
 from bootmatrix.analysis.advice.gains import widened
 from bootmatrix.analysis.compare import compare
 from bootmatrix.experiment.file.loader import load_experiment
-from bootmatrix.mitigations.windows import places
+from bootmatrix.mitigations.windows import recipes
 from bootmatrix.mitigations.windows.settings import WindowsSettings
 from bootmatrix.results.folder import SweepFolder
 from bootmatrix.workloads.catalog import default_catalog
 
 ROUNDS = range(1, 6)
-OVERRIDE = places.OVERRIDE.holding(0).path
+OVERRIDE = recipes.OVERRIDE.holding(0).path
 
 
 def advice(source, *arguments):

@@ -3,7 +3,7 @@ from support.states import HASWELL, RETPOLINES, SKYLAKE, SMT_OFF, booted
 
 from bootmatrix.mitigations.differences import same_effect, unasked_differences
 from bootmatrix.mitigations.observed import ObservedState
-from bootmatrix.targets.linux.cmdline import build_cmdline, safety_arguments
+from bootmatrix.targets.linux.one_shot import build_cmdline, safety_arguments
 
 
 def test_what_every_test_boot_gets_is_no_difference():

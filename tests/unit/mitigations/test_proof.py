@@ -29,7 +29,7 @@ from support.states import (
 
 from bootmatrix.analysis.moves import moves
 from bootmatrix.mitigations.decode import KNOWN_VULNERABILITIES
-from bootmatrix.mitigations.linux.known import PARAMETERS
+from bootmatrix.mitigations.linux.parameters import PARAMETERS
 from bootmatrix.mitigations.linux.proof import verify
 from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.mitigations.pasted.reader import read_statuses

@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 from bootmatrix.experiment.file.config_search import find_config
-from bootmatrix.experiment.planning.planner import shuffled_boots
+from bootmatrix.experiment.planner import shuffled_boots
 from bootmatrix.sweep.plan_text import plan_json, plan_text
 from bootmatrix.util.errors import InputError
 

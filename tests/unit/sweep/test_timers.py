@@ -10,7 +10,7 @@ from support.tree_layouts import ARGUMENTS
 
 from bootmatrix.analysis.compare import compare
 from bootmatrix.mitigations.differences import same_effect, unasked_differences
-from bootmatrix.mitigations.linux.timers import TIMER_MASKS
+from bootmatrix.mitigations.linux.cmdline import TIMER_MASKS
 from bootmatrix.results.gaps import sweep_gaps
 from bootmatrix.results.sources import load_sources
 from bootmatrix.sweep import boots, measuring

@@ -6,7 +6,7 @@ from support.model_windows import ModelWindows
 
 from bootmatrix.analysis.compare import compare
 from bootmatrix.axes.config import Config
-from bootmatrix.mitigations.windows import places
+from bootmatrix.mitigations.windows import recipes
 from bootmatrix.mitigations.windows.settings import WindowsSettings
 from bootmatrix.results.gaps import sweep_gaps
 from bootmatrix.results.sources import load_sources
@@ -17,14 +17,14 @@ from bootmatrix.workloads.record import WorkloadRecord
 
 OFF = "off: {windows: {mitigations: off}}"
 PATCHED = "patched: {windows: {updates: {present: {KB4090007: update.msu}}}}"
-OVERRIDE = places.OVERRIDE.key, places.OVERRIDE.name
+OVERRIDE = recipes.OVERRIDE.key, recipes.OVERRIDE.name
 
 
 @pytest.fixture
 def windows(lab, monkeypatch):
     """Its owner has an override of their own. It must be left as it was found."""
     windows = ModelWindows()
-    windows.registry = {OVERRIDE: ("dword", 8), (places.MASK.key, places.MASK.name): ("dword", 3)}
+    windows.registry = {OVERRIDE: ("dword", 8), (recipes.MASK.key, recipes.MASK.name): ("dword", 3)}
     windows.reset()
     windows.restarts, lab.trees["one"], plain_host = 0, windows, lab.host
     lab.list("one", system="windows", reboot_timeout=5, power={"command": ["one"]})

@@ -1,7 +1,7 @@
 import pytest
 
 from bootmatrix.mitigations.linux.cmdline import token_of
-from bootmatrix.targets.linux.cmdline import build_cmdline, first_lost_argument, safety_arguments
+from bootmatrix.targets.linux.one_shot import build_cmdline, first_lost_argument, safety_arguments
 from bootmatrix.util.errors import BootmatrixError
 
 

@@ -5,7 +5,7 @@ from support.tree_layouts import EFI_VARIABLE, efi_value
 from bootmatrix.host.remote.scripts import Sections
 from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.outputs.survey_text import survey_data, survey_text
-from bootmatrix.targets.linux.preflight import host_findings
+from bootmatrix.targets.linux.target import host_findings
 from bootmatrix.targets.survey import survey
 
 CHECKS = ["pending_boot", "boot_space", "encryption", "logged_in"]

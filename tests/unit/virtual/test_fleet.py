@@ -8,7 +8,7 @@ from support.cli import bootmatrix
 
 from bootmatrix.util.errors import BootmatrixError
 from bootmatrix.util.processes import ProcessId
-from bootmatrix.virtual import qemu, tools, turns
+from bootmatrix.virtual import guests, qemu
 from bootmatrix.virtual.guests import GUESTS
 
 
@@ -25,16 +25,16 @@ def two_cores(monkeypatch):
 
 def test_no_more_guests_at_once_than_cores(two_cores):
     sweep = ProcessId.of(os.getpid())
-    assert [turns.take_turn(guest, sweep) for guest in GUESTS.values()] == [True, True, False, False]
-    turns.end_turn(GUESTS["haswell"], sweep)
-    assert turns.take_turn(GUESTS["zen"], sweep)
+    assert [guests.take_turn(guest, sweep) for guest in GUESTS.values()] == [True, True, False, False]
+    guests.end_turn(GUESTS["haswell"], sweep)
+    assert guests.take_turn(GUESTS["zen"], sweep)
 
 
 def test_a_guest_is_one_sweeps_until_that_sweep_dies(two_cores):
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as other:
-        assert turns.take_turn(GUESTS["zen"], ProcessId.of(other.pid))
-        assert not turns.take_turn(GUESTS["zen"], ProcessId.of(os.getpid()))
-    assert turns.take_turn(GUESTS["zen"], ProcessId.of(os.getpid()))
+        assert guests.take_turn(GUESTS["zen"], ProcessId.of(other.pid))
+        assert not guests.take_turn(GUESTS["zen"], ProcessId.of(os.getpid()))
+    assert guests.take_turn(GUESTS["zen"], ProcessId.of(os.getpid()))
 
 
 @pytest.mark.parametrize(("boots", "chosen"), [(True, qemu.KVM), (False, qemu.EMULATION)])
@@ -49,7 +49,7 @@ def test_kvm_on_offer_is_used_only_if_it_boots_a_kernel(boots, chosen):
 
 def test_a_missing_package_is_named_with_the_command_that_installs_it():
     with pytest.raises(BootmatrixError, match=r"apt-get install --no-install-recommends alpha beta$"):
-        tools.require({"sh": "dash", "no-such-program": "beta", "/no/such/file": "alpha"})
+        qemu.require({"sh": "dash", "no-such-program": "beta", "/no/such/file": "alpha"})
 
 
 @pytest.mark.parametrize("guest", GUESTS.values(), ids=GUESTS)

@@ -3,9 +3,9 @@ from support.jobs import role_job, script_job
 from support.local_shell import LocalShell
 
 from bootmatrix.workloads import harness
+from bootmatrix.workloads.costs import joules, read_usage
 from bootmatrix.workloads.description import Reading
 from bootmatrix.workloads.measure import measure
-from bootmatrix.workloads.usage import joules, read_usage
 
 RANGE = 262143999938
 

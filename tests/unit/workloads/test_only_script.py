@@ -1,7 +1,7 @@
 import pytest
 
 from bootmatrix.util import shipped
-from bootmatrix.workloads.only_script import only_script
+from bootmatrix.workloads.role_tasks import only_script
 
 MEASURE = "- name: Measure\n  bootmatrix.lab.measure:\n    script: run.sh\n    windows: run.ps1\n"
 

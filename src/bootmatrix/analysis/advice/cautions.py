@@ -7,10 +7,9 @@ from bootmatrix.analysis.advice.protection import Protection
 from bootmatrix.analysis.model import CONTROL, Comparison
 from bootmatrix.analysis.notices import listed
 from bootmatrix.analysis.vm_exits import NOT_EXERCISED, vm_only_forms
-from bootmatrix.mitigations.linux.checks.modes import IDLE, read_mode
-from bootmatrix.mitigations.linux.checks.switches import SWITCHES
 from bootmatrix.mitigations.linux.cmdline import parameter_name, split_arguments
 from bootmatrix.mitigations.linux.parameters import is_mitigation_argument
+from bootmatrix.mitigations.linux.switches import IDLE, SWITCHES, read_mode
 from bootmatrix.mitigations.windows.settings import REGISTRY_LABEL, UPDATE_LABEL
 
 _OF_KVM = ("l1tf", "kvm.nx_huge_pages")

@@ -8,8 +8,7 @@ from bootmatrix.axes.interface import Request
 from bootmatrix.mitigations.differences import same_status
 from bootmatrix.mitigations.linux.cmdline import join_arguments, split_arguments
 from bootmatrix.mitigations.linux.parameters import lint_arguments
-from bootmatrix.mitigations.windows import switches
-from bootmatrix.mitigations.windows.settings import POWER_PLAN_LABEL, SWITCHES, WindowsSettings
+from bootmatrix.mitigations.windows.settings import POWER_PLAN_LABEL, SWITCHES, WindowsSettings, contradiction
 
 _PLAIN_SETTINGS = {"mitigations", *SWITCHES, "override", "mask", "build", POWER_PLAN_LABEL}
 
@@ -52,7 +51,7 @@ def _joined(ours: Request, theirs: Request) -> Request | None:
 def _contradicts(windows: dict[str, str]) -> bool:
     named = {name: text for name, text in windows.items() if name in ("mitigations", *SWITCHES)}
     settings = WindowsSettings.model_validate(named | ({"override": 0} if "override" in windows else {}))
-    return bool(switches.contradiction(settings))
+    return bool(contradiction(settings))
 
 
 def _expected(members: Sequence[Option], baseline: Option) -> dict[str, str]:

@@ -5,10 +5,17 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from bootmatrix.mitigations.decode import Vulnerability, decode_vulnerability, plain
-from bootmatrix.mitigations.linux.checks.modes import ABSENT, IDLE, NO_MICROCODE, OFF, UNKNOWN, read_mode
-from bootmatrix.mitigations.linux.checks.switches import SWITCHES
+from bootmatrix.mitigations.linux.switches import (
+    ABSENT,
+    IDLE,
+    NO_MICROCODE,
+    OFF,
+    SWITCHES,
+    UNKNOWN,
+    read_mode,
+)
 from bootmatrix.mitigations.observed import ObservedState, WindowsState
-from bootmatrix.mitigations.windows.switches import AMD, BITS
+from bootmatrix.mitigations.windows.settings import AMD, BITS
 
 NO_SMT = "nosmt"
 WINDOWS_GUARDS = ("vbs", "hvci", "defender")

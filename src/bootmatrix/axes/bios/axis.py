@@ -5,14 +5,19 @@ from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel
 
-from bootmatrix.axes.bios import preflight
-from bootmatrix.axes.bios.board import Board
-from bootmatrix.axes.bios.change import finish_begun, reach
-from bootmatrix.axes.bios.errors import BiosError, DeclinedError, FlashError, UnansweredError
-from bootmatrix.axes.bios.keys import Bios, read_bios
-from bootmatrix.axes.bios.proof import prove_bios
-from bootmatrix.axes.bios.restore import restore_bios
-from bootmatrix.axes.bios.values import is_version
+from bootmatrix.axes.bios.attributes import read_attributes, unknown_attributes
+from bootmatrix.axes.bios.board import Board, prove_bios
+from bootmatrix.axes.bios.change import finish_begun, reach, restore_bios
+from bootmatrix.axes.bios.flashing import checked_image
+from bootmatrix.axes.bios.model import (
+    Bios,
+    BiosError,
+    DeclinedError,
+    FlashError,
+    UnansweredError,
+    is_version,
+    read_bios,
+)
 from bootmatrix.axes.interface import Axis, SlowChange, Trial, Undone, Visit
 from bootmatrix.host.host import Host
 from bootmatrix.host.shell import System
@@ -64,7 +69,7 @@ class BiosAxis(Axis):
             return
         finish_begun(board)
         wanted = {name: config._bios for name, config in configs.items()}
-        original = visit.originals["bios"] = preflight.write_down(board, wanted)
+        original = visit.originals["bios"] = write_down(board, wanted)
         visit.home.bios = board.version
         visit.home.bios_attributes = board.attributes().watched if board.note.watched else {}
         for name, bios in wanted.items():
@@ -74,10 +79,10 @@ class BiosAxis(Axis):
                 is_version(version, each) for each in (board.version, original.version)
             )
             visit.order[name] = 2 * (not is_present) + is_original
-        for name, obstacle in preflight.obstacles(board, wanted).items():
+        for name, obstacle in obstacles(board, wanted).items():
             visit.rule_out(name, obstacle)
             del wanted[name]
-        if flashes := preflight.flashes_ahead(board, wanted):
+        if flashes := flashes_ahead(board, wanted):
             host.say(f"its BIOS is {board.version}, and will be flashed {flashes} time{'s' * (flashes > 1)}")
 
     def ask(self, trial: Trial) -> None:
@@ -131,3 +136,56 @@ class BiosAxis(Axis):
     @property
     def _bios(self) -> Bios:
         return self.bios or Bios()
+
+
+def write_down(board: Board, wanted: Mapping[str, Bios]) -> Bios:
+    """Returns the original. A note that a dead sweep left is older, and so is kept."""
+    note, settings = board.note, board.host.settings
+    note.watched = sorted({*note.watched, *(name for bios in wanted.values() for name in bios.attributes)})
+    if not board.has_note:
+        usual = settings.bios.usual_attributes if settings.sets_bios_by_hand else {}
+        note.attributes = usual | read_attributes(board.host)
+    board.save()
+    known = {name: note.attributes[name] for name in note.watched if name in note.attributes}
+    return Bios(version=note.version, attributes=known)
+
+
+def obstacles(board: Board, wanted: Mapping[str, Bios]) -> dict[str, str]:
+    """By config. The attributes of another version can be checked only once it is flashed."""
+    names_any = any(bios.attributes for bios in wanted.values())
+    present = board.attributes().present if names_any else {}
+    versions = {name: bios.version or board.note.version for name, bios in wanted.items()}
+    no_flash = {version: _why_no_flash(board, version) for version in set(versions.values())}
+    found = {
+        name: unknown_attributes(bios.attributes, present, board.version)
+        if is_version(versions[name], board.version)
+        else no_flash[versions[name]]
+        for name, bios in wanted.items()
+    }
+    return {name: obstacle for name, obstacle in found.items() if obstacle}
+
+
+def flashes_ahead(board: Board, wanted: Mapping[str, Bios]) -> int:
+    """With the present version first and the original last."""
+    original = board.note.version
+    others = {
+        bios.version
+        for bios in wanted.values()
+        if bios.version
+        and not is_version(bios.version, board.version)
+        and not is_version(bios.version, original)
+    }
+    return len(others) + bool(others or board.version != original)
+
+
+def _why_no_flash(board: Board, version: str) -> str:
+    if is_version(version, board.version):
+        return ""
+    if not board.version:
+        return "the host does not report its BIOS version, so a flash could not be proven"
+    for needed, purpose in ((version, ""), (board.note.version, "to restore the host, ")):
+        try:
+            checked_image(board.host.settings, needed)
+        except BiosError as error:
+            return f"{purpose}{error}"
+    return ""

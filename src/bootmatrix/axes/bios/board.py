@@ -1,14 +1,15 @@
 """A host's firmware as it is now, beside the note of how it was."""
 
+import time
+from dataclasses import dataclass
+
 from pydantic import ValidationError
 
-from bootmatrix.axes.bios import flash_marks
+from bootmatrix.axes.bios import flashing
 from bootmatrix.axes.bios.attributes import read_attributes
-from bootmatrix.axes.bios.keys import Bios
-from bootmatrix.axes.bios.note import NOTE_FILE, BiosNote, Flash
-from bootmatrix.axes.bios.values import is_value
+from bootmatrix.axes.bios.model import NOTE_FILE, Bios, BiosNote, Flash, is_value, is_version
 from bootmatrix.host.host import Host
-from bootmatrix.host.recovery import read_whereabouts, reboot, run_with_retries
+from bootmatrix.host.recovery import read_boot_identity, reboot, run_with_retries
 from bootmatrix.mitigations.differences import UNCHANGED
 from bootmatrix.targets.interface import Target
 from bootmatrix.util.errors import BootmatrixError
@@ -32,7 +33,7 @@ class Board:
                 "Set the BIOS back by the sweep's host.json, and delete the file"
             ) from error
         # The controller learns how to follow a flash when the host may be past being told.
-        marked = flash_marks.marked_flash(host.name)
+        marked = flashing.marked_flash(host.name)
         if marked and self.note.flash and marked.started == self.note.flash.started:
             self.note.flash = marked
 
@@ -43,7 +44,7 @@ class Board:
             self.host.script("whereabouts") + self.host.script("bios_read"),
             "read the BIOS",
         )
-        self.boot_id = read_whereabouts(sections).boot_id
+        self.boot_id = read_boot_identity(sections).boot_id
         self.version = sections["bios_version"]
         return sections["bios_note"]
 
@@ -56,11 +57,11 @@ class Board:
     def set_flash(self, flash: Flash | None) -> None:
         """In such an order that no mark outlasts the note that would lead to its removal."""
         if flash is None:
-            flash_marks.unmark(self.host.name)
+            flashing.unmark(self.host.name)
         self.note.flash = flash
         self.save()
         if flash:
-            flash_marks.mark(self.host.name, flash)
+            flashing.mark(self.host.name, flash)
 
     def go_home(self) -> bool:
         rebooted = self._target.go_home(self._patient_host)
@@ -77,8 +78,8 @@ class Board:
 
     @property
     def _patient_host(self) -> Host:
-        is_marked = flash_marks.marked_flash(self.host.name)
-        return flash_marks.allowing_for_a_flash(self.host) if is_marked else self.host
+        is_marked = flashing.marked_flash(self.host.name)
+        return flashing.allowing_for_a_flash(self.host) if is_marked else self.host
 
     def _write(self, text: str) -> None:
         run_with_retries(
@@ -122,3 +123,36 @@ class Attributes:
 
     def _original(self, name: str) -> str:
         return self._note.attributes.get(name, UNCHANGED)
+
+
+# A BMC learns the new values from the firmware, and can lag behind the boot.
+_PAUSES = (5, 15, 40)
+
+
+@dataclass(frozen=True)
+class BiosProof:
+    problems: list[str]
+    attributes: dict[str, str]
+    """For the record: those that configs name, and those that a flash left changed."""
+    unproven: list[str]
+
+
+def prove_bios(board: Board, wanted: Bios) -> BiosProof:
+    problems = []
+    if not is_version(version := wanted.version or board.note.version, board.version):
+        problems.append(f"The BIOS is {board.version or 'not reported'}, and {version} was wanted.")
+    if not (board.note.watched or (board.note.was_flashed and board.note.attributes)):
+        return BiosProof(problems, {}, [])
+    now = board.attributes()
+    for pause in _PAUSES if board.host.settings.bios_bmc else ():
+        if now.changes_for(wanted):
+            time.sleep(pause)
+            now = board.attributes()
+    problems += [
+        f"The BIOS attribute {name} is {now.present.get(name, 'missing')}, and {value} was wanted."
+        for name, value in now.changes_for(wanted).items()
+    ]
+    changed = {name: now.readable[name] for name in now.reset_by_flash}
+    return BiosProof(
+        problems, now.watched | changed, [name for name in wanted.attributes if name not in now.readable]
+    )

@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock
 from pydantic import BaseModel
 
-from bootmatrix.axes.bios.errors import DeclinedError, UnansweredError
+from bootmatrix.axes.bios.model import DeclinedError, UnansweredError
 from bootmatrix.host.claims import ClaimError
 from bootmatrix.host.host import Host
 from bootmatrix.util.cache import cache_folder
@@ -20,7 +20,7 @@ from bootmatrix.util.spelling import suggest
 _POLL_SECONDS = 0.5
 
 
-class Chore(BaseModel):
+class ManualChange(BaseModel):
     host: str
     steps: list[str]
     waiter: ProcessId
@@ -41,7 +41,7 @@ class _Answer(BaseModel):
 
 
 def wait_for_person(host: Host, steps: list[str]) -> None:
-    chore = Chore(host=host.name, steps=steps, waiter=ProcessId.of(os.getpid()))
+    chore = ManualChange(host=host.name, steps=steps, waiter=ProcessId.of(os.getpid()))
     file, limit = _chore_file(host.name), host.settings.bios.by_hand_timeout
     # This script does nothing but make the claim last as long as the wait.
     host.shell.run("", limit)
@@ -61,18 +61,18 @@ def wait_for_person(host: Host, steps: list[str]) -> None:
         raise DeclinedError
 
 
-def waiting_chores() -> list[Chore]:
+def waiting_changes() -> list[ManualChange]:
     chores = []
     for file in sorted(_folder().glob("*.json")):
         try:
-            chores.append(Chore.model_validate_json(file.read_bytes()))
+            chores.append(ManualChange.model_validate_json(file.read_bytes()))
         except FileNotFoundError:
             continue
     return [chore for chore in chores if chore.waiter.is_alive()]
 
 
 def answer(host: str, *, is_done: bool) -> None:
-    waiting = [chore.host for chore in waiting_chores()]
+    waiting = [chore.host for chore in waiting_changes()]
     if host not in waiting:
         remedy = suggest(host, waiting) if waiting else "Run this as the sweep's user, on its controller."
         raise InputError(f"no sweep waits for a change by hand on '{host}'. {remedy}")

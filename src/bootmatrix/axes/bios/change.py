@@ -4,17 +4,24 @@ import contextlib
 import shutil
 import time
 
-from bootmatrix.axes.bios import flash_marks
+from bootmatrix.axes.bios import flashing
 from bootmatrix.axes.bios.attributes import stage_attributes, unknown_attributes
-from bootmatrix.axes.bios.board import Board
+from bootmatrix.axes.bios.board import Board, prove_bios
 from bootmatrix.axes.bios.by_hand import wait_for_person
-from bootmatrix.axes.bios.errors import BiosError, DeclinedError, FlashError, FlashFailedError
-from bootmatrix.axes.bios.flashing import begin_flash, follow_flash
-from bootmatrix.axes.bios.images import checked_image
-from bootmatrix.axes.bios.keys import Bios
-from bootmatrix.axes.bios.note import Flash, FlashMethod
-from bootmatrix.axes.bios.values import is_version
-from bootmatrix.host.power import power_on
+from bootmatrix.axes.bios.flashing import begin_flash, checked_image, follow_flash
+from bootmatrix.axes.bios.model import (
+    Bios,
+    BiosError,
+    DeclinedError,
+    Flash,
+    FlashError,
+    FlashFailedError,
+    FlashMethod,
+    is_version,
+)
+from bootmatrix.host.host import Host
+from bootmatrix.host.power import power_on, reset_power
+from bootmatrix.host.recovery import find_again
 from bootmatrix.mitigations.differences import UNCHANGED
 from bootmatrix.util.controller import controller_boot_id
 from bootmatrix.util.errors import BootmatrixError
@@ -79,7 +86,7 @@ def _flash(board: Board, version: str) -> None:
     except FlashFailedError:
         _end(board, flash, has_failed=True)
         raise
-    flash_marks.mark(host.name, flash)
+    flashing.mark(host.name, flash)
     _see_through(board, flash)
     if not is_version(version, board.version):
         raise FlashError(
@@ -112,7 +119,7 @@ def _follow(board: Board, flash: Flash) -> None:
     for _ in range(_MOST_REBOOTS):
         if not flash.is_over:
             follow_flash(host, flash)
-            flash_marks.mark(host.name, flash)
+            flashing.mark(host.name, flash)
         if host.settings.bios_bmc:
             # Some BMCs switch the host off to flash it, and then restart themselves.
             with contextlib.suppress(BootmatrixError):
@@ -202,3 +209,41 @@ def _not_done(board: Board, version: str, attributes: dict[str, str]) -> list[st
     return faults + [
         f"{name} is {now.readable[name]}" for name in attributes if name in changes and name in now.readable
     ]
+
+
+_ORIGINAL = Bios()
+
+
+def restore_bios(board: Board, *, may_ask: bool) -> None:
+    """Returns only when the original has been read back. Until then the note stays on the host."""
+    note = board.note
+    if note.flash_failed and board.version == note.version and board.attributes().changes_for(_ORIGINAL):
+        # Whoever runs `restore` after reading this has decided to reboot it.
+        note.flash_failed = False
+        board.save()
+        raise BiosError(
+            "its BIOS attributes are not restored, since that takes a reboot and a flash has failed"
+        )
+    reach(board, _ORIGINAL, may_ask=may_ask)
+    finish_begun(board)
+    proof = prove_bios(board, _ORIGINAL)
+    if proof.problems:
+        raise BiosError(f"its BIOS is not restored. {' '.join(proof.problems)}".rstrip("."))
+    for name, value in proof.attributes.items():
+        if name not in note.watched:
+            board.host.say(f"the BIOS attribute {name} was {note.attributes[name]}, and stays {value}")
+    board.forget()
+
+
+def revive(host: Host, original: Bios) -> bool:
+    """An attribute may be what keeps a lost host from booting. False if there is nothing to try."""
+    settings = host.settings
+    if settings.power is None or settings.sets_bios_by_hand or not original.attributes:
+        return False
+    if flashing.marked_flash(host.name):
+        return False
+    host.say("setting its BIOS attributes back from outside, and resetting it")
+    stage_attributes(host, original.attributes)
+    reset_power(settings.power, settings)
+    find_again(host)
+    return True

@@ -3,17 +3,96 @@
 import subprocess
 import tempfile
 import time
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from bootmatrix.axes.bios.errors import BiosError, FlashError, FlashFailedError
-from bootmatrix.axes.bios.images import Image
-from bootmatrix.axes.bios.note import Flash
-from bootmatrix.axes.bios.redfish import Bmc, Task
+from bootmatrix.axes.bios.attributes import Bmc, Task
+from bootmatrix.axes.bios.model import BiosError, Flash, FlashError, FlashFailedError, is_version
 from bootmatrix.host.commands import as_arguments, environment_of, without_secrets
-from bootmatrix.host.flash_mark import mark_file
 from bootmatrix.host.host import Host
+from bootmatrix.host.recovery import mark_file
+from bootmatrix.host.settings import HostSettings
+from bootmatrix.util import web
+from bootmatrix.util.archives.checksums import sha256_of
+from bootmatrix.util.cache import cache_folder
 from bootmatrix.util.controller import controller_boot_id
+from bootmatrix.util.errors import InputError
 from bootmatrix.util.processes import ProcessId
+from bootmatrix.util.record_files import write_record
+
+
+@dataclass(frozen=True)
+class Image:
+    file: Path
+    url: str | None
+    """Where a BMC can fetch it."""
+
+
+def checked_image(settings: HostSettings, version: str) -> Image:
+    if not settings.bios.allow_flash:
+        raise BiosError(
+            f"BIOS {version} needs a flash, to which the inventory does not consent. "
+            "Set allow_flash: true in this host's bootmatrix_bios"
+        )
+    images = settings.bios.images
+    listed = next(
+        (each for each in images if is_version(each.version, version) or is_version(version, each.version)),
+        None,
+    )
+    if listed is None:
+        raise BiosError(
+            f"there is no image of BIOS {version}. Add it, with its sha256, to the images of bootmatrix_bios"
+        )
+    try:
+        file = _download(listed.url, listed.sha256) if listed.url else Path(listed.file or "").expanduser()
+        checksum = sha256_of(file)
+    except (InputError, OSError, web.RepositoryError) as error:
+        raise BiosError(f"the image of BIOS {version} cannot be read: {str(error).rstrip('.')}") from error
+    if checksum != listed.sha256:
+        raise BiosError(
+            f"the image of BIOS {version}, {listed.file or 'at its url'}, has the sha256 {checksum} and not "
+            f"{listed.sha256}. Fetch it again from the board's maker"
+        )
+    return Image(file.absolute(), listed.url)
+
+
+def _download(url: str, checksum: str) -> Path:
+    """Every time, since what counts is what a BMC would get there now."""
+    folder = cache_folder() / "bios" / checksum
+    folder.mkdir(parents=True, exist_ok=True)
+    # Flashing tools tend to go by the file's name.
+    name = Path(url.partition("?")[0]).name
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        draft = Path(scratch, "image")
+        with draft.open("wb") as output:
+            if not web.download(url, output):
+                raise web.RepositoryError(url, "there is no such file")
+        return draft.replace(folder / (name if sha256_of(draft) == checksum else "wrong"))
+
+
+def mark(host: str, flash: Flash) -> None:
+    write_record(mark_file(host), flash)
+
+
+def marked_flash(host: str) -> Flash | None:
+    try:
+        return Flash.model_validate_json(mark_file(host).read_bytes())
+    except FileNotFoundError:
+        return None
+
+
+def unmark(host: str) -> None:
+    mark_file(host).unlink(missing_ok=True)
+
+
+def allowing_for_a_flash(host: Host) -> Host:
+    """A host that may be flashed can be silent for that long, also on another controller's behalf."""
+    settings = host.settings
+    if not settings.bios.allow_flash:
+        return host
+    patience = max(settings.reboot_timeout, settings.bios.flash_timeout)
+    return replace(host, settings=settings.model_copy(update={"reboot_timeout": patience}))
+
 
 _LONGEST_PAUSE = 15
 _FAILED = ("Exception", "Killed", "Cancelled")

@@ -9,13 +9,27 @@ from typing import Any, Self
 
 from pydantic import BaseModel
 
-from bootmatrix.axes.bios.values import is_version
+from bootmatrix.axes.bios.model import is_version
 from bootmatrix.axes.interface import Axis, Trial, Visit, as_obstacle
-from bootmatrix.axes.microcode.choice import cpu_id, in_hex, source_of, updates_for
-from bootmatrix.axes.microcode.early_image import early_image
-from bootmatrix.axes.microcode.floor import NO_LOADER, Floors, floor_key, logged_floor, read_platform
-from bootmatrix.axes.microcode.keys import Microcode, microcode_as_given, read_microcode
-from bootmatrix.axes.microcode.proof import microcode_problem, revisions_of
+from bootmatrix.axes.microcode.keys import (
+    Microcode,
+    cpu_id,
+    in_hex,
+    microcode_as_given,
+    read_microcode,
+    source_of,
+    updates_for,
+)
+from bootmatrix.axes.microcode.revisions import (
+    NO_LOADER,
+    Floors,
+    floor_key,
+    logged_floor,
+    microcode_problem,
+    read_platform,
+    revisions_of,
+)
+from bootmatrix.axes.microcode.updates import early_image
 from bootmatrix.host.host import Host
 from bootmatrix.host.recovery import GIVEN_UP, HostLostError, run_with_retries
 from bootmatrix.host.remote.scripts import Sections, script

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, get_args
 
-from bootmatrix.experiment.file.names import check_name
+from bootmatrix.experiment.file.configs import check_name
 from bootmatrix.experiment.model import RESERVED_INDICES, RESERVED_WORKLOAD, WorkloadUse
 from bootmatrix.host.settings import Size
 from bootmatrix.util.errors import InputError
@@ -12,8 +12,9 @@ from bootmatrix.util.quoting import quoted
 from bootmatrix.util.spelling import suggest
 from bootmatrix.util.yamltext import values
 from bootmatrix.util.yamltext.nodes import NOTHING, Entry, Mapping, Node, Sequence, Text, descend, is_empty
-from bootmatrix.workloads.catalog import Catalog, WorkloadRole
+from bootmatrix.workloads.catalog import Catalog
 from bootmatrix.workloads.options import NAME_KEY, read_values
+from bootmatrix.workloads.role import WorkloadRole
 
 
 @dataclass

@@ -4,15 +4,11 @@ from collections.abc import Mapping
 
 from bootmatrix.axes.config import Config
 from bootmatrix.experiment.attribution import is_from_a_survey
-from bootmatrix.experiment.presets.linux_defaults import LinuxDefaults
-from bootmatrix.experiment.presets.linux_presets import linux_cmdline
-from bootmatrix.experiment.presets.linux_shares import linux_shares
-from bootmatrix.experiment.presets.tailored import Tailored
-from bootmatrix.experiment.presets.windows_defaults import WindowsDefaults
-from bootmatrix.experiment.presets.windows_presets import windows_settings
-from bootmatrix.experiment.presets.windows_shares import windows_shares
+from bootmatrix.experiment.model import ResolvedConfigs
+from bootmatrix.experiment.presets.linux import LinuxDefaults, linux_cmdline, linux_shares
+from bootmatrix.experiment.presets.windows import WindowsDefaults, windows_settings, windows_shares
 from bootmatrix.mitigations.observed import ObservedState
-from bootmatrix.mitigations.windows.words import facts_from
+from bootmatrix.mitigations.windows.readings import facts_from
 from bootmatrix.util.errors import BootmatrixError
 
 
@@ -20,9 +16,9 @@ def needs_survey(config: Config) -> bool:
     return config.preset not in (None, "default")
 
 
-def resolve_presets(configs: Mapping[str, Config], state: ObservedState) -> Tailored:
+def resolve_presets(configs: Mapping[str, Config], state: ObservedState) -> ResolvedConfigs:
     """Only the configs that have one."""
-    tailored, defaults = Tailored(), _defaults(state)
+    tailored, defaults = ResolvedConfigs(), _defaults(state)
     for name, config in configs.items():
         if not config.preset:
             continue
@@ -35,7 +31,7 @@ def resolve_presets(configs: Mapping[str, Config], state: ObservedState) -> Tail
     return tailored
 
 
-def generate_shares(state: ObservedState) -> Tailored:
+def generate_shares(state: ObservedState) -> ResolvedConfigs:
     """Each factor off alone, and its cheaper forms."""
     defaults = _defaults(state)
     if isinstance(defaults, WindowsDefaults):
@@ -47,7 +43,7 @@ def generate_shares(state: ObservedState) -> Tailored:
     return tailored
 
 
-def tailor_one(name: str, config: Config, state: ObservedState) -> Config:
+def resolve_config(name: str, config: Config, state: ObservedState) -> Config:
     if not is_from_a_survey(config):
         return resolve_presets({name: config}, state).configs.get(name, config)
     generated = generate_shares(state).configs

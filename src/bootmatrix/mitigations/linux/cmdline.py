@@ -40,3 +40,27 @@ def token_of(cmdline: str) -> str | None:
     prefix = f"{TOKEN_PARAMETER}="
     tokens = (each.removeprefix(prefix) for each in split_arguments(cmdline) if each.startswith(prefix))
     return next(tokens, None)
+
+
+# These arguments keep a distribution's maintenance timers from firing during a test boot.
+# Those that disturb most come first, because the last are left out when the command line is full.
+_TIMERS = (
+    "dnf-makecache",
+    "apt-daily",
+    "apt-daily-upgrade",
+    "fstrim",
+    "man-db",
+    "systemd-tmpfiles-clean",
+    "plocate-updatedb",
+    "mlocate-updatedb",
+    "dnf-automatic",
+    "logrotate",
+    "e2scrub_all",
+    "fwupd-refresh",
+    "anacron",
+    "dpkg-db-backup",
+    "update-notifier-download",
+    "motd-news",
+)
+TIMER_MASKS = tuple(f"systemd.mask={name}.timer" for name in _TIMERS)
+"""systemd masks each unit for that boot only, and does not mind one that the host lacks."""

@@ -2,19 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 
 from bootmatrix.mitigations.differences import same_effect
-from bootmatrix.mitigations.linux.checks.evidence import Evidence
-from bootmatrix.mitigations.linux.checks.expectations import check_expectations
-from bootmatrix.mitigations.linux.checks.features import check_features
-from bootmatrix.mitigations.linux.checks.inherited import check_inherited
-from bootmatrix.mitigations.linux.checks.mitigations import check_mitigations
-from bootmatrix.mitigations.linux.checks.remarks import Note, Problem, Remark, no_effect
-from bootmatrix.mitigations.linux.checks.smt import check_smt
 from bootmatrix.mitigations.linux.cmdline import parameter_name
-from bootmatrix.mitigations.linux.parameters import lint_arguments
+from bootmatrix.mitigations.linux.evidence import Evidence, mitigation_arguments
+from bootmatrix.mitigations.linux.mode_checks import check_mitigations
+from bootmatrix.mitigations.linux.parameters import contradict, lint_arguments, may_stop_smt, setting
+from bootmatrix.mitigations.linux.switches import ABSENT, IDLE, UNAFFECTED, is_on
 from bootmatrix.mitigations.observed import ObservedState
+from bootmatrix.mitigations.remarks import Note, Problem, Proof, Remark, holds, no_effect
 
 # POSIX extended regular expressions, with no quote or backslash to trouble a shell.
 KERNEL_LOG_PATTERN = (
@@ -29,20 +25,6 @@ KERNEL_CONFIG_PATTERN = (
     "|MICROCODE|CMDLINE(_BOOL|_OVERRIDE)?)[= ]"
 )
 _MALFORMED = re.compile(r"Malformed early option '([^']+)'|(?:invalid|too large) for parameter `([^']+)'")
-
-
-@dataclass(frozen=True)
-class Proof:
-    problems: list[str] = field(default_factory=list)
-    """Any of these rejects the boot. Each is one or more whole sentences."""
-    notes: list[str] = field(default_factory=list)
-
-    @classmethod
-    def of(cls, remarks: list[Remark]) -> "Proof":
-        return cls(
-            problems=list(dict.fromkeys(each.text for each in remarks if isinstance(each, Problem))),
-            notes=list(dict.fromkeys(each.text for each in remarks if isinstance(each, Note))),
-        )
 
 
 def verify(
@@ -71,3 +53,153 @@ def _check_malformed(arguments: list[str], log: list[str]) -> Iterator[Remark]:
                 yield Problem(
                     f"{argument} did not take effect: the kernel logged {line!r}. Correct its value."
                 )
+
+
+_IMPOSSIBLE = ("notsupported", "notimplemented")
+_SWITCHED_OFF = ("off", "forceoff")
+
+
+def check_smt(evidence: Evidence) -> Iterator[Remark]:
+    asking = list(filter(may_stop_smt, evidence.asked))
+    for argument in asking:
+        yield from _check_argument(evidence, argument)
+    if not asking and evidence.observed.smt_control in _SWITCHED_OFF:
+        if any(map(may_stop_smt, evidence.built_in)) or _off_at_home_by_other_means(evidence):
+            yield Note("SMT is off although the config does not ask for it, as on the default entry.")
+        else:
+            yield Problem("SMT is off although the config does not ask for it.")
+
+
+def _check_argument(evidence: Evidence, argument: str) -> Iterator[Remark]:
+    control, active = evidence.observed.smt_control, evidence.observed.smt_active
+    running = control not in _SWITCHED_OFF if active is None else active
+    if control in _IMPOSSIBLE and not active:
+        yield Note(f"{argument} has no effect on SMT here: the CPU has none, or the BIOS turned it off.")
+    elif not _must_stop_smt(evidence, argument):
+        if running:
+            reason = "the kernel turns it off only where a mitigation needs that"
+            yield Note(f"{argument} leaves SMT on here: {reason}. Use nosmt to turn it off in any case.")
+    elif not control and active is None:
+        yield Problem(f"{argument} cannot be proven: this kernel does not report the state of SMT.")
+    elif running:
+        yield Problem(f"{argument} did not take effect: sibling threads are still online.")
+    elif argument in ("nosmt=force", "l1tf=full,force") and control != "forceoff":
+        yield Problem(f"{argument} did not take effect: smt/control reads {control!r}, not 'forceoff'.")
+    elif argument == "nosmt" and _off_at_home_by_other_means(evidence):
+        yield no_effect(argument, "something else turns SMT off on this host too")
+
+
+def _must_stop_smt(evidence: Evidence, argument: str) -> bool:
+    name = setting(argument)[0]
+    if name == "nosmt":
+        return True
+    if name != "mitigations":
+        return _needs_smt_off(evidence, name)
+    names = ["mds", "tsx_async_abort", "mmio_stale_data", "retbleed"]
+    # L1TF's file does not show whether an opt-out or its own parameter has turned it off.
+    if not evidence.opt_outs and not evidence.given("l1tf"):
+        names.append("l1tf")
+    return "no_cross_thread" not in evidence.opt_outs and any(
+        _needs_smt_off(evidence, name) for name in names
+    )
+
+
+def _needs_smt_off(evidence: Evidence, name: str) -> bool:
+    mode = evidence.mode(name)
+    if name == "l1tf":
+        return mode not in (ABSENT, UNAFFECTED)
+    if name == "retbleed":
+        return mode in ("unret", "ibpb") and not evidence.has("stibp")
+    return is_on(mode) and not (name == "mds" and "msbds_only" in evidence.observed.bugs)
+
+
+def _off_at_home_by_other_means(evidence: Evidence) -> bool:
+    """Such as a service that writes to smt/control."""
+    home = evidence.home
+    if home is None or home.smt_control not in _SWITCHED_OFF:
+        return False
+    return not any(map(may_stop_smt, mitigation_arguments(home.cmdline)))
+
+
+def check_features(evidence: Evidence) -> Iterator[Remark]:
+    if evidence.observed.flags:
+        yield from _check_pcid(evidence, "pcid")
+        yield from _check_pcid(evidence, "invpcid")
+        yield from _check_tsx(evidence)
+        if evidence.value("l1d_flush") == "on" and not evidence.has("flush_l1d"):
+            yield Problem("l1d_flush=on did not take effect: the CPU, with this microcode, has no L1D flush.")
+    else:
+        for name in ("nopcid", "noinvpcid", "tsx", "l1d_flush"):
+            for argument in evidence.given(name):
+                yield Problem(f"{argument} cannot be proven: the host reported no CPU flags.")
+    yield from _check_vendor_switches(evidence)
+
+
+def _check_pcid(evidence: Evidence, flag: str) -> Iterator[Remark]:
+    argument, home = f"no{flag}", evidence.home
+    if evidence.given(argument):
+        if evidence.has(flag):
+            yield Problem(f"{argument} did not take effect: the CPU flags still hold {flag}.")
+        elif home and flag not in home.flags and argument not in mitigation_arguments(home.cmdline):
+            yield no_effect(argument, f"the CPU has no {flag.upper()}")
+    elif home and flag in home.flags and not evidence.has(flag):
+        # Some kernels drop PCID on microcode with a faulty INVLPG, and INVPCID along with PCID.
+        same_software = home.platform == evidence.observed.platform
+        if same_software and not {"nopcid", "clearcpuid"} & set(map(parameter_name, evidence.arguments)):
+            yield Problem(f"The CPU flags lack {flag} although the config does not ask for {argument}.")
+
+
+def _check_tsx(evidence: Evidence) -> Iterator[Remark]:
+    value = evidence.value("tsx")
+    if value == "off" and evidence.has("rtm"):
+        yield Problem(
+            "tsx=off did not take effect: the CPU flags still hold rtm. This CPU has no TSX control."
+        )
+    elif value == "on" and not evidence.has("rtm"):
+        if evidence.mode("tsx_async_abort") == IDLE:
+            reads = evidence.reads("tsx_async_abort")
+            yield Problem(f"tsx=on did not take effect: {reads}. The microcode or the BIOS keeps TSX off.")
+        else:
+            yield no_effect("tsx=on", "the CPU offers no TSX")
+
+
+def _check_vendor_switches(evidence: Evidence) -> Iterator[Remark]:
+    still_on = {
+        "noibrs": ("ibrs" in evidence.mode("spectre_v2"), "spectre_v2=retpoline"),
+        "noibpb": (is_on(evidence.mode("spectre_v2_user")), "spectre_v2_user=off"),
+    }
+    for argument, (on, modern) in still_on.items():
+        if on and evidence.given(argument):
+            reads = evidence.reads("spectre_v2")
+            yield Problem(f"{argument} did not take effect: {reads}. This kernel ignores it; use {modern}.")
+
+
+def check_inherited(evidence: Evidence, state_fits: bool) -> Iterator[Remark]:
+    """Where the state does not fit, these arguments are the likely cause and are named with it."""
+    for argument in evidence.inherited:
+        built_in = argument in evidence.built_in
+        origin = (
+            f"{argument} is built into the kernel" if built_in else f"The command line also holds {argument}"
+        )
+        rival = next((asked for asked in evidence.asked if contradict(argument, asked)), None)
+        if rival and state_fits:
+            yield Note(f"{origin}, which conflicts with {rival}. The config's argument won.")
+        elif rival:
+            yield Problem(f"{origin}, which conflicts with {rival}.")
+        elif built_in and state_fits:
+            yield Note(f"{origin}, so it applies to every config.")
+        else:
+            yield Problem(
+                f"{origin}, which the config does not ask for. If it is meant, add it to the config."
+            )
+
+
+def check_expectations(evidence: Evidence) -> Iterator[Remark]:
+    for name, expected in evidence.expect.items():
+        status = evidence.observed.vulnerabilities.get(name)
+        if name.startswith("/"):
+            continue
+        if status is None:
+            yield Problem(f"The config expects {expected!r} of {name}, but this kernel has no such file.")
+        elif not holds(status, expected):
+            yield Problem(f"The config expects {expected!r} of {name}, but {evidence.reads(name)}.")

@@ -6,9 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from bootmatrix.mitigations.decode import KNOWN_VULNERABILITIES
-from bootmatrix.mitigations.pasted.phoronix import numbered_lines
-from bootmatrix.mitigations.pasted.wrapping import continues, rejoin
+from bootmatrix.mitigations.decode import KNOWN_VULNERABILITIES, plain
 from bootmatrix.util.errors import InputError
 from bootmatrix.util.paste import unquoted, visible
 
@@ -135,3 +133,62 @@ def _json_entries(items: object, heading: str) -> Iterator[Entry]:
             if isinstance(label, str) and isinstance(value, str):
                 yield Entry(0, label.strip(" :\uff1a"), value, heading=heading)
             yield from _json_entries(item.get("children"), heading or str(label).strip(" :\uff1a"))
+
+
+# The Phoronix Test Suite's `security` text joins all statuses with ` + `.
+_ITEM = r"[a-z][a-z0-9_]*:\s+(?:Not|Mitigation|Vulnerable|KVM|Unknown|Processor)\b"
+# Older releases leave a ` + ` inside a status as it is.
+_JOINT = re.compile(rf"(?<!\S)\+\s+(?={_ITEM})")
+_BEFORE_FIRST = re.compile(rf"""^(?:[^\0]*?[\s"'>])??(?={_ITEM})""")
+_AFTER_LAST = re.compile(r"""(?:["<].*|\+ (?:SELinux|AppArmor|KPTI)\b.*)$""")
+
+
+def numbered_lines(text: str) -> list[tuple[int, str]]:
+    """The lines of any text. Each item of such a list becomes a line, with the number of its own."""
+    text, joints = _JOINT.subn(lambda joint: "\n" * joint[0].count("\n") + "\0", text)
+    lines = list(enumerate(text.split("\n"), 1))
+    if not joints:
+        return lines
+    return [
+        (number, _AFTER_LAST.sub("", item).replace("\\/", "/").rstrip())
+        for number, line in lines
+        for item in _BEFORE_FIRST.sub("", line, count=1).split("\0")
+    ]
+
+
+# lscpu wraps a status in the middle of a word. The words that statuses use tell where it did.
+_WORDS = frozenset(
+    plain(
+        "+ - / (locked) __user affected aligned always-on AMD and ASM attempted automatic AVX barriers "
+        "before BHI BHI_DIS_S boundary branch/return buffers bypass cache clear conditional CPU dependent "
+        "disabled eBPF eIBRS enabled enhanced EPT exit fences file filling flush flushes forced full "
+        "generic host huge hypervisor IBPB IBRS IBRS_FW inversion KVM L1D LFENCE load loaded loop "
+        "microcode minimal mitigated mitigation mitigations module necessary no not of on only pages plus "
+        "PBRSB-eIBRS pointer prctl protection PTE PTI reduced register RET retpoline retpolines return "
+        "RSB safe sanitization seccomp sequence SMT speculation speculative split SSB state status STIBP "
+        "store stuffing SW swapgs thunk thunks to TSX unknown unprivileged unsupported untrained "
+        "user/kernel usercopy usercopy/swapgs userspace via VM VMEXIT VMX vulnerable with without"
+    ).split()
+)
+
+
+def rejoin(status: str, rest: str) -> str:
+    """White space at the break is often lost in pasting, so the words decide whether there was any."""
+    head, rest = status.strip(), rest.strip()
+    last, first = plain(head).split()[-1:], plain(rest).split()[:1]
+    if not head or rest[0] in ":;," or (head[-1] not in ":;," and _one_word("".join(last), "".join(first))):
+        return head + rest
+    between_words = status[-1] in " :;," or _WORDS.issuperset(last + first)
+    return f"{head} {rest}" if between_words else head + rest
+
+
+def continues(status: str, line: str) -> bool:
+    """Whether a line that is not indented under a status reads as the rest of it."""
+    words = plain(rejoin(status, line)).split()
+    return _WORDS.issuperset(words[-max(len(plain(line).split()), 1) :])
+
+
+def _one_word(start: str, rest: str) -> bool:
+    if start in _WORDS:
+        return start + rest in _WORDS
+    return any(word.startswith(start + rest) for word in _WORDS)

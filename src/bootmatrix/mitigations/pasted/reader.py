@@ -7,7 +7,7 @@ from itertools import groupby
 
 from bootmatrix.mitigations.decode import KNOWN_VULNERABILITIES, decode_vulnerability, plain
 from bootmatrix.mitigations.pasted.entries import Entry, read_entries
-from bootmatrix.mitigations.windows.pasted import read_facts
+from bootmatrix.mitigations.pasted.windows import read_facts
 from bootmatrix.mitigations.windows.statuses import status_lines
 from bootmatrix.util.errors import InputError
 from bootmatrix.util.quoting import printable

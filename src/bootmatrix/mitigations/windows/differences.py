@@ -5,16 +5,19 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
-from bootmatrix.mitigations.windows import places
+from bootmatrix.mitigations.windows import recipes
 from bootmatrix.mitigations.windows.settings import (
+    AMD,
+    BITS,
+    NEEDS,
     POWER_PLAN_LABEL,
     REGISTRY_LABEL,
     UPDATE_LABEL,
     on_or_off,
     power_plan_name,
+    unknown_bits,
     value_identity,
 )
-from bootmatrix.mitigations.windows.switches import AMD, BITS, NEEDS, unknown_bits
 
 if TYPE_CHECKING:
     from bootmatrix.mitigations.observed import WindowsState
@@ -39,8 +42,8 @@ _STATUSES_BY_LABEL: dict[str, tuple[str, ...]] = {
 _SEEN_IN_EFFECT = {
     place.identity
     for place in (
-        *(places.OVERRIDE, places.MASK, places.DISABLE_TSX, places.ANTIVIRUS_KEY),
-        *(places.VBS, places.VBS_LOCK, places.HVCI, places.HVCI_LOCK),
+        *(recipes.OVERRIDE, recipes.MASK, recipes.DISABLE_TSX, recipes.ANTIVIRUS_KEY),
+        *(recipes.VBS, recipes.VBS_LOCK, recipes.HVCI, recipes.HVCI_LOCK),
     )
 }
 

@@ -1,9 +1,88 @@
 """From named settings to the registry values that a boot must have."""
 
+from dataclasses import dataclass
+
 from bootmatrix.mitigations.observed import ObservedState, WindowsState
-from bootmatrix.mitigations.windows import places
-from bootmatrix.mitigations.windows.settings import RegistryValue, WindowsSettings
-from bootmatrix.mitigations.windows.switches import BITS, switches_for
+from bootmatrix.mitigations.windows.settings import (
+    BITS,
+    RegistryValue,
+    WindowsSettings,
+    switches_for,
+    value_identity,
+)
+
+_CONTROL = r"HKLM\SYSTEM\CurrentControlSet\Control"
+_MEMORY = rf"{_CONTROL}\Session Manager\Memory Management"
+_GUARD = rf"{_CONTROL}\DeviceGuard"
+_HVCI = rf"{_GUARD}\Scenarios\HypervisorEnforcedCodeIntegrity"
+_VERSION = r"HKLM\SOFTWARE\Microsoft\Windows NT\CurrentVersion"
+_POLICIES = r"HKLM\SOFTWARE\Policies\Microsoft\Windows"
+
+
+@dataclass(frozen=True)
+class Place:
+    key: str
+    name: str
+
+    @property
+    def identity(self) -> str:
+        return value_identity(f"{self.key}\\{self.name}")
+
+    def holding(self, number: int | None) -> RegistryValue:
+        return RegistryValue(key=self.key, name=self.name, kind="dword", data=number)
+
+
+OVERRIDE = Place(_MEMORY, "FeatureSettingsOverride")
+MASK = Place(_MEMORY, "FeatureSettingsOverrideMask")
+DISABLE_TSX = Place(rf"{_CONTROL}\Session Manager\Kernel", "DisableTsx")
+ANTIVIRUS_KEY = Place(
+    r"HKLM\SOFTWARE\Microsoft\Windows\CurrentVersion\QualityCompat", "cadca5fe-87d3-4b96-b7fb-a231484277cc"
+)
+VBS, VBS_LOCK = Place(_GUARD, "EnableVirtualizationBasedSecurity"), Place(_GUARD, "Locked")
+HVCI, HVCI_LOCK = Place(_HVCI, "Enabled"), Place(_HVCI, "Locked")
+
+_SETTINGS = {
+    OVERRIDE: "override",
+    MASK: "mask",
+    DISABLE_TSX: "tsx",
+    ANTIVIRUS_KEY: "antivirus_key",
+    VBS: "vbs",
+    VBS_LOCK: "vbs",
+    HVCI: "hvci",
+    HVCI_LOCK: "hvci",
+    Place(rf"{_CONTROL}\Power\User\PowerSchemes", "ActivePowerScheme"): "power_plan",
+}
+_OURS = {
+    Place(rf"{_POLICIES}\WindowsUpdate\AU", "NoAutoUpdate"): "holds Windows Update off with it",
+    Place(rf"{_CONTROL}\Session Manager\Power", "HiberbootEnabled"): "holds Fast Startup off with it",
+    Place(rf"{_MEMORY}\PrefetchParameters", "BootId"): "tells one boot from the next by it",
+    Place(_VERSION, "CurrentBuildNumber"): "reads the build from it",
+    Place(_VERSION, "UBR"): "reads the build from it",
+}
+# For each of these, 1 means "on, with a UEFI lock".
+_LOCKS = (
+    Place(rf"{_CONTROL}\Lsa", "LsaCfgFlags"),
+    Place(rf"{_CONTROL}\Lsa", "RunAsPPL"),
+    Place(rf"{_POLICIES}\DeviceGuard", "LsaCfgFlags"),
+    Place(rf"{_POLICIES}\DeviceGuard", "HypervisorEnforcedCodeIntegrity"),
+    Place(rf"{_POLICIES}\System", "RunAsPPL"),
+)
+
+
+def why_not_free(value: RegistryValue) -> str:
+    """The end of a sentence about the value, and the remedy. Empty if a config may set it."""
+    identity = value_identity(value.path)
+    for place, setting in _SETTINGS.items():
+        if place.identity == identity:
+            return f"belongs to the setting `{setting}`. Use that."
+    for place, use in _OURS.items():
+        if place.identity == identity:
+            return f"is not free: bootmatrix {use}. Remove it."
+    is_scenario_lock = identity.startswith(value_identity(f"{_GUARD}\\")) and value.name.lower() == "locked"
+    if value.data == 1 and (is_scenario_lock or identity in (place.identity for place in _LOCKS)):
+        return "would set a UEFI lock, which only someone at the machine can undo. Choose a value without it."
+    return ""
+
 
 BUILD_1809 = 17763
 """Windows 10 1809 and Server 2019."""
@@ -15,12 +94,12 @@ def registry_for(settings: WindowsSettings | None, home: ObservedState) -> list[
     settings = settings or WindowsSettings()
     switches = switches_for(settings, home.cpu.vendor)
     override, mask = override_for(settings, home)
-    values = [places.OVERRIDE.holding(override), places.MASK.holding(mask)]
+    values = [OVERRIDE.holding(override), MASK.holding(mask)]
     if "tsx" in switches:
-        values.append(places.DISABLE_TSX.holding(int(not switches["tsx"])))
+        values.append(DISABLE_TSX.holding(int(not switches["tsx"])))
     if "antivirus_key" in switches:
-        values.append(places.ANTIVIRUS_KEY.holding(0 if switches["antivirus_key"] else None))
-    guards = {"vbs": (places.VBS, places.VBS_LOCK), "hvci": (places.HVCI, places.HVCI_LOCK)}
+        values.append(ANTIVIRUS_KEY.holding(0 if switches["antivirus_key"] else None))
+    guards = {"vbs": (VBS, VBS_LOCK), "hvci": (HVCI, HVCI_LOCK)}
     for name, (place, lock) in guards.items():
         if name in switches:
             values.append(place.holding(int(switches[name])))

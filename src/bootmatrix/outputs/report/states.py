@@ -7,7 +7,7 @@ from bootmatrix.analysis.model import CONTROL
 from bootmatrix.mitigations.differences import UNCHANGED, attribute_label
 from bootmatrix.mitigations.observed import ObservedState, WindowsState
 from bootmatrix.mitigations.windows.differences import conditions
-from bootmatrix.mitigations.windows.places import MASK, OVERRIDE
+from bootmatrix.mitigations.windows.recipes import MASK, OVERRIDE
 from bootmatrix.mitigations.windows.settings import REGISTRY_LABEL, UPDATE_LABEL, on_or_off, value_identity
 from bootmatrix.results.records import BootRecord
 

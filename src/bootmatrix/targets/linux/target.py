@@ -6,19 +6,23 @@ from typing import Literal
 from bootmatrix.host import remote
 from bootmatrix.host.findings import Finding
 from bootmatrix.host.host import SCRIPT_SECONDS, Host
-from bootmatrix.host.recovery import read_whereabouts, reboot, run_with_retries
+from bootmatrix.host.recovery import read_boot_identity, reboot, run_with_retries
 from bootmatrix.host.remote.scripts import Sections, run_script, script
-from bootmatrix.mitigations.linux.cmdline import TOKEN_PARAMETER, split_arguments, split_words, token_of
-from bootmatrix.mitigations.linux.digest_key import lasting_key
-from bootmatrix.mitigations.linux.timers import TIMER_MASKS
+from bootmatrix.mitigations.linux.cmdline import (
+    TIMER_MASKS,
+    TOKEN_PARAMETER,
+    parameter_name,
+    split_arguments,
+    split_words,
+    token_of,
+)
+from bootmatrix.mitigations.linux.hidden_values import lasting_key
 from bootmatrix.mitigations.live_changes import linux_changes
 from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.targets.interface import Arrival, NextBoot, Survey, Target
 from bootmatrix.targets.linux.boot_methods.boot_files import Kernels
 from bootmatrix.targets.linux.boot_methods.detect import KnownBootMethod, inspect_loader
-from bootmatrix.targets.linux.cmdline import build_cmdline, safety_arguments
-from bootmatrix.targets.linux.one_shot import boot_once
-from bootmatrix.targets.linux.preflight import host_findings
+from bootmatrix.targets.linux.one_shot import boot_once, build_cmdline, safety_arguments
 from bootmatrix.targets.linux.probe import live_state_script, probe_script, read_partial_state, read_state
 from bootmatrix.util.errors import BootmatrixError, InputError
 
@@ -108,7 +112,7 @@ class Linux(Target):
     def go_home(self, host: Host) -> bool:
         disarming = script("whereabouts") + (self.boot_method.disarm_script() if self.boot_method else "")
         for reboots in range(_MOST_REBOOTS + 1):
-            where = read_whereabouts(run_with_retries(host, disarming, "remove the one-shot entry"))
+            where = read_boot_identity(run_with_retries(host, disarming, "remove the one-shot entry"))
             if where.token is None:
                 return reboots > 0
             if reboots < _MOST_REBOOTS:
@@ -134,3 +138,47 @@ def _key_findings(state: ObservedState) -> list[Finding]:
         remedy = "Name a lasting file outside the results in BOOTMATRIX_KEY_FILE."
         return [Finding(check="key", problem=problem, remedy=remedy)]
     return []
+
+
+_NO_KEY_FILE = ("none", "-")
+
+
+def host_findings(facts: Sections, state: ObservedState) -> list[Finding]:
+    return [*_encryption_findings(facts, state), *_login_findings(facts)]
+
+
+def _login_findings(facts: Sections) -> list[Finding]:
+    sessions = [line.split() for line in facts["logins"].splitlines()]
+    people = ", ".join(dict.fromkeys(" on ".join(session[:2]) for session in sessions if session))
+    if not people:
+        return []
+    remedy = "A sweep would end their work, and their work would disturb it. Ask them to log out."
+    return [Finding(check="logged_in", problem=f"someone is logged in: {people}", remedy=remedy)]
+
+
+def _encryption_findings(facts: Sections, state: ObservedState) -> list[Finding]:
+    rows = [line.split() for line in facts["crypttab"].splitlines() if line.strip()[:1] not in ("", "#")]
+    findings = [finding for row in rows if (finding := _crypttab_finding(*(row + ["none"] * 3)[:4]))]
+    parameters = {parameter_name(argument) for argument in split_arguments(state.cmdline)}
+    unlocked_by_initramfs = parameters & {"rd.luks.uuid", "rd.luks.name", "cryptdevice"}
+    has_key = parameters & {"rd.luks.key", "cryptkey"}
+    if not rows and facts["encrypted"] and unlocked_by_initramfs and not has_key:
+        findings.append(_asks_for_passphrase(facts["encrypted"].split()[0]))
+    return findings
+
+
+def _crypttab_finding(name: str, _device: str, key: str, option_list: str) -> Finding | None:
+    options = {option.partition("=")[0] for option in option_list.split(",")}
+    if options & {"noauto", "nofail"}:
+        return None
+    if "tpm2-device" in options:
+        problem = f"the disk {name} is sealed to the TPM, and another command line can break the seal"
+        return Finding(
+            check="encryption", problem=problem, remedy="Seal it to PCR 7 alone, or use a key file."
+        )
+    return _asks_for_passphrase(name) if key in _NO_KEY_FILE and "keyscript" not in options else None
+
+
+def _asks_for_passphrase(name: str) -> Finding:
+    problem = f"the disk {name} has no key file, so each boot may stop for a passphrase"
+    return Finding(check="encryption", problem=problem, remedy="Have it unlocked with nobody present.")

@@ -4,10 +4,9 @@ import re
 
 from bootmatrix.host.remote.scripts import Sections
 from bootmatrix.mitigations.observed import Cpu, KernelAnswer, ObservedState, WindowsState
-from bootmatrix.mitigations.windows.settings import on_or_off
+from bootmatrix.mitigations.windows.readings import facts_from
+from bootmatrix.mitigations.windows.settings import INTEL, on_or_off
 from bootmatrix.mitigations.windows.statuses import status_lines
-from bootmatrix.mitigations.windows.switches import INTEL
-from bootmatrix.mitigations.windows.words import facts_from
 from bootmatrix.util.errors import BootmatrixError
 
 _UNKNOWN = "unknown"

@@ -1,19 +1,149 @@
 """All that one boot of a Windows host must have, and the steps from what it has to that."""
 
+import json
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
 
 from bootmatrix.host.host import SCRIPT_SECONDS, Host
 from bootmatrix.host.recovery import Return, reboot, run_with_retries
-from bootmatrix.host.remote.scripts import Sections, powershell
-from bootmatrix.host.shell import ModuleError
+from bootmatrix.host.remote.scripts import Sections, powershell, run_script
+from bootmatrix.host.shell import WINDOWS_FOLDER, ModuleError
 from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.mitigations.windows.recipes import registry_for
-from bootmatrix.mitigations.windows.settings import RegistryValue, WindowsSettings
+from bootmatrix.mitigations.windows.settings import (
+    REGISTRY_BITS,
+    RegistryValue,
+    Update,
+    WindowsSettings,
+    value_identity,
+)
 from bootmatrix.targets.interface import START_UP_SECONDS, longest_settling, read_load, settle_script
-from bootmatrix.targets.windows import registry, updates
-from bootmatrix.targets.windows.note import WindowsNote
 from bootmatrix.targets.windows.probe import read_windows_state
+from bootmatrix.util.archives.checksums import sha256_of
 from bootmatrix.util.errors import BootmatrixError
+
+NOTE_FILE = "windows.json"
+
+
+class OriginalUpdate(BaseModel):
+    kb: str
+    present: bool
+
+
+class WindowsNote(BaseModel):
+    """The host's deadline task reads it too."""
+
+    build: str
+    registry: list[RegistryValue]
+    missing_keys: list[str] = []
+    power_plan: str = ""
+    """Empty if no config sets one."""
+    updates: list[OriginalUpdate] = []
+    token: str = ""
+    """Of the boot under way."""
+
+
+Values = dict[str, RegistryValue]
+"""By `place_of`."""
+
+
+def place_of(value: RegistryValue) -> str:
+    return value_identity(value.path)
+
+
+def by_place(values: Iterable[RegistryValue]) -> Values:
+    return {place_of(value): value for value in values}
+
+
+def reading_script(values: Iterable[RegistryValue]) -> str:
+    wanted = [{"key": value.key, "name": value.name} for value in values]
+    return powershell("registry_read", wanted=json.dumps(wanted))
+
+
+def read_values(sections: Sections) -> Values:
+    return by_place(_value(json.loads(line)) for line in sections["registry_values"].split("\n") if line)
+
+
+def differing(wanted: Values, present: Values) -> list[RegistryValue]:
+    return [value for place, value in wanted.items() if _content(value) != _content(present[place])]
+
+
+def set_value(host: Host, value: RegistryValue) -> None:
+    # With no name at all, `state: absent` would delete the whole key.
+    place = {"path": value.key.replace("HKLM\\", "HKLM:\\", 1), "name": value.name, "delete_key": False}
+    data = (
+        list(bytes.fromhex(str(value.data)))
+        if value.kind == "binary" and value.data is not None
+        else value.data
+    )
+    content = {"state": "absent"} if data is None else {"data": data, "type": value.kind}
+    if data == [] and value.kind == "multistring":
+        # Given an empty list, win_regedit writes nothing. Given no data, it writes an empty list.
+        del content["data"]
+    host.module("ansible.windows.win_regedit", place | content, SCRIPT_SECONDS)
+
+
+def _value(found: dict[str, Any]) -> RegistryValue:
+    # .NET gives these signed.
+    if found["kind"] in REGISTRY_BITS and found["data"] is not None:
+        found["data"] %= 1 << REGISTRY_BITS[found["kind"]]
+    try:
+        return RegistryValue.model_validate(found)
+    except ValidationError:
+        raise BootmatrixError(
+            f"{found['key']}\\{found['name']} is of the kind '{found['kind']}', which could not be restored. "
+            "Leave that value out of the experiment"
+        ) from None
+
+
+def _content(value: RegistryValue) -> tuple[object, ...]:
+    return () if value.data is None else (value.kind, value.data)
+
+
+UPDATE_SECONDS = 2 * 3600
+"""For one update, and for the restart that finishes it."""
+
+
+def why_no_switch(update: Update, installed: list[str]) -> str:
+    if update.file or update.present == (update.kb in installed):
+        return ""
+    purpose = "to install it" if update.present else "to put it back afterwards"
+    return (
+        f"{update.kb} is {'not ' * update.present}installed, and its .msu is needed {purpose}. Name the file"
+    )
+
+
+def upload(host: Host, update: Update) -> None:
+    """It stays on the host until the end, for `restore` and the deadline task."""
+    if update.file is None:
+        return
+    if sha256_of(update.file.path) != update.file.sha256:
+        raise BootmatrixError(f"{update.file.path} has changed since the sweep began. Put it back as it was")
+    run_script(host.shell, powershell("updates_folder"), SCRIPT_SECONDS, "make a folder for updates")
+    host.shell.put(update.file.path, _file_of(update.kb))
+
+
+def switch(host: Host, kb: str, *, present: bool) -> None:
+    host.say(f"{'installing' if present else 'removing'} {kb}")
+    # This script does nothing but put off the claim's end and the deadline task.
+    host.shell.run("", UPDATE_SECONDS)
+    order = {"source": _file_of(kb)} if present else {"hotfix_kb": kb, "state": "absent"}
+    try:
+        host.module("ansible.windows.win_hotfix", order, UPDATE_SECONDS)
+    except ModuleError as error:
+        if not present:
+            raise
+        reply = host.shell.run(powershell("update_add", file=_file_of(kb)), UPDATE_SECONDS)
+        if reply.status:
+            raise ModuleError(f"{error}. DISM failed too: {' '.join(reply.output.split()[-30:])}") from error
+
+
+def _file_of(kb: str) -> str:
+    return rf"{WINDOWS_FOLDER}\updates\{kb}.msu"
+
 
 HELD_OFF = (
     RegistryValue(
@@ -35,7 +165,7 @@ HELD_OFF = (
 @dataclass(frozen=True)
 class Reading:
     state: ObservedState
-    values: registry.Values
+    values: Values
     sections: Sections
 
     @property
@@ -55,14 +185,14 @@ class Reading:
 
 @dataclass(frozen=True)
 class Wanted:
-    values: registry.Values
+    values: Values
     power_plan: str
     updates: dict[str, bool]
 
     @classmethod
     def original(cls, note: WindowsNote) -> "Wanted":
         return cls(
-            registry.by_place(note.registry),
+            by_place(note.registry),
             note.power_plan,
             {each.kb: each.present for each in note.updates},
         )
@@ -72,7 +202,7 @@ class Wanted:
         """What the config leaves out is as it was before the sweep."""
         original = cls.original(note)
         return cls(
-            original.values | registry.by_place([*HELD_OFF, *registry_for(settings, home)]),
+            original.values | by_place([*HELD_OFF, *registry_for(settings, home)]),
             settings.power_plan or original.power_plan,
             original.updates | {each.kb: each.present for each in settings.updates},
         )
@@ -88,8 +218,8 @@ class Wanted:
 
     def registry_faults(self, now: Reading) -> list[str]:
         return [
-            f"{value.path} is {now.values[registry.place_of(value)].text}, and {value.text} was wanted."
-            for value in registry.differing(self.values, now.values)
+            f"{value.path} is {now.values[place_of(value)].text}, and {value.text} was wanted."
+            for value in differing(self.values, now.values)
         ]
 
     def other_faults(self, now: Reading) -> list[str]:
@@ -107,14 +237,14 @@ def look(
     host: Host, values: list[RegistryValue], first: str = "", last: str = "", waiting_seconds: int = 0
 ) -> Reading:
     """`first` and `last` are scripts for the same call, which take up to `waiting_seconds`."""
-    text = first + registry.reading_script(values) + powershell("probe") + last
+    text = first + reading_script(values) + powershell("probe") + last
     sections = run_with_retries(host, text, "read the state", SCRIPT_SECONDS + waiting_seconds)
-    return Reading(read_windows_state(sections), registry.read_values(sections), sections)
+    return Reading(read_windows_state(sections), read_values(sections), sections)
 
 
 def restart_into(host: Host, wanted: Wanted, now: Reading, *, settles: bool) -> tuple[Return, Reading]:
-    for value in registry.differing(wanted.values, now.values):
-        registry.set_value(host, value)
+    for value in differing(wanted.values, now.values):
+        set_value(host, value)
     if wanted.power_plan and wanted.power_plan != now.power_plan:
         reply = host.shell.run(powershell("power_plan_set", guid=wanted.power_plan), SCRIPT_SECONDS)
         if reply.status:
@@ -123,9 +253,9 @@ def restart_into(host: Host, wanted: Wanted, now: Reading, *, settles: bool) -> 
     if switched := wanted.updates_to_switch(now):
         # Removals first: an update cannot go in under one that replaces it.
         for kb in sorted(switched, key=switched.__getitem__):
-            updates.switch(host, kb, present=switched[kb])
+            switch(host, kb, present=switched[kb])
         # A reset while Windows works on an update can leave it unable to start.
-        start_up_seconds = max(host.settings.reboot_timeout, updates.UPDATE_SECONDS)
+        start_up_seconds = max(host.settings.reboot_timeout, UPDATE_SECONDS)
         host = replace(host, settings=host.settings.model_copy(update={"reboot_timeout": start_up_seconds}))
     back = reboot(host, now.state.boot_id)
     starting = powershell("start_up", start_up_seconds=start_up_seconds) + powershell("dead_man_read")

@@ -4,20 +4,33 @@ from typing import Literal
 
 from pydantic import ValidationError
 
-from bootmatrix.host.console import read_console
-from bootmatrix.host.host import Host
+from bootmatrix.host.commands import read_console
+from bootmatrix.host.findings import Finding
+from bootmatrix.host.host import SCRIPT_SECONDS, Host
 from bootmatrix.host.recovery import GIVEN_UP, HostLostError, find_again, run_with_retries
-from bootmatrix.host.remote.scripts import Sections, powershell
+from bootmatrix.host.remote.scripts import Sections, powershell, run_script
 from bootmatrix.host.shell import WINDOWS_FOLDER, ConnectionLostError, ModuleError
 from bootmatrix.mitigations.linux.cmdline import token_of
 from bootmatrix.mitigations.live_changes import windows_changes
 from bootmatrix.mitigations.observed import ObservedState, WindowsState
+from bootmatrix.mitigations.windows.recipes import registry_for
+from bootmatrix.mitigations.windows.settings import WindowsSettings
 from bootmatrix.targets.interface import Arrival, NextBoot, Survey, Target
-from bootmatrix.targets.windows import registry
-from bootmatrix.targets.windows.note import NOTE_FILE, WindowsNote
-from bootmatrix.targets.windows.preflight import windows_findings
 from bootmatrix.targets.windows.probe import read_live_state, read_windows_state
-from bootmatrix.targets.windows.restart import HELD_OFF, Reading, Wanted, look, restart_into
+from bootmatrix.targets.windows.restart import (
+    HELD_OFF,
+    NOTE_FILE,
+    OriginalUpdate,
+    Reading,
+    Wanted,
+    WindowsNote,
+    by_place,
+    look,
+    read_values,
+    reading_script,
+    restart_into,
+    upload,
+)
 from bootmatrix.util.errors import BootmatrixError
 
 # An update that was under way shows only after the first restart.
@@ -55,6 +68,27 @@ class Windows(Target):
     def depart(self, host: Host) -> None:
         """The deadline task is installed when the settings are written down."""
 
+    def write_down(self, host: Host, wanted: list[WindowsSettings | None]) -> WindowsNote:
+        """Notes the originals of all that the settings touch. The host gets the note at its first change."""
+        given = [settings for settings in wanted if settings]
+        touched = [*HELD_OFF, *(value for settings in wanted for value in registry_for(settings, self.home))]
+        now = look(host, list(by_place(touched).values()))
+        named = [update for settings in given for update in settings.updates]
+        for update in {each.kb: each for each in named if each.present != (each.kb in now.hotfixes)}.values():
+            upload(host, update)
+        program = powershell("keys_remove") + powershell("dead_man", seconds=host.settings.dead_man_seconds)
+        installing = powershell("dead_man_install", program=program, task=_TASK)
+        run_script(host.shell, installing, SCRIPT_SECONDS, "install the deadline task")
+        names = sorted({each.kb for each in named})
+        self.original = WindowsNote(
+            build=now.build,
+            registry=list(now.values.values()),
+            missing_keys=sorted(set(now.sections["missing_keys"].splitlines())),
+            power_plan=now.power_plan if any(settings.power_plan for settings in given) else "",
+            updates=[OriginalUpdate(kb=kb, present=kb in now.hotfixes) for kb in names],
+        )
+        return self.original
+
     def cmdline(self, boot: NextBoot) -> str:
         return ""
 
@@ -82,7 +116,7 @@ class Windows(Target):
         if "unfinished" in now.sections["start_up"]:
             arrival.notes.append("Windows had not come to its logon screen")
         if now.state.windows:
-            ours = registry.by_place(HELD_OFF)
+            ours = by_place(HELD_OFF)
             now.state.windows.registry = {
                 value.path: value.text for place, value in now.values.items() if place not in ours
             }
@@ -92,13 +126,13 @@ class Windows(Target):
         return arrival
 
     def live_script(self) -> str:
-        return registry.reading_script(self._note.registry) + powershell("live_state")
+        return reading_script(self._note.registry) + powershell("live_state")
 
     def live_changes(
         self, proved: ObservedState, now: Sections, asked: str, expect: dict[str, str]
     ) -> list[str]:
         state = read_live_state(now)
-        state.registry = {value.path: value.text for value in registry.read_values(now).values()}
+        state.registry = {value.path: value.text for value in read_values(now).values()}
         return windows_changes(proved.windows or WindowsState(), state)
 
     def go_home(self, host: Host) -> bool:
@@ -149,3 +183,59 @@ def _read_note(written: str) -> WindowsNote:
             rf"{WINDOWS_FOLDER}\{NOTE_FILE}, which tells the host's original settings, is damaged. "
             "Set them back by the sweep's host.json, and delete the file"
         ) from error
+
+
+def windows_findings(facts: Sections) -> list[Finding]:
+    findings = []
+    # Beside a note, the pending restart is a dead sweep's own.
+    if facts["pending_restart"] and not facts["windows_note"]:
+        problem = "Windows waits for a restart to finish an update"
+        findings.append(Finding(check="pending_boot", problem=problem, remedy="Restart it."))
+    if facts["bitlocker"].startswith("unknown"):
+        problem = f"whether BitLocker protects the system drive is {facts['bitlocker']}".rstrip(".")
+        findings.append(Finding(check="encryption", problem=problem, remedy="Run: manage-bde -status"))
+    elif drive := facts["bitlocker"]:
+        problem = f"BitLocker protects {drive}, so a restart may stop for its PIN or its recovery key"
+        remedy = f"Suspend it with: manage-bde -protectors -disable {drive} -RebootCount 0"
+        findings.append(Finding(check="encryption", problem=problem, remedy=f"{remedy}."))
+    if people := _people(facts):
+        remedy = "A sweep would end their work, and their work would disturb it. Ask them to log out."
+        findings.append(Finding(check="logged_in", problem=f"someone is logged in: {people}", remedy=remedy))
+    return findings
+
+
+def _people(facts: Sections) -> str:
+    """The account that logs on by itself is there for games, and is nobody."""
+    automatic = _account(facts["auto_logon"])
+    names = (name.strip() for name in facts["logins"].splitlines())
+    return ", ".join(dict.fromkeys(name for name in names if name and _account(name) != automatic))
+
+
+def _account(name: str) -> str:
+    return name.rpartition("\\")[2].casefold()
+
+
+# The deadline task restores a Windows host that has lost its controller.
+_ARGUMENTS = rf"-NoProfile -NonInteractive -ExecutionPolicy Bypass -File {WINDOWS_FOLDER}\dead-man.ps1"
+# By default a task is ended after three days, and does not start on batteries.
+_TASK = f"""<?xml version="1.0" encoding="UTF-16"?>
+<Task version="1.2" xmlns="http://schemas.microsoft.com/windows/2004/02/mit/task">
+  <RegistrationInfo><Description>Restores the host after a dead sweep.</Description></RegistrationInfo>
+  <Triggers><BootTrigger><Enabled>true</Enabled></BootTrigger></Triggers>
+  <Principals>
+    <Principal id="System"><UserId>S-1-5-18</UserId><RunLevel>HighestAvailable</RunLevel></Principal>
+  </Principals>
+  <Settings>
+    <MultipleInstancesPolicy>StopExisting</MultipleInstancesPolicy>
+    <DisallowStartIfOnBatteries>false</DisallowStartIfOnBatteries>
+    <StopIfGoingOnBatteries>false</StopIfGoingOnBatteries>
+    <ExecutionTimeLimit>PT0S</ExecutionTimeLimit>
+  </Settings>
+  <Actions Context="System">
+    <Exec>
+      <Command>powershell.exe</Command>
+      <Arguments>{_ARGUMENTS}</Arguments>
+    </Exec>
+  </Actions>
+</Task>
+"""

@@ -7,8 +7,8 @@ from support.tree_boot import SIGNATURE
 from support.tree_project import wait_for
 
 from bootmatrix.analysis.compare import compare
-from bootmatrix.axes.bios import flash_marks
-from bootmatrix.axes.bios.keys import Bios
+from bootmatrix.axes.bios import flashing
+from bootmatrix.axes.bios.model import Bios
 from bootmatrix.axes.config import Config
 from bootmatrix.host.recovery import HostLostError
 from bootmatrix.results.gaps import sweep_gaps
@@ -171,7 +171,7 @@ def test_after_a_failed_flash_the_host_is_not_rebooted(lab, tree):
     assert lab.outcomes() == [("default", "ok"), ("default", "ok"), ("vcorrupt", "failed")]
     assert "the flash of BIOS corrupt failed: exit status 3: bad signature" in lab.journal()[-1].cause
     assert (len(tree["boots"]), tree.is_home, tree.is_claimed) == (3, True, False)
-    assert flash_marks.marked_flash("one") is None
+    assert flashing.marked_flash("one") is None
 
 
 def test_after_a_failed_flash_only_restore_reboots_for_the_attributes(lab, tree):
@@ -194,7 +194,7 @@ def test_a_host_that_is_silent_after_a_flash_is_never_reset(lab, tree, control):
     control["flash_timeout"] = 60
     # The clock stands still until the command has ended.
     lab.clock.on_sleep = lambda: (
-        flash_marks.marked_flash("one") and wait_for(lambda: list(lab.folder.glob("flashes/*/status")))
+        flashing.marked_flash("one") and wait_for(lambda: list(lab.folder.glob("flashes/*/status")))
     )
     sweep(lab, version("Fatal"))
     assert "It is not reset, because its BIOS may be being flashed" in lab.results.read_host("one").problem

@@ -27,7 +27,7 @@ def person(lab, *deeds):
     asked, waiting = [], list(deeds)
 
     def look():
-        if (chores := by_hand.waiting_chores()) and waiting:
+        if (chores := by_hand.waiting_changes()) and waiting:
             assert lab.trees["one"].is_home
             asked.append(chores[0].steps)
             if deed := waiting.pop(0):
@@ -60,7 +60,7 @@ def test_a_flash_by_hand_is_asked_for_checked_and_asked_back(lab, tree):
     ]
     assert "the change is not there yet: the BIOS is 1.80" in lab.said
     assert "  3. Let the host boot, and run: bootmatrix continue one" in lab.said
-    assert (sweep_gaps(lab.results), tree.board.is_as_it_was, by_hand.waiting_chores()) == ([], True, [])
+    assert (sweep_gaps(lab.results), tree.board.is_as_it_was, by_hand.waiting_changes()) == ([], True, [])
 
 
 def test_attributes_by_hand_are_grouped_and_marked_as_unproven(lab, tree):

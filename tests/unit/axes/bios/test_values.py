@@ -1,6 +1,6 @@
 import pytest
 
-from bootmatrix.axes.bios.values import is_version
+from bootmatrix.axes.bios.model import is_version
 
 
 @pytest.mark.parametrize(("wanted", "reported"), [("1.80", "1.80"), ("1.80", "P1.80"), ("f20", "F20")])

@@ -3,8 +3,8 @@ import io
 import pytest
 from support.microcode import amd_container, intel_update
 
-from bootmatrix.axes.microcode.contents import read_joined
-from bootmatrix.axes.microcode.early_image import early_image
+from bootmatrix.axes.microcode.sources import read_joined
+from bootmatrix.axes.microcode.updates import early_image
 from bootmatrix.util.archives import cpio
 from bootmatrix.util.archives.members import File
 

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from support.packages import apt_suite, deb, public_places_on_loopback, rpm, served
 
-from bootmatrix.axes.microcode.packages import VENDORS, fetch_package, version_fault
+from bootmatrix.axes.microcode.keys import VENDORS, fetch_package, version_fault
 from bootmatrix.util.errors import BootmatrixError, InputError
 
 NAME, VERSION, OLD = "intel-microcode", "3.20250812.1~deb13u1", "3.20180108.1"
@@ -57,9 +57,9 @@ def test_real_versions_pass_and_an_unknown_package_does_not(site):
 
 
 def test_checking_a_version_imports_nothing_that_downloads():
-    code = "import sys, bootmatrix.axes.microcode.packages; print(*sys.modules)"
+    code = "import sys, bootmatrix.axes.microcode.keys; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.split()
-    assert "bootmatrix.axes.microcode.packages" in modules
+    assert "bootmatrix.axes.microcode.keys" in modules
     assert not {"numpy", "filelock", "urllib.request"} & set(modules)
 
 

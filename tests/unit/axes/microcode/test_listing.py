@@ -2,8 +2,7 @@ import json
 
 from support.microcode import amd_container, intel_update
 
-from bootmatrix.axes.microcode.contents import read_joined
-from bootmatrix.axes.microcode.sources import Source
+from bootmatrix.axes.microcode.sources import Source, read_joined
 from bootmatrix.outputs.microcode_text import source_data, source_text
 
 INTEL = intel_update(0x506E3, 0xF0, further=[(0x6F2, 0x01)])

@@ -9,9 +9,8 @@ from support.microcode import amd_container, intel_update
 from support.packages import COMPRESSORS, deb, rpm, tar
 
 from bootmatrix.axes.microcode import sources
-from bootmatrix.axes.microcode.contents import read_joined
-from bootmatrix.axes.microcode.early_image import early_image
-from bootmatrix.axes.microcode.sources import read_source
+from bootmatrix.axes.microcode.sources import read_joined, read_source
+from bootmatrix.axes.microcode.updates import early_image
 from bootmatrix.util.archives.checksums import sha256_of
 from bootmatrix.util.errors import InputError
 

@@ -1,7 +1,7 @@
 import pytest
 from support.microcode import amd_container, intel_update
 
-from bootmatrix.axes.microcode.contents import read_joined
+from bootmatrix.axes.microcode.sources import read_joined
 from bootmatrix.axes.microcode.updates import chosen, family_model_stepping, iso_date, signature
 
 INTEL, AMD = "GenuineIntel", "AuthenticAMD"

@@ -3,9 +3,9 @@ from support.model_kernel import started_with
 from support.states import CASCADE_LAKE, HASWELL, SKYLAKE, SMT_OFF, ZEN, ZEN_2, booted
 
 from bootmatrix.axes.config import PRESETS, Config
-from bootmatrix.axes.kernel.keys import Kernel
+from bootmatrix.axes.kernel.axis import Kernel
 from bootmatrix.axes.microcode.keys import Microcode
-from bootmatrix.experiment.presets.configs import tailor_one
+from bootmatrix.experiment.presets.configs import resolve_config
 from bootmatrix.mitigations.decode import KNOWN_VULNERABILITIES
 from bootmatrix.mitigations.linux.parameters import lint_arguments
 from bootmatrix.mitigations.linux.proof import verify
@@ -18,7 +18,7 @@ OF_2018 = booted(
 
 
 def resolved(preset, state, **config):
-    return tailor_one("name", Config(preset=preset, **config), state).cmdline
+    return resolve_config("name", Config(preset=preset, **config), state).cmdline
 
 
 def test_without_attack_vectors_each_switch_is_named():

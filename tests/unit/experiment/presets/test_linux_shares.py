@@ -12,10 +12,9 @@ from support.states import CASCADE_LAKE, HASWELL, SKYLAKE, SKYLAKE_GUEST, ZEN, Z
 from bootmatrix.axes.config import Config
 from bootmatrix.experiment.attribution import SHARES
 from bootmatrix.experiment.presets.configs import generate_shares, resolve_presets
-from bootmatrix.experiment.presets.linux_defaults import LinuxDefaults
-from bootmatrix.experiment.presets.linux_shares import linux_shares
+from bootmatrix.experiment.presets.linux import LinuxDefaults, linux_shares
 from bootmatrix.mitigations.decode import decode_vulnerability
-from bootmatrix.mitigations.linux.known import find_parameter
+from bootmatrix.mitigations.linux.parameters import find_parameter
 from bootmatrix.mitigations.linux.proof import verify
 from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.mitigations.pasted.reader import read_statuses

@@ -9,15 +9,13 @@ from support.windows_states import booted, windows_state
 from bootmatrix.axes.config import PRESETS, Config
 from bootmatrix.axes.windows_settings.keys import windows_as_given
 from bootmatrix.experiment.presets.configs import generate_shares, resolve_presets
-from bootmatrix.experiment.presets.windows_defaults import WindowsDefaults
-from bootmatrix.experiment.presets.windows_shares import windows_shares
+from bootmatrix.experiment.presets.windows import WindowsDefaults, windows_shares
 from bootmatrix.mitigations.decode import decode_vulnerability
 from bootmatrix.mitigations.observed import ObservedState, WindowsState
-from bootmatrix.mitigations.windows.pasted import read_facts
+from bootmatrix.mitigations.pasted.windows import read_facts
 from bootmatrix.mitigations.windows.proof import verify_windows
-from bootmatrix.mitigations.windows.settings import Update, WindowsSettings
+from bootmatrix.mitigations.windows.settings import Update, WindowsSettings, contradiction
 from bootmatrix.mitigations.windows.statuses import status_lines
-from bootmatrix.mitigations.windows.switches import contradiction
 from bootmatrix.util.textfile import read_text
 
 BOTH = ["meltdown-off", "spectre_v2-off"]

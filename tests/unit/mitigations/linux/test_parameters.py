@@ -2,8 +2,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bootmatrix.mitigations.linux.known import PARAMETERS
-from bootmatrix.mitigations.linux.parameters import is_mitigation_argument, lint_argument, lint_arguments
+from bootmatrix.mitigations.linux.parameters import (
+    PARAMETERS,
+    is_mitigation_argument,
+    lint_argument,
+    lint_arguments,
+)
 
 VALID = """
     mitigations=off mitigations=auto,nosmt mitigations=auto,nosmt,no_guest_host mitigations=,no_user_user

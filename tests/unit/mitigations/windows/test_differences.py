@@ -136,6 +136,8 @@ def test_a_history_splits_at_other_settings_and_names_what_else_changed(tmp_path
 
 def test_a_survey_has_windows_rows():
     host = SimpleNamespace(name="win", settings=HostSettings())
-    text = " ".join(survey_text(survey_data(host, Survey([], windows_state()))).split())
+    text = " ".join(
+        survey_text(survey_data(host, Survey([], windows_state(), recovery=["deadline_task"]))).split()
+    )
     assert "settings VBS off, HVCI off, Defender on, power plan balanced, PCID on" in text
     assert "recovery deadline task, no power control" in text

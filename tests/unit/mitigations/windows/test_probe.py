@@ -7,8 +7,8 @@ from support.windows_states import answer, probe_output, windows_state
 
 from bootmatrix.mitigations.cpu import generation
 from bootmatrix.mitigations.observed import ObservedState
-from bootmatrix.mitigations.windows.pasted import read_facts
-from bootmatrix.mitigations.windows.words import facts_from
+from bootmatrix.mitigations.pasted.windows import read_facts
+from bootmatrix.mitigations.windows.readings import facts_from
 from bootmatrix.targets.windows.probe import microcode_revision, read_windows_state
 from bootmatrix.util.errors import BootmatrixError
 

@@ -12,11 +12,10 @@ from support.cli import bootmatrix
 from support.samples import SAMPLES, needs_samples
 
 from bootmatrix.mitigations.decode import KNOWN_VULNERABILITIES, decode_vulnerability
+from bootmatrix.mitigations.pasted import windows
 from bootmatrix.mitigations.pasted.reader import read_statuses
-from bootmatrix.mitigations.windows import labels
-from bootmatrix.mitigations.windows.facts import SpeculationFacts, Verdict
-from bootmatrix.mitigations.windows.pasted import read_facts
-from bootmatrix.mitigations.windows.statuses import status_lines
+from bootmatrix.mitigations.pasted.windows import read_facts
+from bootmatrix.mitigations.windows.statuses import SpeculationFacts, Verdict, status_lines
 
 # affected, active, protected
 IMMUNE, MITIGATED, OPEN = (False, False, True), (True, True, True), (True, False, False)
@@ -209,13 +208,13 @@ def test_what_is_not_one_windows_state_is_refused_with_the_cause(text, cause):
 
 
 def test_every_fact_has_a_label():
-    assert {*labels.FLAGS, *labels.VERDICTS} == {field.name for field in fields(SpeculationFacts)}
+    assert {*windows.FLAGS, *windows.VERDICTS} == {field.name for field in fields(SpeculationFacts)}
 
 
 ANY_FACTS = st.builds(
     SpeculationFacts,
-    **dict.fromkeys(labels.FLAGS, st.sampled_from([None, False, True])),
-    **dict.fromkeys(labels.VERDICTS, st.sampled_from([None, *Verdict])),
+    **dict.fromkeys(windows.FLAGS, st.sampled_from([None, False, True])),
+    **dict.fromkeys(windows.VERDICTS, st.sampled_from([None, *Verdict])),
 )
 
 

@@ -1,0 +1,116 @@
+"""Why a host's BIOS is not as a config asks."""
+
+import re
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel
+
+from bootmatrix.util.errors import BootmatrixError
+from bootmatrix.util.problems import Problems
+from bootmatrix.util.processes import ProcessId
+from bootmatrix.util.quoting import is_printable, quoted
+from bootmatrix.util.yamltext import values
+from bootmatrix.util.yamltext.nodes import NOTHING, Entry, Node, Text, is_empty
+from bootmatrix.util.yamltext.values import as_line, given_fields
+
+
+class BiosError(BootmatrixError):
+    """The boot fails, and the host can go on to the next."""
+
+
+class DeclinedError(BiosError):
+    def __init__(self) -> None:
+        super().__init__("its change by hand was skipped")
+
+
+class UnansweredError(BiosError):
+    """No test boot may follow, since someone may be at work on the host."""
+
+
+class FlashError(BiosError):
+    """No test boot may follow, since the firmware may be damaged."""
+
+
+class FlashFailedError(FlashError):
+    """The flash is known to be over."""
+
+
+class Bios(BaseModel):
+    version: str = ""
+    attributes: dict[str, str] = {}
+
+    def __str__(self) -> str:
+        settings = [f"{name}={value}" for name, value in sorted(self.attributes.items())]
+        return " ".join(filter(None, [self.version, *settings]))
+
+
+def read_bios(node: Node, problems: Problems) -> Bios | None:
+    if isinstance(node, Text) and not is_empty(node):
+        problems.add(node.line, f"'bios' must be a mapping. For a version, write {{version: {node.text}}}.")
+        return None
+    fields = given_fields(node, "'bios'", ("version", "attributes"), problems)
+    attributes = {}
+    for name, entry in values.as_entries(fields.get("attributes", NOTHING), "'attributes'", problems).items():
+        if not name.strip() or "=" in name or not is_printable(name):
+            problems.add(entry.key.line, f"{quoted(name)} cannot name a BIOS attribute. Write NAME: VALUE.")
+        elif remedy := values.punctuation_remedy(entry, _before_colon(entry)):
+            problems.add(entry.key.line, f"the BIOS attribute {quoted(name)} has no value. {remedy}")
+        elif value := as_line(entry.value, f"the BIOS attribute {quoted(name)}", problems):
+            attributes[name] = value
+    version = as_line(fields.get("version", NOTHING), "the BIOS version", problems)
+    return Bios(version=version, attributes=attributes) if version or attributes else None
+
+
+def _before_colon(entry: Entry) -> list[str]:
+    """With no space after its colon, YAML takes `Name:Value` for a key with no value."""
+    name, colon, _ = entry.key.text.partition(":")
+    return [name] if colon and is_empty(entry.value) else []
+
+
+def is_version(wanted: str, reported: str) -> bool:
+    """Makers put a letter before the number that their download page gives: 1.80 reports as P1.80."""
+    prefix = "[a-z]?" if wanted[:1].isdigit() else ""
+    return re.fullmatch(prefix + re.escape(wanted), reported, re.IGNORECASE) is not None
+
+
+def is_value(wanted: str, reported: str) -> bool:
+    return wanted.casefold() == reported.strip().casefold()
+
+
+NOTE_FILE = "bios.json"
+
+FlashMethod = Literal["redfish", "command", "hand"]
+
+
+class Flash(BaseModel):
+    """From before a flash begins until the host has booted after it."""
+
+    method: FlashMethod
+    version: str
+    """Empty while someone changes only attributes by hand."""
+    started: float
+    """In seconds since the epoch."""
+    monotonic: dict[str, float] = {}
+    """The same on the monotonic clock of each controller that has followed it, by its boot id."""
+    task: str = ""
+    """The BMC's address for it."""
+    is_over: bool = False
+    process: ProcessId | None = None
+    folder: Path | None = None
+    """On the controller, for the command's output and exit status."""
+
+
+class BiosNote(BaseModel):
+    version: str
+    attributes: dict[str, str]
+    """All whose original value is known, since a flash may reset any of them."""
+    watched: list[str] = []
+    """The attributes that configs name."""
+    by_hand: dict[str, str] = {}
+    """What a person has said that they set."""
+    staged_in: str = ""
+    """The boot in which attributes were last staged. Only a reboot shows what became of them."""
+    flash: Flash | None = None
+    was_flashed: bool = False
+    flash_failed: bool = False

@@ -1,1 +1,0 @@
-"""From an experiment and an inventory to each host's boots."""
