@@ -161,7 +161,7 @@ def _field_rows(model: type[BaseModel], prefix: str, seen: set[object] | None) -
                 and kind not in seen
             ):
                 seen.add(kind)
-                each = {list: "[]", dict: ".*"}.get(get_origin(field.annotation), "")
+                each = {"list": "[]", "dict": ".*"}.get(getattr(field.annotation, "__name__", ""), "")
                 yield from _field_rows(kind, f"{prefix}{name}{each}.", seen)
 
 
