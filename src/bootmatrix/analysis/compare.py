@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import fields, replace
-from itertools import starmap
+from itertools import groupby
+from operator import attrgetter
+from typing import Any
 
 import polars as pl
 
@@ -20,7 +22,6 @@ from bootmatrix.analysis.model import (
     DEFAULT_MARGIN,
     Analysis,
     Comparison,
-    Comparisons,
     Estimate,
     Geomean,
     Host,
@@ -53,6 +54,7 @@ def compare(
     if selection.configs or not any(sweep.shares for sweep in dataset.sweeps):
         return analysis
 
+    # Only sweeps get here, and a sample table is read sooner than their models are imported.
     from bootmatrix.analysis.attribution.splits import attribute
 
     def against(name: str) -> Analysis:
@@ -124,7 +126,7 @@ def _compare(
             and selection.has_config(one.config, baseline)
             and selection.has_workload(one.workload)
         ),
-        find_boots=lambda: selection.rows(_dots(values, baseline), baseline),
+        boots=selection.rows(_dots(values, baseline), baseline),
         warnings=_warnings(dataset, shown_hosts, shown_notices, baseline),
         hidden_costs=tuple(
             one for one in hidden_costs if one.against == baseline and selection.has_notice(one, baseline)
@@ -151,40 +153,28 @@ def _in_order(tables: Tables, boots: Boots, hosts: Sequence[Host]) -> tuple[pl.D
     return named.sort("place", *pair, "series"), tables.geomeans.sort(place, *pair, "index_number")
 
 
-def _fields(table: pl.DataFrame, kind: type[Estimate]) -> pl.DataFrame:
+def _fields(table: pl.DataFrame, kind: type[Estimate]) -> list[list[Any]]:
+    """Return the values of each positional field of `kind`."""
     columns = table.select(field.name for field in fields(kind) if not field.kw_only)
-    return columns.with_columns(pl.col(pl.Float64).round_sig_figs(_DIGITS))
+    return [each.to_list() for each in columns.with_columns(pl.col(pl.Float64).round_sig_figs(_DIGITS))]
 
 
-def _comparisons(table: pl.DataFrame, board: NoticeBoard) -> Comparisons:
-    """`table` has the rows of each pair of configs together."""
-    if table.is_empty():
-        return Comparisons(table, ())
-    warnings: list[tuple[str, ...]] = []
-    for *pair, count in table.group_by("host", "config", "baseline", maintain_order=True).len().iter_rows():
-        of_pair = board.pair(*pair)
-        if of_pair.by_metric:
-            metrics = zip(*(table[name].slice(len(warnings), count) for name in SERIES[1:]), strict=True)
-            warnings += (
-                of_pair.about([one]) if one in of_pair.by_metric else of_pair.general for one in metrics
-            )
-        else:
-            warnings += [of_pair.general] * count
-    return Comparisons(_fields(table, Comparison), warnings)
+def _comparisons(table: pl.DataFrame, board: NoticeBoard) -> tuple[Comparison, ...]:
+    results = tuple(map(Comparison, *_fields(table, Comparison))) if table.height else ()
+    for pair, of_pair in groupby(results, attrgetter("host", "config", "baseline")):
+        warnings = board.pair(*pair)
+        for one in of_pair if warnings.general or warnings.by_metric else ():
+            one.warnings = warnings.about([(one.workload, one.metric)])
+    return results
 
 
 def _geomeans(table: pl.DataFrame, boots: Boots, board: NoticeBoard) -> Iterator[Geomean]:
     if table.is_empty():
         return
-    # Most rows have the same workloads, which need become Python's strings only once.
-    first = table.with_row_index("row").select(pl.min("row").over("workloads")).to_series()
-    distinct = first.unique()
-    workloads = dict(zip(distinct, map(tuple, table["workloads"][distinct].to_list()), strict=True))
-    primaries = set(boots.series.filter("primary", pl.col("host").is_in(board.hosts)).select(SERIES).rows())
-    rows = _fields(table.with_columns(workloads=None), Geomean).iter_rows()
-    for one, example in zip(starmap(Geomean, rows), first, strict=True):
+    primaries = set(boots.series.filter("primary").select(SERIES).rows())
+    for one in map(Geomean, *_fields(table, Geomean)):
         warnings = board.pair(one.host, one.config, one.baseline)
-        one.workloads = workloads[example]
+        one.workloads = tuple(one.workloads)
         one.warnings = warnings.about(
             (workload, metric)
             for workload, metric in warnings.by_metric

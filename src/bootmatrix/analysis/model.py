@@ -1,16 +1,11 @@
 """What a comparison yields. A ratio is a speed against the baseline's: above 1 is always better."""
 
-from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import TYPE_CHECKING, Literal, overload
+from typing import Literal
 
 import polars as pl
 
 from bootmatrix.analysis.notices import Notice
-
-if TYPE_CHECKING:
-    from bootmatrix.analysis.attribution.model import Split
 
 Verdict = Literal["faster", "slower", "equivalent", "inconclusive"]
 
@@ -70,40 +65,6 @@ class Geomean(Estimate):
     """The degrees of freedom of the interval."""
 
 
-@dataclass(frozen=True, eq=False)
-class Comparisons(Sequence[Comparison]):
-    """Kept as columns until one is asked for: a large lab has tens of thousands."""
-
-    columns: pl.DataFrame
-    """One for each field but `warnings`, in the order of the fields. Without results there may be none."""
-    warnings: Sequence[tuple[str, ...]]
-
-    def __len__(self) -> int:
-        return self.columns.height
-
-    def __iter__(self) -> Iterator[Comparison]:
-        return iter(self._objects)
-
-    @overload
-    def __getitem__(self, at: int) -> Comparison: ...
-    @overload
-    def __getitem__(self, at: slice) -> Sequence[Comparison]: ...
-    def __getitem__(self, at: int | slice) -> Comparison | Sequence[Comparison]:
-        return self._objects[at]
-
-    def take(self, rows: pl.Series) -> "Comparisons":
-        return Comparisons(self.columns[rows], [self.warnings[row] for row in rows.to_list()])
-
-    @cached_property
-    def _objects(self) -> tuple[Comparison, ...]:
-        if not self:
-            return ()
-        results = tuple(map(Comparison, *(column.to_list() for column in self.columns)))
-        for result, warnings in zip(results, self.warnings, strict=True):
-            result.warnings = warnings
-        return results
-
-
 @dataclass(frozen=True, slots=True)
 class Failure:
     """What a config lost on a host more often than the baseline did."""
@@ -144,6 +105,51 @@ class Host:
     """The configs that left the host in the same state as the baseline."""
 
 
+@dataclass(frozen=True, slots=True)
+class Cost:
+    """A cost is a share of the baseline's time, because times add up and ratios do not."""
+
+    kind: Literal["total", "part", "alternative", "remainder"]
+    factor: str
+    config: str
+    """Empty for the remainder, as the factor is for that and the total."""
+    cost: float | None = None
+    """0.2 is a fifth of the time. For an alternative, what its factor still costs in that form."""
+    low: float | None = None
+    high: float | None = None
+    missing: str = ""
+    """Why there is no figure."""
+    exercised: bool = True
+    """False where no workload made the mitigation act. It then has no figure, and no share of the total."""
+    notes: tuple[str, ...] = ()
+    """What else the config's switch moved."""
+    warnings: tuple[str, ...] = ()
+    """Those of the comparisons that it rests on."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Split:
+    """One workload's primary metric, or one index, on one host."""
+
+    host: Host
+    baseline: str
+    workload: str = ""
+    metric: str = ""
+    index: str = ""
+    workloads: tuple[str, ...]
+    costs: tuple[Cost, ...]
+    """The total, then each part with its alternatives after it, then the remainder."""
+
+    @property
+    def total(self) -> Cost:
+        return self.costs[0]
+
+    @property
+    def stacked(self) -> list[Cost]:
+        """What adds up to the total, unless some of it is missing."""
+        return [one for one in self.costs if one.kind in ("part", "remainder") and one.exercised]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Analysis:
     name: str
@@ -154,28 +160,24 @@ class Analysis:
     """In the experiment's order, with the baseline."""
     hosts: tuple[Host, ...]
     """In order of CPU generation: Intel from old to new, then AMD, then the unknown."""
-    comparisons: Comparisons
+    comparisons: tuple[Comparison, ...]
     """Against the baseline, in order of host, config, workload and metric, the primary one first."""
     geomeans: tuple[Geomean, ...]
     """Against the baseline, in order of host and config: ALL, the named indices, then AFFECTED."""
-    pair_comparisons: Comparisons
+    pair_comparisons: tuple[Comparison, ...]
     pair_geomeans: tuple[Geomean, ...]
     """Against every other config as the baseline. Empty unless all pairs were asked for."""
     failures: tuple[Failure, ...]
     """Against the baseline. No result that rests on the surviving boots is faster or equivalent."""
-    find_boots: Callable[[], pl.DataFrame]
+    boots: pl.DataFrame
+    """One row for each metric of each boot, for charts.
+
+    The columns are host, config, workload, metric, primary, unit, group, round, runs, outlier, value (the
+    geometric mean of the runs) and ratio (against the baseline's typical value, or null without one).
+    """
     warnings: tuple[str, ...]
     """Each names what it is about. They include the warnings of all results against the baseline."""
     hidden_costs: tuple[Notice, ...]
     """Those of the warnings that tell of a cost which moved while the speed did not."""
-    splits: tuple["Split", ...] = ()
+    splits: tuple[Split, ...] = ()
     """The cost by mitigation, where the sweep was made for that. Always against the sweep's own baseline."""
-
-    @cached_property
-    def boots(self) -> pl.DataFrame:
-        """One row for each metric of each boot. Only charts need it, so it is made on first use.
-
-        Columns: host, config, workload, metric, primary, unit, group, round, runs, outlier, value (the
-        geometric mean of the runs) and ratio (against the baseline's typical value; null without one).
-        """
-        return self.find_boots()

@@ -41,10 +41,6 @@ class NoticeBoard:
             for config in notice.configs:
                 self._notices[notice.host, config, notice.against].append(notice)
 
-    @property
-    def hosts(self) -> list[str]:
-        return [host for host, _, _ in self._notices]
-
     def pair(self, host: str, config: str, baseline: str) -> PairWarnings:
         general = []
         by_metric: dict[tuple[str, str], tuple[str, ...]] = defaultdict(tuple)

@@ -56,13 +56,16 @@ def rounding(boots: Boots) -> Rounding:
     # A metric of which more is better may be a rate, whose reciprocal has the even steps.
     of_rate = pl.when(pl.col("sign") > 0).then(pl.col("reciprocal_tick") * level)
     tick = pl.max_horizontal(pl.col("tick") / level, of_rate).clip(upper_bound=1)
-    found = values.join(
-        sides.join(ticks, "series"), ["series", "side"], "left", maintain_order="left"
-    ).select(
+    coarse = values.with_row_index().join(
+        sides.join(ticks, "series"), ["series", "side"], maintain_order="left"
+    )
+    found = coarse.select(
         bias=pl.when("is_stuck").then(-(1 - tick / 2).log()),
         variance=pl.when(~pl.col("is_stuck")).then(tick**2 / 12),
     )
-    return Rounding(*(column.fill_null(0).to_numpy() for column in found))
+    arrays = np.zeros((2, values.height))
+    arrays[:, coarse["index"].to_numpy()] = found.fill_null(0).to_numpy().T
+    return Rounding(*arrays)
 
 
 def _coarse(readings: pl.DataFrame) -> pl.DataFrame:

@@ -1,5 +1,6 @@
 """The entry point: all commands, and the turning of errors into exit statuses."""
 
+import atexit
 import gc
 import os
 import sys
@@ -92,11 +93,9 @@ def main() -> None:
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     # Imports make many objects and no garbage, and the default would search them again and again.
     gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         app()
-    except BootmatrixError as error:
+    except (BootmatrixError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
-        sys.exit(error.exit_status)
-    except OSError as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(BootmatrixError.exit_status)
+        sys.exit(error.exit_status if isinstance(error, BootmatrixError) else BootmatrixError.exit_status)

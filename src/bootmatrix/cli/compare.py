@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bootmatrix.cli.hurry import hurried, importing_meanwhile
 from bootmatrix.cli.result_options import Baseline, NewestSources
 from bootmatrix.cli.streams import print_document, print_text, warn
 from bootmatrix.util.errors import BootmatrixError, InputError
@@ -55,19 +54,17 @@ def compare(
     band = _fraction("--margin", margin)
     tolerated = None if fail_on_regression is None else _fraction("--fail-on-regression", fail_on_regression)
 
-    with hurried():
-        from bootmatrix.results.sources import load_sources
+    # Both are read on import. Idle BLAS threads spin, and fresh pages cost Polars more than its work on them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("_RJEM_MALLOC_CONF", "narenas:1,dirty_decay_ms:5000")
+    from bootmatrix.analysis.compare import compare as analyse
+    from bootmatrix.analysis.selection import Selection
+    from bootmatrix.outputs.sections import all_warnings
+    from bootmatrix.results.sources import load_sources
 
-        with importing_meanwhile("bootmatrix.analysis.compare", "bootmatrix.outputs.terminal"):
-            dataset = load_sources(sources)
-
-        from bootmatrix.analysis.compare import compare as analyse
-        from bootmatrix.analysis.selection import Selection
-        from bootmatrix.outputs.sections import all_warnings
-
-        selection = Selection(host or (), config or (), workload or ())
-        analysis = analyse(dataset, baseline, all_pairs=all_pairs, margin=band, selection=selection)
-        _write(analysis, output_format)
+    dataset, selection = load_sources(sources), Selection(host or (), config or (), workload or ())
+    analysis = analyse(dataset, baseline, all_pairs=all_pairs, margin=band, selection=selection)
+    _write(analysis, output_format)
     if output_format in (ComparisonFormat.JSON, ComparisonFormat.CSV) or not _streams_meet():
         warn(all_warnings(analysis))
     if tolerated is not None:

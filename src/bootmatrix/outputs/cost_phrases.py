@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from bootmatrix.analysis.attribution.model import Cost, Split
-from bootmatrix.analysis.model import ALL
+from bootmatrix.analysis.model import ALL, Cost, Split
 from bootmatrix.analysis.vm_exits import NOT_EXERCISED
 from bootmatrix.outputs import phrases
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from bootmatrix.analysis.model import Analysis, Comparison, Estimate
-from bootmatrix.outputs import phrases
+from bootmatrix.outputs import cost_phrases, phrases
 from bootmatrix.outputs.sections import SHARE_MARKS, Block, Machine, legend, sections, title
 from bootmatrix.util.quoting import printable
 
@@ -21,7 +21,7 @@ def render(analysis: Analysis) -> str:
     for section in parts.hosts:
         paragraphs.append(f"## {_text(phrases.host_label(section.host))}")
         for block in section.blocks:
-            paragraphs += _block(block, analysis)
+            paragraphs += _block(block, analysis.baseline)
         for shares in section.shares:
             header = [f"{shares.config} reaches", *(f"of {other}" for other in shares.others)]
             rows = ([label, *cells] for label, cells in shares.rows.items())
@@ -38,15 +38,13 @@ def render(analysis: Analysis) -> str:
     return "\n\n".join(filter(None, paragraphs))
 
 
-def _block(block: Block, analysis: Analysis) -> list[str]:
-    baseline = analysis.baseline
-    heading = f"{block.config} against {baseline}, {block.evidence}"
+def _block(block: Block, baseline: str) -> list[str]:
     header = ["Metric", baseline, block.config, "Result", "95% interval", "Notes"]
     rows = [
-        *([phrases.subject(one), *_values(one), *_result(one)] for one in analysis.comparisons[block.rows]),
+        *([phrases.subject(one), *_values(one), *_result(one)] for one in block.comparisons),
         *([phrases.subject(one), "", "", *_result(one)] for one in block.geomeans),
     ]
-    return [f"### {_text(heading)}", _warnings(block.warnings), _table(header, "lrrlll", rows)]
+    return [f"### {_text(block.heading)}", _warnings(block.warnings), _table(header, "lrrlll", rows)]
 
 
 def _values(one: Comparison) -> list[str]:
@@ -65,8 +63,6 @@ def _machine_rows(machines: dict[str, list[Machine]]) -> Iterator[list[str]]:
 
 
 def _splits(analysis: Analysis) -> Iterator[str]:
-    from bootmatrix.outputs import cost_phrases
-
     yield from (f"## {cost_phrases.TITLE}", f"{cost_phrases.KEY} † rests on a comparison with a warning.")
     for splits in cost_phrases.by_host(analysis.splits):
         yield "### " + _text(f"{phrases.host_label(splits[0].host)}, under {splits[0].baseline}")

@@ -1,22 +1,22 @@
 """Ratios and values in words. Percentages are of speed, so "20% slower" takes 25% more time."""
 
-import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 from bootmatrix.analysis.model import AFFECTED, ALL, Comparison, Estimate, Geomean, Host
 
-FACTOR_FROM = 2
+_FACTOR_FROM = 2
 """From this factor on, in either direction, a multiple reads better than a percentage."""
-WHOLE_FROM = 0.0995
-TENTHS_FROM = 0.00095
+_WHOLE_FROM = 0.0995
+_TENTHS_FROM = 0.00095
 """From these fractions on, a percentage has no decimal, or one. Below them it has two."""
 
 
 def change(ratio: float) -> str:
     """In words: "12% faster", "8% slower", "24× as fast" or "3.1× as slow"."""
-    if ratio >= FACTOR_FROM:
+    if ratio >= _FACTOR_FROM:
         return f"{_factor(ratio)}× as fast"
-    if ratio <= 1 / FACTOR_FROM:
+    if ratio <= 1 / _FACTOR_FROM:
         return f"{_factor(1 / ratio)}× as slow"
     if percent(abs(ratio - 1)) == "0%":
         return "no change"
@@ -55,26 +55,27 @@ def share(ratio: float) -> str:
     """The ratio itself, as in "stuff reaches 84% of off"."""
     if _is_large(ratio):
         return _multiple(ratio) if ratio > 1 else f"{number(ratio * 100, digits=2)}%"
-    return f"{ratio:.1%}" if abs(ratio - 1) < WHOLE_FROM else f"{ratio:.0%}"
+    return f"{ratio:.1%}" if abs(ratio - 1) < _WHOLE_FROM else f"{ratio:.0%}"
 
 
 def percent(fraction: float, plus: str = "") -> str:
     """0.123 is "12%", 0.0123 is "1.2%" and 0.0003 is "0.03%". `plus` goes before a gain."""
     size = abs(fraction)
-    scale = 100 if size >= WHOLE_FROM else 1000 if size >= TENTHS_FROM else 10_000
-    steps = round(fraction * scale)
+    scale = 100 if size >= _WHOLE_FROM else 1000 if size >= _TENTHS_FROM else 10_000
+    return _percent_text(round(fraction * scale), scale, plus)
+
+
+@lru_cache(maxsize=4096)
+def _percent_text(steps: int, scale: int, plus: str) -> str:
+    """It is cached because a large lab's comparison repeats most figures."""
     text = f"{steps:,}" if scale == 100 else f"{steps * 100 / scale:g}"
     return f"{plus * (steps > 0)}{text}%"
 
 
 def number(value: float, digits: int = 4) -> str:
     """At least `digits` significant digits, and an exponent only for the very large or small."""
-    if value == 0:
-        return "0"
-    if not 1e-4 <= abs(value) < 1e12:
-        return f"{value:.{digits}g}"
-    text = f"{value:,.{max(0, digits - 1 - math.floor(math.log10(abs(value))))}f}"
-    return text.rstrip("0").rstrip(".") if "." in text else text
+    text = f"{value:z,.{digits}g}"
+    return f"{value:,.0f}" if "e+" in text and abs(value) < 1e12 else text
 
 
 def quantity(value: float, unit: str) -> str:
@@ -107,16 +108,9 @@ def host_label(host: Host) -> str:
 
 def evidence(estimates: Sequence[Estimate]) -> str:
     """What some results of one pair of configs rest on: "5 boots each" or "4 boots against 5, unpaired"."""
-    return boots_behind(
-        max(one.boots for one in estimates),
-        max(one.baseline_boots for one in estimates),
-        any(one.paired for one in estimates),
-    )
-
-
-def boots_behind(boots: int, baseline_boots: int, paired: bool) -> str:
+    boots, baseline_boots = max(one.boots for one in estimates), max(one.baseline_boots for one in estimates)
     text = f"{count(boots, 'boot')} {'each' if boots == baseline_boots else f'against {baseline_boots}'}"
-    return text if paired else f"{text}, unpaired"
+    return text if any(one.paired for one in estimates) else f"{text}, unpaired"
 
 
 def next_step(estimate: Estimate) -> str:
@@ -130,7 +124,7 @@ def next_step(estimate: Estimate) -> str:
             return "the boots give no measure of the noise"
         return "one boot a side gives no measure of the noise; run 5 rounds"
     factor = 1 + estimate.detectable
-    visible = _multiple(factor) if factor >= FACTOR_FROM else percent(estimate.detectable)
+    visible = _multiple(factor) if factor >= _FACTOR_FROM else percent(estimate.detectable)
     seen = "; ".join(filter(None, [estimate.reason, f"could have seen {visible}"]))
     if estimate.rounds_needed is None:
         return f"{seen}; more rounds are unlikely to settle it"
@@ -143,7 +137,7 @@ def row_note(estimate: Estimate) -> str:
 
 
 def _is_large(ratio: float) -> bool:
-    return not 1 / FACTOR_FROM < ratio < FACTOR_FROM
+    return not 1 / _FACTOR_FROM < ratio < _FACTOR_FROM
 
 
 def _factor(ratio: float) -> str:

@@ -67,14 +67,6 @@ class Screen:
         lines = _paragraph_lines(text, " " * indent + bullet, self.width)
         self._lines += (self._painted(line, style) for line in lines) if self.colour else lines
 
-    def wrapped(self, text: str, indent: int) -> Sequence[str]:
-        """The lines of a paragraph without a style."""
-        return _paragraph_lines(text, " " * indent, self.width)
-
-    def laid_out(self, text: str) -> None:
-        """Lines that are known to fit and to be harmless."""
-        self._lines.append(text)
-
     def verbatim(self, text: str) -> None:
         """One line however long, for text that is there to be copied."""
         self._lines.append(_harmless(text))

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-
-import polars as pl
+from itertools import groupby
+from operator import attrgetter
 
 from bootmatrix.analysis.caveats import guest_warnings
 from bootmatrix.analysis.model import AFFECTED, ALL, Analysis, Comparison, Geomean, Host
@@ -16,11 +16,13 @@ class Block:
     """One config against the baseline on one host."""
 
     config: str
-    rows: slice
-    """Its part of the analysis's comparisons."""
-    evidence: str
+    comparisons: list[Comparison]
     geomeans: list[Geomean] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+
+    @property
+    def heading(self) -> str:
+        return f"{self.config} against {self.comparisons[0].baseline}, {phrases.evidence(self.comparisons)}"
 
 
 @dataclass
@@ -73,9 +75,7 @@ def sections(analysis: Analysis) -> Sections:
     ]
     for section in hosts:
         for block in section.blocks:
-            carried = dict.fromkeys(
-                text for texts in analysis.comparisons.warnings[block.rows] for text in texts
-            )
+            carried = dict.fromkeys(text for one in block.comparisons for text in one.warnings)
             block.warnings = [text.removeprefix(f"{section.host.name}: ") for text in carried]
             told.update(carried)
     closing = [text for text in all_warnings(analysis) if text not in told]
@@ -91,15 +91,8 @@ def all_warnings(analysis: Analysis) -> list[str]:
 
 def _blocks(analysis: Analysis) -> dict[str, dict[str, Block]]:
     blocks: dict[str, dict[str, Block]] = defaultdict(dict)
-    if not analysis.comparisons:
-        return blocks
-    pairs = analysis.comparisons.columns.group_by("host", "config", maintain_order=True)
-    start = 0
-    for host, config, count, *basis in pairs.agg(
-        pl.len(), pl.max("boots", "baseline_boots", "paired")
-    ).rows():
-        blocks[host][config] = Block(config, slice(start, start + count), phrases.boots_behind(*basis))
-        start += count
+    for (host, config), comparisons in groupby(analysis.comparisons, attrgetter("host", "config")):
+        blocks[host][config] = Block(config, list(comparisons))
     for mean in _worth_showing(analysis.geomeans):
         blocks[mean.host][mean.config].geomeans.append(mean)
     return blocks

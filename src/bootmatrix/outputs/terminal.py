@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 
-import polars as pl
-
-from bootmatrix.analysis.model import AFFECTED, Analysis, Geomean
-from bootmatrix.outputs import bulk_tables, phrases
-from bootmatrix.outputs.metric_rows import CELL_STYLES, STYLES, metric_rows, styled
+from bootmatrix.analysis.model import AFFECTED, CONTROL, Analysis, Comparison, Geomean, Split
+from bootmatrix.outputs import cost_phrases, phrases
 from bootmatrix.outputs.screen import Column, Row, Screen
 from bootmatrix.outputs.sections import SHARE_MARKS, Block, Machine, Shares, legend, sections, title
 
 _RESULT = (Column(right=True), Column(gap=1), Column())
 _VALUES = (Column(right=True, gap=1), Column(right=True), Column(gap=1))
-_OF_BLOCK = (*_VALUES, *_RESULT)
-_LONGEST_HEADING = 9
+_COSTS = (*_RESULT, Column(right=True))
+_LONGEST_HEADING, _LONGEST_UNIT = 9, 6
+# Cyan and red stay apart for the colour-blind, as green and red do not.
+_STYLES = {"faster": "bold cyan", "slower": "bold red", "equivalent": "", "inconclusive": "dim"}
+_CELL_STYLES = {verdict: ("", "", "", style, style, "dim") for verdict, style in _STYLES.items()}
 
 
 def render(analysis: Analysis, width: int, colour: bool) -> str:
@@ -22,29 +22,23 @@ def render(analysis: Analysis, width: int, colour: bool) -> str:
     screen.paragraph(title(analysis), "bold")
     _warn(screen, parts.opening_warnings)
     _failures(screen, analysis)
-    tables = _tables(screen, analysis, [block for section in parts.hosts for block in section.blocks])
     for section in parts.hosts:
         _heading(screen, phrases.host_label(section.host))
         for number, block in enumerate(section.blocks):
             if number:
                 screen.blank()
-            screen.paragraph(f"{block.config} against {analysis.baseline}, {block.evidence}", "bold")
+            screen.paragraph(block.heading, "bold")
             _warn(screen, block.warnings)
-            table = next(tables)
-            if isinstance(table, str):
-                screen.laid_out(table)
-            else:
-                screen.table(_OF_BLOCK, table)
+            rows = [_header(block), *_metric_rows(block.comparisons), *_mean_rows(block.geomeans)]
+            screen.table((*_VALUES, *_RESULT), rows)
         for shares in section.shares:
             _shares(screen, shares)
     if parts.machines:
         _heading(screen, "Across machines: geometric mean of all workloads")
         screen.table((Column(), *_RESULT, Column()), list(_machine_rows(parts.machines, analysis.baseline)))
     if analysis.splits:
-        from bootmatrix.outputs import cost_phrases, cost_tables
-
         _heading(screen, cost_phrases.TITLE)
-        cost_tables.show_splits(screen, analysis.splits)
+        _splits(screen, analysis.splits)
     if parts.closing_warnings:
         _heading(screen, "Warnings")
         _warn(screen, parts.closing_warnings)
@@ -74,25 +68,35 @@ def _warn(screen: Screen, warnings: list[str]) -> None:
         screen.paragraph(warning, "yellow", bullet="! ")
 
 
-def _tables(screen: Screen, analysis: Analysis, blocks: Sequence[Block]) -> Iterator[str | list[Row]]:
-    """Each block's table: as text if it could be laid out in bulk, and else as rows."""
-    metrics = metric_rows(analysis.comparisons, bulk_tables.cell_names(_OF_BLOCK))
-    has_interval = analysis.comparisons.columns["low"].is_not_null().to_list()
-    headers = [[_header(analysis.baseline, one.config, any(has_interval[one.rows]))] for one in blocks]
-    means = [list(_mean_rows(block.geomeans)) for block in blocks]
-    texts = {}
-    if not screen.colour:
-        above, below = (bulk_tables.as_frame(_OF_BLOCK, rows) for rows in (headers, means))
-        rows = pl.concat([above, metrics.drop("verdict"), below], rechunk=True)
-        texts = bulk_tables.plain_tables(screen, _OF_BLOCK, rows)
-    for number, block in enumerate(blocks):
-        yield texts.get(number) or [*headers[number], *styled(metrics[block.rows]), *means[number]]
-
-
-def _header(baseline: str, config: str, has_interval: bool) -> Row:
-    names = (baseline, config)
+def _header(block: Block) -> Row:
+    names = (block.comparisons[0].baseline, block.config)
     headings = names if max(map(len, names)) <= _LONGEST_HEADING else ("baseline", "config")
-    return Row("", (*headings, "", "", "", "95% interval" if has_interval else ""), "dim")
+    has_interval = any(one.low is not None for one in block.comparisons)
+    return Row("", (*headings, "", "", "", "95% interval" * has_interval), "dim")
+
+
+def _metric_rows(comparisons: list[Comparison]) -> Iterator[Row]:
+    """A workload's other metrics are indented under its primary one."""
+    # One long unit would widen the column for all rows, and leave no room for the labels.
+    units_in_labels = any(len(one.unit) > _LONGEST_UNIT for one in comparisons)
+    previous = None
+    for one in comparisons:
+        values = (phrases.number(one.baseline_value), phrases.number(one.value))
+        cells = (*values, "" if units_in_labels else one.unit, *phrases.result(one), phrases.interval(one))
+        # Without an interval, a warning above the table gives the next step for all rows.
+        has_next_step = one.primary and one.workload != CONTROL and one.low is not None
+        note = phrases.next_step(one) if has_next_step else one.reason or ""
+        if one.primary and not units_in_labels:
+            yield Row(f"{one.workload} {one.metric}", cells, "", _CELL_STYLES[one.verdict], 0, note)
+        else:
+            label = _with_unit(one.metric, one.unit) if units_in_labels else one.metric
+            heading = one.workload * (one.workload != previous)
+            yield Row(label, cells, "", _CELL_STYLES[one.verdict], 2, note, heading)
+        previous = one.workload
+
+
+def _with_unit(metric: str, unit: str) -> str:
+    return unit if unit.startswith(f"{metric}/") else metric + f" ({unit})" * bool(unit)
 
 
 def _mean_rows(geomeans: list[Geomean]) -> Iterator[Row]:
@@ -105,7 +109,7 @@ def _mean_rows(geomeans: list[Geomean]) -> Iterator[Row]:
         )
         cells = ("", "", "", *phrases.result(one), phrases.interval(one))
         label = f"{one.index} ({len(one.workloads)})"
-        yield Row(label, cells, "", CELL_STYLES[one.verdict], 2, "; ".join(filter(None, notes)))
+        yield Row(label, cells, "", _CELL_STYLES[one.verdict], 2, "; ".join(filter(None, notes)))
 
 
 def _shares(screen: Screen, shares: Shares) -> None:
@@ -125,7 +129,32 @@ def _machine_rows(machines: dict[str, list[Machine]], baseline: str) -> Iterator
     for config, of_config in machines.items():
         yield Row(f"{config} against {baseline}", style="bold")
         for one in of_config:
-            style = STYLES[one.mean.verdict]
+            style = _STYLES[one.mean.verdict]
             cells = (one.host.generation, *phrases.result(one.mean), phrases.interval(one.mean))
             styles = ("", style, style, "dim", "yellow")
             yield Row(one.host.name, (*cells, one.notes), "", styles, 2, one.mean.reason or "")
+
+
+def _splits(screen: Screen, splits: Sequence[Split]) -> None:
+    for of_host in cost_phrases.by_host(splits):
+        first = of_host[0]
+        screen.paragraph(f"{phrases.host_label(first.host)}, under {first.baseline}", "bold")
+        for remark in cost_phrases.remarks(of_host):
+            screen.paragraph(remark, "yellow", bullet="! ")
+        rows = [row for split in of_host for row in _cost_rows(split)]
+        interval, share = (any(row.cells[at] for row in rows) for at in (2, 3))
+        header = Row("", ("cost", "", "95% interval" * interval, "of total" * share), "dim")
+        screen.table(_COSTS, [header, *rows])
+        screen.blank()
+    is_marked = any(cost.warnings for split in splits for cost in split.costs)
+    screen.paragraph(cost_phrases.KEY + " † rests on a comparison with a warning." * is_marked, "dim")
+
+
+def _cost_rows(split: Split) -> Iterator[Row]:
+    for cost in split.costs:
+        cells = (cost_phrases.size(cost), "†" * bool(cost.warnings), *cost_phrases.cells(cost, split)[1:])
+        if cost.kind == "total":
+            yield Row(f"{cost_phrases.subject(split)}: total", cells, "bold")
+        else:
+            style = "yellow" if cost.missing else ""
+            yield Row(cost_phrases.label(cost), cells, style, indent=4 if cost.kind == "alternative" else 2)

@@ -8,7 +8,6 @@ import polars as pl
 
 from bootmatrix.results.dataset import Dataset, Sweep
 from bootmatrix.results.distinct import unused_name
-from bootmatrix.results.unlike import unlike_sweeps
 from bootmatrix.util.errors import InputError
 
 
@@ -18,6 +17,8 @@ def combine(parts: list[Dataset], rename: bool) -> Dataset:
     parts = _with_distinct_groups(parts)
     warnings = all_warnings(parts)
     if rename:
+        from bootmatrix.results.unlike import unlike_sweeps
+
         parts, notes = _with_distinct_configs(parts)
         warnings += [*notes, *_unlike_workloads(parts), *_unlike_configs(parts)]
         warnings += unlike_sweeps(sweep for part in parts for sweep in part.sweeps)

@@ -6,10 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
-
-if TYPE_CHECKING:
-    from bootmatrix.results.dataset import Dataset
+from typing import TypeVar
 
 _T = TypeVar("_T")
 
@@ -62,16 +59,3 @@ def to_follow(new: Start, earlier: Sequence[Start]) -> list[str]:
     followed = [*(each for each in earlier if each.time >= new.time), *own[-1:], *earlier[-1:]]
     names = (f"{each.folder.parent.name}/{each.folder.name}" for each in followed)
     return list(dict.fromkeys(name.removeprefix(f"{new.folder.parent.name}/") for name in names))
-
-
-def oldest_first(sweeps: Iterable["Dataset"]) -> list["Dataset"]:
-    """Of datasets that each hold one sweep and have a time."""
-
-    def start_of(dataset: "Dataset") -> Start:
-        assert dataset.time
-        if not dataset.sweeps:
-            return Start(Path(dataset.sweep_id), dataset.time)
-        sweep = dataset.sweeps[0]
-        return Start(sweep.folder.path.absolute(), dataset.time, sweep.manifest.follows)
-
-    return in_order(sweeps, start_of)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bootmatrix.results import MANIFEST
 from bootmatrix.results.folder import SweepFolder, unordered_sweeps
-from bootmatrix.results.sources import files_read
+from bootmatrix.results.sources import files_read, is_pts_folder
 from bootmatrix.util.errors import InputError
 
 _RECORD = (MANIFEST, "experiment.yml", "slices", "hosts")
@@ -47,7 +47,8 @@ def _is_in_record(path: Path) -> bool:
 
 def _files(source: Path, with_raw_output: bool) -> Iterator[Path]:
     """A history can have a million files of raw output, so they are listed only on demand."""
-    yield from files_read(source)
+    if is_pts_folder(source) or not unordered_sweeps(source):
+        yield from files_read(source)
     for sweep in _history(source.parent if source.name == MANIFEST else source):
         for pattern in (*_RECORD_FILES, *[_RAW_OUTPUT] * with_raw_output):
             yield from sweep.path.glob(pattern)

@@ -8,6 +8,8 @@ from pathlib import Path
 from bootmatrix.results import MANIFEST
 from bootmatrix.results.combine import combine
 from bootmatrix.results.dataset import Dataset
+from bootmatrix.results.disk.folders import find_exports
+from bootmatrix.results.disk.reader import read_exports
 from bootmatrix.results.disk.recognition import Export, Exports, tool_of
 from bootmatrix.results.distinct import Found, with_distinct_ids, without_repeats
 from bootmatrix.results.pts.profiles import keep_versions_apart
@@ -64,10 +66,7 @@ def files_read(source: Path) -> list[Path]:
     if is_pts_folder(source):
         return [source / PTS_FILE]
 
-    from bootmatrix.results.disk.folders import find_exports
-    from bootmatrix.results.folder import find_sweeps
-
-    found = None if find_sweeps(source) else find_exports(source)
+    found = find_exports(source)
     return [export.path for exports in found.configs.values() for export in exports] if found else []
 
 
@@ -77,8 +76,6 @@ def _with_exports_as_one(
     """A disk benchmark's export is only one config, so all make one sweep, in the place of the first."""
     others = [(path, held) for path, held in sources if not isinstance(held, Exports)]
     if exports := [held for _, held in sources if isinstance(held, Exports)]:
-        from bootmatrix.results.disk.reader import read_exports
-
         first = next(at for at, (_, held) in enumerate(sources) if held is exports[0])
         others.insert(first, (sources[first][0], [read_exports(exports)]))
     return others
@@ -110,8 +107,6 @@ def _read(path: Path, every_sweep: bool) -> list[Dataset] | Exports:
 def _read_folder(path: Path) -> list[Dataset] | Exports:
     if is_pts_folder(path):
         return _read_file(path / PTS_FILE)
-
-    from bootmatrix.results.disk.folders import find_exports
 
     if exports := find_exports(path):
         return exports

@@ -1,4 +1,4 @@
-"""HTTP: the session that every request goes through, and downloads that are tried again."""
+"""Downloads, which are tried again after a fault that may pass."""
 
 import io
 import json
@@ -9,10 +9,6 @@ from http.client import HTTPException
 from pathlib import Path
 from typing import IO, Any
 from urllib.parse import unquote, urlsplit
-
-import requests
-import urllib3
-from requests.adapters import HTTPAdapter
 
 PAUSES = (1, 3)
 """Seconds before each further try."""
@@ -30,28 +26,6 @@ class RepositoryError(Exception):
 
 class UnreachableError(RepositoryError):
     """Asking the same server for something else would only take as long to fail."""
-
-
-class _Adapter(HTTPAdapter):
-    def cert_verify(self, conn: Any, url: str, verify: Any, cert: Any) -> None:
-        """Leave the trusted authorities to the system, which has a lab's own. requests would bring a list."""
-
-
-def session(retry: urllib3.Retry | int = 0) -> requests.Session:
-    """Return a session that follows http_proxy, https_proxy, no_proxy and SSL_CERT_FILE."""
-    opened = requests.Session()
-    opened.headers.update({"User-Agent": "bootmatrix", "Accept-Encoding": "identity"})
-    # Without a login of its own, requests would send one from ~/.netrc.
-    opened.auth = lambda request: request
-    for scheme in ("http://", "https://"):
-        opened.mount(scheme, _Adapter(max_retries=retry))
-    return opened
-
-
-def root_cause(error: BaseException) -> BaseException:
-    """Return the innermost error. The outer ones repeat the URL, which may hold a secret."""
-    inner = error.__cause__ or next((each for each in error.args if isinstance(each, BaseException)), None)
-    return root_cause(inner) if inner else error
 
 
 def shown(url: str) -> str:
@@ -105,7 +79,25 @@ def _copy_file(url: str, copy: IO[bytes]) -> bool:
 
 
 def _download_once(url: str, copy: IO[bytes]) -> bool:
-    with session() as client, _get(client, url) as answer:
+    # Every sweep and comparison loads this module, few of them download, and requests is slow to import.
+    from urllib3.exceptions import HTTPError
+
+    from bootmatrix.util import http
+
+    try:
+        parts = urlsplit(url)
+        login = (unquote(parts.username or "").encode(), unquote(parts.password or "").encode())
+        answer = http.session().get(
+            shown(url), auth=login if login[0] else None, stream=True, timeout=_TIMEOUT_SECONDS
+        )
+    except ValueError as error:
+        raise UnreachableError(url, "not a URL that begins with https://, http:// or file:") from error
+    except OSError as error:
+        cause = http.root_cause(error)
+        if isinstance(cause, ConnectionResetError | HTTPException):
+            raise _PassingError("the connection broke") from error
+        raise UnreachableError(url, getattr(cause, "strerror", None) or str(cause)) from error
+    with answer:
         status = answer.status_code
         if status in _ABSENT:
             return False
@@ -116,20 +108,6 @@ def _download_once(url: str, copy: IO[bytes]) -> bool:
         try:
             # The raw bytes, since some servers label a .gz file as compressed for the transfer only.
             shutil.copyfileobj(answer.raw, copy)
-        except urllib3.exceptions.HTTPError as error:
+        except HTTPError as error:
             raise _PassingError("the download broke off") from error
     return True
-
-
-def _get(client: requests.Session, url: str) -> requests.Response:
-    try:
-        parts = urlsplit(url)
-        login = (unquote(parts.username or "").encode(), unquote(parts.password or "").encode())
-        return client.get(shown(url), auth=login if login[0] else None, stream=True, timeout=_TIMEOUT_SECONDS)
-    except ValueError as error:
-        raise UnreachableError(url, "not a URL that begins with https://, http:// or file:") from error
-    except OSError as error:
-        cause = root_cause(error)
-        if isinstance(cause, ConnectionResetError | HTTPException):
-            raise _PassingError("the connection broke") from error
-        raise UnreachableError(url, getattr(cause, "strerror", None) or str(cause)) from error

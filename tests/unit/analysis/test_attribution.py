@@ -7,7 +7,7 @@ from support.attributed import observed, write_attributed
 from support.cli import bootmatrix
 from support.sweeps import STARTED, Config, write_sweep
 
-from bootmatrix.analysis.attribution.model import Cost
+from bootmatrix.analysis.model import Cost
 from bootmatrix.outputs.cost_phrases import label
 
 ROUNDS = range(1, 6)

@@ -155,13 +155,14 @@ def test_export_does_not_replace_a_file_that_it_reads(three_boots_each):
     assert "is one of the sources" in finished.stderr
 
 
-def test_other_sources_load_none_of_the_parsers(save):
+def test_comparing_a_table_loads_none_of_the_models_of_a_sweep(save):
+    """They take a fifth of the time that a million samples may."""
     code = (
-        "import sys, pathlib, bootmatrix.results.sources as s; s.load_sources([pathlib.Path(sys.argv[1])]);"
-        "print(*(name for name in sys.modules if '.disk.' in name))"
+        "import sys, pathlib; from bootmatrix.results.sources import load_sources\n"
+        "from bootmatrix.analysis.compare import compare; import bootmatrix.outputs.terminal\n"
+        "compare(load_sources([pathlib.Path(sys.argv[1])])); print('pydantic' in sys.modules)"
     )
-    loaded = subprocess.check_output([sys.executable, "-c", code, save("old.csv", TABLE)], text=True)
-    assert loaded.split() == ["bootmatrix.results.disk.recognition"]
+    assert subprocess.check_output([sys.executable, "-c", code, save("old.csv", TABLE)]) == b"False\n"
 
 
 def test_kdiskmark_is_refused_under_its_own_name(save):

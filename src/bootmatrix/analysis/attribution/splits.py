@@ -8,9 +8,8 @@ import numpy as np
 
 from bootmatrix.analysis.attribution.designs import Design, Member, designs
 from bootmatrix.analysis.attribution.intervals import HostFit, Metric, host_fits
-from bootmatrix.analysis.attribution.model import Cost, Split
 from bootmatrix.analysis.boots import reduce_to_boots
-from bootmatrix.analysis.model import AFFECTED, ALL, CONTROL, Analysis, Comparison, Host
+from bootmatrix.analysis.model import AFFECTED, ALL, CONTROL, Analysis, Comparison, Cost, Host, Split
 from bootmatrix.analysis.notices import listed
 from bootmatrix.analysis.vm_exits import NOT_EXERCISED, WHY
 from bootmatrix.results.dataset import Dataset

@@ -8,7 +8,7 @@ from http import HTTPStatus
 from http.client import responses
 from urllib.parse import urlsplit
 
-from bootmatrix.util import web
+from bootmatrix.util import http
 from bootmatrix.util.errors import BootmatrixError, InputError
 
 VARIABLE = "BOOTMATRIX_WEBHOOK_URL"
@@ -38,11 +38,11 @@ class Webhook:
         """Return why it failed, and whether to try again. A server's own words may quote the URL."""
         message = {"text": text, "unfurl_links": False}
         try:
-            with web.session() as client:
+            with http.session() as client:
                 # A redirect would turn the POST into a GET, and a login page would pass for success.
                 answer = client.post(self.url, json=message, timeout=_TIMEOUT_SECONDS, allow_redirects=False)
         except (OSError, ValueError) as error:
-            cause = web.root_cause(error)
+            cause = http.root_cause(error)
             if isinstance(cause, TimeoutError):
                 return f"no answer in {_TIMEOUT_SECONDS} s", True
             return getattr(cause, "strerror", None) or "the connection gave no valid answer", True

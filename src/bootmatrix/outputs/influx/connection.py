@@ -14,7 +14,7 @@ from urllib3 import Retry
 from bootmatrix.outputs.influx import failures
 from bootmatrix.outputs.influx.settings import READ_TOKEN, Settings
 from bootmatrix.outputs.influx.stale import Range
-from bootmatrix.util import web
+from bootmatrix.util import http
 
 TIMEOUT_SECONDS = 30
 _IMPATIENT_SECONDS = 10
@@ -117,13 +117,13 @@ class Connection:
             # A redirect may lead to a login page that answers 200 and stores nothing.
             return self._session.request(method, settings.url + path, allow_redirects=False, **content)
         except OSError as error:
-            raise failures.no_answer(settings, web.root_cause(error)) from None
+            raise failures.no_answer(settings, http.root_cause(error)) from None
 
 
 @contextmanager
 def connect(settings: Settings, patient: bool = True) -> Iterator[Connection]:
     """A caller that will try again by itself need not be `patient`."""
-    with web.session(RETRY if patient else RETRY.new(total=0)) as session:
+    with http.session(RETRY if patient else RETRY.new(total=0)) as session:
         # The database is in the lab, and a proxy that is set for downloads must not get its token.
         session.trust_env = False
         session.verify = settings.ca_file or True

@@ -6,7 +6,6 @@ import itertools
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
 from bootmatrix.results.table.columns import REQUIRED
@@ -41,16 +40,10 @@ def _read_regular(piece: bytes, header: Header) -> pl.DataFrame | None:
         frame = pl.read_csv(piece, has_header=False, separator=header.separator, schema=schema)
     except pl.exceptions.PolarsError:
         return None
-    if frame.height != _lines(piece):
+    if frame.height != piece.count(b"\n") + (not piece.endswith(b"\n")):
         return None
     places = header.known | header.others
     return frame.select(pl.col(str(at)).fill_null("").alias(name) for name, at in places.items())
-
-
-def _lines(piece: bytes) -> int:
-    # Several times quicker than bytes.count, in parts that fit the cache.
-    parts = np.array_split(np.frombuffer(piece, np.uint8), len(piece) // 2**18 + 1)
-    return sum(int(np.count_nonzero(part == ord("\n"))) for part in parts) + (not piece.endswith(b"\n"))
 
 
 def _read_irregular(path: Path, rest: bytes, header: Header, first_row: int) -> Iterator[pl.DataFrame]:

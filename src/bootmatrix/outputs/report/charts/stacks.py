@@ -4,8 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import cycle
 
-from bootmatrix.analysis.attribution.model import Cost, Split
-from bootmatrix.analysis.model import ALL
+from bootmatrix.analysis.model import ALL, Cost, Split
 from bootmatrix.analysis.notices import listed
 from bootmatrix.outputs import cost_phrases
 from bootmatrix.outputs.report.charts.drawing import CHARACTER_WIDTH, Chart, Spec, draw, layer
