@@ -37,7 +37,6 @@ def missing_results(dataset: Dataset, analysis: Analysis, selection: Selection) 
     baseline, due = analysis.baseline, _due(dataset)
     failed = {(one.host, one.config, one.workload) for one in analysis.failures}
     recorded = {host for sweep in dataset.sweeps for host in sweep.manifest.plan.hosts}
-    yield from (note for sweep in dataset.sweeps for note in sweep.unreadable)
     for host in (host.name for host in analysis.hosts if baseline in due[host.name]):
         if len(due[host]) == 1 and host not in recorded:
             yield f"{host}: only {baseline} has results"

@@ -10,7 +10,7 @@ from support.cli import bootmatrix, commands, parse
 
 from bootmatrix.cli.app import app
 
-LIGHT = {"cli", "errors", "handover", "problems", "quoting", "shipped", "spelling"}
+LIGHT = {"cli", "util"}
 
 
 @pytest.mark.parametrize("path", dict(commands(typer.main.get_command(app))), ids=" ".join)
@@ -58,4 +58,4 @@ def test_completing_an_experiment_loads_none():
     )
     assert output == "demo\n"
     assert packages.isdisjoint({"ansible", "ruamel", "polars", "numpy"})
-    assert ours <= LIGHT | {"experiment_file"}
+    assert ours <= LIGHT | {"experiment"}

@@ -1,6 +1,5 @@
 """From a file's bytes to cells of text, however a spreadsheet or an editor saved it."""
 
-import codecs
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -71,10 +70,8 @@ def read_cells(path: Path, data: bytes) -> tuple[Cells, Cells, Cells]:
 
 
 def _as_utf8(path: Path, data: bytes) -> bytes:
-    plain = data.removeprefix(codecs.BOM_UTF8)
-    if not plain.isascii() or b"\0" in plain:
-        return decode(data, str(path)).encode()
-    return plain.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in plain else plain
+    is_plain = data.isascii() and b"\0" not in data and b"\r" not in data
+    return data if is_plain else decode(data, str(path)).encode()
 
 
 def _stretches(labels: pl.DataFrame) -> pl.DataFrame:
