@@ -9,9 +9,9 @@ import subprocess
 import sys
 import tarfile
 
+from bootmatrix.targets.linux import packages
+from bootmatrix.targets.linux.shell import workload_script
 from bootmatrix.virtual.guests import find_guest
-from bootmatrix.workloads import debs
-from bootmatrix.workloads.host_scripts import host_script
 
 UNPACK = """
 set -e
@@ -44,9 +44,9 @@ def as_archive(packages):
 
 def main(guest, *names):
     ssh = find_guest(guest).ssh_command
-    describe = host_script("packages.sh", step="describe", names="", archive="/srv/mirror/unused")
-    system = debs.read_system(output_of(*ssh, describe).decode())
-    output_of(*ssh, UNPACK, data=as_archive(debs.download(system, list(names))))
+    describe = workload_script("packages", step="describe", names="", archive="/srv/mirror/unused")
+    system = packages.read_system(output_of(*ssh, describe).decode())
+    output_of(*ssh, UNPACK, data=as_archive(packages.download(system, list(names))))
 
 
 if __name__ == "__main__":

@@ -2,16 +2,17 @@
 
 from bootmatrix.sweep.assignment import Assignment
 from bootmatrix.sweep.measuring import measure_workload
+from bootmatrix.targets.survey import target_of
 from bootmatrix.util.textfile import read_text
-from bootmatrix.workloads.role_tasks import SCRIPT_ARGUMENTS
+from bootmatrix.workloads.role_tasks import ARGUMENTS
 
 from ..plugin_utils.actions import Result, SweepStep
 
 
 class ActionModule(SweepStep):
-    _VALID_ARGS = frozenset(SCRIPT_ARGUMENTS.values())
+    _VALID_ARGS = frozenset(ARGUMENTS["measure"])
 
     def step(self, assignment: Assignment) -> Result:
-        script = self.role_file(SCRIPT_ARGUMENTS[self.settings.system])
+        script = self.role_file(target_of(self.host).script_argument)
         measure_workload(assignment, self.host, self.workload_name, read_text(script))
         return {}

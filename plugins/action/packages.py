@@ -2,7 +2,8 @@
 
 from bootmatrix.host.claims import under_claim
 from bootmatrix.sweep.assignment import Assignment
-from bootmatrix.workloads.packages import MANAGERS, install_packages
+from bootmatrix.targets.linux.packages import MANAGERS
+from bootmatrix.targets.survey import target_of
 
 from ..plugin_utils.actions import Result, SweepStep
 
@@ -11,11 +12,11 @@ class ActionModule(SweepStep):
     _VALID_ARGS = frozenset({"names", *MANAGERS})
 
     def step(self, assignment: Assignment) -> Result:
-        if self.host.is_windows:
-            return {}
         names = self.argument("names")
         by_manager = {manager: self.argument(manager) for manager in MANAGERS if manager in self._task.args}
         shell = under_claim(self.host, assignment.claim).shell
-        installed = install_packages(shell, [names] if isinstance(names, str) else names, by_manager)
+        names = [names] if isinstance(names, str) else names
+        if not (installed := target_of(self.host).install_packages(shell, names, by_manager)):
+            return {}
         assignment.note_tool(self.workload_name, installed.version)
         return {"changed": installed.changed, "version": installed.version}

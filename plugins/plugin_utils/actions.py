@@ -15,7 +15,7 @@ from bootmatrix.host.settings import HostSettings
 from bootmatrix.host.shell import ConnectionLostError, NoPrivilegeError
 from bootmatrix.mitigations.linux.secrets import secrets_of
 from bootmatrix.sweep.assignment import Assignment
-from bootmatrix.targets.survey import IS_THE_CONTROLLER, out_of_reach
+from bootmatrix.targets.survey import IS_THE_CONTROLLER, make_host, out_of_reach
 from bootmatrix.util import handover
 from bootmatrix.util.controller import Owner
 from bootmatrix.util.errors import BootmatrixError, InputError
@@ -96,8 +96,8 @@ class HostAction(Action):
             raise NotReadyError([IS_THE_CONTROLLER])
         if self.settings.system == "windows":
             shell = AnsiblePowerShell(self, self.variables)
-            return Host(self.host_name, shell, self.settings, self.say, shell.module)
-        return Host(self.host_name, AnsibleShell(self), self.settings, self.say)
+            return make_host(self.host_name, shell, self.settings, self.say, shell.module)
+        return make_host(self.host_name, AnsibleShell(self), self.settings, self.say)
 
     def say(self, message: str) -> None:
         self._display.display(printable(f"{self.host_name}: {message}"))

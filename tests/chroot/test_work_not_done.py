@@ -14,9 +14,9 @@ from support.chroot_host import ChrootHost
 from support.jobs import role_job
 
 from bootmatrix.host.shell import HOST_FOLDER
+from bootmatrix.targets.linux.packages import install_packages
 from bootmatrix.util import shipped
 from bootmatrix.workloads.measure import measure
-from bootmatrix.workloads.packages import install_packages
 from bootmatrix.workloads.program import install_program
 
 PROGRAMS = {"gimp": "gimp-console", "rawtherapee": "rawtherapee-cli", "ocrmypdf": "ocrmypdf"}

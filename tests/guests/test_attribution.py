@@ -8,8 +8,8 @@ from pathlib import Path
 from support.cli import bootmatrix
 from support.guests import Sweeps, assert_home, boot_files, guest_up, on
 
+from bootmatrix.targets.linux import packages
 from bootmatrix.virtual.qemu import DEBIAN_KEYRING
-from bootmatrix.workloads import debs
 
 PRESETS = {name: {"preset": name} for name in ("full", "single-user", "shared-host", "hypervisor")}
 SMALL_INITRAMFS = r"printf 'MODULES=list\nCOMPRESSLEVEL=1\n' >/etc/initramfs-tools/conf.d/small"
@@ -80,14 +80,14 @@ def test_zen(tmp_path):
 def test_presets_use_the_attack_vectors_of_a_newer_kernel(tmp_path, monkeypatch):
     with guest_up("skylake", fresh=True) as guest:
         installed = on(guest, "cat /var/lib/dpkg/status").encode()
-        backports = debs.System(
+        backports = packages.System(
             "debian", "trixie-backports", "amd64", Path(DEBIAN_KEYRING).read_bytes(), installed
         )
         with monkeypatch.context() as patch:
             # With a mirror named, no suites of updates are looked for. Backports have none.
             mirror = os.environ.get(backports.mirror_variable, "http://deb.debian.org/debian")
             patch.setenv(backports.mirror_variable, mirror)
-            fetched = debs.download(backports, ["linux-image-cloud-amd64"])
+            fetched = packages.download(backports, ["linux-image-cloud-amd64"])
         kernel = {"kernel": {"file": [str(file) for file in fetched if "+deb13-cloud" in file.name]}}
         on(guest, SMALL_INITRAMFS)
         configs = {name: config | kernel for name, config in ({"default": {}} | PRESETS).items()}

@@ -16,9 +16,9 @@ from support.redfish_firmware import Firmware
 from bootmatrix.axes.microcode.sources import read_source
 from bootmatrix.axes.microcode.updates import chosen, early_image
 from bootmatrix.results.folder import find_sweeps
+from bootmatrix.targets.linux import packages
 from bootmatrix.virtual import power
 from bootmatrix.virtual.qemu import DEBIAN_KEYRING
-from bootmatrix.workloads import debs
 
 SKYLAKE = 0x506E3
 READ_DMI = "cat /sys/class/dmi/id/bios_version /sys/class/dmi/id/product_sku"
@@ -203,8 +203,8 @@ def test_a_change_by_hand_holds_up_one_host_and_not_the_other(guest, board, tmp_
 
 
 def test_debian_12s_kernel_is_compared_with_debian_13s(guest, tmp_path):
-    bookworm = debs.System("debian", "bookworm", "amd64", Path(DEBIAN_KEYRING).read_bytes(), b"")
-    fetched = debs.download(bookworm, ["linux-image-cloud-amd64"])
+    bookworm = packages.System("debian", "bookworm", "amd64", Path(DEBIAN_KEYRING).read_bytes(), b"")
+    fetched = packages.download(bookworm, ["linux-image-cloud-amd64"])
     [package] = [file for file in fetched if file.name.startswith("linux-image-6.1")]
     on(guest, SMALL_INITRAMFS)
     old, stuff = {"kernel": {"file": str(package)}}, {"cmdline": "retbleed=stuff"}

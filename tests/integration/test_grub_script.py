@@ -10,7 +10,7 @@ from support.grub_emulator import GrubEmulator
 from support.tree_boot import grub_cmdline
 from support.tree_tools import grub_programs
 
-from bootmatrix.targets.linux.boot_methods.grub_entry import GrubEntry
+from bootmatrix.targets.linux.boot_methods.grub_menu import GrubEntry
 from bootmatrix.targets.linux.one_shot import build_cmdline, first_lost_argument
 
 ENTRY = GrubEntry(preparation=["insmod gzio"], kernel="linux /vmlinuz", initrd="initrd /initrd")

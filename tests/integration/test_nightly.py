@@ -95,7 +95,7 @@ def test_a_host_that_is_late_is_named_at_once_and_still_comes_home(lab):
     lab.host.when(WORKLOAD, "pause")
     with lab.night("--way-home=0.01") as night:
         wait_for(lambda: lab.host.is_paused, night)
-        lab.host.when("# bootmatrix whereabouts", "pause")
+        lab.host.when("# bootmatrix boot_identity", "pause")
         night.send_signal(signal.SIGINT)
         wait_for(lambda: lab.inbox.messages, night)
         assert "NOT HOME (see bootmatrix restore): one" in lab.inbox.messages[0]

@@ -9,9 +9,9 @@ from dataclasses import replace
 import pytest
 from support.local_shell import LocalShell
 
+from bootmatrix.targets.linux import packages
+from bootmatrix.targets.linux.packages import install_packages
 from bootmatrix.util.errors import BootmatrixError
-from bootmatrix.workloads import debs
-from bootmatrix.workloads.packages import install_packages
 
 pytestmark = pytest.mark.skipif(
     os.geteuid() != 0 or not shutil.which("mmdebstrap"), reason="a chroot needs root and mmdebstrap"
@@ -53,7 +53,7 @@ def root(tmp_path_factory):
 @pytest.fixture
 def system(root):
     keyring = (root / "usr/share/keyrings/debian-archive-keyring.gpg").read_bytes()
-    return debs.System("debian", "trixie", "amd64", keyring, (root / "var/lib/dpkg/status").read_bytes())
+    return packages.System("debian", "trixie", "amd64", keyring, (root / "var/lib/dpkg/status").read_bytes())
 
 
 def test_a_host_with_no_network_gets_the_package_of_its_own_release(root):
@@ -97,12 +97,12 @@ def test_an_unknown_package_names_both_attempts(root):
 def test_an_index_that_the_hosts_keys_did_not_sign_is_refused(root, system):
     retired = (root / "usr/share/keyrings/debian-archive-removed-keys.gpg").read_bytes()
     with pytest.raises(BootmatrixError, match="not signed"):
-        debs.download(replace(system, keyring=retired), ["sockperf"])
+        packages.download(replace(system, keyring=retired), ["sockperf"])
 
 
 def test_hosts_that_download_at_once_each_get_their_own_files(system):
     with ThreadPoolExecutor() as pool:
-        results = list(pool.map(lambda name: debs.download(system, [name]), ["sockperf", "hello"]))
+        results = list(pool.map(lambda name: packages.download(system, [name]), ["sockperf", "hello"]))
     assert [[file.name.split("_")[0] for file in files] for files in results] == [["sockperf"], ["hello"]]
     assert all(file.is_file() for files in results for file in files)
 

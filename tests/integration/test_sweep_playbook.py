@@ -61,7 +61,7 @@ def test_one_hosts_failure_never_stops_another(project):
     project.add("off-line").set(down="No route to host")
     project.add("new-key", bootmatrix_reboot_timeout=10).set(down_after_boot="Host key verification failed.")
     # It accepts the connection and never answers.
-    project.add("mute", bootmatrix_reboot_timeout=1).when("# bootmatrix whereabouts", "pause")
+    project.add("mute", bootmatrix_reboot_timeout=1).when("# bootmatrix boot_identity", "pause")
     project.add("bare", refuses_install=True)
     project.add("sound").when(WORKLOAD, "pause")
     project.add("quick")

@@ -1,15 +1,15 @@
 """A simulated host whose workloads are real: they install and run in a Debian chroot.
 
-Only the scripts of `bootmatrix.workloads` enter the chroot. All else, the reboot too, is TreeHost's.
+Only the workloads' scripts enter the chroot. All else, the reboot too, is TreeHost's.
 """
 
 from support import chroot
 from support.tree_host import TreeHost
 
 from bootmatrix.host.shell import Reply
-from bootmatrix.workloads.host_scripts import host_script
+from bootmatrix.targets.linux.shell import workload_script
 
-_WORKLOAD_SCRIPTS = [host_script(name) for name in ("packages.sh", "program.sh", "runs.sh")]
+_WORKLOAD_SCRIPTS = [workload_script(name) for name in ("packages", "program", "runs")]
 _SECONDS = 1800
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from support.packages import tar
 
-from bootmatrix.workloads.tool import ToolFile, find_file
+from bootmatrix.workloads.tool import ToolFile, find_tool
 
 PTS_HOME = "var/lib/phoronix-test-suite"
 PTS_PROFILE = "local/menu-1.0.0"
@@ -26,7 +26,7 @@ def debian_source(path, sha256):
     """A file of Debian's pool, through the cache."""
     mirror = (os.environ.get("BOOTMATRIX_DEBIAN_MIRROR", "").split() or ["http://deb.debian.org/debian"])[0]
     wanted = ToolFile(file=Path(path).name, url=f"{mirror.rstrip('/')}/pool/main/{path}", sha256=sha256)
-    return find_file(wanted, None).fetch()
+    return find_tool(wanted, None).fetch()[wanted.file]
 
 
 def stock_lua(tools):

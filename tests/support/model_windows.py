@@ -78,7 +78,7 @@ class ModelWindows:
 
     def _script(self, name, arguments):
         answers = {
-            "whereabouts": lambda: {"boot_id": self._boot_id},
+            "boot_identity": lambda: {"boot_id": self._boot_id},
             "power_plan_set": lambda: setattr(self, "power_plan", arguments["guid"]),
             "user": lambda: {"user": "0"},
             "claim_take": lambda: {"taken": "yes"},

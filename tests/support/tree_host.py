@@ -24,8 +24,8 @@ from support.tree_boot import Loaded, run_loader, start_kernel, write_files
 from support.tree_layouts import ARGUMENTS, LAYOUTS, RELEASE
 from support.tree_tools import install_tools
 
-from bootmatrix.host.remote.scripts import script
 from bootmatrix.host.shell import HOST_FOLDER, ConnectionLostError, Reply
+from bootmatrix.targets.linux.shell import script
 
 WORKLOAD = "most_bytes="
 """For `when`: only the script that runs a workload holds this."""

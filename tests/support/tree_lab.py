@@ -11,12 +11,12 @@ from support.tree_host import TreeHost
 
 from bootmatrix.axes.bios import board, by_hand, change, flashing
 from bootmatrix.host import claims, recovery
-from bootmatrix.host.host import Host
 from bootmatrix.host.settings import PREFIX, read_settings
 from bootmatrix.sweep import boots, measuring, pacing, preparation
 from bootmatrix.sweep.assignment import Assignment
 from bootmatrix.sweep.proposal import Order, propose
 from bootmatrix.sweep.start import finish, start
+from bootmatrix.targets.survey import make_host
 from bootmatrix.util.controller import Owner
 from bootmatrix.util.errors import BootmatrixError
 
@@ -76,7 +76,7 @@ class TreeLab:
         self.variables[name] = {PREFIX + key: value for key, value in settings.items()}
 
     def host(self, name="one"):
-        return Host(name, self.trees[name], self.settings(name), self.said.append)
+        return make_host(name, self.trees[name], self.settings(name), self.said.append)
 
     def settings(self, host):
         return read_settings(host, self.variables[host])

@@ -3,7 +3,7 @@
 from wine.rig.kernel import Kernel
 from wine.rig.model import Model
 
-from bootmatrix.host.remote.scripts import Sections
+from bootmatrix.host.shell import Sections
 from bootmatrix.mitigations.windows.recipes import registry_for
 from bootmatrix.mitigations.windows.settings import POWER_PLANS, WindowsSettings
 from bootmatrix.targets.windows.probe import read_windows_state

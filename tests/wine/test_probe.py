@@ -2,10 +2,11 @@
 
 from support.wine import wine_host
 
-from bootmatrix.host.remote.scripts import powershell, run_script
+from bootmatrix.host.shell import run_script
 from bootmatrix.mitigations.windows.proof import verify_windows
 from bootmatrix.mitigations.windows.recipes import MASK, OVERRIDE
 from bootmatrix.mitigations.windows.settings import POWER_PLANS, WindowsSettings
+from bootmatrix.targets.windows.powershell import powershell
 from bootmatrix.targets.windows.probe import read_windows_state
 
 MEMORY = OVERRIDE.key.replace("HKLM", "HKEY_LOCAL_MACHINE")

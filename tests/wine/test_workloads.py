@@ -15,15 +15,16 @@ from support.samples import SAMPLES, needs_samples
 from support.wine import windows_fio, wine_host
 from wine.rig.tcc import windows_tcc
 
-from bootmatrix.host.remote.scripts import powershell, run_script
-from bootmatrix.host.shell import WINDOWS_FOLDER
+from bootmatrix.host.shell import WINDOWS_FOLDER, run_script
+from bootmatrix.targets.windows.powershell import powershell
+from bootmatrix.targets.windows.target import Windows
 from bootmatrix.util.archives.checksums import sha256_of
 from bootmatrix.util.errors import BootmatrixError
 from bootmatrix.util.tool_output import json_documents
 from bootmatrix.workloads.catalog import Catalog
 from bootmatrix.workloads.measure import Job, measure
 from bootmatrix.workloads.program import build, install_program
-from bootmatrix.workloads.tool import Tool, install_file, install_tool, read_arguments, read_tool
+from bootmatrix.workloads.tool import Tool, find_tool, read_arguments
 
 WORK = rf"{WINDOWS_FOLDER}\wörk & 'play'"
 TEXT = "{{ 6 * 7 }} $(throw 'run') `n \" \u2019 é \\"
@@ -71,11 +72,13 @@ class Lab:
             if program := task.get("bootmatrix.lab.program"):
                 source = program.get("windows") or program["source"]
                 install_program(self.shell, role / "files" / source, "windows")
-            elif "file" in (tool := task.get("bootmatrix.lab.tool", {})):
-                install_file(self.shell, read_arguments(tool), str(self.tools), role.name, "windows")
-            elif tool:
-                assert (self.tools / tool["program"].replace("presentmon", "PresentMon")).exists()
-                install_tool(self.shell, read_tool(tool), str(self.tools), role.name)
+            elif tool := task.get("bootmatrix.lab.tool"):
+                if "program" in tool:
+                    assert (self.tools / tool["program"].replace("presentmon", "PresentMon")).exists()
+                self.install_tool(read_arguments(tool), role.name)
+
+    def install_tool(self, tool, role):
+        Windows().install_files(self.shell, find_tool(tool, str(self.tools)), role)
 
     def stage(self, program, **files):
         for suffix, text in files.items():
@@ -137,7 +140,7 @@ def test_nothing_runs_in_another_boot(lab):
 
 
 def test_arguments_arrive_whole_and_a_failure_ends_the_runs(lab):
-    install_tool(lab.shell, Tool(program="echoer.exe"), str(lab.tools), "workload_echo")
+    lab.install_tool(Tool(program="echoer.exe"), "workload_echo")
     lab.stage("echoer", status="C0000005", err="broken\r\n".encode("utf-16-le"))
     words = ["a b", "", 'say "x"', "C:\\my folder\\", 'back\\"slash', "%PATH%&"]
     measured = lab.script('Invoke-Program echoer.exe $env:option_words.Split("`n")', options={"words": words})

@@ -13,8 +13,7 @@ from bootmatrix.axes.microcode.axis import MicrocodeAxis
 from bootmatrix.axes.runtime import RuntimeAxis
 from bootmatrix.axes.windows_settings.axis import WindowsAxis
 from bootmatrix.host.host import Host
-from bootmatrix.host.remote.scripts import Sections
-from bootmatrix.host.shell import System
+from bootmatrix.host.shell import Sections, System
 from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.targets.interface import Target
 from bootmatrix.util.problems import Problems

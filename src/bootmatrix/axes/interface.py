@@ -11,8 +11,7 @@ from bootmatrix.host.claims import ClaimError
 from bootmatrix.host.findings import Finding, NotReadyError
 from bootmatrix.host.host import Host
 from bootmatrix.host.recovery import HostLostError
-from bootmatrix.host.remote.scripts import Sections
-from bootmatrix.host.shell import ConnectionLostError, System
+from bootmatrix.host.shell import ConnectionLostError, Sections, System
 from bootmatrix.mitigations.differences import attribute_label
 from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.targets.interface import Arrival, NextBoot, Target

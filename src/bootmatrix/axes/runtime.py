@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from bootmatrix.axes.interface import Axis, Clocks, Trial, Visit
 from bootmatrix.host.host import Host
-from bootmatrix.host.remote.scripts import Sections
+from bootmatrix.host.shell import Sections
 from bootmatrix.mitigations.linux.cmdline import split_arguments
 from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.mitigations.windows.settings import on_or_off

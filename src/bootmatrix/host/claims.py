@@ -12,9 +12,8 @@ from typing import Literal
 from pydantic import BaseModel, Field, ValidationError
 
 from bootmatrix.host.host import SCRIPT_SECONDS, Host
-from bootmatrix.host.remote.scripts import Sections, run_script
 from bootmatrix.host.settings import HostSettings
-from bootmatrix.host.shell import ConnectionLostError, Reply
+from bootmatrix.host.shell import ConnectionLostError, Reply, Sections, run_script
 from bootmatrix.util.controller import Owner
 from bootmatrix.util.errors import BootmatrixError
 

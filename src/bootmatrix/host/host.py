@@ -2,18 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NoReturn
+from pathlib import Path
+from typing import Protocol
 
-from bootmatrix.host.remote.scripts import powershell, script
 from bootmatrix.host.settings import HostSettings
-from bootmatrix.host.shell import ModuleError, RunModule, Shell
+from bootmatrix.host.shell import RunModule, Shell
 
 SCRIPT_SECONDS = 300
-"""The time limit of a script that should take about a second."""
+"""This is the time limit of a script that should take about a second."""
 
 
-def _no_modules(name: str, *_: object) -> NoReturn:
-    raise ModuleError(f"{name} cannot be run on this host")
+class MakeScript(Protocol):
+    def __call__(self, name: str | Path, /, **arguments: str | int) -> str:
+        """Takes the name of one of a target's scripts, or the path of another without its suffix."""
 
 
 @dataclass(frozen=True)
@@ -22,14 +23,7 @@ class Host:
     shell: Shell
     settings: HostSettings
     say: Callable[[str], None]
-    """Tells the user something in the middle of a long step."""
-    module: RunModule = _no_modules
-    """Only Windows hosts are changed through Ansible's modules."""
-
-    @property
-    def is_windows(self) -> bool:
-        return self.settings.system == "windows"
-
-    def script(self, name: str, /, **arguments: str | int) -> str:
-        """For the scripts that both systems have, with the same arguments and sections."""
-        return (powershell if self.is_windows else script)(name, **arguments)
+    """It tells the user something in the middle of a long step."""
+    script: MakeScript
+    """It gives a script in the host's own language. All targets take the same arguments for it."""
+    module: RunModule

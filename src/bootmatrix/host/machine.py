@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from uuid import UUID
 
-from bootmatrix.host.remote.scripts import Sections
+from bootmatrix.host.shell import Sections
 from bootmatrix.mitigations.observed import Cpu
 
 _MIB, _GIB = 1 << 20, 1 << 30
@@ -33,7 +33,7 @@ _CHANGED_BY_CONFIGS = ("usable memory", "disks", "disk serial numbers")
 
 
 def read_machine(sections: Sections, cpu: Cpu, *, in_test_boot: bool = False) -> dict[str, str]:
-    """From what remote/machine.sh or machine.ps1 prints. A part that is unknown is absent."""
+    """From what machine.sh or machine.ps1 prints. A part that is unknown is absent."""
     dmi = Sections({name: _filled_in(text) for name, text in sections.under("dmi ").items()})
     modules = [int(size) for size in sections["memory_modules"].split() if size.isdecimal()]
     modules = [size for size in modules or _modules(sections["smbios"]) if size >= _LEAST_MODULE_BYTES]

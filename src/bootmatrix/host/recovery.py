@@ -7,8 +7,7 @@ from pathlib import Path
 
 from bootmatrix.host.host import SCRIPT_SECONDS, Host
 from bootmatrix.host.power import reset_power
-from bootmatrix.host.remote.scripts import Sections, read_sections, run_script
-from bootmatrix.host.shell import ConnectionLostError
+from bootmatrix.host.shell import ConnectionLostError, Sections, read_sections, run_script
 from bootmatrix.mitigations.linux.cmdline import token_of
 from bootmatrix.util.cache import cache_folder
 from bootmatrix.util.errors import BootmatrixError
@@ -54,7 +53,7 @@ def read_boot_identity(sections: Sections) -> BootIdentity:
 
 def ask_boot_identity(host: Host) -> BootIdentity:
     time_limit = min(_POLL_LIMIT, host.settings.reboot_timeout)
-    return read_boot_identity(read_sections(host.shell.run(host.script("whereabouts"), time_limit).output))
+    return read_boot_identity(read_sections(host.shell.run(host.script("boot_identity"), time_limit).output))
 
 
 def reboot(host: Host, old_boot_id: str) -> Return:

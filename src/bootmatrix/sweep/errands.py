@@ -9,7 +9,7 @@ from bootmatrix.experiment.presets.configs import resolve_config
 from bootmatrix.host.claims import Claim, Holder, take_claim, under_claim
 from bootmatrix.host.host import SCRIPT_SECONDS, Host
 from bootmatrix.host.recovery import GIVEN_UP, find_again
-from bootmatrix.host.remote.scripts import run_script
+from bootmatrix.host.shell import run_script
 from bootmatrix.sweep.trial import boot_and_prove, come_home, depart, new_trial, stage, visit_of
 from bootmatrix.targets.interface import release
 from bootmatrix.targets.survey import survey

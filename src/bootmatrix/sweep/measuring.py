@@ -11,14 +11,14 @@ from bootmatrix.host.recovery import (
     read_boot_identity,
     run_with_retries,
 )
-from bootmatrix.host.remote.scripts import run_script
-from bootmatrix.host.shell import ConnectionLostError
+from bootmatrix.host.shell import ConnectionLostError, run_script
 from bootmatrix.mitigations.linux.cmdline import token_of
 from bootmatrix.results.records import BootRecord
 from bootmatrix.sweep import space, watching
 from bootmatrix.sweep.assignment import Assignment
 from bootmatrix.sweep.boots import current_boot
-from bootmatrix.targets.linux.one_shot import how_it_returned
+from bootmatrix.targets.interface import how_it_returned
+from bootmatrix.targets.survey import target_of
 from bootmatrix.util.errors import BootmatrixError
 from bootmatrix.workloads.measure import Job, measure
 from bootmatrix.workloads.record import WorkloadRecord
@@ -77,7 +77,7 @@ def check_after_tasks(assignment: Assignment, host: Host, name: str) -> None:
     if assignment.boot_is_over or boot.observed is None or name in assignment.scripts:
         return
     claimed, boot_id = under_claim(host, assignment.claim), boot.observed.boot_id
-    text = host.script("whereabouts") + watching.state_script(assignment)
+    text = host.script("boot_identity") + watching.state_script(assignment)
     try:
         sections = run_script(claimed.shell, text, SCRIPT_SECONDS, "read the state after its tasks")
         if read_boot_identity(sections).boot_id != boot_id:
@@ -119,9 +119,7 @@ def _recover(assignment: Assignment, host: Host, boot: BootRecord, boot_id: str,
         if back.where.boot_id == boot_id:
             return f"the connection was lost in mid-workload: {symptom}"
         fired = run_with_retries(host, host.script("dead_man_read"), "read the state")["dead_man_fired"]
-        boot.recovery, how = how_it_returned(back, token_of(fired) == token)
-        if host.is_windows and boot.recovery == "self_reset":
-            how = "it restarted by itself, after a crash, an update or a power cut"
+        boot.recovery, how = how_it_returned(back, token_of(fired) == token, target_of(host).self_reset_cause)
         cause = f"the host rebooted in mid-workload: {how}"
     except HostLostError as error:
         boot.recovery = GIVEN_UP

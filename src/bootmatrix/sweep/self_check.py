@@ -7,8 +7,7 @@ from bootmatrix.axes.interface import Visit
 from bootmatrix.host.claims import Claim, take_claim, under_claim
 from bootmatrix.host.host import SCRIPT_SECONDS, Host
 from bootmatrix.host.recovery import GIVEN_UP
-from bootmatrix.host.remote.scripts import powershell, read_sections
-from bootmatrix.host.shell import WINDOWS_FOLDER
+from bootmatrix.host.shell import WINDOWS_FOLDER, read_sections
 from bootmatrix.mitigations.decode import decode_vulnerability
 from bootmatrix.mitigations.pasted.windows import read_facts
 from bootmatrix.mitigations.windows.settings import WindowsSettings
@@ -18,6 +17,7 @@ from bootmatrix.sweep.errands import boot_outside_sweep
 from bootmatrix.sweep.trial import come_home, depart, visit_of
 from bootmatrix.targets.interface import release
 from bootmatrix.targets.survey import survey
+from bootmatrix.targets.windows.powershell import powershell
 from bootmatrix.util.controller import Owner
 from bootmatrix.util.errors import BootmatrixError
 

@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from bootmatrix.axes.config import Config
-from bootmatrix.host.remote.scripts import Sections
+from bootmatrix.host.shell import Sections
 from bootmatrix.mitigations.live_changes import changes_between
 from bootmatrix.sweep.assignment import Assignment
 from bootmatrix.sweep.boots import current_boot

@@ -1,19 +1,30 @@
 """What a sweep needs of an operating system, and what passes between the two."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import ClassVar
+from pathlib import Path
+from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel
 
 from bootmatrix.host.claims import Holder
 from bootmatrix.host.findings import Finding
-from bootmatrix.host.host import Host
-from bootmatrix.host.recovery import run_with_retries
-from bootmatrix.host.remote.scripts import Sections
+from bootmatrix.host.host import Host, MakeScript
+from bootmatrix.host.recovery import (
+    Return,
+    run_with_retries,
+)
+from bootmatrix.host.shell import (
+    Sections,
+    Shell,
+)
 from bootmatrix.mitigations.observed import QUIET_PERCENT, ObservedState
 from bootmatrix.mitigations.windows.settings import WindowsSettings
-from bootmatrix.targets.linux.boot_methods.boot_files import BootFiles
+from bootmatrix.targets.linux.boot_methods.interface import BootFiles
+from bootmatrix.util.archives.checksums import sha256_of
+from bootmatrix.util.cache import cache_folder
+from bootmatrix.util.errors import BootmatrixError
 
 START_UP_SECONDS = 300
 
@@ -73,6 +84,44 @@ class Survey:
         return any(finding.check == "connection" for finding in self.findings)
 
 
+class WorkloadError(BootmatrixError):
+    """The workload gave no samples that can be trusted."""
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """A workload's files on their way to a host."""
+
+    files: list[str]
+    """The program comes first, and then what it needs beside it."""
+    origin: str
+    """It holds the checksums of what the files are made from."""
+    fetch: Callable[[], dict[str, Path]]
+    """It returns the files by name, and is called only if the host lacks them."""
+
+    @classmethod
+    def of(cls, files: dict[str, Path]) -> Self:
+        return cls(list(files), " ".join(map(sha256_of, files.values())), lambda: files)
+
+
+@dataclass(frozen=True)
+class Installed:
+    changed: bool
+    version: str
+    """It differs whenever the tool does."""
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    """How the controller builds a C program for a target."""
+
+    title: str
+    compilers: tuple[str, ...]
+    debian_packages: str
+    flags: tuple[str, ...] = ()
+    suffix: str = ""
+
+
 class Target(BaseModel, ABC):
     """An operating system on one host. One that no survey has filled in can still send its host home."""
 
@@ -84,6 +133,17 @@ class Target(BaseModel, ABC):
     administrator: ClassVar[str]
     privilege_remedy: ClassVar[str]
     ping_module: ClassVar[str]
+    self_reset_cause: ClassVar[str]
+    script: ClassVar[MakeScript]
+    script_argument: ClassVar[str]
+    """This argument of the action `measure` names the script for this system."""
+    source_arguments: ClassVar[tuple[str, ...]]
+    """The first of these that the action `program` is given names the C file for this system."""
+    takes_programs: ClassVar[bool]
+    """It is False where others' programs come as packages, and not through the action `tool`."""
+    toolchain: ClassVar[Toolchain]
+    extra_run_seconds: ClassVar[int]
+    """One run of a workload may take this much beyond its time limit."""
 
     @abstractmethod
     def survey_script(self) -> str: ...
@@ -118,6 +178,28 @@ class Target(BaseModel, ABC):
     def go_home(self, host: Host) -> bool:
         """Returns only when the host is seen to be home, and says whether that took a restart."""
 
+    @abstractmethod
+    def install_files(self, shell: Shell, delivery: Delivery, role: str, machine: str = "") -> Installed:
+        """Puts files where scripts find them by name. With a `machine`, they suit only that architecture."""
+
+    @abstractmethod
+    def runs_script(self, role_script: str, environment: dict[str, str], **variables: str | int) -> str:
+        """Returns the script that does a workload's warm-up and all its timed runs."""
+
+    def install_packages(
+        self, shell: Shell, names: list[str], by_manager: dict[str, Any]
+    ) -> Installed | None:
+        """Returns None on a system that has no package manager."""
+        return None
+
+    def work_directory(self, usual: str, windows_folder: object) -> str:
+        """Returns the folder to work in. The second is the value of a role's `windows_folder_option`."""
+        return usual
+
+    def firmware_attributes(self, host: Host) -> str:
+        """Returns the BIOS attributes that the system itself can read, as NAME=VALUE lines."""
+        return ""
+
 
 def release(host: Host) -> None:
     """Takes away the test boots' files, the dead-man timer and the claim. The host must be home."""
@@ -141,3 +223,17 @@ def longest_settling(host: Host) -> int:
 def read_load(sections: Sections) -> int | None:
     text = sections["load"].strip()
     return max(int(text), 0) if text.removeprefix("-").isdecimal() else None
+
+
+def how_it_returned(back: Return, dead_man_fired: bool, self_reset_cause: str) -> tuple[str, str]:
+    """Returns the means of recovery that ended a test boot, and what that says about the cause."""
+    if back.reset_by:
+        return back.reset_by, f"{back.silence}, and was reset by {back.reset_by}"
+    if dead_man_fired:
+        return "dead_man", "the test boot came up but could not be reached, so its dead-man timer rebooted it"
+    return "self_reset", self_reset_cause
+
+
+def tool_cache(checksum: str) -> Path:
+    """Returns the controller's folder for a downloaded package, and for what is made of it."""
+    return cache_folder() / "tools" / checksum.lower()

@@ -1,13 +1,23 @@
 """The list of targets, and looking a host over without changing it."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from typing import NoReturn
 
 from bootmatrix.host.claims import read_holder
 from bootmatrix.host.findings import Finding
 from bootmatrix.host.host import SCRIPT_SECONDS, Host
 from bootmatrix.host.recovery import read_boot_identity
-from bootmatrix.host.remote.scripts import run_script
-from bootmatrix.host.shell import ConnectionLostError, NoPrivilegeError
+from bootmatrix.host.settings import HostSettings
+from bootmatrix.host.shell import (
+    ConnectionLostError,
+    ModuleError,
+    NoPrivilegeError,
+    RunModule,
+    Shell,
+    System,
+    run_script,
+)
 from bootmatrix.targets.interface import Survey, Target
 from bootmatrix.targets.linux.target import Linux
 from bootmatrix.targets.windows.target import Windows
@@ -22,14 +32,33 @@ IS_THE_CONTROLLER = Finding(
 )
 
 
+def target_for(system: System) -> Target:
+    """Returns the system's target as it is before a survey."""
+    return next(each for each in (Linux(), Windows()) if each.system == system)
+
+
 def target_of(host: Host) -> Target:
-    """Returns the host's target as it is before a survey."""
-    return next(each for each in (Linux(), Windows()) if each.system == host.settings.system)
+    return target_for(host.settings.system)
+
+
+def make_host(
+    name: str,
+    shell: Shell,
+    settings: HostSettings,
+    say: Callable[[str], None],
+    module: RunModule | None = None,
+) -> Host:
+    """Only a target that is changed through Ansible's modules needs `module`."""
+    return Host(name, shell, settings, say, target_for(settings.system).script, module or _no_modules)
+
+
+def _no_modules(name: str, *_: object) -> NoReturn:
+    raise ModuleError(f"{name} cannot be run on this host")
 
 
 def glance(host: Host) -> Survey:
     """Finds only whether the host can be worked on. That is light enough for one that is being timed."""
-    text = host.script("whereabouts") + host.script("user")
+    text = host.script("boot_identity") + host.script("user")
     time_limit = min(SCRIPT_SECONDS, host.settings.reboot_timeout)
     try:
         facts = run_script(host.shell, text, time_limit, "read the host's boot id")

@@ -1,7 +1,11 @@
 """Naming a process on the controller in a way that outlives the reuse of its id."""
 
+import subprocess
 import time
-from typing import Self
+from collections.abc import Sequence
+from pathlib import Path
+from subprocess import DEVNULL, PIPE, STDOUT
+from typing import Any, Self
 
 import psutil
 from pydantic import BaseModel
@@ -29,3 +33,17 @@ class ProcessId(BaseModel, frozen=True):
             return same and psutil.Process(self.pid).status() != psutil.STATUS_ZOMBIE
         except psutil.NoSuchProcess:
             return False
+
+
+def run_captured(command: Sequence[str | Path], **options: Any) -> "subprocess.CompletedProcess[str]":
+    """Runs a program with no input. Its `stdout` holds what it wrote to either stream."""
+    return subprocess.run(
+        command,
+        stdin=DEVNULL,
+        stdout=PIPE,
+        stderr=STDOUT,
+        text=True,
+        errors="replace",
+        check=False,
+        **options,
+    )

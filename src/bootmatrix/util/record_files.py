@@ -2,6 +2,8 @@
 
 import os
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import quote
 
@@ -19,18 +21,23 @@ def draft_of(file: Path) -> Path:
     return file.with_name(f".{file.name}.{secrets.token_hex(4)}")
 
 
-def write_record(file: Path, record: BaseModel) -> None:
-    """Replace the file in one step, so that a reader or a crash never meets half of it."""
+@contextmanager
+def replacing(file: Path) -> Iterator[Path]:
+    """Yields a draft that then replaces the file in one step, so that no process ever meets half of it."""
     file.parent.mkdir(parents=True, exist_ok=True)
     draft = draft_of(file)
     try:
-        with draft.open("w", encoding="utf-8") as output:
-            output.write(record.model_dump_json(indent=2) + "\n")
-            output.flush()
-            os.fsync(output.fileno())
+        yield draft
         draft.replace(file)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_record(file: Path, record: BaseModel) -> None:
+    with replacing(file) as draft, draft.open("w", encoding="utf-8") as output:
+        output.write(record.model_dump_json(indent=2) + "\n")
+        output.flush()
+        os.fsync(output.fileno())
     sync_folder(file.parent)
 
 

@@ -3,37 +3,25 @@
 import json
 import re
 import secrets
-import shlex
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
-from bootmatrix.host.remote.scripts import Sections, read_sections
 from bootmatrix.host.settings import Size
-from bootmatrix.host.shell import HOST_FOLDER, Shell, System
-from bootmatrix.util.errors import BootmatrixError
+from bootmatrix.host.shell import Sections, Shell, System, last_words, read_sections
+from bootmatrix.targets.interface import WorkloadError
+from bootmatrix.targets.survey import target_for
 from bootmatrix.util.quoting import printable, quoted
-from bootmatrix.workloads import windows_harness
 from bootmatrix.workloads.costs import Usage, read_usage, was_throttled
 from bootmatrix.workloads.description import WorkloadDescription
-from bootmatrix.workloads.host_scripts import host_script, last_words
-from bootmatrix.workloads.windows_folders import fault_as_folder
 
 MOST_OUTPUT = 2**20
 """Characters that one run may print."""
-_GRACE_SECONDS = 5
-"""Between asking a late run to end and killing it."""
 _SPARE_SECONDS = 120
 """For connecting, and for removing the runs' files."""
-_SAMPLE_SECONDS = 10
-"""Between readings of the energy counters, the fastest of which take minutes to wrap."""
 _TIMEOUT_STATUSES = (124, 137)
 _CLOCK_TICK = 0.01
 _RUN = re.compile(r"(\d+) (\d+) (\d[\d.]*(?:e-9)?) (\d[\d.]*(?:e-9)?)$", re.M)
-
-
-class WorkloadError(BootmatrixError):
-    """The workload gave no samples that can be trusted."""
 
 
 @dataclass(frozen=True)
@@ -143,50 +131,24 @@ def run_label(number: int) -> str:
 
 
 def run_job(shell: Shell, job: Job) -> Transcript:
-    mark = f"bootmatrix-{secrets.token_hex(8)}"
-    role_script = job.script.removeprefix("\ufeff").replace("\r\n", "\n")
-    environment = _environment(job.options)
-    variables: dict[str, str | int] = {
-        "mark": mark,
-        "runs": job.runs,
-        "time_limit": _as_text(job.time_limit),
-        "boot_id": job.boot_id,
-        "state_script": job.state_script,
-        "work_directory": _windows_directory(job) if job.system == "windows" else job.work_directory,
+    mark, target = f"bootmatrix-{secrets.token_hex(8)}", target_for(job.system)
+    windows_folder = job.options.get(job.description.windows_folder_option or "")
+    script = target.runs_script(
+        job.script.removeprefix("\ufeff").replace("\r\n", "\n"),
+        _environment(job.options),
+        mark=mark,
+        runs=job.runs,
+        time_limit=_as_text(job.time_limit),
+        boot_id=job.boot_id,
+        state_script=job.state_script,
+        work_directory=target.work_directory(job.work_directory, windows_folder),
         # Output that was cut here is over the limit even if each character took four bytes.
-        "most_bytes": 4 * (MOST_OUTPUT + 1),
-    }
-    if job.system == "windows":
-        script = windows_harness.runs_script(role_script, environment, **variables)
-        extra_seconds = windows_harness.EXTRA_SECONDS
-    else:
-        script, extra_seconds = _linux_script(role_script, environment, **variables), _GRACE_SECONDS
+        most_bytes=4 * (MOST_OUTPUT + 1),
+    )
     if "\0" in script:
         raise WorkloadError("the script or an option holds a NUL character, which a shell cannot take")
-    reply = shell.run(script, (job.runs + 1) * (job.time_limit + extra_seconds) + _SPARE_SECONDS)
+    reply = shell.run(script, (job.runs + 1) * (job.time_limit + target.extra_run_seconds) + _SPARE_SECONDS)
     return Transcript(reply.output, mark)
-
-
-def _linux_script(role_script: str, environment: dict[str, str], **variables: str | int) -> str:
-    exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in environment.items())
-    runs = host_script(
-        "runs.sh",
-        # The preamble shares the script's first line, so that the shell's messages give true line numbers.
-        script=f'PATH={HOST_FOLDER}/bin:"$PATH"; eval "$bootmatrix_functions"; {role_script}',
-        bootmatrix_functions=host_script("functions.sh"),
-        meter_functions=host_script("meters.sh", sample_seconds=_SAMPLE_SECONDS),
-        one_run=host_script("one_run.sh"),
-        grace=_GRACE_SECONDS,
-        **variables,
-    )
-    return exports + runs
-
-
-def _windows_directory(job: Job) -> str:
-    folder = str(job.options.get(job.description.windows_folder_option or "", job.work_directory))
-    if fault := fault_as_folder(folder):
-        raise WorkloadError(f"the work directory {printable(quoted(folder))} {fault.rstrip('.')}")
-    return folder.replace("/", "\\")
 
 
 def _environment(options: dict[str, Any]) -> dict[str, str]:

@@ -4,13 +4,13 @@ import re
 import time
 from dataclasses import dataclass, field
 
-from bootmatrix.host.shell import Shell
+from bootmatrix.host.shell import Shell, last_words
+from bootmatrix.targets.interface import WorkloadError
 from bootmatrix.util.quoting import printable, quoted
 from bootmatrix.util.tool_output import UnreadableError, by_json_path, by_pattern
 from bootmatrix.workloads.costs import costs_for
 from bootmatrix.workloads.description import Metric, Reading
-from bootmatrix.workloads.harness import MOST_OUTPUT, Job, Run, StateReading, WorkloadError, run_job
-from bootmatrix.workloads.host_scripts import last_words
+from bootmatrix.workloads.harness import MOST_OUTPUT, Job, Run, StateReading, run_job
 from bootmatrix.workloads.parsers import PARSERS
 from bootmatrix.workloads.record import WorkloadRecord
 

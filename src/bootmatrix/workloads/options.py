@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
+from bootmatrix.targets.windows.workloads import fault_as_folder
 from bootmatrix.util.problems import Problems
 from bootmatrix.util.quoting import quoted
 from bootmatrix.util.spelling import suggest
 from bootmatrix.util.yamltext import values
 from bootmatrix.util.yamltext.nodes import Node, Sequence, Text, descend, is_empty, to_plain
-from bootmatrix.workloads.windows_folders import fault_as_folder
 
 NAME_KEY = "name"
 """Stands among a workload's options in an experiment, and sets the name that is recorded."""

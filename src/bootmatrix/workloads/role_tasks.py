@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bootmatrix.host.shell import System
+from bootmatrix.targets.survey import target_for
 from bootmatrix.util.errors import InputError
 from bootmatrix.util.problems import Problems
 from bootmatrix.util.quoting import quoted
@@ -57,8 +58,6 @@ def _require_file(role: Path, name: Node, problems: Problems) -> None:
         problems.add(name.line, f"there is no file {quoted(name.text)}. Put it in {role / 'files'}.")
 
 
-SCRIPT_ARGUMENTS: dict[System, str] = {"linux": "script", "windows": "windows"}
-"""The argument of the action that names the script for each system."""
 _ACTION = "bootmatrix.lab.measure"
 
 
@@ -69,8 +68,8 @@ def only_script(role: Path, system: System) -> Path | None:
     if has_variables or any(role.glob("meta/main*")) or list(role.glob("tasks/main*")) != [main]:
         return None
     arguments = _arguments_of_only_task(main)
-    name = arguments.get(SCRIPT_ARGUMENTS[system])
-    if not isinstance(name, str) or "{" in name or arguments.keys() - SCRIPT_ARGUMENTS.values():
+    name = arguments.get(target_for(system).script_argument)
+    if not isinstance(name, str) or "{" in name or arguments.keys() - set(ARGUMENTS["measure"]):
         return None
     script = role / "files" / name
     return script if script.is_file() else None

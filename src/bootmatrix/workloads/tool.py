@@ -1,26 +1,26 @@
 """Someone else's program or file for a host: from the lab's folder of tools, or else from its makers."""
 
 import re
+import shutil
 import tempfile
+import zipfile
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from bootmatrix.host.shell import Shell, System
+from bootmatrix.host.shell import last_words
+from bootmatrix.targets.interface import Delivery, tool_cache
 from bootmatrix.util import web
 from bootmatrix.util.archives.checksums import sha256_of
 from bootmatrix.util.errors import BootmatrixError
 from bootmatrix.util.problems import in_plain_words
+from bootmatrix.util.processes import run_captured
 from bootmatrix.util.quoting import printable
-from bootmatrix.workloads.installed import Installed
-from bootmatrix.workloads.linux_files import FileToSend
-from bootmatrix.workloads.tool_files import send_file
-from bootmatrix.workloads.tool_packages import cache_for, unpack
-from bootmatrix.workloads.windows_files import Delivery, as_they_are, deliver
+from bootmatrix.util.record_files import replacing
 
 _NAME = r"[A-Za-z0-9_][A-Za-z0-9_.+-]*"
 
@@ -67,88 +67,62 @@ class Tool(_Download):
 
 
 class ToolFile(_Download):
-    """Its arguments for one file that hosts of either system get whole, such as a jar or a tarball."""
+    """The arguments of the action `tool` for one file that any host gets whole, such as a jar."""
 
     file: Annotated[str, Field(pattern=rf"^{_NAME}$")]
 
+    @property
+    def files(self) -> list[str]:
+        return [self.file]
+
 
 class OwnFile(BaseModel):
-    """Its arguments for a file in the role's `files/`."""
+    """The arguments of the action `tool` for a file in the role's `files/`."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     source: Annotated[str, Field(pattern=rf"^{_NAME}$")]
 
 
-_Arguments = TypeVar("_Arguments", bound=BaseModel)
-
-
 def read_arguments(arguments: dict[str, Any]) -> Tool | ToolFile | OwnFile:
-    if "source" in arguments:
-        return _read(OwnFile, arguments)
-    return _read(ToolFile, arguments) if "file" in arguments else read_tool(arguments)
-
-
-def read_tool(arguments: dict[str, Any]) -> Tool:
-    return _read(Tool, arguments)
-
-
-def _read(model: type[_Arguments], arguments: dict[str, Any]) -> _Arguments:
+    model = OwnFile if "source" in arguments else ToolFile if "file" in arguments else Tool
     try:
         return model.model_validate(arguments)
     except ValidationError as error:
         fault = error.errors()[0]
         cause = ": ".join([*map(str, fault["loc"]), in_plain_words(fault["msg"])])
-        raise BootmatrixError(
-            printable(f"the arguments of bootmatrix.lab.tool are wrong ({cause}). Correct the role.")
-        ) from error
+        problem = f"the arguments of bootmatrix.lab.tool are wrong ({cause}). Correct the role."
+        raise BootmatrixError(printable(problem)) from error
 
 
-def install_tool(shell: Shell, tool: Tool, tools_folder: str | None, role: str) -> Installed:
-    return deliver(shell, find_tool(tool, tools_folder), role)
-
-
-def find_tool(tool: Tool, tools_folder: str | None) -> Delivery:
+def find_tool(tool: Tool | ToolFile, tools_folder: str | None) -> Delivery:
     """The lab's own copy wins, whatever its version."""
-    stock = _read_stock(tools_folder)
-    remedy = f"Put {' and '.join(tool.files)} in {stock.place}."
-    if tool.program.lower() in stock.files:
-        if missing := [name for name in tool.files if name.lower() not in stock.files]:
-            raise BootmatrixError(f"{tool.program} needs {missing[0]}. {remedy}")
-        return as_they_are({name: stock.files[name.lower()] for name in tool.files})
+    own, first = _read_tools_folder(tools_folder), tool.files[0]
+    remedy = f"Put {' and '.join(tool.files)} in {own.place}."
+    if first.lower() in own.files:
+        if missing := [name for name in tool.files if name.lower() not in own.files]:
+            raise BootmatrixError(f"{first} needs {missing[0]}. {remedy}")
+        return Delivery.of({name: own.files[name.lower()] for name in tool.files})
     if tool.sha256 is None:
-        raise BootmatrixError(f"the role names no download of {tool.program}. {remedy}")
+        raise BootmatrixError(f"the role names no download of {first}. {remedy}")
+    if isinstance(tool, ToolFile):
+        return Delivery(tool.files, tool.sha256.lower(), lambda: {first: _pinned_file(tool, own, remedy)})
     origin = f"{tool.sha256.lower()} {tool.member or tool.program}"
-    return Delivery(tool.files, origin, partial(_fetch, tool, stock, remedy))
-
-
-def install_file(
-    shell: Shell, wanted: ToolFile, tools_folder: str | None, role: str, system: System
-) -> Installed:
-    return send_file(shell, find_file(wanted, tools_folder), role, system)
-
-
-def find_file(wanted: ToolFile, tools_folder: str | None) -> FileToSend:
-    """The lab's own copy wins, whatever its version."""
-    stock = _read_stock(tools_folder)
-    remedy = f"Put {wanted.file} in {stock.place}."
-    if own := stock.files.get(wanted.file.lower()):
-        return FileToSend.at(own, wanted.file)
-    if wanted.sha256 is None:
-        raise BootmatrixError(f"the role names no download of {wanted.file}. {remedy}")
-    return FileToSend(wanted.file, wanted.sha256.lower(), partial(_pinned_file, wanted, stock, remedy))
+    return Delivery(tool.files, origin, partial(_fetch, tool, own, remedy))
 
 
 @dataclass(frozen=True)
-class _Stock:
+class _ToolsFolder:
     place: str
     files: dict[str, Path]
     """By name in lower case, since Windows programs come spelt both ways."""
 
 
-def _read_stock(tools_folder: str | None) -> _Stock:
+def _read_tools_folder(tools_folder: str | None) -> _ToolsFolder:
     if tools_folder is None:
-        return _Stock("a folder on the controller, and name that in the host variable bootmatrix_tools", {})
+        return _ToolsFolder(
+            "a folder on the controller, and name that in the host variable bootmatrix_tools", {}
+        )
     folder = Path(tools_folder).expanduser().absolute()
     try:
         files = {file.name.lower(): file for file in sorted(folder.iterdir()) if file.is_file()}
@@ -156,14 +130,14 @@ def _read_stock(tools_folder: str | None) -> _Stock:
         raise BootmatrixError(
             printable(f"cannot read {folder}: {error.strerror}. Correct bootmatrix_tools.")
         ) from error
-    return _Stock(printable(str(folder)), files)
+    return _ToolsFolder(printable(str(folder)), files)
 
 
-def _pinned_file(tool: _Download, stock: _Stock, remedy: str) -> Path:
+def _pinned_file(tool: _Download, own: _ToolsFolder, remedy: str) -> Path:
     checksum = str(tool.sha256).lower()
-    package = stock.files.get(tool.package.lower())
+    package = own.files.get(tool.package.lower())
     if package is None:
-        package = cache_for(checksum) / tool.package
+        package = tool_cache(checksum) / tool.package
         if not package.is_file() or sha256_of(package) != checksum:
             _download(str(tool.url), checksum, package, remedy)
     elif sha256_of(package) != checksum:
@@ -174,22 +148,20 @@ def _pinned_file(tool: _Download, stock: _Stock, remedy: str) -> Path:
     return package
 
 
-def _fetch(tool: Tool, stock: _Stock, remedy: str) -> dict[str, Path]:
-    package, folder = _pinned_file(tool, stock, remedy), cache_for(str(tool.sha256))
+def _fetch(tool: Tool, own: _ToolsFolder, remedy: str) -> dict[str, Path]:
+    package, folder = _pinned_file(tool, own, remedy), tool_cache(str(tool.sha256))
     if package.suffix.lower() == ".exe":
         return {tool.program: package}
     program = PurePosixPath(tool.member or tool.program)
     members = {tool.program: program, **{name: program.with_name(name) for name in tool.beside}}
     try:
-        return unpack(package, members, folder / re.sub(r"\W", "_", str(program)))
+        return _unpack(package, members, folder / re.sub(r"\W", "_", str(program)))
     except BootmatrixError as error:
         raise BootmatrixError(f"cannot unpack {tool.package}: {error}. Or: {remedy}") from error
 
 
 def _download(url: str, checksum: str, package: Path, remedy: str) -> None:
-    # Several hosts may download at once. The rename lets none of them see half a file.
-    with tempfile.TemporaryDirectory(dir=package.parent) as scratch:
-        draft = Path(scratch, "download")
+    with replacing(package) as draft:
         try:
             with draft.open("wb") as copy:
                 if not web.download(url, copy):
@@ -198,4 +170,42 @@ def _download(url: str, checksum: str, package: Path, remedy: str) -> None:
             raise BootmatrixError(f"cannot download {error}. {remedy}") from error
         if (found := sha256_of(draft)) != checksum:
             raise BootmatrixError(f"{web.shown(url)} has the sha256 {found} and not {checksum}. {remedy}")
-        draft.replace(package)
+
+
+def _unpack(package: Path, members: dict[str, PurePosixPath], folder: Path) -> dict[str, Path]:
+    """The controller unpacks, so that a host needs no installer. Each member is the end of one path."""
+    folder.mkdir(parents=True, exist_ok=True)
+    # Several hosts may unpack at once. The renames let none of them see half a file.
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        (_extract_msi if package.suffix.lower() == ".msi" else _extract_zip)(package, Path(scratch))
+        # On Windows, case and the kind of slash do not count.
+        paths = {
+            "/" + str(file.relative_to(scratch)).replace("\\", "/").lower(): file
+            for file in Path(scratch).rglob("*")
+            if file.is_file()
+        }
+        for name, member in members.items():
+            found = [file for path, file in paths.items() if path.endswith(f"/{member}".lower())]
+            if len(found) != 1:
+                raise BootmatrixError(
+                    f"it has {len(found)} files named {member}. Correct the role's `member`"
+                )
+            found[0].replace(folder / name)
+    return {name: folder / name for name in members}
+
+
+def _extract_zip(package: Path, folder: Path) -> None:
+    try:
+        with zipfile.ZipFile(package) as archive:
+            archive.extractall(folder)
+    except (zipfile.BadZipFile, NotImplementedError) as error:
+        raise BootmatrixError(f"{error}. Correct the role's `url`") from error
+
+
+def _extract_msi(package: Path, folder: Path) -> None:
+    if shutil.which("msiextract") is None:
+        raise BootmatrixError(
+            "the controller has no msiextract. On Debian and Ubuntu: sudo apt-get install msitools"
+        )
+    if (finished := run_captured(["msiextract", "--directory", folder, package])).returncode:
+        raise BootmatrixError(last_words(finished.stdout).rstrip("."))

@@ -5,8 +5,8 @@ import pytest
 from support.tree_lab import ended_owner
 
 from bootmatrix.host.claims import Claim, ClaimError, take_claim, under_claim
-from bootmatrix.host.remote.scripts import script
 from bootmatrix.host.shell import ConnectionLostError
+from bootmatrix.targets.linux.shell import script
 
 
 def claim(lab, subject, owner=None, host="one"):

@@ -1,6 +1,7 @@
 import pytest
 
-from bootmatrix.host.remote.scripts import Sections, powershell_literal
+from bootmatrix.host.shell import Sections
+from bootmatrix.targets.windows.powershell import powershell_literal
 from bootmatrix.targets.windows.target import windows_findings
 from bootmatrix.util.errors import InputError
 

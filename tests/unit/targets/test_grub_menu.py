@@ -1,7 +1,7 @@
 import pytest
 from support.tree_layouts import ARGUMENTS, KERNEL, LAYOUTS, menu_entry
 
-from bootmatrix.host.remote.scripts import Sections
+from bootmatrix.host.shell import Sections
 from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.targets.linux.boot_methods.detect import inspect_loader
 from bootmatrix.targets.linux.boot_methods.grub_menu import running_entry
@@ -68,5 +68,5 @@ def test_each_fault_of_grub_is_found_alone(facts, check, words):
 )
 def test_grub_files_that_did_not_start_the_host_are_not_used(cmdline, title):
     inspection = inspect_loader(Sections(SOUND), ObservedState(cmdline=cmdline))
-    assert (inspection.title, inspection.loader) == (title, None)
+    assert (inspection.title, inspection.method) == (title, None)
     assert "does not drive" in str(inspection.findings[0])

@@ -1,9 +1,9 @@
 import pytest
 
 from bootmatrix.host.recovery import HostLostError, reboot
-from bootmatrix.host.remote.scripts import script
 from bootmatrix.sweep.trial import depart, visit_of
 from bootmatrix.targets.interface import NextBoot
+from bootmatrix.targets.linux.shell import script
 from bootmatrix.targets.survey import survey
 from bootmatrix.util.errors import BootmatrixError
 

@@ -2,7 +2,7 @@ import pytest
 from support.local_shell import this_boot_id
 from support.tree_layouts import EFI_VARIABLE, efi_value
 
-from bootmatrix.host.remote.scripts import Sections
+from bootmatrix.host.shell import Sections
 from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.outputs.survey_text import survey_data, survey_text
 from bootmatrix.targets.linux.target import host_findings

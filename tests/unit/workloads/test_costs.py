@@ -2,6 +2,7 @@ import pytest
 from support.jobs import role_job, script_job
 from support.local_shell import LocalShell
 
+from bootmatrix.targets.linux import target
 from bootmatrix.workloads import harness
 from bootmatrix.workloads.costs import joules, read_usage
 from bootmatrix.workloads.description import Reading
@@ -58,7 +59,7 @@ def test_a_wrap_during_a_run_is_corrected(root):
 
 
 def test_two_wraps_in_one_run_are_both_seen(root, monkeypatch):
-    monkeypatch.setattr(harness, "_SAMPLE_SECONDS", 0.02)
+    monkeypatch.setattr(target, "_SAMPLE_SECONDS", 0.02)
     counter = zone(root, "intel-rapl:0", "package-0")
     step = add(counter, 150 * 10**9) + f'until grep -q " $(cat {counter})$" ../energy; do sleep 0.02; done\n'
     assert run(root, step * 4, runs=1).costs == {"energy": [600_000]}

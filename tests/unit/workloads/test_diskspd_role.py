@@ -6,9 +6,9 @@ from support.jobs import read, role_job
 from support.local_shell import LocalShell
 from support.samples import SAMPLES, needs_samples
 
+from bootmatrix.targets.interface import WorkloadError
 from bootmatrix.util.errors import InputError
 from bootmatrix.workloads.catalog import Catalog
-from bootmatrix.workloads.harness import WorkloadError
 from bootmatrix.workloads.measure import measure
 from bootmatrix.workloads.readers.disk_run import METRICS, PRIMARY, Access
 

@@ -4,8 +4,8 @@ import pytest
 from support.jobs import read, role_job
 from support.samples import captured, needs_samples
 
+from bootmatrix.targets.interface import WorkloadError
 from bootmatrix.workloads.catalog import Catalog
-from bootmatrix.workloads.harness import WorkloadError
 
 
 def fio_job(direction, iops, error=0, **changes):

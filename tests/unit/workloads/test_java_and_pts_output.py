@@ -4,8 +4,8 @@ import pytest
 from support.jobs import read, role_job
 from support.samples import captured, needs_samples
 
+from bootmatrix.targets.interface import WorkloadError
 from bootmatrix.util.errors import InputError
-from bootmatrix.workloads.harness import WorkloadError
 
 PASSED = "===== DaCapo 23.9-RC3-chopin graphchi PASSED in 401 msec =====\n"
 

@@ -5,9 +5,8 @@ import shutil
 import pytest
 from support.local_shell import LocalShell
 
+from bootmatrix.targets.linux.packages import Installed, System, install_packages, read_system
 from bootmatrix.util.errors import BootmatrixError
-from bootmatrix.workloads.debs import System, read_system
-from bootmatrix.workloads.packages import Installed, install_packages
 
 
 def rpm_host(folder, manager, install):

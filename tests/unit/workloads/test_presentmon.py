@@ -5,7 +5,7 @@ from support.frames import HEADER, as_printed, rows
 from support.jobs import read, role_job
 from support.samples import SAMPLES, needs_samples
 
-from bootmatrix.workloads.harness import WorkloadError
+from bootmatrix.targets.interface import WorkloadError
 from bootmatrix.workloads.readers.presentmon import read_frames
 
 # The program, its frames, those not shown, and its metrics. They were worked out from the files with awk.

@@ -1,15 +1,14 @@
 import re
-from pathlib import Path
 
 import pytest
 from ruamel.yaml import YAML
 from support.jobs import read, role_job
 from support.samples import captured, needs_samples
 
+from bootmatrix.targets.interface import WorkloadError
+from bootmatrix.targets.windows.powershell import SCRIPTS
 from bootmatrix.util import shipped
-from bootmatrix.workloads import windows_scripts
 from bootmatrix.workloads.catalog import Catalog
-from bootmatrix.workloads.harness import WorkloadError
 from bootmatrix.workloads.tool import OwnFile, read_arguments
 
 NAMES = sorted(path.name.removeprefix("workload_") for path in shipped.ROLES.glob("workload_*"))
@@ -52,7 +51,7 @@ def test_powershell_is_that_of_windows():
     newer = re.compile(
         r"\?\?|\?\.\w| \? .* : |&&|\|\||\.ArgumentList|Kill\(\$true|-Parallel|`e|`u\{|utf8NoBOM"
     )
-    harness = Path(windows_scripts.__file__).with_name("host").glob("windows/*.ps1")
+    harness = SCRIPTS.glob("workloads/*.ps1")
     texts = {
         file: file.read_text("ascii") for file in (*harness, *shipped.ROLES.glob("workload_*/files/*.ps1"))
     }

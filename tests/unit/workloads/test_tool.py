@@ -9,7 +9,7 @@ import pytest
 
 from bootmatrix.util.archives.checksums import sha256_of
 from bootmatrix.util.errors import BootmatrixError
-from bootmatrix.workloads.tool import find_tool, read_tool
+from bootmatrix.workloads.tool import find_tool, read_arguments
 
 
 @pytest.fixture
@@ -34,7 +34,7 @@ def maker(tmp_path, monkeypatch):
 
 
 def contents(arguments, folder=None):
-    files = find_tool(read_tool(arguments), folder and str(folder)).fetch()
+    files = find_tool(read_arguments(arguments), folder and str(folder)).fetch()
     return {name: file.read_text() for name, file in files.items()}
 
 

@@ -6,9 +6,10 @@ import pytest
 from support.local_shell import LocalShell
 from support.packages import served, tar
 
+from bootmatrix.targets.linux.target import Linux
+from bootmatrix.targets.windows.workloads import without_tarball
 from bootmatrix.util.errors import BootmatrixError
-from bootmatrix.workloads.tool import find_file, install_file, read_arguments
-from bootmatrix.workloads.tool_files import for_windows
+from bootmatrix.workloads.tool import find_tool, read_arguments
 
 TARBALL = gzip.compress(tar({"./bench-1.0": None, "./bench-1.0/src/main.c": b"int main;"}), mtime=0)
 CHECKSUM = hashlib.sha256(TARBALL).hexdigest()
@@ -30,7 +31,8 @@ def wanted(site, **changes):
 
 
 def install(site, folder, role="workload_bench", **changes):
-    return install_file(LocalShell(folder), wanted(site, **changes), str(folder / "tools"), role, "linux")
+    delivery = find_tool(wanted(site, **changes), str(folder / "tools"))
+    return Linux().install_files(LocalShell(folder), delivery, role)
 
 
 def test_a_file_is_sent_once_and_again_if_damaged(site, tmp_path):
@@ -88,16 +90,16 @@ def test_mistakes_in_a_role(site, tmp_path, changes, cause):
 
 
 def test_windows_gets_a_tarball_as_a_zip(site):
-    delivery = for_windows(find_file(wanted(site), None))
+    delivery = without_tarball(find_tool(wanted(site), None))
     with zipfile.ZipFile(delivery.fetch()["bench.zip"]) as archive:
         assert {name: archive.read(name) for name in archive.namelist()} == {
             "bench-1.0/src/main.c": b"int main;"
         }
-    assert for_windows(find_file(wanted(site, file="bench.jar"), None)).files == ["bench.jar"]
+    assert without_tarball(find_tool(wanted(site, file="bench.jar"), None)).files == ["bench.jar"]
 
 
 @pytest.mark.parametrize("content", [b"<html>", TARBALL[: len(TARBALL) // 2]])
 def test_a_tarball_that_is_not_whole_is_named(site, tmp_path, content):
     (tmp_path / "tools/bench.tar.gz").write_bytes(content)
     with pytest.raises(BootmatrixError, match=r"bench\.tar\.gz is not a whole tar archive"):
-        for_windows(find_file(wanted(site), str(tmp_path / "tools"))).fetch()
+        without_tarball(find_tool(wanted(site), str(tmp_path / "tools"))).fetch()

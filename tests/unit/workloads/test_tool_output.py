@@ -4,7 +4,7 @@ import pytest
 from support.jobs import read, role_job
 from support.samples import captured, needs_samples
 
-from bootmatrix.workloads.harness import WorkloadError
+from bootmatrix.targets.interface import WorkloadError
 
 
 @needs_samples

@@ -9,9 +9,8 @@ from bootmatrix.axes.bios.model import BiosError
 from bootmatrix.host.commands import COMMAND_SECONDS, require_success, run_command
 from bootmatrix.host.host import Host
 from bootmatrix.host.power import redfish_login, run_module
-from bootmatrix.host.recovery import run_with_retries
-from bootmatrix.host.remote.scripts import script
 from bootmatrix.host.settings import Command, HostSettings, Redfish
+from bootmatrix.targets.survey import target_of
 from bootmatrix.util.errors import BootmatrixError
 from bootmatrix.util.spelling import suggest
 
@@ -118,12 +117,8 @@ def read_attributes(host: Host) -> dict[str, str]:
         found = dict(_LINE.findall(_run(host, "read", settings.bios_commands.read)))
         if not found:
             raise BiosError("the BIOS command `read` printed no attribute. It must print NAME=VALUE lines")
-    elif host.is_windows:
-        found = {}
     else:
-        found = dict(
-            _LINE.findall(run_with_retries(host, script("bios_attributes"), "read the BIOS")["attributes"])
-        )
+        found = dict(_LINE.findall(target_of(host).firmware_attributes(host)))
     return {
         name: value
         for name, value in found.items()

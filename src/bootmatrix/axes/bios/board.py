@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass
+from pathlib import Path
 
 from pydantic import ValidationError
 
@@ -41,7 +42,7 @@ class Board:
         """Returns the note as the host has it."""
         sections = run_with_retries(
             self._patient_host,
-            self.host.script("whereabouts") + self.host.script("bios_read"),
+            self.host.script("boot_identity") + self.host.script(Path(__file__).with_name("bios_read")),
             "read the BIOS",
         )
         self.boot_id = read_boot_identity(sections).boot_id

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, Self
 
 from pydantic import BaseModel
@@ -9,10 +10,11 @@ from pydantic import BaseModel
 from bootmatrix.axes.interface import Axis, Trial, Visit, as_obstacle
 from bootmatrix.axes.kernel.supplied import SuppliedKernel, require_kernel_file, unpack_kernel
 from bootmatrix.host.host import SCRIPT_SECONDS, Host
-from bootmatrix.host.remote.scripts import run_script, script
+from bootmatrix.host.shell import run_script
 from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.targets.linux import placing
-from bootmatrix.targets.linux.boot_methods.boot_files import BootFiles, Kernels
+from bootmatrix.targets.linux.boot_methods.interface import BootFiles, Kernels
+from bootmatrix.targets.linux.shell import script
 from bootmatrix.util.archives.checksums import sha256_of
 from bootmatrix.util.errors import BootmatrixError
 from bootmatrix.util.problems import Problems
@@ -21,6 +23,8 @@ from bootmatrix.util.supplied_file import SuppliedFile, read_supplied
 from bootmatrix.util.yamltext import nodes, values
 from bootmatrix.util.yamltext.nodes import NOTHING, Node, descend
 from bootmatrix.util.yamltext.values import as_line, given_fields
+
+_HERE = Path(__file__).parent
 
 
 class Kernel(BaseModel):
@@ -133,7 +137,7 @@ def _put_on_host(host: Host, kernels: Kernels, kernel: Kernel, running_release: 
         return ReadyKernel(files=installed[release], release=release)
     supplied = supplied_kernel(kernel)
     release = supplied.release
-    looking = script("kernel_look", release=release, folder=kernels.folder)
+    looking = script(_HERE / "kernel_look", release=release, folder=kernels.folder)
     found = run_script(host.shell, looking, SCRIPT_SECONDS, "look for the kernel")
     checksum = sha256_of(supplied.image)
     if supplied.modules and found["modules"] and checksum not in found["checksum"]:
@@ -149,7 +153,7 @@ def _put_on_host(host: Host, kernels: Kernels, kernel: Kernel, running_release: 
         placing.place(host, supplied.config, f"/boot/config-{release}")
     if supplied.modules and not found["modules"]:
         host.shell.put(supplied.modules, placing.UPLOAD)
-        unpacking = script("kernel_modules", release=release, checksum=checksum)
+        unpacking = script(_HERE / "kernel_modules", release=release, checksum=checksum)
         run_script(host.shell, unpacking, placing.PLACING_SECONDS, "unpack the kernel's modules")
     if kernel.initramfs:
         files = files.with_initramfs(
@@ -175,7 +179,7 @@ def _installed_release(version: str, releases: list[str]) -> str:
 
 
 def _build_initramfs(host: Host, kernels: Kernels, release: str) -> str:
-    building = script("kernel_initramfs", release=release)
+    building = script(_HERE / "kernel_initramfs", release=release)
     built = run_script(host.shell, building, placing.PLACING_SECONDS, f"build an initramfs for {release}")
     checksum = built["checksum"].split()[0]
     return placing.place_upload_for_loader(host, kernels, "initramfs", checksum, int(built["size"]))

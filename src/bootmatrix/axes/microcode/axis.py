@@ -24,6 +24,7 @@ from bootmatrix.axes.microcode.revisions import (
     NO_LOADER,
     Floors,
     floor_key,
+    floors_script,
     logged_floor,
     microcode_problem,
     read_platform,
@@ -32,8 +33,7 @@ from bootmatrix.axes.microcode.revisions import (
 from bootmatrix.axes.microcode.updates import early_image
 from bootmatrix.host.host import Host
 from bootmatrix.host.recovery import GIVEN_UP, HostLostError, run_with_retries
-from bootmatrix.host.remote.scripts import Sections, script
-from bootmatrix.host.shell import System
+from bootmatrix.host.shell import Sections, System
 from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.targets.interface import NextBoot
 from bootmatrix.targets.linux.placing import place_for_loader
@@ -211,7 +211,7 @@ def _place(
 
 
 def _facts(host: Host) -> Sections:
-    return run_with_retries(host, script("floors_read"), "read the BIOS's microcode")
+    return run_with_retries(host, floors_script(), "read the BIOS's microcode")
 
 
 def _boot_without_loader(host: Host, visit: Visit, bios: str) -> int:

@@ -1,14 +1,16 @@
 """The revision that a BIOS loads. Linux loads only newer microcode, so no boot can go below it."""
 
 import re
+from pathlib import Path
 from typing import Any
 
 from bootmatrix.axes.microcode.keys import cpu_id, in_hex, updates_for
 from bootmatrix.axes.microcode.sources import Source
 from bootmatrix.host.host import SCRIPT_SECONDS, Host
 from bootmatrix.host.recovery import run_with_retries
-from bootmatrix.host.remote.scripts import Sections, run_script, script
+from bootmatrix.host.shell import Sections, run_script
 from bootmatrix.mitigations.observed import ObservedState
+from bootmatrix.targets.linux.shell import script
 from bootmatrix.util.errors import BootmatrixError
 
 NO_LOADER = "dis_ucode_ldr"
@@ -27,6 +29,10 @@ class Floors(dict[str, int]):
     def write(self, host: Host) -> None:
         text = "\n".join(f"{revision:#x} {key}" for key, revision in self.items())
         run_with_retries(host, script("note_write", name=_FILE, text=text), "write down the BIOS's microcode")
+
+
+def floors_script() -> str:
+    return script(Path(__file__).with_name("floors_read"))
 
 
 def floor_key(state: ObservedState, bios: str) -> str:
@@ -81,9 +87,9 @@ def _likely_cause(wanted: list[int], observed: list[int], state: ObservedState) 
 
 
 def offer_data(host: Host, state: ObservedState, source: Source) -> dict[str, Any]:
-    if host.is_windows:
+    if host.settings.system != "linux":
         raise BootmatrixError("gets nothing: microcode on Windows comes from an update or from the BIOS")
-    facts = run_script(host.shell, script("floors_read"), SCRIPT_SECONDS, "read the BIOS's microcode")
+    facts = run_script(host.shell, floors_script(), SCRIPT_SECONDS, "read the BIOS's microcode")
     floor = logged_floor(state) or Floors.read(facts).get(floor_key(state, state.bios))
     platform = read_platform(facts)
     offered = sorted({update.revision for update in updates_for(source, state.cpu, platform, floor)})

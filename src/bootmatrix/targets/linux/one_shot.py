@@ -1,4 +1,4 @@
-"""One test boot: arm, reboot, and see what came up."""
+"""One test boot of Linux: its command line, the one-shot entry, the reboot, and what came up."""
 
 import shlex
 from collections.abc import Sequence
@@ -15,8 +15,7 @@ from bootmatrix.host.recovery import (
     reboot,
     run_with_retries,
 )
-from bootmatrix.host.remote.scripts import Sections, run_script, script
-from bootmatrix.host.shell import ConnectionLostError
+from bootmatrix.host.shell import ConnectionLostError, Sections, run_script
 from bootmatrix.mitigations.linux.cmdline import (
     TOKEN_PARAMETER,
     join_arguments,
@@ -33,15 +32,22 @@ from bootmatrix.targets.interface import (
     START_UP_SECONDS,
     Arrival,
     NextBoot,
+    how_it_returned,
     longest_settling,
     read_load,
     settle_script,
 )
-from bootmatrix.targets.linux.boot_methods.boot_files import BootFiles
-from bootmatrix.targets.linux.boot_methods.interface import COULD_NOT_START, STILL_ARMED, BootMethod
+from bootmatrix.targets.linux.boot_methods.interface import (
+    COULD_NOT_START,
+    STILL_ARMED,
+    BootFiles,
+    BootMethod,
+)
 from bootmatrix.targets.linux.probe import probe_script, read_state
+from bootmatrix.targets.linux.shell import script
 from bootmatrix.util.errors import BootmatrixError
 
+FELL_BACK = "the host fell back to its default entry, after a kernel panic, a watchdog or a power cut"
 # x86 kernels keep 2047 characters, and GRUB adds BOOT_IMAGE= and the kernel's path.
 _LONGEST = 1900
 
@@ -89,7 +95,7 @@ def boot_once(
     host: Host, method: BootMethod, cmdline: str, files: BootFiles | None, boot: NextBoot
 ) -> Arrival:
     token = token_of(cmdline) or ""
-    arming = script("whereabouts") + method.arm_script(cmdline, files)
+    arming = script("boot_identity") + method.arm_script(cmdline, files)
     with secrets_of(cmdline).blanking_errors():
         old_boot_id = read_boot_identity(run_with_retries(host, arming, "add the one-shot entry")).boot_id
     try:
@@ -101,18 +107,6 @@ def boot_once(
         arrival.console = console.end
         arrival.failure += f" (console: {console.fault})" * bool(console.fault)
     return arrival
-
-
-def how_it_returned(back: Return, dead_man_fired: bool) -> tuple[str, str]:
-    """The rung that ended a test boot, and what that says about the cause."""
-    if back.reset_by:
-        return back.reset_by, f"{back.silence}, and was reset by {back.reset_by}"
-    if dead_man_fired:
-        return "dead_man", "the test boot came up but could not be reached, so its dead-man timer rebooted it"
-    return (
-        "self_reset",
-        "the host fell back to its default entry, after a kernel panic, a watchdog or a power cut",
-    )
 
 
 def _arrive(host: Host, method: BootMethod, cmdline: str, back: Return, boot: NextBoot) -> Arrival:
@@ -139,7 +133,7 @@ def _arrive(host: Host, method: BootMethod, cmdline: str, back: Return, boot: Ne
         )
         return Arrival(failure=problem, unsafe=problem)
     if token_of(state.cmdline) != token:
-        recovery, failure = how_it_returned(back, token_of(sections["dead_man_fired"]) == token)
+        recovery, failure = how_it_returned(back, token_of(sections["dead_man_fired"]) == token, FELL_BACK)
         if COULD_NOT_START in sections["loader"]:
             recovery, failure = (
                 "loader_fallback",

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from bootmatrix.host.host import Host
-from bootmatrix.host.remote.scripts import run_script, script
-from bootmatrix.host.shell import HOST_FOLDER
-from bootmatrix.targets.linux.boot_methods.boot_files import Kernels
+from bootmatrix.host.shell import HOST_FOLDER, run_script
+from bootmatrix.targets.linux.boot_methods.interface import Kernels
+from bootmatrix.targets.linux.shell import script
 from bootmatrix.util.archives.checksums import sha256_of
 
 UPLOAD = f"{HOST_FOLDER}/upload"

@@ -2,9 +2,10 @@
 
 import re
 
-from bootmatrix.host.remote.scripts import Sections, script
+from bootmatrix.host.shell import Sections
 from bootmatrix.mitigations.linux.proof import KERNEL_CONFIG_PATTERN, KERNEL_LOG_PATTERN
 from bootmatrix.mitigations.observed import Cpu, ObservedState
+from bootmatrix.targets.linux.shell import script
 from bootmatrix.util.errors import BootmatrixError
 
 _CPU = "sys/devices/system/cpu/"

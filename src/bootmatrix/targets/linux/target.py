@@ -1,13 +1,13 @@
 """Linux as a target. Its test boot is one extra boot entry, so any reset leads home."""
 
-from pathlib import Path
-from typing import Literal
+import secrets
+import shlex
+from typing import Any, Literal
 
-from bootmatrix.host import remote
 from bootmatrix.host.findings import Finding
 from bootmatrix.host.host import SCRIPT_SECONDS, Host
 from bootmatrix.host.recovery import read_boot_identity, reboot, run_with_retries
-from bootmatrix.host.remote.scripts import Sections, run_script, script
+from bootmatrix.host.shell import HOST_FOLDER, Sections, Shell, last_words, run_script
 from bootmatrix.mitigations.linux.cmdline import (
     TIMER_MASKS,
     TOKEN_PARAMETER,
@@ -19,14 +19,21 @@ from bootmatrix.mitigations.linux.cmdline import (
 from bootmatrix.mitigations.linux.hidden_values import lasting_key
 from bootmatrix.mitigations.live_changes import linux_changes
 from bootmatrix.mitigations.observed import ObservedState
-from bootmatrix.targets.interface import Arrival, NextBoot, Survey, Target
-from bootmatrix.targets.linux.boot_methods.boot_files import Kernels
-from bootmatrix.targets.linux.boot_methods.detect import KnownBootMethod, inspect_loader
-from bootmatrix.targets.linux.one_shot import boot_once, build_cmdline, safety_arguments
+from bootmatrix.targets.interface import Arrival, Delivery, Installed, NextBoot, Survey, Target, Toolchain
+from bootmatrix.targets.linux.boot_methods.detect import KnownBootMethod, inspect_loader, loader_survey_script
+from bootmatrix.targets.linux.boot_methods.interface import Kernels
+from bootmatrix.targets.linux.one_shot import FELL_BACK, boot_once, build_cmdline, safety_arguments
+from bootmatrix.targets.linux.packages import install_packages
 from bootmatrix.targets.linux.probe import live_state_script, probe_script, read_partial_state, read_state
+from bootmatrix.targets.linux.shell import SCRIPTS, script, workload_script
 from bootmatrix.util.errors import BootmatrixError, InputError
 
 _MOST_REBOOTS = 2
+_PROGRAMS = f"{HOST_FOLDER}/bin"
+_GRACE_SECONDS = 5
+"""A run that is late has this long to end before it is killed."""
+_SAMPLE_SECONDS = 10
+"""The energy counters are read this often. The fastest take minutes to wrap."""
 # With no default dependencies it starts early, runs in emergency mode, and outlasts a shutdown that hangs.
 _DEAD_MAN_UNIT = """\
 [Unit]
@@ -53,6 +60,13 @@ class Linux(Target):
     administrator = "root"
     privilege_remedy = "Connect as root, or as a user with sudo (give its password with --ask-become-pass)."
     ping_module = "raw -a true"
+    self_reset_cause = FELL_BACK
+    script = staticmethod(script)
+    script_argument = "script"
+    source_arguments = ("source",)
+    takes_programs = False
+    toolchain = Toolchain("a C compiler", ("cc", "gcc"), "gcc libc6-dev")
+    extra_run_seconds = _GRACE_SECONDS
 
     @property
     def kernels(self) -> Kernels:
@@ -61,7 +75,7 @@ class Linux(Target):
         return self.boot_method.kernels
 
     def survey_script(self) -> str:
-        return probe_script()
+        return loader_survey_script() + probe_script()
 
     def read_survey(self, host: Host, facts: Sections) -> Survey:
         state = read_state(facts)
@@ -70,7 +84,7 @@ class Linux(Target):
         if in_test_boot := token_of(state.cmdline) is not None:
             # The entry to clone is looked for again once the host is home.
             findings = [finding for finding in findings if finding.check != "entry"]
-        method, has_systemd = inspection.loader, bool(facts["systemd"])
+        method, has_systemd = inspection.method, bool(facts["systemd"])
         watchdog_seconds = host.settings.watchdog_seconds if facts["watchdog"] and has_systemd else 0
         safety = safety_arguments(host.settings.panic_seconds, watchdog_seconds)
         return Survey(
@@ -110,7 +124,7 @@ class Linux(Target):
         return linux_changes(proved, read_partial_state(now), split_arguments(asked), expect, self.home)
 
     def go_home(self, host: Host) -> bool:
-        disarming = script("whereabouts") + (self.boot_method.disarm_script() if self.boot_method else "")
+        disarming = script("boot_identity") + (self.boot_method.disarm_script() if self.boot_method else "")
         for reboots in range(_MOST_REBOOTS + 1):
             where = read_boot_identity(run_with_retries(host, disarming, "remove the one-shot entry"))
             if where.token is None:
@@ -121,9 +135,45 @@ class Linux(Target):
             "the host keeps starting a test boot. Look for a copy of our entry in its boot menu"
         )
 
+    def install_files(self, shell: Shell, delivery: Delivery, role: str, machine: str = "") -> Installed:
+        [name], checksum = delivery.files, delivery.origin
+        settings = {"folder": _PROGRAMS, "name": name, "checksum": checksum, "role": role, "machine": machine}
+
+        def is_in_place(upload: str) -> bool:
+            reply = shell.run(workload_script("program", upload=upload, **settings), SCRIPT_SECONDS)
+            if reply.status:
+                raise BootmatrixError(f"cannot install {name}: {last_words(reply.output)}")
+            return "program in place" in reply.output
+
+        if changed := not is_in_place(upload=""):
+            upload = f"{_PROGRAMS}/.upload-{secrets.token_hex(4)}"
+            shell.put(delivery.fetch()[name], upload)
+            if not is_in_place(upload):
+                raise BootmatrixError(f"the host's copy of {name} is damaged. Check its disk space.")
+        return Installed(changed, f"{name} {checksum[:12]}")
+
+    def install_packages(self, shell: Shell, names: list[str], by_manager: dict[str, Any]) -> Installed:
+        return install_packages(shell, names, by_manager)
+
+    def runs_script(self, role_script: str, environment: dict[str, str], **variables: str | int) -> str:
+        exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in environment.items())
+        return exports + workload_script(
+            "runs",
+            # The preamble shares the script's first line, so that the shell's line numbers stay true.
+            script=f'PATH={_PROGRAMS}:"$PATH"; eval "$bootmatrix_functions"; {role_script}',
+            bootmatrix_functions=workload_script("functions"),
+            meter_functions=workload_script("meters", sample_seconds=_SAMPLE_SECONDS),
+            one_run=workload_script("one_run"),
+            grace=_GRACE_SECONDS,
+            **variables,
+        )
+
+    def firmware_attributes(self, host: Host) -> str:
+        return run_with_retries(host, script("bios_attributes"), "read the BIOS")["attributes"]
+
 
 def _dead_man_script(seconds: int) -> str:
-    program = Path(remote.__file__).with_name("dead_man.sh").read_text(encoding="utf-8")
+    program = (SCRIPTS / "dead_man.sh").read_text(encoding="utf-8")
     unit = _DEAD_MAN_UNIT.format(token_parameter=TOKEN_PARAMETER, seconds=seconds)
     return script("dead_man_install", program=program, unit=unit)
 

@@ -1,8 +1,8 @@
-"""Parsing what remote/powershell/probe.ps1 prints."""
+"""Parsing what scripts/probe.ps1 prints."""
 
 import re
 
-from bootmatrix.host.remote.scripts import Sections
+from bootmatrix.host.shell import Sections
 from bootmatrix.mitigations.observed import Cpu, KernelAnswer, ObservedState, WindowsState
 from bootmatrix.mitigations.windows.readings import facts_from
 from bootmatrix.mitigations.windows.settings import INTEL, on_or_off

@@ -9,8 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from bootmatrix.host.host import SCRIPT_SECONDS, Host
 from bootmatrix.host.recovery import Return, reboot, run_with_retries
-from bootmatrix.host.remote.scripts import Sections, powershell, run_script
-from bootmatrix.host.shell import WINDOWS_FOLDER, ModuleError
+from bootmatrix.host.shell import WINDOWS_FOLDER, ModuleError, Sections, run_script
 from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.mitigations.windows.recipes import registry_for
 from bootmatrix.mitigations.windows.settings import (
@@ -21,6 +20,7 @@ from bootmatrix.mitigations.windows.settings import (
     value_identity,
 )
 from bootmatrix.targets.interface import START_UP_SECONDS, longest_settling, read_load, settle_script
+from bootmatrix.targets.windows.powershell import powershell
 from bootmatrix.targets.windows.probe import read_windows_state
 from bootmatrix.util.archives.checksums import sha256_of
 from bootmatrix.util.errors import BootmatrixError

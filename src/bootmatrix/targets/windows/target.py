@@ -8,14 +8,31 @@ from bootmatrix.host.commands import read_console
 from bootmatrix.host.findings import Finding
 from bootmatrix.host.host import SCRIPT_SECONDS, Host
 from bootmatrix.host.recovery import GIVEN_UP, HostLostError, find_again, run_with_retries
-from bootmatrix.host.remote.scripts import Sections, powershell, run_script
-from bootmatrix.host.shell import WINDOWS_FOLDER, ConnectionLostError, ModuleError
+from bootmatrix.host.shell import (
+    WINDOWS_FOLDER,
+    ConnectionLostError,
+    ModuleError,
+    Sections,
+    Shell,
+    run_script,
+)
 from bootmatrix.mitigations.linux.cmdline import token_of
 from bootmatrix.mitigations.live_changes import windows_changes
 from bootmatrix.mitigations.observed import ObservedState, WindowsState
 from bootmatrix.mitigations.windows.recipes import registry_for
 from bootmatrix.mitigations.windows.settings import WindowsSettings
-from bootmatrix.targets.interface import Arrival, NextBoot, Survey, Target
+from bootmatrix.targets.interface import (
+    Arrival,
+    Delivery,
+    Installed,
+    NextBoot,
+    Survey,
+    Target,
+    Toolchain,
+    WorkloadError,
+)
+from bootmatrix.targets.windows import workloads
+from bootmatrix.targets.windows.powershell import powershell
 from bootmatrix.targets.windows.probe import read_live_state, read_windows_state
 from bootmatrix.targets.windows.restart import (
     HELD_OFF,
@@ -32,6 +49,7 @@ from bootmatrix.targets.windows.restart import (
     upload,
 )
 from bootmatrix.util.errors import BootmatrixError
+from bootmatrix.util.quoting import printable, quoted
 
 # An update that was under way shows only after the first restart.
 _MOST_RESTARTS = 3
@@ -50,6 +68,20 @@ class Windows(Target):
     administrator = "an administrator"
     privilege_remedy = "Connect as a member of Administrators."
     ping_module = "win_ping"
+    self_reset_cause = "it restarted by itself, after a crash, an update or a power cut"
+    script = staticmethod(powershell)
+    script_argument = "windows"
+    source_arguments = ("windows", "source")
+    takes_programs = True
+    # With the time of the build in it, the same program would be recorded as a new version.
+    toolchain = Toolchain(
+        "MinGW",
+        ("x86_64-w64-mingw32-gcc",),
+        "gcc-mingw-w64-x86-64-win32",
+        ("-Wl,--no-insert-timestamp",),
+        ".exe",
+    )
+    extra_run_seconds = workloads.EXTRA_SECONDS
 
     def survey_script(self) -> str:
         return powershell("windows_note_read") + powershell("probe")
@@ -157,6 +189,18 @@ class Windows(Target):
             host, powershell("keys_remove") + powershell("windows_note_close"), "remove the note"
         )
         return True
+
+    def install_files(self, shell: Shell, delivery: Delivery, role: str, machine: str = "") -> Installed:
+        return workloads.install_files(shell, delivery, role)
+
+    def runs_script(self, role_script: str, environment: dict[str, str], **variables: str | int) -> str:
+        return workloads.runs_script(role_script, environment, **variables)
+
+    def work_directory(self, usual: str, windows_folder: object) -> str:
+        folder = usual if windows_folder is None else str(windows_folder)
+        if fault := workloads.fault_as_folder(folder):
+            raise WorkloadError(f"the work directory {printable(quoted(folder))} {fault.rstrip('.')}")
+        return folder.replace("/", "\\")
 
     @property
     def _note(self) -> WindowsNote:

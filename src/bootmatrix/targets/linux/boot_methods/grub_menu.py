@@ -1,11 +1,80 @@
-"""Finding the running kernel's entry in a grub.cfg."""
+"""GRUB's menus: writing our entry, finding the running kernel's, and telling which menu a host boots from."""
 
+import posixpath
 import re
 from collections.abc import Iterator
+from typing import Self
 
-from bootmatrix.mitigations.linux.cmdline import split_arguments
+from pydantic import BaseModel
+
+from bootmatrix.host.shell import Sections
+from bootmatrix.mitigations.linux.cmdline import split_arguments, token_of
 from bootmatrix.mitigations.observed import ObservedState
-from bootmatrix.targets.linux.boot_methods.grub_entry import GrubEntry
+from bootmatrix.targets.linux.boot_methods.interface import BootFiles, read_entry
+
+ENTRY_ID = "bootmatrix"
+
+_LOADER_WORD = re.compile(r'"((?:\\.|[^"\\])*)"(?= |$)|([^ ]+)')
+
+
+class GrubEntry(BaseModel):
+    """The lines of an entry that stay the same from one test boot to the next."""
+
+    preparation: list[str]
+    kernel: str
+    """The command and the kernel's path."""
+    initrd: str = ""
+    """The whole line."""
+
+    @property
+    def files(self) -> BootFiles:
+        return BootFiles(kernel=self.kernel.split(maxsplit=1)[1], initrds=self.initrd.split()[1:])
+
+    def loading(self, files: BootFiles) -> Self:
+        command = self.kernel.split()[0]
+        initrd = " ".join([command.replace("linux", "initrd"), *files.initrds]) if files.initrds else ""
+        return self.model_copy(update={"kernel": f"{command} {files.kernel}", "initrd": initrd})
+
+    def render(self, cmdline: str) -> str:
+        load = " ".join([self.kernel, *map(quote, _grub_words(cmdline))])
+        start = f"if {self.initrd}; then boot; fi" if self.initrd else "boot"
+        body = [
+            f"echo {quote(f'bootmatrix test boot {token_of(cmdline)}')}",
+            *self.preparation,
+            f"if {load}; then {start}; fi",
+            # `fallback` takes only a number, which need not be the default entry. A reboot always is.
+            "set bootmatrix_failed=1",
+            # On btrfs, GRUB can write only to a block that the file system reserves for it.
+            'if [ "${env_block}" ]; then',
+            '  save_env -f "${env_block}" bootmatrix_failed',
+            "else",
+            "  save_env bootmatrix_failed",
+            "fi",
+            "reboot",
+        ]
+        return "\n".join(
+            [
+                # Unless it was asked for, the entry does not exist, so it can never become the default.
+                f'if [ "${{default}}" = "{ENTRY_ID}" ]; then',
+                "  set fallback=0",
+                f"  menuentry 'bootmatrix test boot' --unrestricted --id {ENTRY_ID} {{",
+                *(f"    {line}" for line in body),
+                "  }",
+                "fi",
+            ]
+        )
+
+
+def _grub_words(cmdline: str) -> list[str]:
+    """The words from which GRUB builds exactly this line: it quotes spaces and escapes `\\`, `'` and `"`."""
+    return [
+        re.sub(r"""\\([\\'"])""", r"\1", quoted or bare) for quoted, bare in _LOADER_WORD.findall(cmdline)
+    ]
+
+
+def quote(word: str) -> str:
+    return "'" + word.replace("'", r"'\''") + "'"
+
 
 _ENTRY = re.compile(r"^[ \t]*menuentry\b[^\n]*\{[ \t]*\n(.*?)^[ \t]*\}", re.MULTILINE | re.DOTALL)
 _KERNEL = re.compile(r"(linux(?:16|efi)?)\s+(\S+)(.*)")
@@ -65,3 +134,83 @@ def _entries(menu: str) -> Iterator[tuple[str, set[str], GrubEntry]]:
                 )
                 yield without_device(path), set(split_arguments(arguments)), entry
                 break
+
+
+_OF_A_FOLDER = ("grub_cfg", "custom_cfg", "grubenv", "grubenv_fs", "grubenv_abstraction")
+
+
+def menu_folders(facts: Sections) -> list[str]:
+    """A file that links make appear in several folders counts once."""
+    files = facts.under("menu_file ")
+    return [folder for folder, file in files.items() if folder == next(f for f in files if files[f] == file)]
+
+
+def folders_in_use(facts: Sections, state: ObservedState) -> list[str]:
+    """Returns the folders whose menu may have started this boot. Only exactly one is safe to use.
+
+    RHEL 7 and 8 keep the menu on the EFI partition. Other systems keep it in /boot, and put a stub that leads
+    to it on that partition, or build its place into GRUB. An earlier install can leave any of these behind.
+    """
+    files = facts.under("menu_file ")
+    on_efi = list(filter(_is_on_efi, facts.under("grub_cfg ") | facts.under("grub_program ")))
+    started = [each for each in on_efi if _is_started_by_firmware(facts, each)]
+    # Where the firmware does not tell, only a folder with a GRUB in it can have started this boot.
+    starts = started or facts.under("grub_program ")
+    reached = {files[menu] for start in starts for menu in _reached_from(facts, start, state)}
+    if not started and not any(_lists_kernel(facts, menu, state) for menu in files if files[menu] in reached):
+        reached = set(files.values())
+    folders = [each for each in menu_folders(facts) if files[each] in reached]
+    folders = [each for each in folders if _lists_kernel(facts, each, state)] or folders
+    # The host's own tools write this grubenv. Where the menu is on the EFI partition, it is a link to there.
+    own = posixpath.dirname(facts["own_grubenv"])
+    return [each for each in folders if posixpath.dirname(files[each]) == own] or folders
+
+
+def facts_of(facts: Sections, folder: str) -> Sections:
+    """The survey, with this folder's sections under their plain names."""
+    own = {name: facts[f"{name} {folder}"] for name in _OF_A_FOLDER if f"{name} {folder}" in facts}
+    return Sections(facts | own | {"grub_folder": folder})
+
+
+def _is_on_efi(folder: str) -> bool:
+    return "/EFI/" in folder
+
+
+def _is_started_by_firmware(facts: Sections, folder: str) -> bool:
+    """The program in EFI/BOOT may only hand over to that of another folder, so it tells nothing."""
+    name = posixpath.basename(folder).lower()
+    return name != "boot" and f"/efi/{name}/" in facts["efi_entry"].lower().replace("\\", "/")
+
+
+def _reached_from(facts: Sections, start: str, state: ObservedState) -> list[str]:
+    menus, text = facts.under("menu_file "), without_comments(facts[f"grub_cfg {start}"])
+    hands_over = re.search(r"^\s*(configfile|source)\s.*grub\.cfg", text, re.MULTILINE)
+    if start in menus and (_lists_kernel(facts, start, state) or not hands_over):
+        return [start]
+    others = [each for each in menus if each != start]
+    named = [each for each in others if re.search(rf"/{re.escape(posixpath.basename(each))}(?![\w.])", text)]
+    found = named or [each for each in others if not _is_on_efi(each)] or others
+    # Another system's stub has the same path, on another file system.
+    by_uuid = re.search(r"\bsearch\b.*fs.uuid", text)
+    return [each for each in found if not by_uuid or facts[f"fs_uuid {each}"].lower() in text.lower()]
+
+
+def _lists_kernel(facts: Sections, folder: str, state: ObservedState) -> bool:
+    menu = f"{facts[f'grub_cfg {folder}']}\n{facts[f'custom_cfg {folder}']}"
+    if not reads_entry_files(menu):
+        return running_entry(menu, state) is not None
+    kernels = [without_device(path) for each in entry_files(facts) for path in each["linux"]]
+    return running_kernel_path(state) in kernels
+
+
+def reads_entry_files(menu: str) -> bool:
+    return re.search(r"^\s*blscfg\b", menu, re.MULTILINE) is not None
+
+
+def entry_files(facts: Sections) -> list[dict[str, list[str]]]:
+    files = map(read_entry, facts.under("entry /boot/loader/entries/").values())
+    return [file for file in files if file["linux"]]
+
+
+def without_comments(text: str) -> str:
+    return re.sub(r"^\s*#.*$", "", text, flags=re.MULTILINE)

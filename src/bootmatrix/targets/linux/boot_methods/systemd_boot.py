@@ -5,15 +5,22 @@ import re
 from collections import defaultdict
 from typing import Literal
 
-from pydantic import BaseModel
-
 from bootmatrix.host.findings import Finding
-from bootmatrix.host.remote.scripts import Sections, script
+from bootmatrix.host.shell import Sections
 from bootmatrix.mitigations.linux.cmdline import token_of
 from bootmatrix.mitigations.observed import ObservedState
-from bootmatrix.targets.linux.boot_methods.boot_files import BootFiles, Kernels
-from bootmatrix.targets.linux.boot_methods.entry_files import read_entry
-from bootmatrix.targets.linux.boot_methods.interface import Inspection, no_entry, pending_boot, space_findings
+from bootmatrix.targets.linux.boot_methods.interface import (
+    BootFiles,
+    BootMethod,
+    Inspection,
+    Kernels,
+    cannot_drive,
+    method_script,
+    no_entry,
+    pending_boot,
+    read_entry,
+    space_findings,
+)
 
 _TITLE = "systemd-boot"
 # Entries sort from the highest name down, and the first is the default unless one is named.
@@ -21,11 +28,18 @@ _FILE = "a-bootmatrix.conf"
 _Entry = defaultdict[str, list[str]]
 
 
-class SystemdBoot(BaseModel):
+class SystemdBoot(BootMethod):
     kind: Literal["systemd-boot"] = "systemd-boot"
     folder: str
     lines: list[str]
-    kernels: Kernels | None = None
+
+    @classmethod
+    def survey_script(cls) -> str:
+        return method_script("systemd_boot_survey")
+
+    @classmethod
+    def inspect(cls, facts: Sections, state: ObservedState) -> Inspection | None:
+        return _inspect(facts, state) if facts["efi LoaderInfo"].startswith(_TITLE) else None
 
     def arm_script(self, cmdline: str, files: BootFiles | None = None) -> str:
         lines = self.lines
@@ -33,20 +47,17 @@ class SystemdBoot(BaseModel):
             kept = [line for line in lines if not line.startswith(("linux ", "initrd "))]
             lines = [f"linux {files.kernel}", *(f"initrd {image}" for image in files.initrds), *kept]
         entry = "\n".join([*lines, f"options {cmdline}"])
-        return self.disarm_script() + script("systemd_boot_arm", title="bootmatrix test boot", entry=entry)
+        return self.disarm_script() + method_script(
+            "systemd_boot_arm", title="bootmatrix test boot", entry=entry
+        )
 
     def disarm_script(self) -> str:
-        return script("systemd_boot_disarm", folder=self.folder, name=_FILE)
+        return method_script("systemd_boot_disarm", folder=self.folder, name=_FILE)
 
 
-def inspect(facts: Sections, state: ObservedState) -> Inspection[SystemdBoot] | None:
-    if not facts["efi LoaderInfo"].startswith(_TITLE):
-        return None
+def _inspect(facts: Sections, state: ObservedState) -> Inspection:
     if not facts["bootctl"]:
-        finding = Finding(
-            check="loader", problem="bootctl is missing", remedy="Install systemd-boot's tools."
-        )
-        return Inspection(_TITLE, None, [finding])
+        return cannot_drive(_TITLE, "bootctl is missing", "Install systemd-boot's tools.")
     files = facts.under("entry ")
     selected = facts["efi LoaderEntrySelected"]
     running = next((path for path in files if _entry_id(path) == _entry_id(selected)), None)

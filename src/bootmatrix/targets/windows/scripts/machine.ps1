@@ -1,4 +1,4 @@
-# What identifies the hardware, for state/machine.py. It changes nothing.
+# What identifies the hardware, for host/machine.py. It changes nothing.
 function Get-Hardware([string]$class, [string]$namespace = 'root\cimv2') {
     # A class that this edition lacks leaves its part unknown.
     try { Get-CimInstance $class -Namespace $namespace } catch { }

@@ -1,4 +1,4 @@
-# Prints a Windows host's state as raw values, for state/windows/probe.py. It changes nothing.
+# Prints a Windows host's state as raw values, for targets/windows/probe.py. It changes nothing.
 if (-not ('Bootmatrix.Kernel' -as [type])) {
     Add-Type -Namespace Bootmatrix -Name Kernel -MemberDefinition @'
 [DllImport("ntdll.dll")]

@@ -1,4 +1,4 @@
-# The warm-up (run 0) and the timed runs of one workload. windows_harness.py sets the variables.
+# The warm-up (run 0) and the timed runs of one workload. workloads.py sets the variables.
 # Nothing is printed until the last run is over, because sending it would compete with a run.
 $actual_boot = Get-BootId
 if ($actual_boot -ne $boot_id) {

@@ -1,5 +1,5 @@
 # shellcheck shell=sh disable=SC2154
-# Says whether a file is in place, after moving an upload there. linux_files.py sets the variables.
+# Says whether a file is in place, after moving an upload there. target.py sets the variables.
 set -eu
 
 if [ -n "$machine" ] && [ "$(uname -m)" != "$machine" ]; then

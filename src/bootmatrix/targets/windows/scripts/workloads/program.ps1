@@ -1,4 +1,4 @@
-# Says whether a program's files are in place, after taking in uploads. windows_files.py sets the variables.
+# Says whether a program's files are in place, after taking in uploads. workloads.py sets the variables.
 $null = [IO.Directory]::CreateDirectory($folder)
 
 function Get-Checksum([string]$name) {

@@ -1,5 +1,5 @@
 # shellcheck shell=sh disable=SC2154
-# The warm-up (run 0) and the timed runs of one workload. harness.py sets the variables.
+# The warm-up (run 0) and the timed runs of one workload. target.py sets the variables.
 # Starting a process is slow under emulation, so what can be is done by builtins.
 # Nothing is printed until the last run is over, because sending it would compete with a run.
 export LC_ALL=C bootmatrix_functions

@@ -1,4 +1,4 @@
-"""Downloading Debian packages on the controller, for a host of any release that has no route to a mirror."""
+"""Installs a workload's packages. The controller downloads them for a Debian host that reaches no mirror."""
 
 import base64
 import gzip
@@ -7,17 +7,132 @@ import os
 import re
 import shutil
 import subprocess
+import tarfile
+import tempfile
 import zlib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
 
+from bootmatrix.host.claims import ClaimError
+from bootmatrix.host.shell import HOST_FOLDER, ConnectionLostError, Reply, Shell, last_words
+from bootmatrix.targets.interface import Installed
+from bootmatrix.targets.linux.shell import workload_script
 from bootmatrix.util.cache import cache_folder
 from bootmatrix.util.errors import BootmatrixError
-from bootmatrix.workloads.host_scripts import last_words
+from bootmatrix.util.processes import run_captured
+from bootmatrix.util.quoting import printable, quoted
 
-_APT_SECONDS = 1800
+MANAGERS = ("apt", "dnf", "zypper")
+
+# apt takes a final "-" for an order to remove the package.
+_NAME = re.compile(r"[A-Za-z0-9][\w.+-]*(?<!-)", re.ASCII)
+_QUERY_SECONDS = 180
+_INSTALL_SECONDS = 1800
+_ARCHIVE = f"{HOST_FOLDER}/debs.tar"
+
+
+def install_packages(
+    shell: Shell, names: list[str], by_manager: Mapping[str, object] | None = None
+) -> Installed:
+    """A package that is there already is left at its version.
+
+    `by_manager` replaces the names for one package manager: a list, or several lists to try in order.
+    """
+    _check(names)
+    choices = {manager: _as_choices(given) for manager, given in (by_manager or {}).items()}
+    others = [name for lists in choices.values() for choice in lists for name in choice]
+    manager, versions = _survey(shell, list(dict.fromkeys([*names, *others])))
+    failures = []
+    for choice in choices.get(manager, [names]):
+        try:
+            return _ensure(shell, manager, choice, versions)
+        except (ConnectionLostError, ClaimError):
+            raise
+        except BootmatrixError as error:
+            failures.append(str(error))
+    raise BootmatrixError(" Then ".join(failures))
+
+
+def _as_choices(given: object) -> list[list[str]]:
+    items = given if isinstance(given, list) else [given]
+    choices: list[Any] = items if items and all(isinstance(item, list) for item in items) else [items]
+    for choice in choices:
+        _check(choice)
+    return choices
+
+
+def _ensure(shell: Shell, manager: str, names: list[str], versions: dict[str, str]) -> Installed:
+    missing = [name for name in names if name not in versions]
+    if missing:
+        _install(shell, manager, missing)
+        _, versions = _survey(shell, names)
+        if absent := [name for name in names if name not in versions]:
+            raise BootmatrixError(
+                f"{manager} succeeded, but no package is named {', '.join(absent)}. "
+                "Name the real package in the role, not one that others provide."
+            )
+    return Installed(bool(missing), ", ".join(f"{name} {versions[name]}" for name in names))
+
+
+def _check(names: list[str]) -> None:
+    if not names:
+        raise BootmatrixError("no package is named. List at least one in the role's `names`.")
+    for name in names:
+        if not isinstance(name, str) or not _NAME.fullmatch(name):
+            raise BootmatrixError(f"{printable(quoted(str(name)))} is not a package name. Correct the role.")
+
+
+def _step(shell: Shell, step: str, names: list[str], seconds: float) -> Reply:
+    script = workload_script("packages", step=step, names=" ".join(names), archive=_ARCHIVE)
+    return shell.run(script, seconds)
+
+
+def _survey(shell: Shell, names: list[str]) -> tuple[str, dict[str, str]]:
+    output = _step(shell, "survey", names, _QUERY_SECONDS).output
+    manager = re.search(r"^manager (apt|dnf|zypper)$", output, re.M)
+    if manager is None:
+        raise BootmatrixError(
+            f"cannot install {', '.join(names)}: {last_words(output)}. "
+            "Give the role an install task that suits this host."
+        )
+    return manager[1], dict(re.findall(r"^installed (\S+) (\S+)$", output, re.M))
+
+
+def _install(shell: Shell, manager: str, names: list[str]) -> None:
+    step = f"install_with_{manager}"
+    if manager == "apt" and (download := _step(shell, "download_with_apt", names, _INSTALL_SECONDS)).status:
+        _bring_from_controller(shell, names, last_words(download.output))
+        step = "install_archive"
+    reply = _step(shell, step, names, _INSTALL_SECONDS)
+    if reply.status:
+        raise BootmatrixError(
+            f"{manager} could not install {', '.join(names)}: {last_words(reply.output, 6)}. "
+            "Check the host's repositories and disk space, or install the package there yourself."
+        )
+
+
+def _bring_from_controller(shell: Shell, names: list[str], hosts_failure: str) -> None:
+    try:
+        files = download(read_system(_step(shell, "describe", names, _QUERY_SECONDS).output), names)
+    except ConnectionLostError:
+        raise
+    except BootmatrixError as error:
+        raise BootmatrixError(
+            f"the host could not download {', '.join(names)} ({hosts_failure}), "
+            f"and neither could the controller: {error}"
+        ) from error
+    with tempfile.TemporaryDirectory() as folder:
+        archive = Path(folder, "debs.tar")
+        with tarfile.open(archive, "w") as tar:
+            for position, file in enumerate(files):
+                tar.add(file, f"{position}.deb")
+        shell.put(archive, _ARCHIVE)
+
+
 # Proxies, certificates and the trust put in the clock. The controller's hooks and pins are left out.
 _INHERITED = ("Acquire::http", "Acquire::https", "Acquire::Check-Date", "Acquire::Check-Valid-Until")
 _BY_HAND = "Install the package on the host yourself."
@@ -54,16 +169,14 @@ class System:
 
 
 def read_system(description: str) -> System:
-    """From the step `describe` of `host/packages.sh`."""
+    """From the step `describe` of packages.sh."""
     system = re.search(r"^system (debian|ubuntu) ([a-z]+) ([a-z0-9]+)$", description, re.M)
     if system is None:
         raise BootmatrixError(f"it downloads only for named releases of Debian and Ubuntu. {_BY_HAND}")
     files = dict(re.findall(r"^(keyring|status) ([A-Za-z0-9+/=]+)$", description, re.M))
     try:
-        keyring, status = (
-            base64.b64decode(files["keyring"]),
-            gzip.decompress(base64.b64decode(files["status"])),
-        )
+        keyring = base64.b64decode(files["keyring"])
+        status = gzip.decompress(base64.b64decode(files["status"]))
     except (KeyError, ValueError, OSError, EOFError, zlib.error) as error:
         raise BootmatrixError(
             f"the host's archive keyring or package list is unreadable. {_BY_HAND}"
@@ -127,20 +240,12 @@ class _PrivateApt:
             "Acquire::Languages": "none",
             "Acquire::Retries": "3",
         }
+        command = ["apt-get", "-qq", *(f"-o{key}={value}" for key, value in settings.items()), *arguments]
+        environment = os.environ | {"APT_CONFIG": str(self.folder / "apt.conf"), "LC_ALL": "C"}
         try:
-            finished = subprocess.run(
-                ["apt-get", "-qq", *(f"-o{key}={value}" for key, value in settings.items()), *arguments],
-                env=os.environ | {"APT_CONFIG": str(self.folder / "apt.conf"), "LC_ALL": "C"},
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                text=True,
-                errors="replace",
-                timeout=_APT_SECONDS,
-                check=False,
-            )
+            finished = run_captured(command, env=environment, timeout=_INSTALL_SECONDS)
         except subprocess.TimeoutExpired as error:
-            raise self._failure(f"apt-get did not finish in {_APT_SECONDS} s") from error
+            raise self._failure(f"apt-get did not finish in {_INSTALL_SECONDS} s") from error
         if finished.returncode:
             raise self._failure(last_words(earlier + finished.stdout, 4))
         return finished.stdout

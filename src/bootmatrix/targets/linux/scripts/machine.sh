@@ -1,4 +1,4 @@
-# What identifies the hardware, for state/machine.py. It changes nothing.
+# What identifies the hardware, for host/machine.py. It changes nothing.
 for name in board_name product_name board_serial product_serial product_uuid; do
     section "dmi $name"
     cat "$root/sys/class/dmi/id/$name" 2>/dev/null

@@ -1,5 +1,5 @@
 # shellcheck shell=sh disable=SC2154,SC2034
-# The whole host's clock and counters around a run, for runs.sh and one_run.sh. usage.py reads them.
+# The whole host's clock and counters around a run, for runs.sh and one_run.sh. workloads/costs.py reads them.
 # BOOTMATRIX_ROOT lets the tests put a file tree in place of a host.
 meters=${BOOTMATRIX_ROOT:-}
 

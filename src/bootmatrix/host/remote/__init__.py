@@ -1,1 +1,0 @@
-"""The POSIX shell that is sent to hosts, and the reading of what it prints."""
