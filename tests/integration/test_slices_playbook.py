@@ -104,6 +104,6 @@ def test_slices_share_a_folder_and_an_empty_one_is_no_failure(project, server):
     assert_one_sweep(server, ["quick", "slow"], boots=4)
     sweep = SweepFolder(project.folder / "results/trial/awx-7")
     assert all(host in sweep.report_file.read_text() for host in ("quick", "slow"))
-    assert list(sweep.path.glob(".*")) == []
+    assert [path.name for path in sweep.path.glob(".*")] == [".pushed"]
     again = project.run("run", "trial.yml", "--sweep-id", "awx-7", "--limit", "slow", status=2)
     assert "already records slow" in again.stderr

@@ -19,5 +19,7 @@ def half_widths(samples: pl.DataFrame, configs: Sequence[str], baseline: str) ->
     if found.is_empty():
         return pl.DataFrame(schema={"host": pl.String, "workload": pl.String, "width": pl.Float64})
     width = (pl.col("high") / pl.col("ratio") - 1).fill_null(float("inf"))
+    # More rounds of the very same readings would tell nothing, and the comparison warns of their clock.
+    width = pl.when("flat").then(0).otherwise(width)
     named = found.join(boots.series.select("series", "host", "workload"), "series")
     return named.group_by("host", "workload").agg(width=width.max())
