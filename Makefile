@@ -1,7 +1,8 @@
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 BIN := .venv/bin
 
-.PHONY: setup demo check lint unit test test-all bench clean
+PARTS := test-faults test-firmware test-workloads test-windows test-guests test-studies test-slow
+.PHONY: setup demo collection check lint unit test test-all bench clean $(PARTS)
 
 setup: .venv/installed
 
@@ -12,6 +13,9 @@ setup: .venv/installed
 demo: setup
 	sh scripts/system_packages.sh fleet
 	$(BIN)/python scripts/demo.py
+
+collection: setup
+	$(BIN)/ansible-galaxy collection build --force --output-path dist
 
 check: setup
 	$(MAKE) --jobs=2 --output-sync --no-print-directory lint unit
@@ -37,15 +41,35 @@ test: setup
 	$(BIN)/molecule test --scenario-name monitoring
 	$(BIN)/pytest -q tests/guests/test_installed.py
 
-test-all: test
-	sh scripts/system_packages.sh go wine
-	$(MAKE) demo
+test-all: test demo $(PARTS)
+
+# Each part of test-all runs alone too.
+$(PARTS): setup test-packages
+.PHONY: test-packages
+test-packages:
+	sh scripts/system_packages.sh fleet tests go
+
+test-faults:
 	BOOTMATRIX_FAULTS=slow $(BIN)/molecule test --scenario-name recovery
+
+test-firmware:
 	$(BIN)/molecule test --scenario-name firmware
+
+test-workloads:
 	$(BIN)/molecule test --scenario-name workloads
+
+test-windows:
+	sh scripts/system_packages.sh wine
 	$(BIN)/molecule test --scenario-name windows
-	$(BIN)/pytest -q tests/guests/test_slices.py tests/guests/test_systemd_boot.py tests/guests/test_studies.py tests/guests/test_attribution.py tests/slow
-	$(BIN)/pytest -q tests/guests/test_changed_state.py tests/guests/test_leftover_menu.py
+
+test-guests:
+	$(BIN)/pytest -q $(patsubst %,tests/guests/test_%.py,building_blocks runtime changed_state leftover_menu slices systemd_boot)
+
+test-studies:
+	$(BIN)/pytest -q tests/guests/test_studies.py tests/guests/test_attribution.py
+
+test-slow:
+	$(BIN)/pytest -q tests/slow
 
 bench: setup
 	sh scripts/system_packages.sh fleet go

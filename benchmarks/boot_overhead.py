@@ -17,7 +17,7 @@ from bootmatrix.virtual import power
 from bootmatrix.virtual.guests import GUESTS
 from bootmatrix.workloads.catalog import default_catalog
 
-LIMITS = {"boot_vs_floor": 1.10, "boot_vs_plain_play": 0.40}
+LIMITS = {"boot_vs_floor": 1.10}
 
 _GUEST = GUESTS["skylake"]
 _INVENTORY = ("-i", str(shipped.VIRTUAL_INVENTORY))

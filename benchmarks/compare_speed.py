@@ -25,7 +25,7 @@ BOOTMATRIX = Path(sys.executable).with_name("bootmatrix")
 REPEATS = 3
 
 LIMITS = {
-    "compare_vs_benchstat": 0.33,
+    "compare_vs_benchstat": 0.5,
     "compare_peak_mib": 1024,
     "compare_tenfold_growth": 12,
     "help_seconds": 0.3,

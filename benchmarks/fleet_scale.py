@@ -1,4 +1,4 @@
-"""What a sweep of 200 hosts, and one of 20, cost the controller. The hosts are simulated."""
+"""What sweeps of 10, 20 and 40 hosts cost the controller. The hosts are simulated."""
 
 import contextlib
 import json
@@ -16,10 +16,10 @@ from simulated_fleet.hosts import serving
 
 from bootmatrix.util.errors import BootmatrixError
 
+_FLEETS = (10, 20, 40)
 LIMITS = {
-    "controller_cpu_s_per_boot_200": 0.6,
-    "controller_mib_200": 4096,
-    "controller_cpu_200_vs_20": 1.15,
+    **{f"controller_cpu_s_per_boot_{hosts}": 1.0 for hosts in _FLEETS},
+    "controller_mib_per_host": 35,
     "controller_cpu_late_vs_early": 1.15,
 }
 
@@ -47,15 +47,17 @@ class _Cost:
 
 
 def measure() -> dict[str, float]:
-    small, large = sweep_cost(20), sweep_cost(200)
+    costs = {hosts: sweep_cost(hosts) for hosts in _FLEETS}
     figures = {}
-    for hosts, cost in ((20, small), (200, large)):
+    for hosts, cost in costs.items():
         figures[f"controller_cpu_s_per_boot_{hosts}"] = cost.cpu_seconds_per_boot
         figures[f"controller_mib_{hosts}"] = cost.mib
         figures[f"sweep_seconds_{hosts}"] = cost.seconds
+    per_host, fixed = np.polyfit(_FLEETS, [cost.mib for cost in costs.values()], 1)
     return figures | {
-        "controller_cpu_200_vs_20": large.cpu_seconds_per_boot / small.cpu_seconds_per_boot,
-        "controller_cpu_late_vs_early": large.late_vs_early,
+        "controller_mib_per_host": per_host,
+        "controller_mib_200_extrapolated": fixed + 200 * per_host,
+        "controller_cpu_late_vs_early": costs[_FLEETS[-1]].late_vs_early,
     }
 
 

@@ -10,7 +10,7 @@
     __bootmatrix_play: true
   tasks:
     - name: Find the config, and check that it applies
-      bootmatrix.lab.choose_config:
+      bootmatrix.lab._choose_config:
         config: "{{ config }}"
         experiment: "{{ experiment | default('') }}"
       register: __lab_chosen
@@ -25,14 +25,14 @@
     __bootmatrix_play: true
   tasks:
     - name: Start the guest, and leave it up
-      bootmatrix.lab.guest:
+      bootmatrix.lab._guest:
         state: up
       when: bootmatrix_guest is defined and not ansible_check_mode
 
     - name: Go on to the summary whatever happens
       block:
         - name: Boot the config and prove it
-          bootmatrix.lab.hold:
+          bootmatrix.lab._hold:
             name: "{{ config }}"
             config: "{{ __lab_chosen.config }}"
           register: __lab_errand
@@ -52,7 +52,7 @@
     __bootmatrix_play: true
   tasks:
     - name: Print each host
-      bootmatrix.lab.summary:
+      bootmatrix.lab._summary:
       run_once: true  # noqa: run-once[task]
 
     - name: Fail each host on which it did not work

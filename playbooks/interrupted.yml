@@ -14,15 +14,24 @@
       when: inventory_hostname not in __sweep_started.hosts
 
     - name: Stop the guest if the sweep started it
-      bootmatrix.lab.guest:
+      bootmatrix.lab._guest:
         state: returned
         borrower: "{{ __sweep_started.owner }}"
       register: __lab_guest
       when: bootmatrix_guest is defined
 
     - name: Send the host home
-      bootmatrix.lab.send_home:
+      bootmatrix.lab._send_home:
         may_ask: false
       register: __lab_home
       failed_when: __lab_home is failed or __lab_home.progress.problem is defined
       when: __lab_guest.is_up | default(true)
+
+    - name: Run the hooks after the sweep
+      ansible.builtin.include_role:
+        name: bootmatrix.lab.sweep
+        tasks_from: hook
+        rolespec_validate: false
+      loop: "{{ __lab_home.hooks | default([]) }}"
+      loop_control:
+        loop_var: sweep_hook

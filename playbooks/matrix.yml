@@ -19,7 +19,7 @@
       sweep_id: "{{ sweep_id | default('') | string }}"
   tasks:
     - name: Check the experiment against the inventory
-      bootmatrix.lab.plan:
+      bootmatrix.lab._plan:
         order: "{{ __sweep_order }}"
         format: "{{ output_format | default('text') }}"
       register: __sweep_plan
@@ -36,8 +36,17 @@
       loop_control:
         loop_var: __sweep_tasks
 
+    - name: Load the hooks' tasks without running them
+      ansible.builtin.include_tasks:
+        file: "{{ __sweep_hook }}"
+        apply:
+          when: false
+      loop: "{{ __sweep_plan.hooks }}"
+      loop_control:
+        loop_var: __sweep_hook
+
     - name: Open the results folder
-      bootmatrix.lab.start:
+      bootmatrix.lab._start:
         order: "{{ __sweep_order }}"
       register: __sweep_started
 
@@ -58,12 +67,12 @@
     - name: Look at the host
       block:
         - name: Start the guest
-          bootmatrix.lab.guest:
+          bootmatrix.lab._guest:
             state: borrowed
           when: bootmatrix_guest is defined
 
         - name: Read the host's state
-          bootmatrix.lab.read_state:
+          bootmatrix.lab._read_state:
           register: __sweep_survey
       rescue:
         - name: Keep the cause for the plan
@@ -71,7 +80,7 @@
             __sweep_survey: "{{ ansible_failed_result }}"
       always:
         - name: Stop the guest if this plan started it
-          bootmatrix.lab.guest:
+          bootmatrix.lab._guest:
             state: returned
           when: bootmatrix_guest is defined
 
@@ -91,7 +100,7 @@
     - name: Sweep the host
       block:
         - name: Start the guest
-          bootmatrix.lab.guest:
+          bootmatrix.lab._guest:
             state: borrowed
           when: bootmatrix_guest is defined
 
@@ -101,14 +110,24 @@
             rolespec_validate: false
       rescue:
         - name: Record why the host is given up
-          bootmatrix.lab.record_failure:
+          bootmatrix.lab._record_failure:
             against: host
       always:
         - name: Send the host home
-          bootmatrix.lab.send_home:
+          bootmatrix.lab._send_home:
+          register: __sweep_home
+
+        - name: Run the hooks after the sweep
+          ansible.builtin.include_role:
+            name: bootmatrix.lab.sweep
+            tasks_from: hook
+            rolespec_validate: false
+          loop: "{{ __sweep_home.hooks | default([]) }}"
+          loop_control:
+            loop_var: sweep_hook
 
         - name: Stop the guest if this sweep started it
-          bootmatrix.lab.guest:
+          bootmatrix.lab._guest:
             state: returned
           when: bootmatrix_guest is defined
 
@@ -123,14 +142,14 @@
     __bootmatrix_play: true
   tasks:
     - name: Print the plan that awaited the surveys
-      bootmatrix.lab.plan:
+      bootmatrix.lab._plan:
         order: "{{ __sweep_plan.order }}"
         format: "{{ output_format | default('text') }}"
         surveyed: "{{ __sweep_plan.to_survey }}"
       when: __sweep_plan.to_survey | length > 0
 
     - name: Compare the configs, and hold the record against the plan
-      bootmatrix.lab.verdict:
+      bootmatrix.lab._verdict:
         folder: "{{ __sweep_started.folder }}"
         work: "{{ __sweep_started.work }}"
       when: not ansible_check_mode

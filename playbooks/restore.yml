@@ -10,7 +10,7 @@
     __bootmatrix_play: true
   tasks:
     - name: Check the inventory and the limit
-      bootmatrix.lab.select_hosts:
+      bootmatrix.lab._select_hosts:
 
 - name: Bring each host home
   hosts: lab
@@ -22,7 +22,7 @@
     __bootmatrix_play: true
   tasks:
     - name: See whether the guest is up
-      bootmatrix.lab.guest:
+      bootmatrix.lab._guest:
         state: as_it_is
       register: __lab_guest
       when: bootmatrix_guest is defined
@@ -30,7 +30,7 @@
     - name: Go on to the summary whatever happens
       block:
         - name: Restore the host
-          bootmatrix.lab.restore:
+          bootmatrix.lab._restore:
             force: "{{ force | default(false) | bool }}"
             end_hold: "{{ end_hold | default(false) | bool }}"
           register: __lab_errand
@@ -51,7 +51,7 @@
     __bootmatrix_play: true
   tasks:
     - name: Print each host
-      bootmatrix.lab.summary:
+      bootmatrix.lab._summary:
       run_once: true  # noqa: run-once[task]
 
     - name: Fail each host on which it did not work

@@ -9,7 +9,7 @@
     __bootmatrix_play: true
   tasks:
     - name: Check the inventory and the limit
-      bootmatrix.lab.select_hosts:
+      bootmatrix.lab._select_hosts:
 
 - name: Survey each host
   hosts: lab
@@ -21,17 +21,17 @@
     __bootmatrix_play: true
   tasks:
     - name: Start the guest
-      bootmatrix.lab.guest:
+      bootmatrix.lab._guest:
         state: borrowed
       when: bootmatrix_guest is defined
 
     - name: Survey the host
-      bootmatrix.lab.survey:
+      bootmatrix.lab._survey:
         microcode: "{{ __lab_microcode | default('') }}"
       register: __lab_errand
 
     - name: Stop the guest if this survey started it
-      bootmatrix.lab.guest:
+      bootmatrix.lab._guest:
         state: returned
       when: bootmatrix_guest is defined
 
@@ -45,6 +45,6 @@
     __bootmatrix_play: true
   tasks:
     - name: Print each host
-      bootmatrix.lab.summary:
+      bootmatrix.lab._summary:
         format: "{{ output_format | default('text') }}"
         must_succeed: false

@@ -10,7 +10,7 @@
     __bootmatrix_play: true
   tasks:
     - name: Check the inventory and the limit
-      bootmatrix.lab.select_hosts:
+      bootmatrix.lab._select_hosts:
 
 - name: Check each Windows host
   hosts: lab
@@ -23,7 +23,7 @@
     - name: Go on to the summary whatever happens
       block:
         - name: Switch one setting, read it in both ways, and restore it
-          bootmatrix.lab.self_check:
+          bootmatrix.lab._self_check:
           register: __lab_errand
           vars:
             __bootmatrix_in_summary: true
@@ -41,7 +41,7 @@
     __bootmatrix_play: true
   tasks:
     - name: Print each host
-      bootmatrix.lab.summary:
+      bootmatrix.lab._summary:
       run_once: true  # noqa: run-once[task]
 
     - name: Fail each host on which it did not work

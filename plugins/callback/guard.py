@@ -1,14 +1,17 @@
 """The jobs of a sweep that only a callback can do, whichever callback prints."""
 
+from __future__ import annotations
+
 import atexit
+import gc
 import os
+import resource
 import signal
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ansible import context
-from ansible.executor.task_result import CallbackTaskResult
 from ansible.plugins.callback import CallbackBase
 
 from bootmatrix.cli.streams import guard_streams
@@ -17,13 +20,16 @@ from bootmatrix.sweep.unreached import note_unreached
 from bootmatrix.util.quoting import printable
 
 from ..plugin_utils import callbacks
-from ..plugin_utils.tuning import tune_for
-from ..plugin_utils.variables import plain
+from ..plugin_utils.values import plain
+
+if TYPE_CHECKING:
+    from ansible.executor.task_result import CallbackTaskResult
 
 DOCUMENTATION = """
 name: guard
 type: aggregate
 short_description: Sends an interrupted sweep's hosts home
+author: The bootmatrix maintainers
 description:
   - Sends the hosts home when a sweep is interrupted, or ansible-runner cancels it.
   - Fails a workload if a task of its role did not reach the host.
@@ -34,6 +40,8 @@ description:
 """
 
 _PLAYBOOKS = (Path(__file__).parents[2] / "playbooks").resolve()
+_FILES_FOR_EACH_HOST = 8
+_OTHER_FILES = 1024
 
 
 class CallbackModule(CallbackBase):
@@ -63,7 +71,7 @@ class CallbackModule(CallbackBase):
         if "how_to_resume" in result.result:
             options = [argument for argument in sys.argv[1:] if argument not in context.CLIARGS["args"]]
             self._sweep = Underway.model_validate(plain(result.result) | {"options": options})
-            tune_for(len(self._sweep.hosts))
+            _allow_workers(len(self._sweep.hosts))
             guard_streams(stdout_is_data=False)
             signal.signal(signal.SIGTERM, lambda *_: os.kill(os.getpid(), signal.SIGINT))
             atexit.register(self._at_exit)
@@ -103,3 +111,13 @@ class CallbackModule(CallbackBase):
         if self._sweep and self._sweep.work.exists():
             signal.signal(signal.SIGTERM, signal.SIG_DFL)
             send_hosts_home(self._sweep)
+
+
+def _allow_workers(hosts: int) -> None:
+    """Each host's worker is a fork of this process, which holds four pipes to it."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(
+        resource.RLIMIT_NOFILE, (max(soft, min(hard, _OTHER_FILES + _FILES_FOR_EACH_HOST * hosts)), hard)
+    )
+    # A worker shares its parent's memory until it writes to a page, as a collection of garbage would.
+    os.register_at_fork(after_in_child=gc.freeze)

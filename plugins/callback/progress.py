@@ -11,12 +11,12 @@ from bootmatrix.util.quoting import printable
 
 from ..plugin_utils import callbacks
 from ..plugin_utils.board import Board
-from ..plugin_utils.tuning import slow_polling
 
 DOCUMENTATION = """
 name: progress
 type: stdout
 short_description: Each host's boot, config and time left
+author: The bootmatrix maintainers
 description:
   - Redraws one line for each host on a terminal, and prints plain lines elsewhere.
   - With C(-v), and for playbooks that are not bootmatrix's, it is Ansible's default output.
@@ -42,7 +42,6 @@ class CallbackModule(DefaultCallback):
         callbacks.loaded.add(callbacks.PROGRESS)
         self.is_verbose = True
         self._board: Board | None = None
-        slow_polling()
 
     def v2_playbook_on_play_start(self, play: Any) -> None:
         self.is_verbose = self._display.verbosity > 0 or not play.get_vars().get("__bootmatrix_play")

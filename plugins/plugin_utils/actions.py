@@ -22,7 +22,8 @@ from bootmatrix.util.errors import BootmatrixError, InputError
 from bootmatrix.util.quoting import printable
 
 from .connection import AnsibleShell
-from .variables import AnsibleInventory, plain, settings_from
+from .values import plain
+from .variables import AnsibleInventory, settings_from
 from .windows_connection import AnsiblePowerShell
 
 Result = dict[str, Any]
@@ -94,6 +95,10 @@ class HostAction(Action):
     def host(self) -> Host:
         if self._connection.transport == "local":
             raise NotReadyError([IS_THE_CONTROLLER])
+        return self.any_host()
+
+    def any_host(self) -> Host:
+        """Returns the host even if it is the controller, so only for an action that changes nothing."""
         if self.settings.system == "windows":
             shell = AnsiblePowerShell(self, self.variables)
             return make_host(self.host_name, shell, self.settings, self.say, shell.module)
@@ -123,6 +128,20 @@ class Errand(HostAction):
         elif isinstance(error, ConnectionLostError):
             text = f"lost the connection: {text.rstrip('.')}. Once the host answers, {restore}"
         return {"outcome": {"ok": False, "text": text, "check": check}}
+
+
+class BuildingBlock(HostAction):
+    """A public action that reboots a host, for people's own playbooks."""
+
+    def require_consent(self) -> None:
+        if "__sweep_started" in self.variables and self.variables.get("__bootmatrix_play"):
+            raise BootmatrixError(f"{self._task.action} cannot run inside a sweep, which has the host.")
+        if self._task.delegate_to:
+            raise BootmatrixError(f"{self._task.action} cannot be delegated. Put the host in the play.")
+        if "lab" not in self.variables["group_names"]:
+            raise BootmatrixError(
+                f"{self.host_name} is not in the group lab. Add it there if bootmatrix may reboot it."
+            )
 
 
 class SweepStep(HostAction):
@@ -163,3 +182,7 @@ class SweepStep(HostAction):
             }
             for name in names
         ]
+
+    def hook_items(self, assignment: Assignment, moment: str) -> list[Result]:
+        files = assignment.hooks.get(moment, [])
+        return [{"host": self.host_name, "name": moment, "file": str(file)} for file in files]

@@ -10,14 +10,7 @@ from ansible.parsing.dataloader import DataLoader
 from bootmatrix.host.settings import PREFIX, HostSettings, read_settings
 from bootmatrix.util.errors import InputError
 
-
-def plain(value: object) -> Any:
-    """Without Ansible's lazy containers and tagged or vaulted strings."""
-    if isinstance(value, Mapping):
-        return {str(key): plain(value[key]) for key in value}
-    if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
-    return value if value is None or isinstance(value, bool | int | float) else "".join(str(value))
+from .values import plain
 
 
 def is_windows(connection: object, shell_type: object) -> bool:

@@ -9,7 +9,7 @@ from ansible.plugins.action import ActionBase
 from bootmatrix.host.shell import ConnectionLostError, ModuleError, Reply
 
 from .connection import COPY_SECONDS, AnsibleShell
-from .variables import plain
+from .values import plain
 
 # The script comes as text, so that a mistake in its syntax is caught like any other.
 _FRAME = """

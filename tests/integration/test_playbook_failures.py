@@ -28,7 +28,7 @@ def test_the_recap_blames_the_host_that_failed(project, playbook):
 
 def test_the_task_fails_in_a_playbook_of_ones_own(project):
     project.add("one").set(down="No route to host")
-    task = {"bootmatrix.lab.hold": {"name": "default", "config": {}}}
+    task = {"bootmatrix.lab.boot_once": {"config": {}}}
     (project.folder / "own.yml").write_text(
         json.dumps([{"hosts": "lab", "gather_facts": False, "tasks": [task]}])
     )

@@ -103,7 +103,7 @@ def test_a_role_that_fails_costs_only_its_own_samples(project):
 
 def test_a_script_that_cannot_be_read_costs_only_its_own_samples(project):
     project.add("one")
-    (project.role("garbled") / "files/run.sh").write_bytes(b"\0\1\2\xff")
+    (project.role("garbled") / "files/run.sh").write_bytes(b"\x7fELF\0\0\0\0\xff")
     project.experiment(configs=ONE_CONFIG, workloads=["garbled", "spin"])
     project.run("run", "trial.yml", status=1)
     garbled, spin = project.journal("one")[0].workloads.values()

@@ -12,7 +12,7 @@ from support.tree_host import TreeHost
 from bootmatrix.axes.bios import board, by_hand, change, flashing
 from bootmatrix.host import claims, recovery
 from bootmatrix.host.settings import PREFIX, read_settings
-from bootmatrix.sweep import boots, measuring, pacing, preparation
+from bootmatrix.sweep import pacing, preparation, steps
 from bootmatrix.sweep.assignment import Assignment
 from bootmatrix.sweep.proposal import Order, propose
 from bootmatrix.sweep.start import finish, start
@@ -136,12 +136,9 @@ class TreeLab:
 
     def boot(self, assignment):
         host = self.host(assignment.record.host)
-        for name in boots.begin_boot(assignment, host, assignment.pending[0]):
-            try:
-                measuring.measure_workload(assignment, host, name, SPIN)
-            except BootmatrixError as error:
-                measuring.fail_workload(assignment, name, str(error))
-        boots.record_boot(assignment)
+        (self.folder / "spin.sh").write_text(SPIN)
+        assignment.scripts = dict.fromkeys(assignment.roles, self.folder / "spin.sh")
+        steps.advance(assignment, host, assignment.pending[0])
         if not assignment.unsafe:
             pacing.review(assignment)
         assignment.save()

@@ -1,21 +1,16 @@
 ---
 - name: Reboot into the config and prove it
-  bootmatrix.lab.boot:
+  bootmatrix.lab._advance:
     number: "{{ sweep_boot.number }}"
-  register: __sweep_booted
+  register: __sweep_advanced
 
-- name: Run each workload
-  ansible.builtin.include_tasks: workload.yml
-  loop: "{{ __sweep_booted.workloads }}"
+- name: Run each step that has tasks
+  ansible.builtin.include_tasks: step.yml
+  loop: "{{ __sweep_advanced.tasks }}"
   loop_control:
     loop_var: sweep_workload
     label: "{{ sweep_workload.name }}"
 
-- name: Record the boot
-  bootmatrix.lab.record:
-  register: __sweep_recorded
-  when: __sweep_booted.is_dropped is undefined
-
 - name: Pass over the boots that the budget or the precision has dropped
   ansible.builtin.meta: end_role
-  when: __sweep_recorded.is_over | default(false)
+  when: __sweep_advanced.is_over

@@ -10,8 +10,8 @@
         rolespec_validate: false
 
     - name: Require that none of them was passed over
-      bootmatrix.lab.require_reached:
+      bootmatrix.lab._require_reached:
   rescue:
     - name: Record the failure
-      bootmatrix.lab.record_failure:
+      bootmatrix.lab._record_failure:
         against: install

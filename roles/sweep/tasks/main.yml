@@ -1,7 +1,13 @@
 ---
 - name: Survey the host and claim it
-  bootmatrix.lab.prepare:
+  bootmatrix.lab._prepare:
   register: __sweep_prepared
+
+- name: Run the hooks before the sweep
+  ansible.builtin.include_tasks: hook.yml
+  loop: "{{ __sweep_prepared.hooks }}"
+  loop_control:
+    loop_var: sweep_hook
 
 - name: Install each workload
   ansible.builtin.include_tasks: install.yml
@@ -11,16 +17,16 @@
     label: "{{ sweep_workload.name }}"
 
 - name: Require the host to be ready
-  bootmatrix.lab.ready:
+  bootmatrix.lab._ready:
   register: __sweep_ready
 
 - name: Run the boots, where every workload is only a script
-  ansible.builtin.include_tasks: scripted_boots.yml
-  loop: "{{ __sweep_ready.stretches }}"
+  ansible.builtin.include_tasks: batch.yml
+  loop: "{{ __sweep_ready.batches }}"
   loop_control:
-    loop_var: sweep_stretch
+    loop_var: sweep_batch
 
-- name: Run each boot, where a workload has tasks of its own
+- name: Run each boot, where a workload or a hook has tasks
   ansible.builtin.include_tasks: boot.yml
   loop: "{{ __sweep_ready.boots }}"
   loop_control:

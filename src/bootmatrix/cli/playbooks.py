@@ -79,6 +79,7 @@ def playbook_outcome(
     _configure()
     with tempfile.TemporaryDirectory(prefix="bootmatrix-") as folder:
         os.environ[handover.VARIABLE] = folder
+        _poll_slowly(Path(folder))
         with _stdout_to_stderr():
             status = _ansible_playbook()
         del os.environ[handover.VARIABLE]
@@ -113,6 +114,15 @@ def _configure() -> None:
     os.environ["ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED"] = "true"
     # A host that waits for its reboot holds a fork. Ansible starts no more than there are hosts.
     os.environ.setdefault("ANSIBLE_FORKS", str(_FORKS))
+
+
+def _poll_slowly(folder: Path) -> None:
+    """Only a file can give this setting, so it is for those who have no ansible.cfg of their own."""
+    from ansible.config.manager import ConfigManager
+
+    if ConfigManager().get_config_value("CONFIG_FILE") is None:
+        (folder / "ansible.cfg").write_text("[defaults]\ninternal_poll_interval = 0.02\n", encoding="utf-8")
+        os.environ["ANSIBLE_CONFIG"] = str(folder / "ansible.cfg")
 
 
 def _ansible_playbook() -> int:

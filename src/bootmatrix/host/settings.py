@@ -172,6 +172,18 @@ def _require_full_path(path: str) -> str:
     return path
 
 
+_TaskFiles = Annotated[
+    list[str], BeforeValidator(lambda given: [given] if isinstance(given, str) else given or [])
+]
+
+
+class Hooks(Strict):
+    before_sweep: _TaskFiles = Field(default_factory=list)
+    after_boot: _TaskFiles = Field(default_factory=list)
+    after_workloads: _TaskFiles = Field(default_factory=list)
+    after_sweep: _TaskFiles = Field(default_factory=list)
+
+
 class HostSettings(Strict):
     system: System = "linux"
     size: Literal["full", "quick"] = "full"
@@ -208,6 +220,8 @@ class HostSettings(Strict):
     """A command that prints the serial console after a failed boot. It has 30 s; 200 lines are kept."""
     command_environment: dict[str, Secret] = Field(default_factory=dict)
     """Secret environment variables for the power, BIOS and console commands."""
+    hooks: Hooks = Hooks()
+    """Task files of your own, by moment: `before_sweep`, `after_boot`, `after_workloads`, `after_sweep`."""
     guest: str | None = None
     """The guest of the virtual fleet that stands behind this host."""
     variables: dict[str, Any] = Field(default_factory=dict)

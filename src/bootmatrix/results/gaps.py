@@ -33,6 +33,8 @@ def host_gaps(plan: HostPlan, record: HostRecord, boots: Sequence[BootRecord]) -
     if missing:
         cause = record.problem or "the sweep is still running, or was interrupted"
         gaps.append(f"{len(missing)} of {len(plan.boots)} boots are missing: {cause}")
+    elif (problem := record.problem.removeprefix("given up: ")) and not any(problem in gap for gap in gaps):
+        gaps.append(problem)
     if record.restore_problem or (record.away and not missing):
         gaps.append(f"not proven to be back on its default entry: {record.restore_problem or 'check it'}")
     return [f"{record.host}: {gap}" for gap in gaps]

@@ -26,6 +26,14 @@ class AssignedRole(BaseModel):
     description: WorkloadDescription
 
 
+class Step(BaseModel):
+    """A workload or a hook in a boot. Without a script, it has tasks for Ansible to run."""
+
+    name: str
+    script: Path | None = None
+    hook: Path | None = None
+
+
 class Assignment(BaseModel):
     work: Path
     """The folder of this file: one for each start or resume, in the cache."""
@@ -57,6 +65,9 @@ class Assignment(BaseModel):
     scripts: dict[str, Path] = {}
     """By workload, where running that file is all that its role does in a boot."""
 
+    hooks: dict[str, list[Path]] = {}
+    """The lab's task files, by moment."""
+
     is_claimed: bool = False
     is_refused: bool = False
     """Its machine or its tools are not those of the sweep, so its record stays as it was."""
@@ -65,8 +76,10 @@ class Assignment(BaseModel):
     findings: list[Finding] = []
     visit: Visit | None = None
     boot: BootRecord | None = None
+    steps: list[Step] = []
+    """What is still to do in that boot."""
     boot_is_over: bool = False
-    """The host was lost in a workload, so those after it are not run."""
+    """The host was lost in a workload, or a hook failed, so the steps after it are not run."""
     state_change: str = ""
     """How the machine now differs from what this boot proved. While it does, no workload is run."""
     unsafe: str = ""

@@ -6,7 +6,8 @@ from bootmatrix.axes.bios.flashing import allowing_for_a_flash
 from bootmatrix.axes.config import Config
 from bootmatrix.axes.interface import Trial, Visit
 from bootmatrix.experiment.presets.configs import resolve_config
-from bootmatrix.host.claims import Claim, Holder, take_claim, under_claim
+from bootmatrix.host.claims import Claim, ClaimError, Holder, remedy_for, take_claim, under_claim
+from bootmatrix.host.findings import NotReadyError
 from bootmatrix.host.host import SCRIPT_SECONDS, Host
 from bootmatrix.host.recovery import GIVEN_UP, find_again
 from bootmatrix.host.shell import run_script
@@ -37,7 +38,30 @@ def restore(host: Host, owner: Owner, *, force: bool = False, end_hold: bool = F
     return outcome
 
 
-def hold(host: Host, owner: Owner, name: str, config: Config) -> str:
+def end_own_hold(host: Host, owner: Owner, *, force: bool, dry_run: bool) -> bool:
+    """Returns whether there was anything to undo. Without `force`, another's claim is an error."""
+    found = survey(host)
+    holder = found.holder
+    if holder and not (force or holder.has_lapsed or _is_own_hold(holder, owner)):
+        raise BootmatrixError(f"{holder}. To end that all the same, give `force: true`.")
+    if found.target and not holder and not found.in_test_boot:
+        return False
+    if not dry_run:
+        restore(host, owner, force=force, end_hold=True)
+    elif found.target is None:
+        raise NotReadyError(found.findings)
+    return True
+
+
+def require_holdable(host: Host, owner: Owner) -> None:
+    """Raises what `hold` would raise before it changes anything."""
+    found = survey(host)
+    visit_of(found)
+    if (holder := found.holder) and not (holder.has_lapsed or _is_own_hold(holder, owner)):
+        raise ClaimError(f"{holder}. {remedy_for(holder, host.name)}")
+
+
+def hold(host: Host, owner: Owner, name: str, config: Config) -> Trial:
     """The claim becomes a hold only once the state is proven, so one that is interrupted just lapses."""
     found = survey(host)
     visit = visit_of(found)
@@ -46,7 +70,10 @@ def hold(host: Host, owner: Owner, name: str, config: Config) -> str:
     claimed = under_claim(host, claim)
     try:
         visit = depart(claimed, visit, was_in_test_boot=found.in_test_boot)
-        notes = _boot_and_prove(claimed, visit, name, config)
+        trial = boot_outside_sweep(claimed, visit, name, resolve_config(name, config, visit.home), "hold")
+        if trial.outcome != "ok":
+            kind = _GoneError if trial.arrival.recovery == GIVEN_UP else BootmatrixError
+            raise kind(f"{trial.outcome}: {trial.cause}")
     except _GoneError:
         raise
     except BootmatrixError as error:
@@ -57,7 +84,8 @@ def hold(host: Host, owner: Owner, name: str, config: Config) -> str:
         ) from error
     run_script(claimed.shell, host.script("dead_man_stop"), SCRIPT_SECONDS, "stop the dead-man timer")
     take_claim(host, claim.model_copy(update={"kind": "hold", "subject": name}), lambda _: False)
-    return "; ".join([f"held in the config '{name}', verified", *notes])
+    trial.arrival.notes += [f"{each} was set by hand, and is not proven" for each in trial.unproven]
+    return trial
 
 
 class _GoneError(BootmatrixError):
@@ -69,14 +97,6 @@ def boot_outside_sweep(host: Host, visit: Visit, name: str, config: Config, purp
     trial = new_trial(host, visit, name, config, f"{purpose}.{uuid.uuid4().hex[:8]}")
     boot_and_prove(trial, config)
     return trial
-
-
-def _boot_and_prove(host: Host, visit: Visit, name: str, config: Config) -> list[str]:
-    trial = boot_outside_sweep(host, visit, name, resolve_config(name, config, visit.home), "hold")
-    if trial.outcome != "ok":
-        kind = _GoneError if trial.arrival.recovery == GIVEN_UP else BootmatrixError
-        raise kind(f"{trial.outcome}: {trial.cause}")
-    return [*trial.arrival.notes, *(f"{name} was set by hand, and is not proven" for name in trial.unproven)]
 
 
 def _is_own_hold(holder: Holder, owner: Owner) -> bool:

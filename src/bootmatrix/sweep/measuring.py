@@ -74,7 +74,7 @@ def _measure_workload(assignment: Assignment, host: Host, name: str, role_script
 def check_after_tasks(assignment: Assignment, host: Host, name: str) -> None:
     """A role's own tasks can change the machine after its script has run, or fail before that."""
     boot = current_boot(assignment)
-    if assignment.boot_is_over or boot.observed is None or name in assignment.scripts:
+    if assignment.boot_is_over or boot.observed is None:
         return
     claimed, boot_id = under_claim(host, assignment.claim), boot.observed.boot_id
     text = host.script("boot_identity") + watching.state_script(assignment)

@@ -61,6 +61,8 @@ class Proposal:
     """Why a host's plan could not be completed."""
     notes: Sequence[str] = ()
     """On the newer sweeps that a resume passed over."""
+    hooks: dict[str, dict[str, list[Path]]] = field(default_factory=dict)
+    """The lab's task files, by host and moment."""
 
     @cached_property
     def files(self) -> UsedFiles:
@@ -83,6 +85,28 @@ class EmptySliceError(InputError):
 
 
 def propose(order: Order, inventory: Inventory) -> Proposal:
+    proposal = _propose(order, inventory)
+    folders = [Path.cwd(), proposal.file.parent]
+    hooks = {
+        host: {
+            moment: [_hook_file(name, folders, f"{host}'s hook {moment}") for name in names]
+            for moment, names in inventory.settings(host).hooks
+        }
+        for host in proposal.plan.hosts
+    }
+    return replace(proposal, hooks=hooks)
+
+
+def _hook_file(name: str, folders: list[Path], what: str) -> Path:
+    found = next((path for folder in folders if (path := folder / Path(name).expanduser()).is_file()), None)
+    if found is None:
+        raise InputError(
+            f"there is no task file {name} for {what}. Give its full path, or one from {folders[0]}."
+        )
+    return found
+
+
+def _propose(order: Order, inventory: Inventory) -> Proposal:
     if order.sweep_id and not _SWEEP_ID.fullmatch(order.sweep_id):
         raise InputError(f"'{order.sweep_id}' cannot be a sweep's id. Use up to 64 letters, digits and _.:+-")
     file = find_experiment(order.experiment, Path.cwd())

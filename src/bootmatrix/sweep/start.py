@@ -225,6 +225,7 @@ def _assign(
         pending=proposal.pending(host),
         deadline=owner.process.started + budget if budget else None,
         epoch=epoch,
+        hooks=proposal.hooks.get(host, {}),
         files=[file for name in roles for file in proposal.files[name].values()],
     )
     for boot in folder.read_journal(host).boots:

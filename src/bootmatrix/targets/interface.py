@@ -146,6 +146,10 @@ class Target(BaseModel, ABC):
     """One run of a workload may take this much beyond its time limit."""
 
     @abstractmethod
+    def observe(self, host: Host) -> ObservedState:
+        """Reads the host's state. It changes nothing, and on Linux needs no privilege."""
+
+    @abstractmethod
     def survey_script(self) -> str: ...
 
     @abstractmethod

@@ -13,7 +13,7 @@ OFF = Config(cmdline="mitigations=off isolcpus=1")
 def test_a_hold_outlasts_sweeps_and_restores_until_it_is_released(lab):
     tree = lab.add()
     before = tree.lasting_files()
-    assert hold(lab.host(), lab.owner, "off", OFF).startswith("held in the config 'off', verified")
+    assert hold(lab.host(), lab.owner, "off", OFF).outcome == "ok"
     assert (tree.root / "run/bootmatrix-held").exists()
     os.utime(tree.root / "var/lib/bootmatrix/lease", (0, 0))
     lab.experiment()

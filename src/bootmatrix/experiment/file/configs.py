@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from bootmatrix.axes.cmdline import LONGEST_CMDLINE, too_long
 from bootmatrix.axes.config import KEYS, PRESETS, Config
@@ -15,7 +16,7 @@ from bootmatrix.util.problems import Problems
 from bootmatrix.util.quoting import is_printable, quoted
 from bootmatrix.util.spelling import suggest
 from bootmatrix.util.yamltext import values
-from bootmatrix.util.yamltext.nodes import Entry, Mapping, Node, Text, descend, is_empty
+from bootmatrix.util.yamltext.nodes import Entry, Mapping, Node, Text, descend, from_plain, is_empty
 
 _ALSO_NAMES = [key for key in KEYS if key not in ("cmdline", "expect", "only")]
 """Keys that are natural names of a config too."""
@@ -30,6 +31,21 @@ class WrittenConfig:
 def read_configs(node: Node, what: str, problems: Problems) -> dict[str, WrittenConfig]:
     entries = values.as_entries(node, what, problems)
     return {name: WrittenConfig(entry.key.line, _read(entry, problems)) for name, entry in entries.items()}
+
+
+def config_from_values(given: object, source: Path) -> Config:
+    """Reads a config that a playbook gives. Relative paths start beside `source`."""
+    problems = Problems(source)
+    config = _read(Entry(Text(0, "config"), from_plain(_with_words(given))), problems)
+    problems.raise_if_any()
+    return config
+
+
+def _with_words(value: object) -> object:
+    """Ansible has made a boolean of an unquoted `on` or `off`."""
+    if isinstance(value, dict):
+        return {key: _with_words(each) for key, each in value.items()}
+    return ("on" if value else "off") if isinstance(value, bool) else value
 
 
 def _read(entry: Entry, problems: Problems) -> Config:

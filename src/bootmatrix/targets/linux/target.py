@@ -74,6 +74,9 @@ class Linux(Target):
             raise BootmatrixError("the running kernel's file was not found, so nothing can be put beside it")
         return self.boot_method.kernels
 
+    def observe(self, host: Host) -> ObservedState:
+        return read_state(run_script(host.shell, probe_script(), SCRIPT_SECONDS, "read the state"))
+
     def survey_script(self) -> str:
         return loader_survey_script() + probe_script()
 

@@ -83,6 +83,11 @@ class Windows(Target):
     )
     extra_run_seconds = workloads.EXTRA_SECONDS
 
+    def observe(self, host: Host) -> ObservedState:
+        return read_windows_state(
+            run_script(host.shell, powershell("probe"), SCRIPT_SECONDS, "read the state")
+        )
+
     def survey_script(self) -> str:
         return powershell("windows_note_read") + powershell("probe")
 

@@ -1,10 +1,12 @@
-"""Put a failed task on record, against the `install`, the `workload` or the `host`."""
+"""Put a failed task on record, against the `install`, the `workload`, the `hook` or the `host`."""
 
 from collections.abc import Mapping
+from pathlib import Path
 
 from bootmatrix.sweep.assignment import Assignment
 from bootmatrix.sweep.measuring import fail_workload
 from bootmatrix.sweep.preparation import give_up
+from bootmatrix.sweep.steps import fail_by_hook
 from bootmatrix.sweep.unreached import take_unreached
 
 from ..plugin_utils.actions import Result, SweepStep
@@ -24,6 +26,14 @@ class ActionModule(SweepStep):
             assignment.record.install_problems[self.workload_name] = cause
         elif against == "workload":
             fail_workload(assignment, self.workload_name, cause)
+        elif against == "hook":
+            hook = self.variable("sweep_hook")
+            cause = f"the hook {hook['name']} ({Path(hook['file']).name}) failed: {cause}"
+            if hook["name"] in ("after_boot", "after_workloads"):
+                fail_by_hook(assignment, cause)
+            else:
+                give_up(assignment, cause)
+                return {"failed": hook["name"] == "before_sweep", "msg": cause}
         else:
             give_up(assignment, cause)
         return {}

@@ -10,5 +10,7 @@ class ActionModule(Errand):
     _supports_check_mode = False
 
     def act(self) -> Result:
-        text = hold(self.host, self.owner, str(self.argument("name")), Config(**self.argument("config")))
+        name = str(self.argument("name"))
+        trial = hold(self.host, self.owner, name, Config(**self.argument("config")))
+        text = "; ".join([f"held in the config '{name}', verified", *trial.arrival.notes])
         return {"changed": True, "outcome": {"ok": True, "text": text}}

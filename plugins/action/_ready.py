@@ -4,7 +4,8 @@ from bootmatrix.sweep.assignment import Assignment
 from bootmatrix.sweep.pacing import review
 from bootmatrix.sweep.preparation import get_ready
 from bootmatrix.sweep.progress import next_step
-from bootmatrix.sweep.scripted import find_scripts, stretches
+from bootmatrix.sweep.steps import batches
+from bootmatrix.workloads.role_tasks import only_script
 
 from ..plugin_utils.actions import Result, SweepStep
 
@@ -13,13 +14,19 @@ class ActionModule(SweepStep):
     def step(self, assignment: Assignment) -> Result:
         get_ready(assignment, self.host)
         review(assignment)
-        find_scripts(assignment, self.settings.system)
+        found = {
+            name: only_script(role.path, self.settings.system) for name, role in assignment.roles.items()
+        }
+        assignment.scripts = {name: script for name, script in found.items() if script}
         # Each names its host: Ansible merges includes that are equal, which reorders a host's loop.
-        scripted = [{"host": self.host_name, "numbers": numbers} for numbers in stretches(assignment)]
-        boots = [{"host": self.host_name, "number": number} for number in assignment.pending]
+        scripted = [{"host": self.host_name, "numbers": numbers} for numbers in batches(assignment)]
+        boots = [
+            {"host": self.host_name, "number": number} | assignment.plan.boots[number - 1].model_dump()
+            for number in assignment.pending
+        ]
         return {
             "changed": True,
-            "stretches": scripted,
+            "batches": scripted,
             "boots": [] if scripted else boots,
             "progress": {"status": next_step(assignment)},
         }

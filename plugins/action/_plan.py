@@ -6,7 +6,7 @@ from bootmatrix.sweep.proposal import EmptySliceError, Order, Proposal, propose,
 
 from ..plugin_utils import callbacks
 from ..plugin_utils.actions import Result, WholeRunAction
-from ..plugin_utils.variables import plain
+from ..plugin_utils.values import plain
 
 
 class ActionModule(WholeRunAction):
@@ -20,7 +20,7 @@ class ActionModule(WholeRunAction):
             if not callbacks.is_under_runner():
                 raise
             self._display.warning(f"This slice of the sweep {order['sweep_id']} has nothing to do: {reason}")
-            return {"roles": [], "order": order, "to_survey": []}
+            return {"roles": [], "hooks": [], "order": order, "to_survey": []}
         to_survey = proposal.awaiting_survey if self._task.check_mode and not surveyed else []
         if self._task.check_mode and not to_survey:
             proposal = self._with_surveys(proposal, surveyed)
@@ -28,7 +28,11 @@ class ActionModule(WholeRunAction):
         roles = [proposal.catalog.find(use.role) for use in proposal.experiment.workloads]
         for role in roles:
             role.require_tasks()
-        return {"roles": sorted({role.reference for role in roles}), "order": order, "to_survey": to_survey}
+        hooks = {
+            str(file) for of_host in proposal.hooks.values() for files in of_host.values() for file in files
+        }
+        references = sorted({role.reference for role in roles})
+        return {"roles": references, "hooks": sorted(hooks), "order": order, "to_survey": to_survey}
 
     def _with_surveys(self, proposal: Proposal, hosts: list[str]) -> Proposal:
         states, problems = {}, {}

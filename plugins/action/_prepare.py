@@ -13,5 +13,6 @@ class ActionModule(SweepStep):
             "changed": True,
             # They name no host, so that Ansible loads a role once for many. Their order does not matter.
             "workloads": self.workload_items(assignment, list(assignment.roles)),
+            "hooks": self.hook_items(assignment, "before_sweep"),
             "progress": {"status": "installing workloads"},
         }

@@ -8,7 +8,7 @@ from bootmatrix.sweep.start import finish
 from bootmatrix.util.errors import BootmatrixError
 
 from ..plugin_utils.actions import Result, WholeRunAction
-from ..plugin_utils.variables import plain
+from ..plugin_utils.values import plain
 
 
 class ActionModule(WholeRunAction):

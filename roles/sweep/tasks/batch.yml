@@ -1,13 +1,13 @@
 ---
 - name: Reboot into the config, prove it, run the scripts and record the boot
-  bootmatrix.lab.scripted_boot:
+  bootmatrix.lab._advance:
     number: "{{ sweep_boot }}"
-  register: __sweep_recorded
-  loop: "{{ sweep_stretch.numbers }}"
+  register: __sweep_advanced
+  loop: "{{ sweep_batch.numbers }}"
   loop_control:
     loop_var: sweep_boot
-    break_when: __sweep_recorded is failed or __sweep_recorded.is_over
+    break_when: __sweep_advanced is failed or __sweep_advanced.is_over
 
 - name: Pass over the boots that the budget or the precision has dropped
   ansible.builtin.meta: end_role
-  when: __sweep_recorded.results[-1].is_over
+  when: __sweep_advanced.results[-1].is_over

@@ -5,7 +5,7 @@ import json
 from bootmatrix.util.quoting import printable
 
 from ..plugin_utils.actions import Result, WholeRunAction
-from ..plugin_utils.variables import plain
+from ..plugin_utils.values import plain
 
 _NOT_RUN = {"ok": True, "text": "nothing was done: it is a guest that is down, or this is check mode"}
 

@@ -9,12 +9,13 @@ from ..plugin_utils.actions import Result, SweepStep
 class ActionModule(SweepStep):
     def step(self, assignment: Assignment) -> Result:
         if not assignment.is_claimed:
-            return {"progress": {"status": "not changed"}}
+            return {"progress": {"status": "not changed"}, "hooks": []}
         send_home(assignment, self.host, may_ask=self.argument("may_ask", True))
         if problem := assignment.record.restore_problem:
-            return {"progress": {"problem": problem, "status": "NOT HOME"}}
+            return {"progress": {"problem": problem, "status": "NOT HOME"}, "hooks": []}
         done = len(assignment.plan.boots) - len(assignment.pending) - len(assignment.record.dropped)
         return {
             "changed": True,
+            "hooks": self.hook_items(assignment, "after_sweep"),
             "progress": {"status": f"home, after {done} of {len(assignment.plan.boots)} boots"},
         }

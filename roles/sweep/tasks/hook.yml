@@ -1,0 +1,14 @@
+---
+- name: Run one of the lab's hooks
+  # Ansible would drop an unreachable host with no rescue, and so never send it home.
+  ignore_unreachable: true
+  block:
+    - name: Run the hook's tasks
+      ansible.builtin.include_tasks: "{{ sweep_hook.file }}"
+
+    - name: Require that none of them was passed over
+      bootmatrix.lab._require_reached:
+  rescue:
+    - name: Record the failure
+      bootmatrix.lab._record_failure:
+        against: hook

@@ -1,0 +1,65 @@
+"""The order of a boot's steps: prove it, run its hooks and workloads, and record it.
+
+Ansible forks for each task, and a boot's dozen forks would cost the controller more than all else. So a
+workload that is only a script runs here, and the playbook is asked only for steps that have tasks.
+"""
+
+from itertools import groupby
+
+from bootmatrix.host.host import Host
+from bootmatrix.host.recovery import HostLostError
+from bootmatrix.results.records import BootRecord
+from bootmatrix.sweep import boots, measuring
+from bootmatrix.sweep.assignment import Assignment, Step
+from bootmatrix.util.textfile import read_text
+
+
+def advance(assignment: Assignment, host: Host, number: int) -> BootRecord | None:
+    """Returns the boot once it is recorded.
+
+    Until then, the playbook runs the tasks of the first of `assignment.steps`, and calls this again.
+    """
+    if assignment.boot is None or assignment.boot.number != number:
+        assignment.steps = _steps(assignment, boots.begin_boot(assignment, host, number))
+    elif not (done := assignment.steps.pop(0)).hook:
+        measuring.check_after_tasks(assignment, host, done.name)
+    while assignment.steps and not assignment.boot_is_over and (script := assignment.steps[0].script):
+        # An interruption ends the worker at once, and the way home begins from this file.
+        assignment.save()
+        name = assignment.steps.pop(0).name
+        try:
+            measuring.measure_workload(assignment, host, name, read_text(script))
+        except Exception as error:
+            # As when a role's task fails, any cause costs only this workload's samples.
+            assignment.is_lost |= isinstance(error, HostLostError)
+            measuring.fail_workload(assignment, name, " ".join(str(error).split()) or type(error).__name__)
+    return None if assignment.steps and not assignment.boot_is_over else boots.record_boot(assignment)
+
+
+def fail_by_hook(assignment: Assignment, cause: str) -> None:
+    """A hook that fails fails its boot, since the lab counts on it for the measurement."""
+    boot = boots.current_boot(assignment)
+    boot.outcome, boot.cause, assignment.boot_is_over = "failed", cause, True
+    for workload in boot.workloads.values():
+        workload.outcome, workload.cause, workload.samples, workload.costs = "failed", cause, {}, {}
+
+
+def batches(assignment: Assignment) -> list[list[int]]:
+    """Returns the boots that each worker takes in one task. There are none if any step has tasks."""
+    if not assignment.pending or not all(step.script for step in _steps(assignment, list(assignment.roles))):
+        return []
+    plan = assignment.plan
+    if not (plan.limits and plan.limits.precision):
+        return [assignment.pending]
+    # The statistics after each round load large libraries, whose memory only the worker's end gives back.
+    rounds = groupby(assignment.pending, lambda number: plan.boots[number - 1].round)
+    return [list(numbers) for _, numbers in rounds]
+
+
+def _steps(assignment: Assignment, workloads: list[str]) -> list[Step]:
+    """A boot that was not proved has no workloads, and so no hooks either."""
+    before, after = (
+        [Step(name=moment, hook=file) for file in assignment.hooks.get(moment, []) if workloads]
+        for moment in ("after_boot", "after_workloads")
+    )
+    return [*before, *(Step(name=name, script=assignment.scripts.get(name)) for name in workloads), *after]
