@@ -30,6 +30,7 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/shellcheck $$(find .ci roles scripts src tests -name '*.sh')
 	$(BIN)/ansible-lint --offline
+	$(BIN)/antsibull-docs lint-collection-docs --plugin-docs --skip-rstcheck .
 
 test: setup
 	sh scripts/system_packages.sh fleet tests

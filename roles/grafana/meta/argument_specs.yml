@@ -2,6 +2,7 @@
 argument_specs:
   main:
     short_description: Install Grafana through grafana.grafana.grafana, with our data source, dashboards and alerts
+    description: The playbook bootmatrix.lab.monitoring applies it.
     options:
       grafana_admin_password:
         description: The password of Grafana's user admin. Grafana takes it at its first start only.

@@ -2,6 +2,7 @@
 argument_specs:
   main:
     short_description: Install the distribution's InfluxDB 1.x with a database and three accounts
+    description: The playbook bootmatrix.lab.monitoring applies it.
     options:
       influxdb_address:
         description: The address to listen on. With 0.0.0.0, other machines can reach the server.

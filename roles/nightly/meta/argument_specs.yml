@@ -2,6 +2,7 @@
 argument_specs:
   main:
     short_description: Run `bootmatrix nightly` every night on a controller
+    description: The playbook bootmatrix.lab.nightly applies it.
     options:
       nightly_experiment:
         description: An experiment's name, or the path of its file.

@@ -2,6 +2,7 @@
 argument_specs:
   main:
     short_description: Run a page of JavaScript, DOM, worker and fetch tests in headless Chromium
+    description: A workload that an experiment names. C(bootmatrix workloads browser) shows its metrics.
     options:
       seconds:
         description: How long each of the four tests is timed, after a quarter as long to warm up.

@@ -2,6 +2,7 @@
 argument_specs:
   main:
     short_description: Time any command, or read a number from its output
+    description: A workload that an experiment names. C(bootmatrix workloads command) shows its metrics.
     options:
       run:
         description: Shell commands for one run. The first that fails ends the run and fails the workload.

@@ -2,6 +2,7 @@
 argument_specs:
   main:
     short_description: Build copies of the Lua interpreter from its C source, in parallel
+    description: A workload that an experiment names. C(bootmatrix workloads compile) shows its metrics.
     options:
       copies:
         description: How many are built. Each is 33 files to compile and one program to link.

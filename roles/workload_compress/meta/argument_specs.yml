@@ -2,6 +2,7 @@
 argument_specs:
   main:
     short_description: Run the LZMA benchmark of 7-Zip
+    description: A workload that an experiment names. C(bootmatrix workloads compress) shows its metrics.
     options:
       dictionary_bits:
         description: The largest dictionary, as a power of two. 25 is 32 MiB.

@@ -2,6 +2,7 @@
 argument_specs:
   main:
     short_description: Time integer, AES, hash and floating-point work in user space
+    description: A workload that an experiment names. C(bootmatrix workloads cpu) shows its metrics.
     options:
       seconds:
         description: How long each of the four tests is repeated.

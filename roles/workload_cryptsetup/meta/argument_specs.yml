@@ -2,6 +2,7 @@
 argument_specs:
   main:
     short_description: Run the benchmark of cryptsetup, in memory, on the kernel's ciphers and on key derivation
+    description: A workload that an experiment names. C(bootmatrix workloads cryptsetup) shows its metrics.
     options:
       algorithms:
         description: Ciphers, each with the bits of its key, and hashes for PBKDF2.

@@ -2,6 +2,7 @@
 argument_specs:
   main:
     short_description: Run one of CrystalDiskMark's tests with DiskSpd
+    description: A workload that an experiment names. C(bootmatrix workloads diskspd) shows its metrics.
     options:
       preset:
         description: 4k is random, seq has blocks of 128 KiB and seq1m of 1 MiB. Then the queue depth (q) and threads (t).

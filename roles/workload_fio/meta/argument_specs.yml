@@ -2,6 +2,7 @@
 argument_specs:
   main:
     short_description: Read and write a file as CrystalDiskMark or a web server does
+    description: A workload that an experiment names. C(bootmatrix workloads fio) shows its metrics.
     options:
       profile:
         description: The block size, then the queue depth (q) and threads (t). 4k is random. web-server only reads.

@@ -2,6 +2,7 @@
 argument_specs:
   main:
     short_description: Load, edit and save large JPEG photos with GIMP in batch mode
+    description: A workload that an experiment names. C(bootmatrix workloads gimp) shows its metrics.
     options:
       operations:
         description: Each gives a metric of its name. The first is primary.

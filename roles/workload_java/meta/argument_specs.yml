@@ -2,6 +2,7 @@
 argument_specs:
   main:
     short_description: Run benchmarks of the DaCapo suite on OpenJDK, one after another
+    description: A workload that an experiment names. C(bootmatrix workloads java) shows its metrics.
     options:
       benchmarks:
         description: Each gives a metric of its name. The first is primary.

@@ -2,6 +2,7 @@
 argument_specs:
   main:
     short_description: Time reading, writing and copying memory, and its latency
+    description: A workload that an experiment names. C(bootmatrix workloads memory) shows its metrics.
     options:
       buffer_mib:
         description: The memory that the threads share out, in MiB. Keep it several times the size of the CPU's caches.

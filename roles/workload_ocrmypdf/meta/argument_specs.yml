@@ -2,6 +2,7 @@
 argument_specs:
   main:
     short_description: Turn scanned pages into a searchable PDF/A with OCRmyPDF
+    description: A workload that an experiment names. C(bootmatrix workloads ocrmypdf) shows its metrics.
     options:
       pages:
         description: A4 pages at 300 dpi.

@@ -2,6 +2,7 @@
 argument_specs:
   main:
     short_description: Create, read, append to and delete small files, as a mail server does
+    description: A workload that an experiment names. C(bootmatrix workloads postmark) shows its metrics.
     options:
       transactions:
         description: Transactions in one run.

@@ -2,6 +2,7 @@
 argument_specs:
   main:
     short_description: Run a game or a graphics benchmark on the desktop, and capture its frames with PresentMon
+    description: A workload that an experiment names. C(bootmatrix workloads presentmon) shows its metrics.
     options:
       program:
         description: The full path of the program on the host. It must get to its scene with no input.

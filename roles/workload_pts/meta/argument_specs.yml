@@ -2,6 +2,7 @@
 argument_specs:
   main:
     short_description: Run a Phoronix Test Suite profile that is installed on the host
+    description: A workload that an experiment names. C(bootmatrix workloads pts) shows its metrics.
     options:
       profile:
         description: Its full name with its version, such as `pts/osbench-1.0.2`.

@@ -2,6 +2,7 @@
 argument_specs:
   main:
     short_description: Demosaic, denoise and sharpen large raw photos with RawTherapee
+    description: A workload that an experiment names. C(bootmatrix workloads rawtherapee) shows its metrics.
     options:
       photos:
         description: Raw files that one run develops.

@@ -2,6 +2,7 @@
 argument_specs:
   main:
     short_description: Fill and read a RocksDB database with db_bench
+    description: A workload that an experiment names. C(bootmatrix workloads rocksdb) shows its metrics.
     options:
       benchmarks:
         description: Each gives a metric of its name. The first is primary.

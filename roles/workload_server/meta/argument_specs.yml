@@ -2,6 +2,7 @@
 argument_specs:
   main:
     short_description: Fetch a small file from nginx over loopback, at full speed or a fixed rate
+    description: A workload that an experiment names. C(bootmatrix workloads server) shows its metrics.
     options:
       rate:
         description: Requests a second, of all connections together. Without it, each follows the last at once.

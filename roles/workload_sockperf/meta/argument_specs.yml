@@ -2,6 +2,7 @@
 argument_specs:
   main:
     short_description: Measure the latency and throughput of small messages over loopback
+    description: A workload that an experiment names. C(bootmatrix workloads sockperf) shows its metrics.
     options:
       seconds:
         description: The length of each of a run's two tests.

@@ -2,6 +2,7 @@
 argument_specs:
   main:
     short_description: Insert rows into an SQLite database, one a transaction and many in one
+    description: A workload that an experiment names. C(bootmatrix workloads sqlite) shows its metrics.
     options:
       transactions:
         description: Transactions in one run, each of one row.

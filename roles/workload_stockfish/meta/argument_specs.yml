@@ -2,6 +2,7 @@
 argument_specs:
   main:
     short_description: Search the chess positions of Stockfish's own benchmark
+    description: A workload that an experiment names. C(bootmatrix workloads stockfish) shows its metrics.
     options:
       depth:
         description: How deep each position is searched, in half moves.

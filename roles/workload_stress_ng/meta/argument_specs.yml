@@ -2,6 +2,7 @@
 argument_specs:
   main:
     short_description: Run stressors of stress-ng, one after another
+    description: A workload that an experiment names. C(bootmatrix workloads stress_ng) shows its metrics.
     options:
       stressors:
         description: Each gives a metric of its name. The first is primary.
