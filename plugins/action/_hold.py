@@ -1,12 +1,12 @@
 """Leave a host in a verified config, for work by hand."""
 
 from bootmatrix.axes.config import Config
-from bootmatrix.sweep.errands import hold
+from bootmatrix.sweep.holding import hold
 
-from ..plugin_utils.actions import Errand, Result
+from ..plugin_utils.actions import HostJob, Result
 
 
-class ActionModule(Errand):
+class ActionModule(HostJob):
     _supports_check_mode = False
 
     def act(self) -> Result:

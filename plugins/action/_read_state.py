@@ -2,10 +2,10 @@
 
 from bootmatrix.targets.survey import survey
 
-from ..plugin_utils.actions import Errand, Result
+from ..plugin_utils.actions import HostJob, Result
 
 
-class ActionModule(Errand):
+class ActionModule(HostJob):
     # The plan says what becomes of a host that could not be read.
     _must_succeed = False
 

@@ -1,11 +1,11 @@
 """Bring a host home from what is written on it."""
 
-from bootmatrix.sweep.errands import restore
+from bootmatrix.sweep.holding import restore
 
-from ..plugin_utils.actions import Errand, Result
+from ..plugin_utils.actions import HostJob, Result
 
 
-class ActionModule(Errand):
+class ActionModule(HostJob):
     _supports_check_mode = False
 
     def act(self) -> Result:

@@ -3,10 +3,10 @@
 from bootmatrix.outputs.self_check_text import self_check_text
 from bootmatrix.sweep.self_check import self_check
 
-from ..plugin_utils.actions import Errand, Result
+from ..plugin_utils.actions import HostJob, Result
 
 
-class ActionModule(Errand):
+class ActionModule(HostJob):
     _supports_check_mode = False
 
     def act(self) -> Result:

@@ -10,10 +10,10 @@ from bootmatrix.outputs.microcode_text import offer_text
 from bootmatrix.outputs.survey_text import survey_data, survey_text
 from bootmatrix.targets.survey import out_of_reach, survey
 
-from ..plugin_utils.actions import Errand, Result
+from ..plugin_utils.actions import HostJob, Result
 
 
-class ActionModule(Errand):
+class ActionModule(HostJob):
     """With the path of a source as `microcode`, it tells only what the host would get from that."""
 
     # That a host is not ready is a survey's answer.

@@ -19,7 +19,7 @@ class ActionModule(WholeRunAction):
             # The slice is empty.
             return {}
         # Ansible loads this file before it forks, and polars' threads do not survive a fork.
-        from bootmatrix.sweep.verdict import conclude
+        from bootmatrix.sweep.conclusion import conclude
 
         started = plain(self.variables["__sweep_started"])
         folder = SweepFolder(Path(self.argument("folder")), started["run"])

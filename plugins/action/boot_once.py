@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from bootmatrix.experiment.file.configs import config_from_values
-from bootmatrix.sweep.errands import hold, require_holdable
+from bootmatrix.sweep.holding import hold, require_holdable
 from bootmatrix.util.errors import InputError
 
 from ..plugin_utils.actions import BuildingBlock, Result

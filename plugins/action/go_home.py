@@ -1,6 +1,6 @@
 """End a hold, and restore the host. Its documentation is in plugins/modules."""
 
-from bootmatrix.sweep.errands import end_own_hold
+from bootmatrix.sweep.holding import end_own_hold
 
 from ..plugin_utils.actions import BuildingBlock, Result
 

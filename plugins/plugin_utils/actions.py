@@ -108,7 +108,7 @@ class HostAction(Action):
         self._display.display(printable(f"{self.host_name}: {message}"))
 
 
-class Errand(HostAction):
+class HostJob(HostAction):
     """A job outside a sweep. Its `outcome` is for the summary, and the task fails unless that is ok."""
 
     _must_succeed = True

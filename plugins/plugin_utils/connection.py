@@ -23,7 +23,7 @@ _SSH_CHATTER = re.compile(r"^(debug\d|Shared connection to|Connection to \S+ clo
 
 
 class _TimeIsUp(BaseException):
-    """Not an Exception, which Ansible's SSH plugin would catch and retry."""
+    """It is no Exception, because Ansible's SSH plugin would catch that and retry."""
 
 
 class AnsibleShell:

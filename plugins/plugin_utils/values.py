@@ -5,7 +5,7 @@ from typing import Any
 
 
 def plain(value: object) -> Any:
-    """Without Ansible's lazy containers and tagged or vaulted strings."""
+    """Returns the value without Ansible's lazy containers and tagged or vaulted strings."""
     if isinstance(value, Mapping):
         return {str(key): plain(value[key]) for key in value}
     if isinstance(value, list | tuple):

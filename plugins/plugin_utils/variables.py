@@ -14,7 +14,7 @@ from .values import plain
 
 
 def is_windows(connection: object, shell_type: object) -> bool:
-    """By the variables `ansible_connection` and `ansible_shell_type`."""
+    """Takes the values of `ansible_connection` and `ansible_shell_type`."""
     return str(connection).rpartition(".")[2] in ("winrm", "psrp") or str(shell_type).rpartition(".")[2] in (
         "cmd",
         "powershell",

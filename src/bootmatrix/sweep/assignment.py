@@ -13,7 +13,7 @@ from bootmatrix.host.claims import Claim, ClaimError
 from bootmatrix.host.findings import Finding
 from bootmatrix.results.folder import SweepFolder
 from bootmatrix.results.records import BootRecord, HostRecord
-from bootmatrix.sweep import space
+from bootmatrix.sweep import disk_space
 from bootmatrix.sweep.digests import UsedFile
 from bootmatrix.util.processes import uptime
 from bootmatrix.util.record_files import file_name
@@ -52,7 +52,7 @@ class Assignment(BaseModel):
     """By config, the cause of each boot that failed."""
     boot_seconds: list[float] = []
     reboot_seconds: list[float] = []
-    """The part of each of those that was not spent measuring."""
+    """The part of each boot's time that was not spent measuring."""
     last_booted: str | None = None
     """The config of the latest boot that was not skipped."""
     deadline: float | None = None
@@ -60,10 +60,10 @@ class Assignment(BaseModel):
     epoch: datetime
     """When the controller's uptime was 0, by its clock as that stood at the start or resume."""
     files: list[UsedFile] = []
-    """Those that decide what the workloads run."""
+    """The files on the controller that decide what the workloads run."""
 
     scripts: dict[str, Path] = {}
-    """By workload, where running that file is all that its role does in a boot."""
+    """The script of each workload whose role does nothing else in a boot."""
 
     hooks: dict[str, list[Path]] = {}
     """The lab's task files, by moment."""
@@ -72,7 +72,7 @@ class Assignment(BaseModel):
     is_refused: bool = False
     """Its machine or its tools are not those of the sweep, so its record stays as it was."""
     was_in_test_boot: bool = False
-    """When it was surveyed."""
+    """Whether the survey found the host in a test boot."""
     findings: list[Finding] = []
     visit: Visit | None = None
     boot: BootRecord | None = None
@@ -115,7 +115,7 @@ class Assignment(BaseModel):
         file = _file(self.work, self.record.host)
         draft = file.with_suffix(".new")
         # The cache is often on the same disk as the results.
-        space.store(self.folder, lambda: draft.write_text(self.model_dump_json(), encoding="utf-8"))
+        disk_space.store(self.folder, lambda: draft.write_text(self.model_dump_json(), encoding="utf-8"))
         draft.replace(file)
 
 

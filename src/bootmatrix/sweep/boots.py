@@ -4,7 +4,7 @@ from bootmatrix.host.claims import ClaimError, under_claim
 from bootmatrix.host.host import Host
 from bootmatrix.host.recovery import GIVEN_UP
 from bootmatrix.results.records import BootRecord
-from bootmatrix.sweep import space
+from bootmatrix.sweep import disk_space
 from bootmatrix.sweep.assignment import Assignment
 from bootmatrix.sweep.sameness import require_same_files
 from bootmatrix.sweep.timings import reboot_seconds
@@ -20,7 +20,7 @@ def begin_boot(assignment: Assignment, host: Host, number: int) -> list[str]:
     # Ansible can merge the looped includes of several hosts, and so reorder one host's steps.
     if assignment.pending[:1] != [number] or assignment.visit is None:
         raise BootmatrixError(f"boot {number} came out of the planned order, which would undo the shuffle")
-    space.require_room(assignment.folder)
+    disk_space.require_room(assignment.folder)
     planned = assignment.plan.boots[number - 1]
     config = assignment.configs[planned.config]
     # The claim's id keeps a resumed boot's token apart from that of the try before it.
@@ -66,7 +66,7 @@ def record_boot(assignment: Assignment) -> BootRecord:
     assignment.is_lost = boot.recovery == GIVEN_UP
     boot = boot.without_secrets()
     assignment.require_owner()
-    space.store(assignment.folder, lambda: assignment.folder.append_boot(boot))
+    disk_space.store(assignment.folder, lambda: assignment.folder.append_boot(boot))
     assignment.pending.remove(boot.number)
     assignment.boot = None
     count_failure(assignment, boot)

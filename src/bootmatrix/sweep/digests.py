@@ -20,7 +20,7 @@ _NEVER_RUN = re.compile(
     r"(.*/)?(\.git\w*|__pycache__|\.DS_Store|\.galaxy_install_info|\..*\.sw.|.*~|\.?#[^/]*)"
     r"|(README|LICEN[CS]E|COPYING|CHANGELOG)[^/]*|molecule|\.[^/]*"
 )
-"""By their path in a role: what editors and tools leave, and what is only for its readers and testers."""
+"""These paths in a role are left by editors and tools, or are only for its readers and testers."""
 _YAML_IN_ROLE = re.compile(r"(tasks|handlers)/.*\.ya?ml|meta/main(\.ya?ml)?")
 _NAMING_A_ROLE = ("include_role", "import_role")
 _NAMING_A_FILE = (
@@ -56,11 +56,11 @@ class UsedFile(BaseModel):
 
 
 UsedFiles = dict[str, dict[str, UsedFile]]
-"""By workload, then by a name that is the same on every controller."""
+"""The keys are the workload, and then a name that is the same on every controller."""
 
 
 def used_files(experiment: Experiment, file: Path, plan: Plan, catalog: Catalog) -> UsedFiles:
-    """The same whichever hosts take part, so that slices and resumes agree."""
+    """The result is the same whichever hosts take part, so that slices and resumes agree."""
     given = {use.name: use.options for use in experiment.workloads}
     roles = {each.name: catalog.find(each.role) for host in plan.hosts.values() for each in host.workloads}
     used = {}
@@ -76,7 +76,7 @@ def digests_of(used: UsedFiles) -> dict[str, dict[str, str]]:
 
 
 def _of_role(role: Path, prefix: str, catalog: Catalog, seen: set[Path]) -> Iterator[tuple[str, Path]]:
-    """With the roles that it depends on or includes, and the files outside it that its tasks name."""
+    """Yields a role's files, those of the roles that it uses, and others that its tasks name."""
     if role.resolve() in seen:
         return
     seen.add(role.resolve())
@@ -128,7 +128,7 @@ def _roles_named(key: str, value: object) -> list[str]:
 
 
 def _find_role(name: str, user: Path, catalog: Catalog) -> Path | None:
-    """Where Ansible looks. None for a name that only a template gives."""
+    """Looks where Ansible would. A name that only a template gives is not found."""
     collections = (
         root / inner / Path(*parts[:2], "roles", *parts[2:])
         for parts in [name.split(".")]
@@ -183,7 +183,7 @@ def _is_on_controller(path: Path, folders: list[Path]) -> bool:
 
 
 def _is_inner_folder(path: Path, folders: list[Path]) -> bool:
-    """Any other is likely a place to work in, such as /tmp, or holds the results."""
+    """A folder outside the lab's is likely a place to work in, such as /tmp, and is not read."""
     if not os.path.isdir(path):  # noqa: PTH112
         return False
     inside = any(folder.resolve() in path.resolve().parents for folder in folders)

@@ -31,7 +31,7 @@ class Underway(BaseModel):
     """The playbook's process id."""
     how_to_resume: str
     options: list[str]
-    """Those of ansible-playbook, so its inventory and credentials."""
+    """The options of ansible-playbook, which name its inventory and credentials."""
 
 
 def send_hosts_home(sweep: Underway) -> None:

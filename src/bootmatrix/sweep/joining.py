@@ -15,7 +15,7 @@ from bootmatrix.util.record_files import write_record
 
 
 def require_room_for(folder: SweepFolder, hosts: Collection[str]) -> None:
-    """The early answer. `join` gives the final one."""
+    """Refuses early a host that another slice has. `join` gives the final answer."""
     if not (folder.path / MANIFEST).exists():
         return
     for manifest in (each.manifest for each in folder.read_slices()):

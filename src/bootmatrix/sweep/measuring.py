@@ -14,7 +14,7 @@ from bootmatrix.host.recovery import (
 from bootmatrix.host.shell import ConnectionLostError, run_script
 from bootmatrix.mitigations.linux.cmdline import token_of
 from bootmatrix.results.records import BootRecord
-from bootmatrix.sweep import space, watching
+from bootmatrix.sweep import disk_space, watching
 from bootmatrix.sweep.assignment import Assignment
 from bootmatrix.sweep.boots import current_boot
 from bootmatrix.targets.interface import how_it_returned
@@ -136,7 +136,7 @@ def _keep_output(assignment: Assignment, boot: BootRecord, name: str, output: st
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(boot.secrets.blank(output), encoding="utf-8", errors="replace")
     except OSError as error:
-        if not space.is_full(error):
+        if not disk_space.is_full(error):
             raise
         # The reserve is for the samples, which matter more.
         file.unlink(missing_ok=True)

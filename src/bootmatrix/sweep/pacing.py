@@ -14,7 +14,7 @@ from bootmatrix.util.processes import uptime
 
 
 def review(assignment: Assignment) -> None:
-    """Before each boot, and after the last. It only ever takes work away."""
+    """Drops the boots that the budget or the precision rules out. It never adds any."""
     before = assignment.record.model_copy(deep=True)
     if assignment.plan.limits and assignment.plan.limits.precision and _is_between_rounds(assignment):
         _settle(assignment, assignment.plan.limits.precision)

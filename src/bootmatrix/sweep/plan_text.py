@@ -58,7 +58,7 @@ def plan_text(proposal: Proposal) -> str:
             f"{host}: {len(boots)} boots, size {plan.size}, about {duration(_seconds(proposal, host))}",
         ]
         lines += _listed("workloads", [workload.name for workload in plan.workloads])
-        lines += [f"  {line}" for line in (*_limit_lines(plan), *tailoring_lines(plan))]
+        lines += [f"  {line}" for line in (*_limit_lines(plan), *resolved_lines(plan))]
         if host in proposal.unsurveyed:
             lines.append(
                 printable(f"  not surveyed, so its configs are not final: {proposal.unsurveyed[host]}")
@@ -87,8 +87,8 @@ def plan_summary(proposal: Proposal) -> str:
     )
 
 
-def tailoring_lines(plan: HostPlan) -> list[str]:
-    """What the presets and the generated configs became."""
+def resolved_lines(plan: HostPlan) -> list[str]:
+    """Says what the presets and the generated configs became."""
     settings = {
         name: config.cmdline or str(config.windows or "") or "the default"
         for name, config in plan.resolved.items()

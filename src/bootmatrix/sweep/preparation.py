@@ -2,19 +2,25 @@
 
 import contextlib
 
+from filelock import FileLock
+
 from bootmatrix.axes.bios.change import revive
 from bootmatrix.axes.bios.flashing import allowing_for_a_flash
 from bootmatrix.axes.bios.model import Bios, BiosError
 from bootmatrix.axes.interface import Visit
+from bootmatrix.experiment.attribution import with_generated
+from bootmatrix.experiment.model import Experiment
+from bootmatrix.experiment.planner import plan_after_survey
 from bootmatrix.host.claims import ClaimError, Holder, attempts, take_claim, under_claim
 from bootmatrix.host.findings import Finding, NotReadyError
 from bootmatrix.host.host import Host
 from bootmatrix.host.recovery import ask_boot_identity, find_again
 from bootmatrix.host.shell import ConnectionLostError
-from bootmatrix.sweep import space
+from bootmatrix.mitigations.observed import ObservedState
+from bootmatrix.sweep import disk_space
 from bootmatrix.sweep.assignment import Assignment
+from bootmatrix.sweep.plan_text import resolved_lines
 from bootmatrix.sweep.sameness import require_same_machine, require_same_tools
-from bootmatrix.sweep.tailoring import tailor_assignment
 from bootmatrix.sweep.trial import come_home, depart, stage
 from bootmatrix.targets.interface import Survey, release
 from bootmatrix.targets.survey import glance, survey, target_of
@@ -68,7 +74,7 @@ def get_ready(assignment: Assignment, host: Host) -> None:
     if assignment.was_in_test_boot:
         require_same_machine(assignment, claimed, visit.home, in_test_boot=False)
     assignment.record.home = assignment.record.home or visit.home
-    tailor_assignment(assignment, host, visit.home)
+    complete_plan(assignment, host, visit.home)
     to_come = {assignment.plan.boots[number - 1].config for number in assignment.pending}
     configs = {name: config for name, config in assignment.configs.items() if name in to_come}
     stage(claimed, visit, configs, assignment.baseline)
@@ -80,7 +86,7 @@ def get_ready(assignment: Assignment, host: Host) -> None:
 def give_up(assignment: Assignment, cause: str) -> None:
     """Only the first cause is kept: later ones tend to follow from it."""
     assignment.record.problem = assignment.record.problem or cause
-    with contextlib.suppress(space.DiskFullError):
+    with contextlib.suppress(disk_space.DiskFullError):
         store_record(assignment)
 
 
@@ -102,7 +108,7 @@ def send_home(assignment: Assignment, host: Host, *, may_ask: bool = True) -> No
         if record.away:
             when = "Then" if isinstance(error, BiosError) else "When it answers,"
             record.restore_problem = f"{error}. {when} run: bootmatrix restore --limit {host.name}"
-    with contextlib.suppress(space.DiskFullError):
+    with contextlib.suppress(disk_space.DiskFullError):
         store_record(assignment)
 
 
@@ -115,7 +121,7 @@ def store_record(assignment: Assignment) -> None:
             return
         way_home = record.model_dump(include={"away", "restore_problem"})
         record = assignment.folder.read_host(record.host).model_copy(update=way_home)
-    space.store(assignment.folder, lambda: assignment.folder.write_host(record))
+    disk_space.store(assignment.folder, lambda: assignment.folder.write_host(record))
 
 
 def _first_glance(assignment: Assignment, host: Host) -> Survey:
@@ -145,3 +151,26 @@ def _is_own(holder: Holder, assignment: Assignment) -> bool:
     return holder.claim is not None and (
         holder.claim.model_dump(include=keys) == assignment.claim.model_dump(include=keys)
     )
+
+
+def complete_plan(assignment: Assignment, host: Host, home: ObservedState) -> None:
+    """Resolves the plan once. A resume finds it in the manifest, whatever the host has become since."""
+    if not assignment.plan.awaits_survey:
+        return
+    folder = assignment.folder
+    # Each host amends the manifest from a process of its own.
+    with FileLock(assignment.work / "manifest.lock"):
+        manifest = folder.manifest_of(host.name)
+        experiment = Experiment.model_validate(manifest.experiment)
+        plan = plan_after_survey(
+            assignment.plan, experiment, host.name, host.settings, manifest.plan.seed, home
+        )
+        experiment.configs = with_generated(experiment.configs, plan.resolved)
+        manifest.experiment, manifest.configs = experiment.model_dump(mode="json"), list(experiment.configs)
+        manifest.plan.hosts[host.name] = plan
+        assignment.require_owner()
+        disk_space.store(folder, lambda: folder.write_manifest(manifest))
+    assignment.plan, assignment.pending = plan, list(range(1, len(plan.boots) + 1))
+    assignment.configs |= plan.resolved
+    for line in resolved_lines(plan):
+        host.say(line)

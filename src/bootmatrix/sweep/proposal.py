@@ -53,14 +53,14 @@ class Proposal:
     experiment: Experiment
     catalog: Catalog
     plan: Plan
-    """Of the hosts that take part now, which in a resume can be fewer than the sweep's."""
+    """It holds the hosts that take part now, which in a resume can be fewer than the sweep's."""
     sweeps_folder: Path
     sweep_id: str
     resumed: SweepFolder | None
     unsurveyed: dict[str, str] = field(default_factory=dict)
     """Why a host's plan could not be completed."""
     notes: Sequence[str] = ()
-    """On the newer sweeps that a resume passed over."""
+    """A note on each newer sweep that a resume passed over."""
     hooks: dict[str, dict[str, list[Path]]] = field(default_factory=dict)
     """The lab's task files, by host and moment."""
 
@@ -81,7 +81,7 @@ class Proposal:
 
 
 class EmptySliceError(InputError):
-    """No failure where the inventory was sliced for the user: the hosts are in other slices."""
+    """This is no failure where the inventory was sliced for the user, since other slices have the hosts."""
 
 
 def propose(order: Order, inventory: Inventory) -> Proposal:
@@ -157,7 +157,7 @@ def _hosts(order: Order, inventory: Inventory, experiment: Experiment) -> list[s
 
 
 def _seed(experiment: Experiment, sweep_id: str) -> int:
-    """Slices agree on it without asking each other."""
+    """A sweep's id decides its seed, so that slices agree without asking each other."""
     if experiment.seed is not None:
         return experiment.seed
     return crc32(sweep_id.encode()) if sweep_id else secrets.randbelow(10**9)
@@ -186,7 +186,7 @@ def _require_same_files(manifest: Manifest, proposal: Proposal) -> None:
 
 
 def _as_asked(plan: HostPlan) -> dict[str, Any]:
-    """Without the control that bootmatrix adds, which the sweeps of earlier releases lack."""
+    """Leaves out the control that bootmatrix adds, which the sweeps of earlier releases lack."""
     listed = plan.model_copy(update={"workloads": [each for each in plan.workloads if not each.implied]})
     return listed.model_dump(mode="json", include={"size", "workloads", "skipped", "groups"})
 
@@ -194,7 +194,7 @@ def _as_asked(plan: HostPlan) -> dict[str, Any]:
 def with_surveys(
     proposal: Proposal, inventory: Inventory, states: Mapping[str, ObservedState], problems: Mapping[str, str]
 ) -> Proposal:
-    """As the sweep would complete the plans, if it found the hosts in these states."""
+    """Completes the plans as the sweep would, if it found the hosts in these states."""
     plan = proposal.plan.model_copy(deep=True)
     for host in states.keys() & proposal.awaiting_survey:
         plan.hosts[host] = plan_after_survey(
@@ -204,7 +204,7 @@ def with_surveys(
 
 
 def _sweep_to_resume(sweeps_folder: Path, sweep_id: str) -> tuple[SweepFolder, list[str]]:
-    """The newest that got under way, with a note on each newer one. If none did, the newest."""
+    """Returns the newest sweep that got under way, or else the newest, and a note on each newer one."""
     sweeps = find_sweeps(sweeps_folder / sweep_id)
     if not sweeps:
         raise InputError(
@@ -223,7 +223,7 @@ def _sweep_to_resume(sweeps_folder: Path, sweep_id: str) -> tuple[SweepFolder, l
 
 
 def _was_refused(sweep: SweepFolder) -> bool:
-    """False for one that was stopped in its first boot, which has no boots either."""
+    """A sweep that was stopped in its first boot has no boots either, and was not refused."""
     records = [sweep.read_host(host) for host in sweep.read_manifest().plan.hosts]
     has_begun = any(each.away or ((each.home or each.machine) and not each.problem) for each in records)
     return not (sweep.has_boots or has_begun or all_running(sweep))

@@ -13,7 +13,7 @@ from bootmatrix.util.quoting import printable
 def require_same_machine(
     assignment: Assignment, host: Host, state: ObservedState, *, in_test_boot: bool
 ) -> None:
-    """Also notes the parts that are not on record yet."""
+    """Refuses a host whose hardware has changed, and records the parts that were not known."""
     printed = run_script(host.shell, host.script("machine"), SCRIPT_SECONDS, "identify the machine")
     machine = read_machine(printed, state.cpu, in_test_boot=in_test_boot)
     record = assignment.record
@@ -25,7 +25,7 @@ def require_same_machine(
 
 
 def require_same_tools(assignment: Assignment) -> None:
-    """Against the host's boots so far. Sweeps of earlier releases are exempt: our own programs differ."""
+    """Compares with the host's boots so far. An earlier release's sweep is exempt, as our programs differ."""
     folder, record = assignment.folder, assignment.record
     boots = folder.read_journal(record.host).boots
     if not boots or not folder.manifest_of(record.host).digests:

@@ -13,7 +13,7 @@ from bootmatrix.mitigations.pasted.windows import read_facts
 from bootmatrix.mitigations.windows.settings import WindowsSettings
 from bootmatrix.mitigations.windows.statuses import status_lines
 from bootmatrix.outputs.self_check_text import SelfCheck
-from bootmatrix.sweep.errands import boot_outside_sweep
+from bootmatrix.sweep.holding import boot_outside_sweep
 from bootmatrix.sweep.trial import come_home, depart, visit_of
 from bootmatrix.targets.interface import release
 from bootmatrix.targets.survey import survey
@@ -49,7 +49,7 @@ def self_check(host: Host, owner: Owner) -> SelfCheck:
 
 
 def _switch_for(visit: Visit) -> WindowsSettings:
-    """The opposite of what the host has."""
+    """Returns the opposite of what the host has, so that a change must show."""
     raw = visit.home.vulnerabilities.get("spectre_v2", "")
     return WindowsSettings(spectre_v2=not decode_vulnerability("spectre_v2", raw).active)
 

@@ -19,7 +19,7 @@ from bootmatrix.results.folder import SweepFolder, find_sweeps, free_paths
 from bootmatrix.results.order import Start, to_follow
 from bootmatrix.results.records import Manifest, MetricRecord
 from bootmatrix.results.running import Running, all_running, read_running
-from bootmatrix.sweep import space
+from bootmatrix.sweep import disk_space
 from bootmatrix.sweep.assignment import AssignedRole, Assignment
 from bootmatrix.sweep.boots import count_failure
 from bootmatrix.sweep.digests import digests_of
@@ -39,7 +39,7 @@ class Started:
     work: Path
     assignments: list[Assignment]
     slices: list[str]
-    """Those that its hosts belong to. None in a sweep that was given no id."""
+    """The slices that its hosts belong to. A sweep that was given no id has none."""
 
 
 def start(proposal: Proposal, owner: Owner) -> Started:
@@ -55,12 +55,12 @@ def start(proposal: Proposal, owner: Owner) -> Started:
         slices = sorted({manifest.slice for manifest in manifests.values()} - {""})
         folder = SweepFolder(folder.path, f"-{_random_name()}" if slices else "")
         work = _take_over(folder, owner, slices)
-        space.set_reserve_aside(folder)
+        disk_space.set_reserve_aside(folder)
     except OSError as error:
         message = (
             f"cannot write results in {proposal.sweeps_folder}: {error.strerror}. Choose another folder."
         )
-        is_full = space.is_full(error)
+        is_full = disk_space.is_full(error)
         raise (BootmatrixError if is_full else InputError)(message) from error
     assignments = [
         _assign(proposal, manifests[host], folder, work, host, owner, epoch) for host in proposal.plan.hosts
@@ -72,13 +72,13 @@ def start(proposal: Proposal, owner: Owner) -> Started:
 
 
 def finish(folder: SweepFolder, work: Path) -> None:
-    space.give_reserve_up(folder)
+    disk_space.give_reserve_up(folder)
     folder.running_file.unlink(missing_ok=True)
     shutil.rmtree(work, ignore_errors=True)
 
 
 def inherit(folder: SweepFolder, work: Path, hosts: Iterable[str], heir: Owner) -> Path | None:
-    """The new place of a killed process's assignments. None if a resume has taken them over.
+    """Moves a killed process's assignments and returns their place, unless a resume has taken them.
 
     They move because its workers live on, and would write over them.
     """
@@ -135,7 +135,7 @@ def _random_name() -> str:
 
 
 def _reopen(proposal: Proposal, folder: SweepFolder) -> tuple[SweepFolder, dict[str, Manifest]]:
-    """With the manifest of each host's slice."""
+    """Returns the folder with the manifest of each host's slice."""
     manifests = {host: each.manifest for each in folder.read_slices() for host in each.manifest.plan.hosts}
     return folder, {host: manifests[host] for host in proposal.plan.hosts}
 

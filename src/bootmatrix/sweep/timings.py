@@ -14,7 +14,7 @@ from bootmatrix.util.errors import InputError
 _MOST_SWEEPS = 20
 _SWEEPS_A_HOST = 3
 _LONGEST_GAP_SECONDS = 120
-"""Between two boots. After a longer one the sweep was resumed."""
+"""The longest normal pause between boots. A longer one means that the sweep was resumed."""
 _LONGEST_LEAD_IN_SECONDS = 1800
 
 

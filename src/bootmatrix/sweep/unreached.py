@@ -11,7 +11,7 @@ def note_unreached(work: Path, host: str, cause: str) -> None:
 
 
 def take_unreached(work: Path, host: str) -> str | None:
-    """The first cause since the last call."""
+    """Returns the first cause that was noted since the last call."""
     if not (file := _file(work, host)).exists():
         return None
     cause = file.read_text(encoding="utf-8")

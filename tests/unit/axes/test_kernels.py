@@ -5,7 +5,7 @@ from support.tree_layouts import INITRD, RELEASE
 
 from bootmatrix.analysis.compare import compare
 from bootmatrix.results.sources import load_sources
-from bootmatrix.sweep.errands import restore
+from bootmatrix.sweep.holding import restore
 from bootmatrix.util.errors import InputError
 
 ENTRIES = "boot/efi/loader/entries"

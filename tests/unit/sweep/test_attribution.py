@@ -9,7 +9,7 @@ from bootmatrix.axes.config import Config
 from bootmatrix.experiment.attribution import SHARES
 from bootmatrix.results.gaps import sweep_gaps
 from bootmatrix.sweep import preparation
-from bootmatrix.sweep.errands import hold
+from bootmatrix.sweep.holding import hold
 from bootmatrix.sweep.start import finish
 from bootmatrix.util.errors import BootmatrixError, InputError
 

@@ -4,7 +4,7 @@ from support.tree_host import WORKLOAD
 from bootmatrix.axes.config import Config
 from bootmatrix.results.gaps import sweep_gaps
 from bootmatrix.sweep import boots, measuring, preparation
-from bootmatrix.sweep.errands import hold, restore
+from bootmatrix.sweep.holding import hold, restore
 from bootmatrix.util.errors import BootmatrixError
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from bootmatrix.results.gaps import sweep_gaps
 from bootmatrix.sweep import boots, measuring, preparation
-from bootmatrix.sweep.space import DiskFullError
+from bootmatrix.sweep.disk_space import DiskFullError
 
 
 def fill_disk(patch, has_room):

@@ -11,7 +11,7 @@ from bootmatrix.mitigations.windows.settings import WindowsSettings
 from bootmatrix.results.gaps import sweep_gaps
 from bootmatrix.results.sources import load_sources
 from bootmatrix.sweep import measuring
-from bootmatrix.sweep.errands import hold, restore
+from bootmatrix.sweep.holding import hold, restore
 from bootmatrix.workloads.measure import Measured
 from bootmatrix.workloads.record import WorkloadRecord
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from bootmatrix.sweep.space import is_full
+from bootmatrix.sweep.disk_space import is_full
 from bootmatrix.util.errors import BootmatrixError, InputError
 
 _FILE = ".nightly.lock"

@@ -13,7 +13,7 @@ from bootmatrix.axes.config import Config
 from bootmatrix.host.recovery import HostLostError
 from bootmatrix.results.gaps import sweep_gaps
 from bootmatrix.results.sources import load_sources
-from bootmatrix.sweep.errands import hold, restore
+from bootmatrix.sweep.holding import hold, restore
 from bootmatrix.sweep.plan_text import plan_text
 from bootmatrix.util.errors import BootmatrixError
 

@@ -6,7 +6,7 @@ from bootmatrix.axes.bios import by_hand
 from bootmatrix.results.gaps import sweep_gaps
 from bootmatrix.results.sources import load_sources
 from bootmatrix.sweep import preparation
-from bootmatrix.sweep.errands import restore
+from bootmatrix.sweep.holding import restore
 from bootmatrix.util.errors import InputError
 
 NO_TURBO = "{default: {}, slow: {bios: {attributes: {Turbo: Disabled}}}}"

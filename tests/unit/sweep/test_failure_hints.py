@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from bootmatrix.sweep.failure_hints import leads
+from bootmatrix.sweep.conclusion import failure_hints
 
 PANIC = "{bad: {cmdline: fault=panic}}"
 
@@ -9,7 +9,7 @@ def test_a_failed_boot_leads_to_its_console(lab):
     lab.add()
     lab.experiment(PANIC)
     lab.sweep()
-    [lead] = leads(lab.results)
+    [lead] = failure_hints(lab.results)
     assert "Kernel panic" in Path(lead.partition(": ")[2]).read_text()
 
 
@@ -17,7 +17,7 @@ def test_without_a_console_it_says_how_to_get_one(lab):
     lab.add(console_command=None)
     lab.experiment(PANIC)
     lab.sweep()
-    [lead] = leads(lab.results)
+    [lead] = failure_hints(lab.results)
     assert "set bootmatrix_console_command" in lead
 
 
@@ -26,4 +26,4 @@ def test_a_rejected_boot_needs_no_lead(lab):
     lab.experiment("{default: {}, ignored: {cmdline: nosmt}}")
     lab.sweep()
     assert sorted(boot.outcome for boot in lab.journal()) == ["ok", "rejected"]
-    assert leads(lab.results) == []
+    assert failure_hints(lab.results) == []

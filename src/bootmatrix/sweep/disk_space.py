@@ -22,7 +22,7 @@ def is_full(error: OSError) -> bool:
 
 
 def set_reserve_aside(folder: SweepFolder) -> None:
-    """Room for the boots that are under way when something else takes the rest of the disk."""
+    """Keeps room for the boots that are under way when something else fills the disk."""
     try:
         # Zeros would take no room on a file system that compresses.
         folder.reserve_file.write_bytes(os.urandom(_RESERVE_BYTES))

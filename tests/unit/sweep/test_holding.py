@@ -4,7 +4,7 @@ import pytest
 
 from bootmatrix.axes.config import Config
 from bootmatrix.host.claims import ClaimError
-from bootmatrix.sweep.errands import hold, restore
+from bootmatrix.sweep.holding import hold, restore
 from bootmatrix.util.errors import BootmatrixError
 
 OFF = Config(cmdline="mitigations=off isolcpus=1")

@@ -19,7 +19,7 @@ from bootmatrix.util.errors import BootmatrixError
 
 
 def restore(host: Host, owner: Owner, *, force: bool = False, end_hold: bool = False) -> str:
-    """Needs nothing from the controller that sent the host away."""
+    """Brings a host home. It needs nothing from the controller that sent the host away."""
     found = survey(host)
     if found.is_unreachable:
         patient = allowing_for_a_flash(host)

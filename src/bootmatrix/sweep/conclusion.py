@@ -1,6 +1,6 @@
-"""The end of a sweep: its comparison, report and push, and whether it did all that was planned."""
+"""The end of a sweep: its comparison, report and push, and where to look if it fell short of its plan."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from bootmatrix.analysis.compare import compare
@@ -10,9 +10,9 @@ from bootmatrix.outputs.terminal import render
 from bootmatrix.outputs.vega import RENDERER
 from bootmatrix.results.folder import SweepFolder
 from bootmatrix.results.gaps import sweep_gaps
+from bootmatrix.results.records import BootRecord
 from bootmatrix.results.running import all_running
 from bootmatrix.results.sweep_reader import read_sweep
-from bootmatrix.sweep.failure_hints import leads
 from bootmatrix.util.errors import BootmatrixError
 from bootmatrix.util.record_files import draft_of
 
@@ -27,7 +27,7 @@ class Verdict:
 def conclude(
     folder: SweepFolder, environment: Mapping[str, str], width: int, slices: Collection[str] = ()
 ) -> Verdict:
-    """Of a run that worked on `slices`, which answers only for those.
+    """Concludes a run that worked on `slices`. It answers only for those.
 
     The slice that ends last speaks for the whole folder. One that ends at the same time could write over its
     report and points with less, so it then does them again.
@@ -49,7 +49,7 @@ def _conclude(
     """Each part is tried whatever became of the others."""
     verdict = Verdict(messages=[f"Results: {folder.path}"], problems=sweep_gaps(folder, slices))
     if verdict.problems:
-        verdict.messages += leads(folder, slices)
+        verdict.messages += failure_hints(folder, slices)
     try:
         dataset = read_sweep(folder)
         analysis = compare(dataset)
@@ -78,3 +78,35 @@ def _conclude(
         except BootmatrixError as error:
             verdict.problems.append(f"the push failed: {error}")
     return verdict
+
+
+def failure_hints(sweep: SweepFolder, only: Collection[str] = ()) -> list[str]:
+    """`only` names the slices that count."""
+    boots = [
+        boot
+        for each in sweep.read_slices()
+        if not only or each.manifest.slice in only
+        for host in each.manifest.plan.hosts
+        for boot in sweep.read_journal(host).boots
+    ]
+    return _to_consoles(sweep, boots) + _to_outputs(sweep, boots)
+
+
+def _to_consoles(sweep: SweepFolder, boots: Sequence[BootRecord]) -> list[str]:
+    fell_over = [boot for boot in boots if boot.outcome == "failed" and boot.recovery]
+    if kept := next((boot for boot in fell_over if boot.console), None):
+        return [f"The end of a failed boot's console is in its journal: {sweep.journal_file(kept.host)}"]
+    if fell_over:
+        return ["To see why a boot failed, watch its console, or set bootmatrix_console_command to keep it."]
+    return []
+
+
+def _to_outputs(sweep: SweepFolder, boots: Sequence[BootRecord]) -> list[str]:
+    """One failed boot's output is enough for each workload."""
+    files = {
+        name: sweep.path / workload.output
+        for boot in boots
+        for name, workload in boot.workloads.items()
+        if workload.outcome == "failed" and workload.output
+    }
+    return [f"What {name} printed when it failed: {file}" for name, file in files.items()]
