@@ -214,19 +214,28 @@ def _role_variables(role: str) -> Iterator[str]:
     yield _ansible_options("Variable", specs["argument_specs"]["main"]["options"])
 
 
-def _plugins() -> Iterator[str]:
-    for file in sorted(CHECKOUT.glob("plugins/modules/[a-z]*.py")):
-        blocks = {
-            ast.unparse(line.targets[0]): ast.literal_eval(line.value)
-            for line in ast.parse(file.read_text()).body
-            if isinstance(line, ast.Assign)
-        }
-        about = _load(blocks["DOCUMENTATION"])
-        yield f"## bootmatrix.lab.{file.stem}"
-        yield f"{about['short_description']}. {_prose(about['description'])}"
+def _plugin_blocks(file: Path) -> dict[str, Any]:
+    """A filter has its documentation in a YAML file, and the others have it in their source."""
+    if file.suffix == ".yml":
+        return dict(_load(file))
+    found = re.findall(r'^(DOCUMENTATION|EXAMPLES|RETURN) = """(.*?)"""', file.read_text(), re.M | re.S)
+    return {name: text if name == "EXAMPLES" else _load(text) for name, text in found}
+
+
+def _plugins(pattern: str) -> Iterator[str]:
+    for file in sorted(CHECKOUT.glob(f"plugins/{pattern}")):
+        blocks = _plugin_blocks(file)
+        about = blocks["DOCUMENTATION"]
+        paragraphs = (
+            about["description"] if isinstance(about["description"], list) else [about["description"]]
+        )
+        yield f"### bootmatrix.lab.{file.stem}"
+        yield f"{about['short_description']}."
+        yield "\n".join(f"- {_prose(paragraph)}" for paragraph in paragraphs)
         yield _ansible_options("Option", about.get("options") or {})
-        yield _ansible_options("Returns", _load(blocks.get("RETURN", "")) or {})
-        yield f"```yaml\n{blocks['EXAMPLES'].strip()}\n```"
+        yield _ansible_options("Returns", blocks.get("RETURN") or {})
+        if "EXAMPLES" in blocks:
+            yield f"```yaml\n{blocks['EXAMPLES'].strip()}\n```"
 
 
 def _workloads() -> Iterator[str]:

@@ -7,6 +7,7 @@ import tomllib
 
 import pytest
 from ruamel.yaml import YAML
+from support.manual import blocks
 from support.tree_project import ANSIBLE_PLAYBOOK, MEASURE, TESTS, project
 
 from bootmatrix.results.gaps import sweep_gaps
@@ -46,6 +47,14 @@ def test_a_playbook_boots_a_host_reads_it_and_sends_it_home(project):
         False,
         before,
     )
+
+
+def test_the_manuals_playbook_runs(project):
+    tree = project.add("one")
+    [example] = [text for text in blocks("yaml").values() if "hosts: lab" in text and "boot_once" in text]
+    (project.folder / "own.yml").write_text(example)
+    assert '"Vulnerable"' in project.run("own.yml", program=ANSIBLE_PLAYBOOK).stdout
+    assert (len(tree.test_boots), tree.is_home, tree.is_claimed) == (1, True, False)
 
 
 def test_check_mode_and_bad_input_reboot_nothing(project):

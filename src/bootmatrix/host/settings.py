@@ -221,6 +221,7 @@ class HostSettings(Strict):
     command_environment: dict[str, Secret] = Field(default_factory=dict)
     """Secret environment variables for the power, BIOS and console commands."""
     hooks: Hooks = Hooks()
+    """Your own task files to run in a sweep. Each moment takes one file or a list."""
     """Task files of your own, by moment: `before_sweep`, `after_boot`, `after_workloads`, `after_sweep`."""
     guest: str | None = None
     """The guest of the virtual fleet that stands behind this host."""

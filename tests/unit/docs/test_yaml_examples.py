@@ -106,7 +106,7 @@ def test_a_part_of_a_workload_roles_description_is_accepted(tmp_path, text):
 @each("tasks")
 def test_a_workload_roles_tasks_are_accepted(tmp_path, text):
     role = write_role(tmp_path / "roles", "workload_example")
-    for name, content in {"tasks/main.yml": filled_in(text), "files/run.sh": ""}.items():
-        (role / name).parent.mkdir()
+    for name, content in {"tasks/main.yml": filled_in(text), "files/run.sh": "", "files/spin.c": ""}.items():
+        (role / name).parent.mkdir(exist_ok=True)
         (role / name).write_text(content)
     check(tmp_path, "workloads: [example]\n")
