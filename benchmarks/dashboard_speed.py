@@ -15,9 +15,9 @@ from typing import Any
 from common import test_support
 
 from bootmatrix.mitigations.decode import KNOWN_VULNERABILITIES
+from bootmatrix.outputs.influx.lines import nanoseconds
 from bootmatrix.outputs.influx.schema import SweepPoints
 from bootmatrix.outputs.influx.settings import read_settings
-from bootmatrix.outputs.influx.times import nanoseconds
 from bootmatrix.outputs.influx.upload import uploading
 from bootmatrix.results.sources import load_sources
 from bootmatrix.util.errors import BootmatrixError

@@ -1,6 +1,6 @@
 """Switch one setting of a Windows host, and show our reading of it beside Microsoft's."""
 
-from bootmatrix.outputs.self_check_text import self_check_text
+from bootmatrix.outputs.survey_text import self_check_text
 from bootmatrix.sweep.self_check import self_check
 
 from ..plugin_utils.actions import HostJob, Result

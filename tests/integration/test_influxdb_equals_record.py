@@ -14,8 +14,8 @@ from support.influxdb import local_influxdb
 from support.sweeps import Config, Metric, write_sweep
 from support.tables import HEADER
 
-from bootmatrix.outputs.influx import connection, upload
-from bootmatrix.outputs.influx.failures import WriteError
+from bootmatrix.outputs.influx import connection
+from bootmatrix.outputs.influx.connection import WriteError
 from bootmatrix.outputs.influx.follower import Follower
 from bootmatrix.outputs.influx.push import push_new, push_sources
 from bootmatrix.util.errors import BootmatrixError
@@ -131,7 +131,7 @@ def test_the_points_of_a_push_that_broke_off_are_known(database, tmp_path, monke
         raise WriteError("the answer was lost")
 
     with monkeypatch.context() as patch:
-        patch.setattr(upload, "BATCH_LINES", 200)
+        patch.setattr("bootmatrix.outputs.influx.lines.BATCH_LINES", 200)
         patch.setattr(connection.Connection, "write", write_and_fail)
         with pytest.raises(BootmatrixError, match="the answer was lost"):
             database.push(sweep.path)

@@ -9,7 +9,7 @@ from support.influxdb import local_influxdb
 from support.sweeps import write_sweep
 
 from bootmatrix.analysis.history.changes import find_changes
-from bootmatrix.outputs.influx import connection, markers, upload
+from bootmatrix.outputs.influx import connection, ledger
 from bootmatrix.outputs.influx.push import push_new, push_sources
 from bootmatrix.results.sources import load_sweeps
 from bootmatrix.util.errors import BootmatrixError
@@ -83,7 +83,7 @@ def test_a_sweep_is_new_again_when_it_grew_or_to_another_database(server, tmp_pa
     assert push_new(tmp_path, other).startswith("Pushed 1 sweep")
     assert push_new(tmp_path, server.environment).startswith("Pushed 0 sweeps")
 
-    marker = sweep.path / markers.MARKER
+    marker = sweep.path / ledger.MARKER
     assert "swordfish" not in marker.read_text()
     marker.write_text("{damaged")
     assert push_new(tmp_path, server.environment).startswith("Pushed 1 sweep")
@@ -94,10 +94,10 @@ def test_a_server_killed_in_mid_push_loses_nothing_after_the_next(server, tmp_pa
     results = tmp_path / "results"
     write_history(results, 8, after_an_update)
     push_sources([results], server.environment)
-    monkeypatch.setattr(upload, "BATCH_LINES", 25)
+    monkeypatch.setattr("bootmatrix.outputs.influx.lines.BATCH_LINES", 25)
     monkeypatch.setattr(connection, "RETRY", connection.RETRY.new(backoff_factor=0))
     # The restarted server gets another port, and must still count as the same one.
-    monkeypatch.setattr(markers, "database_of", lambda _: "the same")
+    monkeypatch.setattr(ledger, "database_of", lambda _: "the same")
     write, sent = connection.Connection.write, []
 
     def write_and_kill(self, lines):

@@ -8,8 +8,8 @@ from support.influxdb import local_influxdb
 from support.sweeps import STARTED, write_sweep
 
 from bootmatrix.outputs.influx.follower import Follower
+from bootmatrix.outputs.influx.lines import nanoseconds
 from bootmatrix.outputs.influx.push import push_new, push_sources
-from bootmatrix.outputs.influx.times import nanoseconds
 from bootmatrix.util.errors import BootmatrixError, InputError
 
 BOOTS = 6

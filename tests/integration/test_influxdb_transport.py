@@ -11,7 +11,7 @@ import pytest
 from support.influx_stand_in import HANG_UP, stand_in
 from support.sweeps import write_sweep
 
-from bootmatrix.outputs.influx import connection, push, upload
+from bootmatrix.outputs.influx import connection, push
 from bootmatrix.util.errors import BootmatrixError
 
 STORED = (204, b"")
@@ -130,7 +130,7 @@ def test_a_lasting_fault_is_an_error(push_to, answer, attempts, message):
 
 
 def test_a_push_that_breaks_off_does_not_list_its_sweep(push_to, monkeypatch):
-    monkeypatch.setattr(upload, "BATCH_LINES", 20)
+    monkeypatch.setattr("bootmatrix.outputs.influx.lines.BATCH_LINES", 20)
     with stand_in(STORED, (400, b"no")) as server, pytest.raises(BootmatrixError, match="after 20 points"):
         push_to(server)
     assert not any(b"sweep,experiment=" in request.body for request in server.requests)

@@ -11,8 +11,8 @@ from support.nights import Controller, finished, wait_for
 from support.tree_host import ARMING, WORKLOAD
 from support.webhook import KEY, webhook
 
-from bootmatrix.cli.night import review
-from bootmatrix.cli.night.night import Order, run_night
+from bootmatrix.cli.nightly import job
+from bootmatrix.cli.nightly.job import NightlyOptions, run_nightly
 
 TOO_LATE = "--deadline=2020-01-01T07:00"
 
@@ -154,7 +154,7 @@ def test_a_night_that_finds_no_host_is_no_empty_slice(lab):
 def test_a_fault_of_our_own_is_posted(lab, monkeypatch):
     monkeypatch.chdir(lab.folder)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr(review, "push", lambda *_: 1 / 0)
-    order = Order("trial.yml", "results", "2020-01-01T07:00", 30)
-    assert run_night(order, {"BOOTMATRIX_WEBHOOK_URL": lab.inbox.url}) == 1
+    monkeypatch.setattr(job, "push", lambda *_: 1 / 0)
+    order = NightlyOptions("trial.yml", "results", "2020-01-01T07:00", 30)
+    assert run_nightly(order, {"BOOTMATRIX_WEBHOOK_URL": lab.inbox.url}) == 1
     assert "an unexpected ZeroDivisionError" in lab.inbox.messages[0]

@@ -3,7 +3,7 @@ import socket
 import pytest
 from support.webhook import KEY, webhook
 
-from bootmatrix.cli.night import webhook as product
+from bootmatrix.cli.nightly import summary as product
 from bootmatrix.util.errors import BootmatrixError, InputError
 
 
@@ -16,7 +16,7 @@ def inbox(monkeypatch):
 
 
 def post(url):
-    product.read_webhook({product.VARIABLE: url}).post("größer")
+    product.read_webhook({product.WEBHOOK_VARIABLE: url}).post("größer")
 
 
 def failure_of(url):
@@ -60,6 +60,6 @@ def test_a_dead_or_silent_server_is_named_without_the_url(monkeypatch):
     "url", ["chat/{}", "ftp://chat/{}", "https:///{}", "https://a:b/{}", "https://a/ {}", "https://u:{}@a/"]
 )
 def test_what_is_no_address_is_refused_without_being_repeated(url):
-    with pytest.raises(InputError, match=product.VARIABLE) as caught:
-        product.read_webhook({product.VARIABLE: url.format(KEY)})
+    with pytest.raises(InputError, match=product.WEBHOOK_VARIABLE) as caught:
+        product.read_webhook({product.WEBHOOK_VARIABLE: url.format(KEY)})
     assert KEY not in str(caught.value)

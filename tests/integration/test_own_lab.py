@@ -14,7 +14,7 @@ from support.jobs import has_ended
 from support.tree_host import WORKLOAD
 from support.tree_project import ANSIBLE_PLAYBOOK, TESTS, project, wait_for
 
-from bootmatrix.cli.starter.folder import FILES, TEMPLATES
+from bootmatrix.cli.init import FILES, TEMPLATES
 
 __all__ = ["project"]
 
@@ -95,4 +95,4 @@ def test_the_wheel_carries_the_templates(tmp_path):
     (wheel,) = tmp_path.glob("*.whl")
     with zipfile.ZipFile(wheel) as archive:
         for name in FILES:
-            assert archive.read(f"bootmatrix/starter/templates/{name}") == (TEMPLATES / name).read_bytes()
+            assert archive.read(f"bootmatrix/cli/lab_template/{name}") == (TEMPLATES / name).read_bytes()

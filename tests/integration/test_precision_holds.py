@@ -8,7 +8,7 @@ import pytest
 from support.simulation import Simulation
 
 from bootmatrix.analysis.compare import compare
-from bootmatrix.analysis.precision import half_widths
+from bootmatrix.analysis.statistics import half_widths
 
 KEY = ("host", "workload")
 PRECISION, LEAST, MOST = 0.01, 5, 40

@@ -1,13 +1,20 @@
 """Where the boots at hand allow less than a full comparison."""
 
+from __future__ import annotations
+
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from bootmatrix.analysis.costs import IS_HIDDEN_COST
-from bootmatrix.analysis.model import Failure, Host
-from bootmatrix.analysis.notices import Notice, listed, listed_metrics
-from bootmatrix.results.labels import kinds
+from bootmatrix.analysis.hidden_costs import IS_HIDDEN_COST
+from bootmatrix.analysis.model import CONTROL, Failure, Host
+from bootmatrix.analysis.notices import Notice, listed, listed_metrics, listed_rounds
+from bootmatrix.results.dataset import Dataset, number_rows
+
+if TYPE_CHECKING:
+    from bootmatrix.workloads.record import WorkloadRecord
 
 
 def guest_warnings(hosts: Sequence[Host]) -> list[str]:
@@ -58,7 +65,7 @@ def weak_comparisons(comparisons: pl.DataFrame) -> Iterator[Notice]:
 def one_sided_metrics(boots: pl.DataFrame, hosts: Sequence[Host], baseline: str) -> Iterator[Notice]:
     """Metrics that a config has and the baseline lacks, or the other way round."""
     configs = {host.name: host.configs for host in hosts if baseline in host.configs}
-    first_rows = kinds(boots.select("series", "config")).first_rows
+    first_rows = number_rows(boots.select("series", "config")).first_rows
     seen = boots.select("host", "workload", "metric", "series", "config")[first_rows]
     partial = seen.filter(pl.len().over("series") < pl.col("config").n_unique().over("host"))
     lacking: dict[tuple[str, str], list[tuple[str, str]]] = {}
@@ -82,3 +89,115 @@ def uncomparable_hosts(hosts: Sequence[Host], baseline: str) -> Iterator[Notice]
                 f"the baseline, {baseline}, has no samples here; choose {listed(host.configs, 'or')} instead"
             )
             yield Notice(host.name, text)
+
+
+_NOISY_RUNS = 0.05
+_TIMES_THE_USUAL = 6
+
+
+def unusable_values(unusable: pl.DataFrame) -> Iterator[Notice]:
+    by_metric = unusable.group_by("host", "workload", "metric", maintain_order=True).agg(
+        pl.len(), pl.col("config").unique(maintain_order=True)
+    )
+    for host, workload, metric, count, configs in by_metric.iter_rows():
+        values = "1 value is" if count == 1 else f"{count} values are"
+        text = (
+            f"{workload} {metric}: {values} zero or negative under {listed(configs)}, and left out, "
+            "as a ratio needs positive values"
+        )
+        yield Notice(host, text, tuple(configs), metrics=((workload, metric),))
+
+
+def outlying_boots(boots: pl.DataFrame) -> Iterator[Notice]:
+    for host, config, number, metrics in _by_boot(boots.filter("outlier")):
+        where = listed_metrics(metrics)
+        text = f"{config}, round {number} lies far from the other boots in {where}; it was kept"
+        yield Notice(host, text, (config,), metrics=metrics)
+
+
+def noisy_boots(boots: pl.DataFrame) -> Iterator[Notice]:
+    spread = pl.col("spread")
+    if not (boots["spread"] > _NOISY_RUNS).any():
+        return
+    usual = spread.median().over("series")
+    # Where most boots read the same in every run, one step of a coarse instrument is not noise.
+    noisy = boots.filter(spread > _NOISY_RUNS, spread > _TIMES_THE_USUAL * usual, usual > 1e-12)
+    for host, config, number, metrics in _by_boot(noisy):
+        text = f"{config}, round {number} has unusually noisy runs in {listed_metrics(metrics)}; it was kept"
+        yield Notice(host, text, (config,), metrics=metrics)
+
+
+def _by_boot(boots: pl.DataFrame) -> Iterator[tuple[Any, ...]]:
+    grouped = boots.group_by("host", "config", "round", maintain_order=True).agg("workload", "metric")
+    for *boot, workloads, metrics in grouped.iter_rows():
+        yield *boot, tuple(zip(workloads, metrics, strict=True))
+
+
+_CLOCK = "clock"
+_BEYOND_DOUBT = 0.03
+"""Where there is no interval to go by: more than one boot usually differs from the next."""
+
+
+def moved_controls(comparisons: pl.DataFrame) -> Iterator[Notice]:
+    if comparisons.is_empty():
+        return
+    far = (pl.min_horizontal("boots", "baseline_boots") < 2) & (pl.col("ratio").log().abs() > _BEYOND_DOUBT)
+    has_moved = (pl.col("workload") == CONTROL) & (pl.col("verdict").is_in(["faster", "slower"]) | far)
+    pair = ("host", "config", "baseline")
+    for host, config, baseline, ratio in comparisons.filter("primary", has_moved)[*pair, "ratio"].iter_rows():
+        text = (
+            f"the control is {abs(ratio - 1):.1%} {'faster' if ratio > 1 else 'slower'} under {config} than "
+            f"under {baseline}. No mitigation touches it, so something else differs too, such as the clock"
+        )
+        yield Notice(host, text, (config,), baseline)
+    clocks = comparisons.filter(pl.col("metric") == _CLOCK, has_moved)
+    for host, config, baseline, ours, theirs in clocks.select(*pair, "value", "baseline_value").iter_rows():
+        text = (
+            f"the effective clock is {ours:.0f} MHz under {config} and {theirs:.0f} MHz under {baseline}, "
+            "which moves every result. Fix it with `governor` and `turbo`, or check the BIOS"
+        )
+        yield Notice(host, text, (config,), baseline)
+
+
+def disturbed_boots(dataset: Dataset) -> Iterator[Notice]:
+    hot: dict[tuple[str, str], list[tuple[int, str, list[str]]]] = defaultdict(list)
+    busy: dict[tuple[str, str], dict[int, int]] = defaultdict(dict)
+    timed: dict[tuple[str, str], list[tuple[int, str, WorkloadRecord]]] = defaultdict(list)
+    for boot in (boot for sweep in dataset.sweeps for boot in sweep.boots if boot.outcome == "ok"):
+        if boot.observed and boot.observed.is_busy:
+            busy[boot.host, boot.config][boot.round] = boot.observed.load_percent or 0
+        for name, workload in boot.workloads.items():
+            if workload.throttled and workload.outcome == "ok":
+                hot[boot.host, boot.config].append((boot.round, name, [*workload.samples, *workload.costs]))
+            if workload.timers and workload.outcome == "ok":
+                timed[boot.host, boot.config].append((boot.round, name, workload))
+    for (host, config), found in hot.items():
+        workloads = list(dict.fromkeys(name for _, name, _ in found))
+        metrics = dict.fromkeys((name, metric) for _, name, metrics in found for metric in metrics)
+        text = (
+            f"{config}, {listed_rounds(sorted({number for number, _, _ in found}))}: "
+            f"heat throttled the CPU during {listed(workloads)}. Improve the cooling, or set `turbo: off`"
+        )
+        yield Notice(host, text, (config,), metrics=tuple(metrics))
+    for (host, config), loads in busy.items():
+        text = (
+            f"{config}, {listed_rounds(sorted(loads))}: "
+            "the host did not become quiet, and was measured with up to "
+            f"{max(loads.values())}% of a CPU busy. Stop what runs there, or raise bootmatrix_quiet_seconds"
+        )
+        yield Notice(host, text, (config,))
+    for (host, config), met in timed.items():
+        yield _timer_notice(host, config, met)
+
+
+def _timer_notice(host: str, config: str, met: list[tuple[int, str, WorkloadRecord]]) -> Notice:
+    """`met` has the round, the name and the record of each workload during which a timer was at work."""
+    timers = sorted({timer for _, _, record in met for timer in record.timers})
+    workloads = list(dict.fromkeys(name for _, name, _ in met))
+    metrics = dict.fromkeys((name, each) for _, name, record in met for each in record.samples | record.costs)
+    text = (
+        f"{config}, {listed_rounds(sorted({number for number, _, _ in met}))}: "
+        f"{listed(timers)} started other work during {listed(workloads)}. "
+        "Turn a timer off on the host with `systemctl disable --now`"
+    )
+    return Notice(host, text, (config,), metrics=tuple(metrics))

@@ -8,14 +8,12 @@ from typing import Any
 
 import polars as pl
 
-from bootmatrix.analysis import caveats, quality
+from bootmatrix.analysis import caveats
 from bootmatrix.analysis.boots import SERIES, Boots, reduce_to_boots
-from bootmatrix.analysis.confounds import Confounds
-from bootmatrix.analysis.control import moved_controls
-from bootmatrix.analysis.costs import IS_HIDDEN_COST, costs_at_equal_speed, countable
-from bootmatrix.analysis.disturbances import disturbed_boots
-from bootmatrix.analysis.failures import Failures
-from bootmatrix.analysis.hosts import describe_hosts
+from bootmatrix.analysis.caveats import disturbed_boots, moved_controls
+from bootmatrix.analysis.confounds import Confounds, describe_hosts
+from bootmatrix.analysis.failures import Failures, explain_comparisons, explain_geomeans
+from bootmatrix.analysis.hidden_costs import IS_HIDDEN_COST, costs_at_equal_speed, without_zero_costs
 from bootmatrix.analysis.model import (
     AFFECTED,
     ALL,
@@ -26,12 +24,11 @@ from bootmatrix.analysis.model import (
     Geomean,
     Host,
 )
-from bootmatrix.analysis.notices import Notice, NoticeBoard
-from bootmatrix.analysis.reasons import explain_comparisons, explain_geomeans
+from bootmatrix.analysis.notices import Notice, NoticeIndex
 from bootmatrix.analysis.selection import Selection, require_known
-from bootmatrix.analysis.tables import Question, Tables, tabulate
+from bootmatrix.analysis.statistics import Question, Tables, tabulate
 from bootmatrix.results.dataset import Dataset
-from bootmatrix.results.pts.profiles import kept_apart
+from bootmatrix.results.pts.reader import kept_apart
 
 _DIGITS = 12
 """Enough for any use, and few enough that 54375 comes back from its logarithm as 54375."""
@@ -70,7 +67,7 @@ def _compare(
     dataset: Dataset, baseline: str, all_pairs: bool, margin: float, selection: Selection
 ) -> Analysis:
     indices = {name: names for name, names in dataset.indices.items() if name not in (ALL, AFFECTED)}
-    samples = countable(dataset.samples)
+    samples = without_zero_costs(dataset.samples)
     boots = reduce_to_boots(samples)
     confounds = Confounds(dataset)
     hosts = describe_hosts(dataset, boots, confounds, baseline)
@@ -95,17 +92,17 @@ def _compare(
         *disturbed_boots(dataset),
         *hidden_costs,
         *caveats.weak_comparisons(comparisons),
-        *quality.unusable_values(zeros),
+        *caveats.unusable_values(zeros),
         *caveats.one_sided_metrics(
             speeds.filter(~pl.col("workload").is_in(kept_apart(dataset))), hosts, baseline
         ),
-        *quality.outlying_boots(speeds),
-        *quality.noisy_boots(speeds),
+        *caveats.outlying_boots(speeds),
+        *caveats.noisy_boots(speeds),
     ]
-    board = NoticeBoard(notices)
+    index = NoticeIndex(notices)
     compared = selection.rows(comparisons, baseline)
     is_main = pl.col("baseline") == baseline if compared.width else pl.lit(True)
-    means = list(_geomeans(selection.rows(geomeans, baseline), boots, board))
+    means = list(_geomeans(selection.rows(geomeans, baseline), boots, index))
     shown_hosts = tuple(host for host in hosts if selection.has_host(host.name))
     shown_notices = [notice for notice in notices if selection.has_notice(notice, baseline)]
     return Analysis(
@@ -114,9 +111,9 @@ def _compare(
         margin=margin,
         configs=tuple(config for config in dataset.configs if selection.has_config(config, baseline)),
         hosts=shown_hosts,
-        comparisons=_comparisons(compared.filter(is_main), board),
+        comparisons=_comparisons(compared.filter(is_main), index),
         geomeans=tuple(one for one in means if one.baseline == baseline),
-        pair_comparisons=_comparisons(compared.filter(~is_main & all_pairs), board),
+        pair_comparisons=_comparisons(compared.filter(~is_main & all_pairs), index),
         pair_geomeans=tuple(one for one in means if all_pairs and one.baseline != baseline),
         failures=tuple(
             one
@@ -159,21 +156,21 @@ def _fields(table: pl.DataFrame, kind: type[Estimate]) -> list[list[Any]]:
     return [each.to_list() for each in columns.with_columns(pl.col(pl.Float64).round_sig_figs(_DIGITS))]
 
 
-def _comparisons(table: pl.DataFrame, board: NoticeBoard) -> tuple[Comparison, ...]:
+def _comparisons(table: pl.DataFrame, index: NoticeIndex) -> tuple[Comparison, ...]:
     results = tuple(map(Comparison, *_fields(table, Comparison))) if table.height else ()
     for pair, of_pair in groupby(results, attrgetter("host", "config", "baseline")):
-        warnings = board.pair(*pair)
+        warnings = index.pair(*pair)
         for one in of_pair if warnings.general or warnings.by_metric else ():
             one.warnings = warnings.about([(one.workload, one.metric)])
     return results
 
 
-def _geomeans(table: pl.DataFrame, boots: Boots, board: NoticeBoard) -> Iterator[Geomean]:
+def _geomeans(table: pl.DataFrame, boots: Boots, index: NoticeIndex) -> Iterator[Geomean]:
     if table.is_empty():
         return
     primaries = set(boots.series.filter("primary").select(SERIES).rows())
     for one in map(Geomean, *_fields(table, Geomean)):
-        warnings = board.pair(one.host, one.config, one.baseline)
+        warnings = index.pair(one.host, one.config, one.baseline)
         one.workloads = tuple(one.workloads)
         one.warnings = warnings.about(
             (workload, metric)

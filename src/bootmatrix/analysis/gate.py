@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from bootmatrix.analysis.costs import IS_HIDDEN_COST, is_hidden_cost
+from bootmatrix.analysis.hidden_costs import IS_HIDDEN_COST, is_hidden_cost
 from bootmatrix.analysis.model import AFFECTED, CONTROL, Analysis, Comparison, Geomean
 from bootmatrix.analysis.notices import listed
 from bootmatrix.analysis.selection import Selection

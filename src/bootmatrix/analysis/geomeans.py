@@ -14,8 +14,8 @@ from bootmatrix.analysis.arrays import (
     divide,
     zero_filled,
 )
-from bootmatrix.analysis.blocks import Fit, fit_rounds
-from bootmatrix.analysis.contrasts import Contrasts, Pairs, contrasts
+from bootmatrix.analysis.contrasts import Contrasts, Pairs, estimate_contrasts
+from bootmatrix.analysis.least_squares import Fit, fit_rounds
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ def _noise(series: Series, weights: Floats, pairs: Pairs) -> Contrasts:
         return np.where(has_them_all, by_boot.reshape(*weights.shape[:2], *deviations.shape[2:]), np.nan)
 
     fit = fit_rounds(average(series.fit.residuals))
-    return contrasts(fit, average(series.values - mean[..., None, :]), pairs)
+    return estimate_contrasts(fit, average(series.values - mean[..., None, :]), pairs)
 
 
 def _staggered_noise(series: Series, weights: Floats, pairs: Pairs) -> tuple[Floats, Floats] | None:

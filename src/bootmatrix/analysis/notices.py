@@ -34,7 +34,7 @@ class PairWarnings:
         return tuple(dict.fromkeys([*self.general, *specific]))
 
 
-class NoticeBoard:
+class NoticeIndex:
     def __init__(self, notices: Iterable[Notice]) -> None:
         self._notices: dict[tuple[str, str, str | None], list[Notice]] = defaultdict(list)
         for notice in notices:

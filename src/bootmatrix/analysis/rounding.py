@@ -6,9 +6,8 @@ import numpy as np
 import polars as pl
 
 from bootmatrix.analysis.arrays import Floats
-from bootmatrix.analysis.boots import Boots
-from bootmatrix.analysis.layout import Batch
-from bootmatrix.results.labels import kinds
+from bootmatrix.analysis.boots import Batch, Boots
+from bootmatrix.results.dataset import number_rows
 
 _FEW = 8
 """With no more distinct readings than this, no two of them need be only one tick apart."""
@@ -39,7 +38,7 @@ class Rounding:
 def rounding(boots: Boots) -> Rounding:
     """Returns an entry for each row of Boots.values."""
     values = boots.values.select(
-        "series", "sign", "log", side=kinds(boots.values.select("series", "config")).of_row
+        "series", "sign", "log", side=number_rows(boots.values.select("series", "config")).of_row
     )
     rows = np.repeat(np.arange(values.height), boots.values["runs"].to_numpy())
     readings = values.select("series", "side")[rows].with_columns(

@@ -9,28 +9,10 @@ from typing import Annotated
 
 import typer
 
-from bootmatrix.cli import (
-    advise,
-    by_hand,
-    changes,
-    check,
-    compare,
-    export,
-    fleet,
-    hosts,
-    init,
-    microcode,
-    nightly,
-    push,
-    report,
-    state,
-    status,
-    sweeps,
-    workloads,
-)
+from bootmatrix.cli import analysis, experiments, exports, fleet, hosts, init
 from bootmatrix.cli.examples import examples
-from bootmatrix.cli.locales import restart_in_utf8_mode
-from bootmatrix.cli.streams import guard_streams
+from bootmatrix.cli.nightly.command import nightly
+from bootmatrix.cli.streams import guard_streams, restart_in_utf8_mode
 from bootmatrix.util.errors import BootmatrixError
 
 app = typer.Typer(
@@ -43,22 +25,22 @@ app = typer.Typer(
 )
 _COMMANDS: dict[str, Callable[..., None]] = {
     "init": init.init,
-    "check": check.check,
-    "workloads": workloads.workloads,
+    "check": experiments.check,
+    "workloads": experiments.workloads,
     "survey": hosts.survey,
-    "microcode": microcode.microcode,
-    "plan": sweeps.plan,
-    "run": sweeps.run,
-    "status": status.status,
-    "continue": by_hand.continue_sweep,
-    "nightly": nightly.nightly,
-    "compare": compare.compare,
-    "advise": advise.advise,
-    "report": report.report,
-    "export": export.export,
-    "push": push.push,
-    "changes": changes.changes,
-    "state": state.state,
+    "microcode": hosts.microcode,
+    "plan": experiments.plan,
+    "run": experiments.run,
+    "status": experiments.status,
+    "continue": experiments.continue_sweep,
+    "nightly": nightly,
+    "compare": analysis.compare,
+    "advise": analysis.advise,
+    "report": exports.report,
+    "export": exports.export,
+    "push": exports.push,
+    "changes": analysis.changes,
+    "state": hosts.state,
     "restore": hosts.restore,
     "hold": hosts.hold,
     "release": hosts.release,

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bootmatrix.cli import completion
 from bootmatrix.cli.examples import examples
+from bootmatrix.cli.options import complete_guest
 from bootmatrix.util.errors import BootmatrixError
 
 if TYPE_CHECKING:
@@ -21,9 +21,9 @@ app = typer.Typer(
 
 Hosts = Annotated[
     list[str] | None,
-    typer.Argument(metavar="HOST", help="Guests. Default: all.", autocompletion=completion.guests),
+    typer.Argument(metavar="HOST", help="Guests. Default: all.", autocompletion=complete_guest),
 ]
-Host = Annotated[str, typer.Argument(help="A guest that is up.", autocompletion=completion.guests)]
+Host = Annotated[str, typer.Argument(help="A guest that is up.", autocompletion=complete_guest)]
 
 
 @app.command(epilog=examples("fleet up"))

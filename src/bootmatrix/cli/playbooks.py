@@ -12,8 +12,7 @@ from typing import Annotated
 
 import typer
 
-from bootmatrix.cli.locales import use_utf8_locale
-from bootmatrix.cli.streams import say
+from bootmatrix.cli.streams import say, use_utf8_locale
 from bootmatrix.util import handover, shipped
 from bootmatrix.util.errors import InputError
 
@@ -41,7 +40,7 @@ AnsibleOptions = Annotated[
 
 
 @dataclass(frozen=True)
-class Target:
+class PlaybookOptions:
     inventories: list[str] | None
     limit: str
     verbose: int
@@ -62,20 +61,20 @@ class Target:
         ]
 
 
-def run_playbook(name: str, target: Target, variables: Mapping[str, object], *options: str) -> None:
-    output, status = playbook_outcome(name, target, variables, *options)
+def run_playbook(name: str, chosen: PlaybookOptions, variables: Mapping[str, object], *options: str) -> None:
+    output, status = playbook_outcome(name, chosen, variables, *options)
     if output.strip():
         print(output)
     raise typer.Exit(status)
 
 
 def playbook_outcome(
-    name: str, target: Target, variables: Mapping[str, object], *options: str
+    name: str, chosen: PlaybookOptions, variables: Mapping[str, object], *options: str
 ) -> tuple[str, int]:
     """Its output and our exit status. It runs in this process, so that a signal to us is a signal to it."""
     extra_vars = f"--extra-vars={handover.as_extra_vars(variables)}"
     use_utf8_locale()
-    sys.argv = ["ansible-playbook", *target.arguments(), *options, extra_vars, f"bootmatrix.lab.{name}"]
+    sys.argv = ["ansible-playbook", *chosen.arguments(), *options, extra_vars, f"bootmatrix.lab.{name}"]
     _configure()
     with tempfile.TemporaryDirectory(prefix="bootmatrix-") as folder:
         os.environ[handover.VARIABLE] = folder

@@ -1,5 +1,7 @@
 """Data goes to stdout, and messages to stderr."""
 
+import contextlib
+import locale
 import os
 import sys
 from collections.abc import Iterable
@@ -60,3 +62,19 @@ def print_document(text: str) -> None:
 def write_data(chunks: Iterable[bytes]) -> None:
     sys.stdout.buffer.writelines(chunks)
     sys.stdout.buffer.flush()
+
+
+def restart_in_utf8_mode() -> None:
+    """Results have UTF-8 in their file names, and Python fixes the encoding of those when it starts."""
+    if sys.getfilesystemencoding() != "utf-8":
+        environment = os.environ | {"PYTHONIOENCODING": sys.stdout.encoding}
+        os.execve(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]], environment)
+
+
+def use_utf8_locale() -> None:
+    """Ansible refuses to start in any other locale, or in one that is not installed."""
+    with contextlib.suppress(locale.Error, ValueError):
+        locale.setlocale(locale.LC_ALL, "")
+        if locale.getlocale()[1] == "UTF-8":
+            return
+    os.environ["LC_ALL"] = "C.UTF-8"

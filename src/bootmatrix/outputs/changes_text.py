@@ -5,8 +5,8 @@ from itertools import groupby
 
 from pydantic_core import to_json
 
-from bootmatrix.analysis.costs import is_hidden_cost
-from bootmatrix.analysis.history.model import Change, Findings
+from bootmatrix.analysis.hidden_costs import is_hidden_cost
+from bootmatrix.analysis.history.changes import Change, Findings
 from bootmatrix.outputs import phrases
 from bootmatrix.util.quoting import printable
 

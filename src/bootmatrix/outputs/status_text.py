@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from rich.cells import cell_len
 
-from bootmatrix.results.status.model import Status, SweepStatus
+from bootmatrix.results.status import Status, SweepStatus
 from bootmatrix.util.quoting import printable
 
 _HEADER = ("sweep", "started (UTC)", "state", "boots")

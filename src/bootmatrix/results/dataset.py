@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import compress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from bootmatrix.results.labels import kinds, varying
 from bootmatrix.workloads.readers.phoronix_xml import Profile
 
 if TYPE_CHECKING:
@@ -108,7 +109,7 @@ def as_samples(stretches: pl.DataFrame, values: pl.Series) -> pl.DataFrame:
     offset = _runs_so_far(stretches) - stretches["length"].cast(pl.Int64).cum_sum()
     labels = stretches.select(*(name for name in SAMPLE_SCHEMA if name not in ("run", "value")), run=offset)
     positions = np.repeat(np.arange(stretches.height, dtype=np.uint32), stretches["length"].to_numpy())
-    changing = varying(labels.drop("run")).columns
+    changing = varying_columns(labels.drop("run")).columns
     # A literal is stored once, however many rows it labels.
     constants = [
         pl.lit(column.first(), SAMPLE_SCHEMA[column.name]).alias(column.name)
@@ -125,7 +126,7 @@ def as_samples(stretches: pl.DataFrame, values: pl.Series) -> pl.DataFrame:
 def _runs_so_far(stretches: pl.DataFrame) -> pl.Series:
     """A stretch goes on counting where an earlier one of the same boot and metric stopped."""
     lengths = stretches["length"].cast(pl.Int64)
-    first_rows, kind = kinds(stretches.select(*BOOT_KEY, "workload", "metric"))
+    first_rows, kind = number_rows(stretches.select(*BOOT_KEY, "workload", "metric"))
     if len(first_rows) == stretches.height:
         return lengths
     # A window is slow over many small groups, so it gets only the few that have a second stretch.
@@ -144,3 +145,68 @@ def numbered_runs(samples: pl.DataFrame) -> pl.DataFrame:
 def name_of(file: Path) -> str:
     """A name for the samples of a file that gives them none."""
     return file.stem.encode(errors="surrogateescape").decode(errors="replace")
+
+
+_Numbers = NDArray[np.int64]
+_LARGEST_TABLE = 1_000_000
+
+
+class RowNumbers(NamedTuple):
+    """The distinct rows of a table, numbered in the order in which they first occur."""
+
+    first_rows: _Numbers
+    of_row: _Numbers
+
+
+def number_rows(labels: pl.DataFrame) -> RowNumbers:
+    """A label is text, a whole number, a flag or a time, and may be null."""
+    keys = _keys(labels)
+    if not keys.any():
+        return RowNumbers(keys[:1], keys)
+    rows = np.arange(len(keys))
+    table = np.full(keys.max() + 1, len(keys))
+    np.minimum.at(table, keys, rows)
+    first_rows = np.sort(table[table < len(keys)])
+    table[keys[first_rows]] = rows[: len(first_rows)]
+    return RowNumbers(first_rows, table[keys])
+
+
+def varying_columns(labels: pl.DataFrame) -> pl.DataFrame:
+    """Without the columns that are the same in all rows, which most are."""
+    if labels.is_empty():
+        return labels.drop(labels.columns)
+    ends = zip(labels.columns, labels.row(0), labels.row(-1), strict=True)
+    alike = [name for name, first, last in ends if first == last]
+    if not alike:
+        return labels
+    are_constant = labels.select(pl.col(alike).eq_missing(pl.col(alike).first()).all()).row(0)
+    return labels.drop(compress(alike, are_constant))
+
+
+def stretch_starts(labels: pl.DataFrame) -> _Numbers:
+    """The first row, and each that differs from the row above."""
+    is_start = np.zeros(labels.height, dtype=bool)
+    is_start[:1] = True
+    if changes := [column[1:].ne_missing(column[:-1]) for column in varying_columns(labels)]:
+        is_start[1:] = pl.DataFrame(changes).select(pl.any_horizontal(pl.all())).to_series().to_numpy()
+    return np.flatnonzero(is_start)
+
+
+def _keys(labels: pl.DataFrame) -> _Numbers:
+    """A number for each row, small enough to index a table, and equal only where the rows are."""
+    keys = np.zeros(labels.height, dtype=np.int64)
+    for column in varying_columns(labels):
+        numbers = (column.cast(pl.Categorical) if column.dtype == pl.String else column).to_physical()
+        if numbers.has_nulls():
+            numbers = numbers.rank("dense").fill_null(0)
+        codes = numbers.to_numpy().astype(np.int64)
+        codes -= codes.min()
+        codes = _small(codes)
+        keys *= codes.max() + 1
+        keys += codes
+        keys = _small(keys)
+    return keys
+
+
+def _small(numbers: _Numbers) -> _Numbers:
+    return numbers if numbers.max() < _LARGEST_TABLE else np.unique(numbers, return_inverse=True)[1]

@@ -6,14 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from bootmatrix.results import MANIFEST
-from bootmatrix.results.combine import combine
+from bootmatrix.results.combine import Found, combine, with_distinct_ids, without_repeats
 from bootmatrix.results.dataset import Dataset
-from bootmatrix.results.disk.folders import find_exports
-from bootmatrix.results.disk.reader import read_exports
-from bootmatrix.results.disk.recognition import Export, Exports, tool_of
-from bootmatrix.results.distinct import Found, with_distinct_ids, without_repeats
-from bootmatrix.results.pts.profiles import keep_versions_apart
-from bootmatrix.results.pts.reader import read_pts
+from bootmatrix.results.disk import Export, Exports, find_exports, read_exports, tool_of
+from bootmatrix.results.pts.reader import keep_versions_apart, read_pts
 from bootmatrix.results.table import reader as table
 from bootmatrix.util.errors import InputError
 from bootmatrix.util.textfile import read_bytes
@@ -87,7 +83,7 @@ def _read_sweeps(paths: Sequence[Path], every_sweep: bool) -> dict[int, list[Dat
         return {}
 
     # Building the models of the records takes longer than reading most tables.
-    from bootmatrix.results.history import read_folders
+    from bootmatrix.results.sweep_reader import read_folders
 
     return read_folders(paths, every_sweep)
 

@@ -1,19 +1,79 @@
 """A sweep's folder as a dataset. The sweep may still be running."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC
+from pathlib import Path
 
 import polars as pl
 
 from bootmatrix.axes.config import Share
 from bootmatrix.results import MANIFEST
 from bootmatrix.results.dataset import SAMPLE_SCHEMA, Dataset, Sweep, as_samples
-from bootmatrix.results.folder import SweepFolder
+from bootmatrix.results.folder import SweepFolder, find_sweeps, require_match
 from bootmatrix.results.gaps import control_gaps, host_gaps
-from bootmatrix.results.gathering import distinct_slices
 from bootmatrix.results.records import BootRecord, Manifest
-from bootmatrix.results.slices import merged
+from bootmatrix.results.slices import Slice, merged
 from bootmatrix.util.errors import InputError
+
+
+@dataclass(frozen=True)
+class StoredSweep:
+    """One sweep, in all the folders that hold a part of it."""
+
+    folders: list[SweepFolder]
+    key: tuple[str, str] | None
+    """Its experiment and id, if it can have slices elsewhere."""
+    error: InputError | None = None
+    """Why its manifest cannot be read."""
+
+    @property
+    def has_boots(self) -> bool:
+        return any(folder.has_boots for folder in self.folders)
+
+
+def sweeps_among(folders: Sequence[SweepFolder]) -> list[StoredSweep]:
+    """In the order of their first folders."""
+    found: dict[object, StoredSweep] = {}
+    for folder in folders:
+        try:
+            manifest = folder.read_first_manifest()
+        except InputError as error:
+            found[folder] = StoredSweep([folder], None, error)
+            continue
+        key = (manifest.name, manifest.sweep) if manifest.slice else None
+        found.setdefault(key or folder, StoredSweep([], key)).folders.append(folder)
+    return list(found.values())
+
+
+def joined_across_sources(sources: Sequence[Sequence[StoredSweep]]) -> list[list[StoredSweep]]:
+    """A sweep that has slices in several sources goes to the first of them."""
+    first: dict[tuple[str, str], StoredSweep] = {}
+    kept: list[list[StoredSweep]] = [[] for _ in sources]
+    for source, sweeps in zip(kept, sources, strict=True):
+        for sweep in sweeps:
+            if sweep.key in first:
+                first[sweep.key].folders.extend(sweep.folders)
+                continue
+            source.append(replace(sweep, folders=list(sweep.folders)))
+            if sweep.key:
+                first[sweep.key] = source[-1]
+    return kept
+
+
+def distinct_slices(folders: Sequence[SweepFolder]) -> list[Slice]:
+    """Of a slice that was copied, the copy that had come furthest."""
+    found: dict[str, Slice] = {}
+    for one in (one for folder in folders for one in folder.read_slices()):
+        other = found.setdefault(one.manifest.slice, one)
+        if other is not one and _recorded_bytes(one) > _recorded_bytes(other):
+            found[one.manifest.slice] = one
+    return list(found.values())
+
+
+def _recorded_bytes(one: Slice) -> int:
+    journals = map(SweepFolder(one.folder).journal_file, one.manifest.plan.hosts)
+    return sum(file.stat().st_size for file in journals if file.exists())
 
 
 def read_sweep(*folders: SweepFolder, only: Collection[str] = ()) -> Dataset:
@@ -123,3 +183,92 @@ def _in_order_of_samples(indices: dict[str, list[str]], samples: pl.DataFrame) -
 
     names = sorted(indices, key=lambda name: min(map(place, indices[name]), default=len(places)))
     return {name: sorted(indices[name], key=place) for name in names}
+
+
+def read_folders(paths: Sequence[Path], every_sweep: bool) -> dict[int, list[Dataset]]:
+    """The sweeps of the sources that hold sweeps' folders, by the source's place in `paths`."""
+    listed = {at: sweeps_among(find_sweeps(path)) for at, path in enumerate(paths) if path.is_dir()}
+    found = {at: sweeps for at, sweeps in listed.items() if sweeps}
+    return _every_sweep(found) if every_sweep else _newest_sweeps(found, paths)
+
+
+def _every_sweep(found: Mapping[int, list[StoredSweep]]) -> dict[int, list[Dataset]]:
+    read: dict[int, list[Dataset]] = {at: [] for at in found}
+    errors: list[tuple[StoredSweep, InputError]] = []
+    for at, sweeps in zip(found, joined_across_sources(list(found.values())), strict=True):
+        for stored in sweeps:
+            try:
+                read[at].append(_read(stored))
+            except InputError as error:
+                errors.append((stored, error))
+    if errors:
+        last = next((sweeps for sweeps in reversed(read.values()) if sweeps), None)
+        if last is None:
+            raise _all_of(errors)
+        notes = [_left_out(*each) for each in errors]
+        last[-1] = _with_notes(last[-1], notes, unreadable=notes)
+    return read
+
+
+def _newest_sweeps(found: Mapping[int, list[StoredSweep]], paths: Sequence[Path]) -> dict[int, list[Dataset]]:
+    sliced = [each for sweeps in found.values() for each in sweeps if each.key]
+    with_boots = {each.key for each in sliced if each.has_boots}
+    newest = {at: _newest(paths[at], sweeps, with_boots) for at, sweeps in found.items()}
+    read: dict[int, list[Dataset]] = {at: [] for at in found}
+    for at, taken in zip(
+        newest, joined_across_sources([[stored] for stored, *_ in newest.values()]), strict=True
+    ):
+        stored, dataset, notes, unreadable = newest[at]
+        # Slices in later sources have joined the first source that has the sweep.
+        read[at] = [
+            _with_notes(dataset if whole == stored else _read(whole), notes, unreadable) for whole in taken
+        ]
+    return read
+
+
+def _newest(
+    path: Path, sweeps: Sequence[StoredSweep], with_boots: set[tuple[str, str] | None]
+) -> tuple[StoredSweep, Dataset, list[str], list[str]]:
+    """The newest that has boots and can be read, with all notes, and those on newer ones that cannot."""
+    errors: list[tuple[StoredSweep, InputError]] = []
+    empty: list[tuple[StoredSweep, Dataset]] = []
+    for stored in reversed(sweeps):
+        try:
+            dataset = _read(stored)
+        except InputError as error:
+            errors.append((stored, error))
+            continue
+        if stored.has_boots or stored.key in with_boots:
+            break
+        empty.append((stored, dataset))
+    else:
+        if errors:
+            raise _all_of(errors)
+        (stored, dataset), empty = empty[0], []
+    unreadable = [_left_out(*each, is_newer=True) for each in errors]
+    notes = [*unreadable, *(each.folders[0].why_empty() for each, _ in empty)]
+    if len(sweeps) > 1:
+        which = "the newest" + " that can be compared" * bool(notes)
+        notes.insert(0, f"{path} holds {len(sweeps)} sweeps: this is {which}, {dataset.sweep_id}")
+    notes += [_left_out(each, each.error) for each in sweeps[: sweeps.index(stored)] if each.error]
+    return stored, dataset, notes, unreadable
+
+
+def _read(stored: StoredSweep) -> Dataset:
+    dataset = read_sweep(*stored.folders)
+    [sweep] = dataset.sweeps
+    require_match(sweep.folder, sweep.manifest, sweep.boots)
+    return dataset
+
+
+def _left_out(stored: StoredSweep, error: InputError, is_newer: bool = False) -> str:
+    return f"the {'newer ' * is_newer}sweep {stored.folders[0].path.absolute().name} was left out: {error}"
+
+
+def _all_of(errors: Sequence[tuple[StoredSweep, InputError]]) -> InputError:
+    return InputError("\n".join(str(error) for _, error in errors))
+
+
+def _with_notes(dataset: Dataset, notes: list[str], unreadable: list[str]) -> Dataset:
+    sweeps = [replace(sweep, unreadable=unreadable) for sweep in dataset.sweeps]
+    return replace(dataset, warnings=[*notes, *dataset.warnings], sweeps=sweeps)

@@ -36,7 +36,7 @@ def _is_between_rounds(assignment: Assignment) -> bool:
 
 def _settle(assignment: Assignment, precision: float) -> None:
     # Only here, since each step of a sweep is a new process and these take a second to load.
-    from bootmatrix.analysis.precision import half_widths
+    from bootmatrix.analysis.statistics import half_widths
     from bootmatrix.results.sweep_reader import read_host_samples
 
     record = assignment.record

@@ -24,10 +24,10 @@ from bootmatrix.experiment.model import Experiment
 from bootmatrix.experiment.plan import HostPlan, Plan
 from bootmatrix.experiment.planner import make_plan, plan_after_survey
 from bootmatrix.mitigations.observed import ObservedState
+from bootmatrix.results.differences import changed_files
 from bootmatrix.results.folder import SweepFolder, find_sweeps, require_match
 from bootmatrix.results.records import Manifest
 from bootmatrix.results.running import all_running
-from bootmatrix.results.unlike import changed_files
 from bootmatrix.sweep.digests import UsedFiles, digests_of, used_files
 from bootmatrix.sweep.joining import require_room_for
 from bootmatrix.sweep.timings import earlier_timings

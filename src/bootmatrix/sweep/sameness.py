@@ -4,7 +4,7 @@ from bootmatrix.host.host import SCRIPT_SECONDS, Host
 from bootmatrix.host.machine import machine_differences, read_machine
 from bootmatrix.host.shell import run_script
 from bootmatrix.mitigations.observed import ObservedState
-from bootmatrix.results.unlike import recorded_machine
+from bootmatrix.results.differences import recorded_machine
 from bootmatrix.sweep.assignment import Assignment
 from bootmatrix.util.errors import BootmatrixError
 from bootmatrix.util.quoting import printable

@@ -12,7 +12,7 @@ from bootmatrix.mitigations.decode import decode_vulnerability
 from bootmatrix.mitigations.pasted.windows import read_facts
 from bootmatrix.mitigations.windows.settings import WindowsSettings
 from bootmatrix.mitigations.windows.statuses import status_lines
-from bootmatrix.outputs.self_check_text import SelfCheck
+from bootmatrix.outputs.survey_text import SelfCheck
 from bootmatrix.sweep.holding import boot_outside_sweep
 from bootmatrix.sweep.trial import come_home, depart, visit_of
 from bootmatrix.targets.interface import release

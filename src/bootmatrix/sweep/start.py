@@ -15,8 +15,7 @@ from bootmatrix.axes.config import Config
 from bootmatrix.experiment.inventory import require_supplied
 from bootmatrix.host.claims import Claim
 from bootmatrix.results import MANIFEST
-from bootmatrix.results.folder import SweepFolder, find_sweeps, free_paths
-from bootmatrix.results.order import Start, to_follow
+from bootmatrix.results.folder import Start, SweepFolder, find_sweeps, free_paths, to_follow
 from bootmatrix.results.records import Manifest, MetricRecord
 from bootmatrix.results.running import Running, all_running, read_running
 from bootmatrix.sweep import disk_space

@@ -8,7 +8,7 @@ from http import HTTPStatus
 from http.client import HTTPException
 from pathlib import Path
 from typing import IO, Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote, unquote_to_bytes, urlsplit
 
 PAUSES = (1, 3)
 """Seconds before each further try."""
@@ -80,16 +80,16 @@ def _copy_file(url: str, copy: IO[bytes]) -> bool:
 
 def _download_once(url: str, copy: IO[bytes]) -> bool:
     # Every sweep and comparison loads this module, few of them download, and requests is slow to import.
+    from requests.auth import HTTPBasicAuth
     from urllib3.exceptions import HTTPError
 
     from bootmatrix.util import http
 
     try:
         parts = urlsplit(url)
-        login = (unquote(parts.username or "").encode(), unquote(parts.password or "").encode())
-        answer = http.session().get(
-            shown(url), auth=login if login[0] else None, stream=True, timeout=_TIMEOUT_SECONDS
-        )
+        login = HTTPBasicAuth(unquote_to_bytes(parts.username or ""), unquote_to_bytes(parts.password or ""))
+        auth = login if parts.username else None
+        answer = http.session().get(shown(url), auth=auth, stream=True, timeout=_TIMEOUT_SECONDS)
     except ValueError as error:
         raise UnreachableError(url, "not a URL that begins with https://, http:// or file:") from error
     except OSError as error:

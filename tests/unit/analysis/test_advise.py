@@ -10,7 +10,7 @@ from support.simulation import Simulation
 from support.states import SKYLAKE, SMT_OFF, spectre_v2
 from support.sweeps import WORKLOADS, Config, Metric, write_sweep
 
-from bootmatrix.analysis.advice.gains import widened
+from bootmatrix.analysis.advice.choice import widened
 from bootmatrix.analysis.compare import compare
 from bootmatrix.experiment.file.loader import load_experiment
 from bootmatrix.mitigations.windows import recipes

@@ -5,7 +5,7 @@ from support.sweeps import Config, Metric, write_sweep
 
 from bootmatrix.analysis.compare import compare
 from bootmatrix.analysis.gate import losses
-from bootmatrix.outputs.influx.views.points import view_lines
+from bootmatrix.outputs.influx.dashboard_points import view_lines
 from bootmatrix.outputs.report.page import write_report
 from bootmatrix.outputs.terminal import render
 from bootmatrix.results.sources import load_sources

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from support.cli import bootmatrix
 
-from bootmatrix.cli.starter.folder import FILES, TEMPLATES
+from bootmatrix.cli.init import FILES, TEMPLATES
 from bootmatrix.util import shipped
 
 SCRIPTS = sysconfig.get_path("scripts")

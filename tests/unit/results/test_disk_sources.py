@@ -160,7 +160,8 @@ def test_comparing_a_table_loads_none_of_the_models_of_a_sweep(save):
     code = (
         "import sys, pathlib; from bootmatrix.results.sources import load_sources\n"
         "from bootmatrix.analysis.compare import compare; import bootmatrix.outputs.terminal\n"
-        "compare(load_sources([pathlib.Path(sys.argv[1])])); print('bootmatrix.results.records' in sys.modules)"
+        "compare(load_sources([pathlib.Path(sys.argv[1])]))\n"
+        "print('bootmatrix.results.records' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code, save("old.csv", TABLE)]) == b"False\n"
 

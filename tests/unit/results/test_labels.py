@@ -2,7 +2,7 @@ import polars as pl
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bootmatrix.results.labels import kinds, stretch_starts
+from bootmatrix.results.dataset import number_rows, stretch_starts
 
 SCHEMA = {"name": pl.String, "category": pl.Categorical, "round": pl.Int64, "flag": pl.Boolean}
 NAMES = st.sampled_from(["", "a", "b", None])
@@ -16,7 +16,7 @@ ROWS = st.lists(st.tuples(NAMES, NAMES, NUMBERS, st.none() | st.booleans()), max
 @given(ROWS)
 def test_rows_are_numbered_in_the_order_in_which_they_first_occur(rows):
     distinct = list(dict.fromkeys(rows))
-    first_rows, of_row = kinds(pl.DataFrame(rows, SCHEMA, orient="row"))
+    first_rows, of_row = number_rows(pl.DataFrame(rows, SCHEMA, orient="row"))
     assert first_rows.tolist() == [rows.index(row) for row in distinct]
     assert of_row.tolist() == [distinct.index(row) for row in rows]
 

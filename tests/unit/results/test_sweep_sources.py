@@ -10,8 +10,8 @@ from support.sweeps import STARTED, WORKLOADS, Config, Metric, write_sweep
 from support.tables import write_table
 
 from bootmatrix.analysis.compare import compare
-from bootmatrix.cli.night.review import look_for_steps
-from bootmatrix.cli.night.summary import Summary
+from bootmatrix.cli.nightly.job import look_for_steps
+from bootmatrix.cli.nightly.summary import Summary
 from bootmatrix.results.records import HostRecord
 from bootmatrix.results.sources import load_sources, load_sweeps
 from bootmatrix.util.errors import InputError

@@ -7,7 +7,7 @@ import pytest
 from support.tables import HEADER, load_table, write_table
 
 from bootmatrix.results.sources import load_sources
-from bootmatrix.results.table import rows
+from bootmatrix.results.table import cells
 from bootmatrix.util.errors import InputError
 
 ROWS = [
@@ -55,10 +55,10 @@ FORMS = {
 }
 
 
-@pytest.mark.parametrize("piece_bytes", [1, rows.PIECE_BYTES])
+@pytest.mark.parametrize("piece_bytes", [1, cells.PIECE_BYTES])
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_reads_alike(tmp_path, monkeypatch, form, piece_bytes):
-    monkeypatch.setattr(rows, "PIECE_BYTES", piece_bytes)
+    monkeypatch.setattr(cells, "PIECE_BYTES", piece_bytes)
     file = tmp_path / "table.csv"
     file.write_bytes(FORMS[form] if isinstance(FORMS[form], bytes) else FORMS[form].encode())
     dataset = load_sources([file])
@@ -113,9 +113,9 @@ def test_a_doubtful_value_is_refused(tmp_path, separator, texts, message):
         values_of(tmp_path, separator, texts)
 
 
-@pytest.mark.parametrize("piece_bytes", [1, rows.PIECE_BYTES])
+@pytest.mark.parametrize("piece_bytes", [1, cells.PIECE_BYTES])
 def test_rows_are_numbered_as_in_a_spreadsheet(tmp_path, monkeypatch, piece_bytes):
-    monkeypatch.setattr(rows, "PIECE_BYTES", piece_bytes)
+    monkeypatch.setattr(cells, "PIECE_BYTES", piece_bytes)
     lines = ["h,c,1,w,m,1,s,lower", "", 'h,"two\nlines",1,w,m,1,s,lower', "h,c,1,w,m,x,s,lower"]
     with pytest.raises(InputError, match="row 7, column value: 'x'"):
         load_sources([write_table(tmp_path, *lines, header=f"Title\n\n{HEADER}")])

@@ -8,7 +8,7 @@ import pytest
 from support.boards import bios_images
 from support.sweeps import write_sweep
 
-from bootmatrix.outputs.report.faults import faults
+from bootmatrix.outputs.report.page import faults
 from bootmatrix.results.gaps import sweep_gaps
 from bootmatrix.results.sources import load_sources
 from bootmatrix.sweep import boots, measuring

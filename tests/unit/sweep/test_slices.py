@@ -7,7 +7,7 @@ from support.tree_lab import ended_owner
 from bootmatrix.results.folder import SweepFolder
 from bootmatrix.results.gaps import sweep_gaps
 from bootmatrix.results.sources import load_sources, load_sweeps
-from bootmatrix.results.status.overview import read_status
+from bootmatrix.results.status import read_status
 from bootmatrix.sweep.proposal import EmptySliceError
 from bootmatrix.sweep.start import finish, start
 from bootmatrix.util.errors import BootmatrixError, InputError

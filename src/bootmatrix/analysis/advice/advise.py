@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from bootmatrix.analysis.advice.choice import HostEvidence
-from bootmatrix.analysis.advice.guards import OTHER_NAMES
 from bootmatrix.analysis.advice.model import Advices
+from bootmatrix.analysis.advice.protection import OTHER_NAMES
 from bootmatrix.analysis.caveats import guest_warnings
 from bootmatrix.analysis.compare import compare
 from bootmatrix.analysis.confounds import Confounds

@@ -1,19 +1,25 @@
 """The choice among one host's configs."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from bootmatrix.analysis.advice import gains
-from bootmatrix.analysis.advice.cautions import cautions
+from scipy.special import stdtrit
+
 from bootmatrix.analysis.advice.combination import combination
 from bootmatrix.analysis.advice.model import Advice, Combination, Option
 from bootmatrix.analysis.advice.protection import Protection
-from bootmatrix.analysis.model import Comparison, Failure, Geomean, Host
+from bootmatrix.analysis.contrasts import LEVEL
+from bootmatrix.analysis.model import CONTROL, Comparison, Failure, Geomean, Host
 from bootmatrix.analysis.moves import moves
 from bootmatrix.analysis.notices import Notice, listed
-from bootmatrix.analysis.vm_exits import NOT_EXERCISED, VM_ONLY, WHY, vm_only_switches
+from bootmatrix.analysis.vm_exits import NOT_EXERCISED, VM_ONLY, WHY, vm_only_forms, vm_only_switches
+from bootmatrix.mitigations.linux.cmdline import parameter_name, split_arguments
+from bootmatrix.mitigations.linux.parameters import is_mitigation_argument
+from bootmatrix.mitigations.linux.switches import IDLE, SWITCHES, read_mode
 from bootmatrix.mitigations.observed import ObservedState
+from bootmatrix.mitigations.windows.settings import REGISTRY_LABEL, UPDATE_LABEL
 from bootmatrix.results.records import BootRecord
 
 
@@ -90,7 +96,7 @@ class HostEvidence:
         return baseline, "nothing else that was measured qualifies"
 
     def _interval(self, option: Option) -> tuple[float, float] | tuple[None, None]:
-        return gains.widened(option.gain, len(self._rivals)) if option.gain else (None, None)
+        return widened(option.gain, len(self._rivals)) if option.gain else (None, None)
 
     def _surely_gains(self, option: Option) -> bool:
         low, _ = self._interval(option)
@@ -194,7 +200,7 @@ class HostEvidence:
             losses = [] if config == self.baseline else protection.losses(self._protections[self.baseline])
             lacks = {loss.name: loss for loss in losses if not self.required or loss.name in self.required}
             lacks |= {loss.name: loss for loss in protection.unprotected(self.required)}
-            doubt = gains.doubt(gain, workloads, self.confounds[config], self.results[config]) if gain else ""
+            doubt = _doubt(gain, workloads, self.confounds[config], self.results[config]) if gain else ""
             if gain and self._acts_on_vm_exits(config) and not self._ran_a_vm:
                 doubt = f"{NOT_EXERCISED}: {WHY}"
             failure = next((str(one) for one in self.failures if one.config == config), "")
@@ -205,3 +211,67 @@ class HostEvidence:
 
 def _speed(option: Option) -> float:
     return option.gain.ratio if option.gain else 1
+
+
+_CLOCK = "clock"
+_LARGEST_LOG = 350
+
+
+def widened(gain: Geomean, rivals: int) -> tuple[float, float] | tuple[None, None]:
+    """The best of many was probably lucky. Bonferroni's intervals hold for all, so also for the winner."""
+    if gain.low is None or gain.high is None or gain.df is None:
+        return None, None
+    if rivals <= 1:
+        return gain.low, gain.high
+    factor = stdtrit(gain.df, 1 - LEVEL / 2 / rivals) / stdtrit(gain.df, 1 - LEVEL / 2)
+    spread = math.exp(min(_LARGEST_LOG, math.log(gain.high / gain.ratio) * factor))
+    return gain.ratio / spread, gain.ratio * spread
+
+
+def _doubt(
+    gain: Geomean, workloads: Iterable[str], confounds: Sequence[Notice], results: Sequence[Comparison]
+) -> str:
+    """`workloads` are all that any config of the host was measured on. The others concern this config."""
+    if lacking := sorted(set(workloads) - set(gain.workloads)):
+        return f"it has no result for {listed(lacking)}, so its mean is not like the others'"
+    for notice in confounds:
+        if not notice.metrics or any(workload in gain.workloads for workload, _ in notice.metrics):
+            return notice.text
+    for control in (
+        one for one in results if one.workload == CONTROL and (one.primary or one.metric == _CLOCK)
+    ):
+        if control.verdict == "faster" and gain.ratio > 1 and control.ratio >= (gain.low or gain.ratio):
+            witness = "the control" if control.primary else "the effective clock"
+            return f"{witness} is {control.ratio - 1:.1%} faster too, which could be all of its gain"
+    return ""
+
+
+_OF_KVM = ("l1tf", "kvm.nx_huge_pages")
+
+
+def cautions(
+    chosen: Option, protection: Protection, required: Sequence[str], results: Sequence[Comparison]
+) -> Iterator[str]:
+    """`results` are those of the chosen config."""
+    if exposed := [name for name in protection.open_to_siblings() if not required or name in required]:
+        yield f"SMT may expose {listed(exposed)} to a core's other thread. Require nosmt to rule that out"
+    arguments = split_arguments(chosen.request.cmdline)
+    names = set(map(parameter_name, arguments))
+    idle = [
+        switch.file
+        for switch in map(SWITCHES.__getitem__, _OF_KVM)
+        if names & {"mitigations", switch.parameter} and read_mode(switch, chosen.state) == IDLE
+    ]
+    if idle := [name for name in idle if not required or name in required]:
+        yield f"KVM was not in use, so the state of {listed(idle)} does not show what guests could do"
+    for argument in vm_only_forms(chosen.request.cmdline):
+        yield f"{argument} acts only on VM exits, so it is {NOT_EXERCISED} by a workload that runs no VM"
+    unseen = [argument for argument in arguments if not is_mitigation_argument(argument)]
+    unseen += [label for label in chosen.request.windows if label.startswith((REGISTRY_LABEL, UPDATE_LABEL))]
+    if unseen:
+        yield f"{listed(unseen)} may give up protection that the recorded state does not show"
+    slower = [one.workload for one in results if one.primary and one.verdict == "slower"]
+    if slower := [workload for workload in slower if workload != CONTROL]:
+        yield f"{chosen.config} makes {listed(slower)} slower"
+    if bad := sum(boot.outcome in ("rejected", "failed") for boot in protection.boots):
+        yield f"{bad} of the {len(protection.boots)} boots of {chosen.config} failed or were rejected"

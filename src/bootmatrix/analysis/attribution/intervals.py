@@ -7,10 +7,9 @@ import numpy as np
 from scipy.special import fdtrc
 
 from bootmatrix.analysis.arrays import FLAT, Floats, divide, moments, zero_filled
-from bootmatrix.analysis.blocks import Fit, centred_in_rounds, chance_of_equal_spreads, fit_rounds
-from bootmatrix.analysis.boots import SERIES, Boots
+from bootmatrix.analysis.boots import SERIES, Boots, batches
 from bootmatrix.analysis.contrasts import LEVEL, quantile, takes_own_variance, wider
-from bootmatrix.analysis.layout import batches
+from bootmatrix.analysis.least_squares import Fit, centred_in_rounds, chance_of_equal_spreads, fit_rounds
 from bootmatrix.analysis.rounding import rounding
 
 Metric = tuple[str, str]

@@ -4,19 +4,66 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
+from datetime import datetime
 from itertools import pairwise
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
 
 from bootmatrix.analysis.history.conditions import Conditions, Setup
-from bootmatrix.analysis.history.levels import SERIES_OF_NIGHTS, history_levels
-from bootmatrix.analysis.history.model import Change, Findings
+from bootmatrix.analysis.history.levels import (
+    METRIC_OF_CONFIG,
+    SERIES_OF_NIGHTS,
+    history_levels,
+    stops,
+    working_shares,
+    zero_warnings,
+)
 from bootmatrix.analysis.history.steps import LEAST_NIGHTS, Nights, find_steps
-from bootmatrix.analysis.history.zeros import METRIC_OF_CONFIG, stops, working_shares, zero_warnings
 from bootmatrix.analysis.notices import listed
 from bootmatrix.results.dataset import Dataset
+
+
+@dataclass(frozen=True)
+class Change:
+    """Later sweeps refine `ratio` and `after`, and leave the rest as it is."""
+
+    host: str
+    config: str
+    workload: str
+    metric: str
+    kind: Literal["value", "cost"]
+    time: datetime
+    """The start of the first sweep after the step."""
+    ratio: float
+    """The speed after the step against that before: above 1 is better. For a cost, speed is relative.
+
+    It is 0 where the config stopped doing any work.
+    """
+    cause: str
+    """What else differed in that sweep from the one before, if anything."""
+    sweep: str
+    experiment: str = ""
+    baseline: str = ""
+    """Empty for a value."""
+    before: float | None = None
+    after: float | None = None
+    """For a value, in `unit`. For a cost, the config's ratio to the baseline."""
+    unit: str = ""
+    primary: bool = True
+    simulated: bool = False
+
+
+@dataclass(frozen=True)
+class Findings:
+    changes: list[Change]
+    """Oldest first."""
+    sweeps: int
+    series: int
+    """How many had enough comparable sweeps to be searched."""
+    warnings: list[str]
+
 
 __all__ = ["LEAST_SWEEPS", "Change", "find_changes", "search"]
 

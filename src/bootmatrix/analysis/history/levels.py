@@ -1,11 +1,14 @@
 """Each sweep as a level for each series: a config's value, and its cost against the baseline."""
 
+import math
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import polars as pl
 
 from bootmatrix.analysis.boots import Boots, reduce_to_boots
-from bootmatrix.analysis.costs import countable
+from bootmatrix.analysis.hidden_costs import without_zero_costs
+from bootmatrix.analysis.history.steps import LEAST_NIGHTS
 from bootmatrix.results.dataset import Dataset
 
 SERIES_OF_NIGHTS = ("host", "config", "workload", "metric", "kind")
@@ -28,7 +31,7 @@ def history_levels(sweeps: Sequence[Dataset], zeros: pl.DataFrame) -> Iterator[p
     for start in range(0, len(nights), _NIGHTS_AT_ONCE):
         # Under a name of its own for each night, a host's nights are reduced together and stay apart.
         samples = pl.concat(
-            countable(sweeps[night].samples).with_columns(host=f"{night} " + pl.col("host"))
+            without_zero_costs(sweeps[night].samples).with_columns(host=f"{night} " + pl.col("host"))
             for night in nights[start : start + _NIGHTS_AT_ONCE]
         )
         yield _levels(reduce_to_boots(samples), baselines, shares)
@@ -110,3 +113,39 @@ def _costs(boots: pl.LazyFrame, values: pl.LazyFrame, baselines: pl.LazyFrame) -
             unpaired.join(paired, _OF_CONFIG, how="anti").with_columns(paired=False),
         ]
     )
+
+
+METRIC_OF_CONFIG = ("host", "config", "workload", "metric")
+
+_NO_ZEROS = pl.DataFrame(
+    schema=dict.fromkeys((*METRIC_OF_CONFIG, "better"), pl.String) | {"share": pl.Float64}
+)
+
+
+def working_shares(sweep: Dataset) -> pl.DataFrame:
+    """A row for each metric of a config that has a zero, with the `share` of its values above zero."""
+    if not (sweep.samples["value"] <= 0).any():
+        return _NO_ZEROS
+    return (
+        without_zero_costs(sweep.samples)
+        .group_by(METRIC_OF_CONFIG)
+        .agg(pl.first("better"), share=(pl.col("value") > 0).mean())
+        .filter(pl.col("share") < 1)
+    )
+
+
+def zero_warnings(zeros: pl.DataFrame, sweeps: Sequence[Dataset]) -> Iterator[str]:
+    """`zeros` has the working shares of each of `sweeps`, under its place `night`."""
+    of_metrics = zeros.group_by(METRIC_OF_CONFIG).agg(pl.col("night").sort()).sort(METRIC_OF_CONFIG)
+    for host, config, workload, metric, nights in of_metrics.iter_rows():
+        first, last = sweeps[nights[0]].sweep_id, sweeps[nights[-1]].sweep_id
+        when = first if len(nights) == 1 else f"{len(nights)} sweeps, from {first} to {last}"
+        yield f"{host}: {config}: {workload} {metric} was zero or negative in {when}"
+
+
+def stops(working: Sequence[int], idle: set[int]) -> Iterator[tuple[int, int]]:
+    """Where work gives way to lasting zeros: its last place in `working`, and the first idle night."""
+    for place, (last, following) in enumerate(pairwise([*working, math.inf])):
+        between = sorted(night for night in idle if last < night < following)
+        if place + 1 >= LEAST_NIGHTS and len(between) >= LEAST_NIGHTS:
+            yield place, between[0]

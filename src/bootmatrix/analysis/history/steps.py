@@ -5,15 +5,63 @@ A search over the whole series would move or withdraw its steps as the series gr
 """
 
 from dataclasses import dataclass, fields, replace
+from functools import cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import stdtr
 
-from bootmatrix.analysis.arrays import FLAT, Flags, Floats, divide, zero_filled
-from bootmatrix.analysis.history.fit import StepFit, fit_step
-from bootmatrix.analysis.history.wander import log_odds_of_step
+from bootmatrix.analysis.arrays import FLAT, Flags, Floats, Integers, divide, zero_filled
 from bootmatrix.analysis.model import DEFAULT_MARGIN
+
+
+@dataclass(frozen=True)
+class StepFit:
+    """Two levels for each window, by weighted least squares. Every array is a column."""
+
+    before: Floats
+    after: Floats
+    nights_since: Integers
+    fewest_nights: Integers
+    """With a weight, on either side."""
+    gain: Floats
+    """The sum of squares that the step explains."""
+    lead_over_drift: Floats
+    """How much more of it a step can explain than a straight line."""
+    residue: Floats
+
+
+def fit_step(level: Floats, weight: Floats, head_start: Floats) -> StepFit:
+    """A row is a window. `head_start` favours a night as the first at the new level."""
+
+    def total(values: Floats) -> Floats:
+        return (weight * values).sum(-1, keepdims=True)
+
+    whole = weight.sum(-1, keepdims=True)
+    mean = divide(total(zero_filled(level)), whole)
+    centred = zero_filled(level - mean)
+    # Column i is for a step between the nights i and i + 1.
+    weights, sums, counts = (values.cumsum(-1)[:, :-1] for values in (weight, weight * centred, weight > 0))
+    fewest = np.minimum(counts, (weight > 0).sum(-1, keepdims=True) - counts)
+    before, after = divide(sums, weights), divide(-sums, whole - weights)
+    gains = np.where(fewest > 0, sums * (before - after), 0)
+    scores = np.where(fewest > 0, gains + head_start[:, 1:], -1)
+    # Counting from the end, a tie leaves a bad night before the step.
+    nights_since = scores[:, ::-1].argmax(-1, keepdims=True) + 1
+    best = level.shape[-1] - 1 - nights_since
+    gain = np.take_along_axis(gains, best, -1)
+    night = np.arange(level.shape[-1], dtype=np.float64)
+    night = night - divide(total(night), whole)
+    return StepFit(
+        before=mean + np.take_along_axis(before, best, -1),
+        after=mean + np.take_along_axis(after, best, -1),
+        nights_since=nights_since,
+        fewest_nights=np.take_along_axis(fewest, best, -1),
+        gain=gain,
+        lead_over_drift=gains.max(-1, keepdims=True) - divide(total(night * centred) ** 2, total(night**2)),
+        residue=total(centred**2) - gain,
+    )
+
 
 LEAST_NIGHTS = 3
 """On each side of a step."""
@@ -167,3 +215,47 @@ def _median(rows: Floats) -> Floats:
     middle = np.concatenate([(count - 1) // 2, count // 2], axis=-1)
     median: Floats = np.take_along_axis(np.sort(rows), middle, -1).mean(-1, keepdims=True)
     return median
+
+
+_SIZES = (0.3, 1, 3, 10, 30, 100, 1000, 1e5)
+"""The variance of the nights' own noise, in units of what the boots give a night."""
+_MEMORIES = (0, 0.5, 0.8, 0.9)
+_SIZE, _MEMORY = np.array([(0, 0), *((size, memory) for size in _SIZES for memory in _MEMORIES)]).T
+_USUAL_STEP = 5
+"""In deviations of a night."""
+_SHIFTS = np.array([0, -0.5, 0.5])
+_LOG_PRIOR_OF_SHIFTS = np.log([0.9, 0.05, 0.05])
+"""A step can come in the middle of a night."""
+
+
+def log_odds_of_step(level: Floats, place: int, boot_squares: float, boot_df: float, calm: float) -> float:
+    """The log Bayes factor of a step at `place` against none.
+
+    `boot_squares` is scaled to the mean of a night. `calm` is the prior odds that nights add no noise.
+    """
+    precision, log_weight = _noise_models(len(level))
+    log_weight = log_weight + np.log(np.where(_SIZE == 0, calm * (len(_SIZE) - 1), 1))
+    level = level - level.mean()
+    steps = (np.arange(len(level))[:, None] + 1 - place - _SHIFTS).clip(0, 1)
+    of_level = precision @ level
+    information = ((precision @ steps) * steps).sum(1)
+    squares = of_level @ level + boot_squares
+    residue = np.maximum(squares[:, None] - (of_level @ steps) ** 2 / information, FLAT**2)
+    power = (len(level) - 1 + boot_df) / 2
+    # A step could have had any size, and pays for that freedom.
+    freedom = np.log1p(_USUAL_STEP**2 * (1 + _SIZE[:, None]) * information) / 2
+    with_step = log_weight[:, None] + _LOG_PRIOR_OF_SHIFTS - freedom - power * np.log(residue)
+    without = log_weight - power * np.log(squares)
+    return float(np.logaddexp.reduce(with_step.ravel()) - np.logaddexp.reduce(without))
+
+
+@cache
+def _noise_models(nights: int) -> tuple[Floats, Floats]:
+    """For each model, the inverse covariance with the unknown level integrated out, and its log weight."""
+    lag = np.abs(np.subtract.outer(np.arange(nights), np.arange(nights)))
+    covariance = np.eye(nights) + _SIZE[:, None, None] * _MEMORY[:, None, None] ** lag
+    inverse = np.linalg.inv(covariance)
+    sums = inverse.sum(-1)
+    total = sums.sum(-1)
+    precision = inverse - sums[:, :, None] * sums[:, None, :] / total[:, None, None]
+    return precision, -(np.linalg.slogdet(covariance).logabsdet + np.log(total)) / 2

@@ -2,6 +2,8 @@
 
 import base64
 import json
+import re
+import ssl
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from http import HTTPStatus
@@ -11,10 +13,120 @@ import numpy as np
 import requests
 from urllib3 import Retry
 
-from bootmatrix.outputs.influx import failures
+from bootmatrix.outputs.influx.ledger import Range
 from bootmatrix.outputs.influx.settings import READ_TOKEN, Settings
-from bootmatrix.outputs.influx.stale import Range
 from bootmatrix.util import http
+from bootmatrix.util.errors import BootmatrixError
+from bootmatrix.util.quoting import printable
+
+_LONGEST_ANSWER = 400
+_ABOUT_THE_NAME = re.compile(r"\b(db|database or rp) name\b")
+
+
+class WriteError(BootmatrixError):
+    """The message is the cause and its remedy."""
+
+
+class CannotDeleteError(BootmatrixError):
+    """The message is the server's answer."""
+
+
+def cannot_delete(settings: Settings, answers: list[str]) -> CannotDeleteError:
+    return CannotDeleteError(
+        "; ".join(_without_secrets(settings, _message(answer)) for answer in answers if answer)
+    )
+
+
+def refusal(settings: Settings, status: int, content: bytes) -> WriteError:
+    if status < 300:
+        return not_influxdb(f"it answered a write with HTTP {status}, not 204")
+    try:
+        return _explained(settings, status, content.decode())
+    except UnicodeDecodeError:
+        return not_influxdb("its answer is not text")
+
+
+def _explained(settings: Settings, status: int, body: str) -> WriteError:
+    said = _without_secrets(settings, _message(body))
+    answer = f"HTTP {status}: {said}" if said else f"HTTP {status}"
+    if 300 <= status < 400:
+        return WriteError(f"the server redirects (HTTP {status}). Set INFLUX_URL to InfluxDB's own address.")
+    if status in (401, 403):
+        what = "INFLUX_TOKEN was refused" if settings.token else "the server wants a login"
+        return WriteError(
+            f"{what} ({answer}). Set INFLUX_TOKEN to a token that may write to '{settings.bucket}', "
+            "or to user:password on InfluxDB 1.x."
+        )
+    if status in (404, 405) and not body.lstrip().startswith("{"):
+        return not_influxdb(f"it has no write endpoint (HTTP {status})")
+    if status == 404 and said.startswith("organization"):
+        return WriteError(
+            f"the organisation was not found ({answer}). Set INFLUX_ORG to the one that owns the bucket."
+        )
+    if status == 404 or "retention policy not found" in said:
+        return WriteError(
+            f"the database or bucket '{settings.bucket}' was not found ({answer}). "
+            "Create it, or correct INFLUX_BUCKET and INFLUX_ORG."
+        )
+    if "partial write" in said or status == 422:
+        return WriteError(f"the server stored only some of the points ({answer}). {_partial_remedy(said)}")
+    if status == 413:
+        return WriteError(
+            f"even a single point is too large for the server or its proxy ({answer}). Raise its limit."
+        )
+    if status == 400 and _ABOUT_THE_NAME.search(said):
+        return WriteError(
+            f"the server takes no database named '{settings.bucket}' ({answer}). Correct INFLUX_BUCKET."
+        )
+    if status == 400:
+        # Some editions of InfluxDB 3 store the good lines of such a batch, and need not say so.
+        return WriteError(f"the server refused some or all of the points ({answer}). {_partial_remedy(said)}")
+    return WriteError(f"the server refused the points ({answer}). Look at its log.")
+
+
+def no_answer(settings: Settings, cause: BaseException) -> WriteError:
+    detail = _without_secrets(settings, getattr(cause, "strerror", None) or str(cause))
+    if isinstance(cause, ssl.SSLCertVerificationError):
+        return WriteError(
+            f"the server's certificate is not trusted ({cause.verify_message}). Use the name that it was "
+            "issued for, and set INFLUX_CA_CERT to the PEM file of a private certificate authority."
+        )
+    if isinstance(cause, ssl.SSLError):
+        return WriteError(f"TLS failed ({detail}). Check whether INFLUX_URL should start with http://.")
+    return WriteError(f"the server did not answer ({detail}). Check that it runs, and INFLUX_URL.")
+
+
+def not_influxdb(evidence: str) -> WriteError:
+    return WriteError(f"the server does not seem to be InfluxDB: {evidence}. Check INFLUX_URL and its port.")
+
+
+def _partial_remedy(said: str) -> str:
+    if "type conflict" in said or "column_type" in said:
+        return "Something else has written that field with another type: use a bucket of bootmatrix's own."
+    if "retention" in said:
+        return "The results are older than the bucket keeps data: give it unlimited retention."
+    return "Look at its log."
+
+
+def _message(body: str) -> str:
+    with suppress(ValueError, RecursionError):
+        if isinstance(answer := json.loads(body), dict):
+            # Up to 3.4, `error` is only a heading, and the cause stands under `data`.
+            details = answer.get("data")
+            cause = details.get("error_message") if isinstance(details, dict) else None
+            return str(cause or answer.get("message") or answer.get("error") or body)
+    return body
+
+
+def _without_secrets(settings: Settings, text: str) -> str:
+    """A proxy's error page can repeat the request's headers."""
+    password = settings.token.partition(":")[2]
+    forms = (settings.token, base64.b64encode(settings.token.encode()).decode(), password)
+    for secret in filter(None, forms):
+        text = text.replace(secret, "***")
+    text = " ".join(re.sub(r"\bBasic \S+", "Basic ***", text).split())
+    return printable(text[:_LONGEST_ANSWER]) + "..." * (len(text) > _LONGEST_ANSWER)
+
 
 TIMEOUT_SECONDS = 30
 _IMPATIENT_SECONDS = 10
@@ -50,12 +162,12 @@ class Connection:
             self.write(lines[:half])
             self.write(lines[half:])
         elif answer.status_code != HTTPStatus.NO_CONTENT:
-            raise failures.refusal(self._settings, answer.status_code, answer.content)
+            raise refusal(self._settings, answer.status_code, answer.content)
 
     def delete(self, ranges: Sequence[Range]) -> None:
         """Raise CannotDeleteError if the server refuses in the terms of both 1.x and 2.x."""
         if (of_v1 := self._delete_v1(ranges)) and (of_v2 := self._delete_v2(ranges)):
-            raise failures.cannot_delete(self._settings, [of_v1, of_v2])
+            raise cannot_delete(self._settings, [of_v1, of_v2])
 
     def query(self, influxql: str, **parameters: str) -> list[dict[str, Any]] | None:
         """Return the rows, with `time` in nanoseconds, or None if the token may only write."""
@@ -64,14 +176,14 @@ class Connection:
         answer = self._request("GET", "/query", settings, params=fields)
         status = answer.status_code
         if status >= HTTPStatus.INTERNAL_SERVER_ERROR or status == HTTPStatus.TOO_MANY_REQUESTS:
-            raise failures.refusal(settings, status, answer.content)
+            raise refusal(settings, status, answer.content)
         with suppress(ValueError, KeyError, TypeError):
             [result] = json.loads(answer.content)["results"]
             if status == HTTPStatus.OK and "error" not in result:
                 found = result.get("series", [])
                 return [dict(zip(one["columns"], row, strict=True)) for one in found for row in one["values"]]
         if settings.read_token:
-            raise failures.WriteError(
+            raise WriteError(
                 f"{READ_TOKEN} could not query '{settings.bucket}' (HTTP {status}). Check that "
                 "it exists and that the token, or user:password on InfluxDB 1.x, may read it."
             )
@@ -98,14 +210,14 @@ class Connection:
             except (ValueError, KeyError, TypeError, AttributeError):
                 errors = []
             if answer.status_code != HTTPStatus.OK or errors != [None] * len(statements):
-                return str(next(filter(None, errors), _refusal(answer)))
+                return str(next(filter(None, errors), _answer_text(answer)))
         return ""
 
     def _delete_v2(self, ranges: Sequence[Range]) -> str:
         for body in map(_delete_predicate, ranges):
             answer = self._request("POST", "/api/v2/delete", self._settings, params=self._v2_place, json=body)
             if answer.status_code != HTTPStatus.NO_CONTENT:
-                return _refusal(answer)
+                return _answer_text(answer)
         return ""
 
     def _request(self, method: str, path: str, settings: Settings, **content: Any) -> requests.Response:
@@ -117,7 +229,7 @@ class Connection:
             # A redirect may lead to a login page that answers 200 and stores nothing.
             return self._session.request(method, settings.url + path, allow_redirects=False, **content)
         except OSError as error:
-            raise failures.no_answer(settings, http.root_cause(error)) from None
+            raise no_answer(settings, http.root_cause(error)) from None
 
 
 @contextmanager
@@ -139,19 +251,19 @@ def _authorization(token: str, path: str) -> str:
     return f"Token {token.encode().decode('latin-1')}"
 
 
-def _refusal(answer: requests.Response) -> str:
+def _answer_text(answer: requests.Response) -> str:
     return answer.content.decode(errors="replace").strip() or f"HTTP {answer.status_code}"
 
 
 def _delete_statement(part: Range) -> str:
-    terms = [f'"{name}" = ' + _quoted(text, "'") for name, text in part.tags]
+    terms = [f'"{name}" = ' + _literal(text, "'") for name, text in part.tags]
     terms += [f"time >= {part.first}", f"time <= {part.last}"]
     return f'DELETE FROM "{part.measurement}" WHERE {" AND ".join(terms)}'
 
 
 def _delete_predicate(part: Range) -> dict[str, str]:
     """The range ends a nanosecond late, so it covers `last` even if the server leaves the end out."""
-    terms = [f'"{name}"=' + _quoted(text, '"') for name, text in part.tags]
+    terms = [f'"{name}"=' + _literal(text, '"') for name, text in part.tags]
     return {
         "predicate": " AND ".join([f'_measurement="{part.measurement}"', *terms]),
         "start": f"{np.datetime64(part.first, 'ns')}Z",
@@ -159,5 +271,5 @@ def _delete_predicate(part: Range) -> dict[str, str]:
     }
 
 
-def _quoted(text: str, mark: str) -> str:
+def _literal(text: str, mark: str) -> str:
     return mark + text.replace("\\", "\\\\").replace(mark, "\\" + mark) + mark

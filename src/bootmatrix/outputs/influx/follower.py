@@ -10,11 +10,10 @@ from pathlib import Path
 
 from bootmatrix.outputs.influx.connection import connect
 from bootmatrix.outputs.influx.ledger import Ledger
-from bootmatrix.outputs.influx.roster import Roster, is_sliced
+from bootmatrix.outputs.influx.lines import batches, nanoseconds
 from bootmatrix.outputs.influx.schema import SweepPoints
 from bootmatrix.outputs.influx.settings import read_settings
-from bootmatrix.outputs.influx.times import nanoseconds
-from bootmatrix.outputs.influx.upload import batches
+from bootmatrix.outputs.influx.slices import SliceRegistry, is_sliced
 from bootmatrix.results.folder import SweepFolder
 from bootmatrix.results.running import read_running
 from bootmatrix.results.sweep_reader import read_sweep
@@ -57,12 +56,12 @@ class Follower:
         settings = read_settings(self._environment)
         with connect(settings, patient=False) as connection:
             if is_sliced(sweep):
-                roster = Roster(sweep, connection)
+                registry = SliceRegistry(sweep, connection)
                 # By its first boot, the slices that began before this one have announced themselves.
                 if new:
-                    start = roster.join(start)
+                    start = registry.join(start)
                 elif not boots:
-                    roster.announce()
+                    registry.announce()
             lines = SweepPoints(dataset, start).lines_of_boots(new) if new else []
             for batch in batches(Ledger.of_sweep(sweep, settings).noted(lines)):
                 connection.write(batch)

@@ -5,8 +5,12 @@ The client's `Point` would take two minutes for a million samples, and changes s
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import UTC, datetime, timedelta
 from functools import lru_cache
+from pathlib import Path
+
+from bootmatrix.results.dataset import Dataset
 
 Field = str | float | bool | None
 
@@ -52,3 +56,52 @@ def _field(name: str, value: Field) -> str:
         return f"{name}={str(value).lower()}"
     # The first write fixes a field's type, so no number is ever sent as an integer.
     return f"{name}={float(value)!r}" if value is not None and math.isfinite(value) else ""
+
+
+BootKey = tuple[str, str, int, str]
+"""Host, config, round and group."""
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+SECOND = 10**9
+
+
+def nanoseconds(time: datetime) -> int:
+    return (time - _EPOCH) // timedelta(microseconds=1) * 1000
+
+
+def sweep_start(path: Path, dataset: Dataset) -> int:
+    """A file without a time is dated by its last change."""
+    return nanoseconds(dataset.time) if dataset.time else int(path.stat().st_mtime) * SECOND
+
+
+def boot_starts(dataset: Dataset, start: int) -> dict[BootKey, int]:
+    """Imported boots have no times, so they follow each other at steps that leave room for the runs."""
+    if dataset.sweeps:
+        return {
+            (boot.host, boot.config, boot.round, dataset.sweep_id): nanoseconds(boot.started)
+            for boot in dataset.sweeps[0].boots
+        }
+    step = 10 ** max(3, len(str(dataset.samples["run"].max())))
+    boots = dataset.samples.select("host", "config", "round", "group").unique().rows()
+    places = {place: number for number, place in enumerate(sorted({boot[2:] for boot in boots}))}
+    return {boot: start + places[boot[2:]] * step for boot in sorted(boots)}
+
+
+BATCH_LINES = 5000
+
+
+BATCH_CHARACTERS = 2_000_000
+"""Well under the 25 MB that InfluxDB takes in one request."""
+
+
+def batches(lines: Iterable[str]) -> Iterator[list[str]]:
+    batch: list[str] = []
+    characters = 0
+    for line in lines:
+        batch.append(line)
+        characters += len(line)
+        if len(batch) == BATCH_LINES or characters >= BATCH_CHARACTERS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch

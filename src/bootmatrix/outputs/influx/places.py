@@ -9,10 +9,10 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from bootmatrix.outputs.influx.markers import digest
-from bootmatrix.outputs.influx.times import SECOND, sweep_start
+from bootmatrix.outputs.influx.ledger import digest
+from bootmatrix.outputs.influx.lines import SECOND, sweep_start
+from bootmatrix.results.combine import Found, unused_name
 from bootmatrix.results.dataset import Dataset, name_of
-from bootmatrix.results.distinct import Found, unused_name
 from bootmatrix.util.record_files import write_record
 
 _SAMPLE = ("host", "config", "round", "workload", "metric", "value")

@@ -8,20 +8,16 @@ from functools import cached_property
 from pathlib import Path
 
 from bootmatrix.analysis.history.changes import LEAST_SWEEPS, Change, find_changes
-from bootmatrix.outputs.influx.copies import Copy, make_equal
-from bootmatrix.outputs.influx.ledger import Ledger, home_of
-from bootmatrix.outputs.influx.lines import tag_text
-from bootmatrix.outputs.influx.markers import is_pushed, mark_pushed
+from bootmatrix.outputs.influx.ledger import Ledger, home_of, is_pushed, mark_pushed
+from bootmatrix.outputs.influx.lines import SECOND, sweep_start, tag_text
 from bootmatrix.outputs.influx.places import placed_among, take_places
-from bootmatrix.outputs.influx.roster import Roster, is_sliced
 from bootmatrix.outputs.influx.schema import SweepPoints
 from bootmatrix.outputs.influx.settings import READ_TOKEN, Settings, read_settings
-from bootmatrix.outputs.influx.times import SECOND, sweep_start
-from bootmatrix.outputs.influx.upload import Upload, uploading
+from bootmatrix.outputs.influx.slices import SliceRegistry, is_sliced
+from bootmatrix.outputs.influx.upload import Copy, Upload, make_equal, uploading
 from bootmatrix.outputs.phrases import count
-from bootmatrix.results.combine import all_warnings
+from bootmatrix.results.combine import Found, all_warnings, with_id
 from bootmatrix.results.dataset import Dataset
-from bootmatrix.results.distinct import Found, with_id
 from bootmatrix.results.folder import find_sweeps
 from bootmatrix.results.sources import locate_sweeps
 
@@ -33,14 +29,14 @@ class _Placed:
     ledger: Ledger
     changes: list[Change] | None = None
     """Those that start in this sweep. None if it is pushed without its history, which leaves them alone."""
-    roster: Roster | None = None
+    registry: SliceRegistry | None = None
 
     @property
     def name(self) -> str:
         return f"{self.dataset.sweep_id} of {self.dataset.name}"
 
     def points(self) -> SweepPoints:
-        return SweepPoints(self.dataset, self.start, self.roster.totals() if self.roster else None)
+        return SweepPoints(self.dataset, self.start, self.registry.totals() if self.registry else None)
 
     def lines(self) -> Iterator[str]:
         return self.points().lines(self.changes or ())
@@ -53,7 +49,7 @@ class _Placed:
         """A slice shares its folder and the dashboards' menus with others, whose points it cannot judge."""
         if measurement == "change" and self.changes is None:
             return False
-        if not self.roster:
+        if not self.registry:
             return True
         return tags["host"] in self._hosts if "host" in tags else measurement != "choice"
 
@@ -96,7 +92,7 @@ def push_found(
             ledger.forget()
         make_equal([Copy(name, ledger, list, lambda *_: True) for name, ledger in withdrawn.items()], upload)
         _send(sweeps, upload)
-    if any(each.roster and not each.roster.can_read for each in sweeps):
+    if any(each.registry and not each.registry.can_read for each in sweeps):
         warn(
             f"INFLUX_TOKEN may not read. If a sweep has slices in other folders, set {READ_TOKEN} or push "
             "them all together, or else each is a sweep of its own in InfluxDB."
@@ -169,13 +165,13 @@ def _joined(placed: _Placed, upload: Upload) -> _Placed:
     dataset = placed.dataset
     if not any(map(is_sliced, dataset.sweeps)):
         return placed
-    roster = Roster(dataset.sweeps[0], upload.connection)
-    start = roster.join(placed.start)
-    if roster.elsewhere:
-        hosts = count(len(roster.elsewhere), "host")
+    registry = SliceRegistry(dataset.sweeps[0], upload.connection)
+    start = registry.join(placed.start)
+    if registry.elsewhere:
+        hosts = count(len(registry.elsewhere), "host")
         note = f"These warnings leave out {hosts} of other slices. To see all, push the slices together."
         dataset = replace(dataset, warnings=[note, *dataset.warnings])
-    return replace(placed, dataset=dataset, start=start, roster=roster)
+    return replace(placed, dataset=dataset, start=start, registry=registry)
 
 
 def _send(sweeps: list[_Placed], upload: Upload) -> bool:
@@ -183,6 +179,6 @@ def _send(sweeps: list[_Placed], upload: Upload) -> bool:
     copies = [Copy(each.name, each.ledger, each.lines, each.speaks_for) for each in sweeps]
     is_equal = make_equal(copies, upload)
     for each in sweeps:
-        if each.roster:
-            each.roster.settle(each.start)
+        if each.registry:
+            each.registry.settle(each.start)
     return is_equal

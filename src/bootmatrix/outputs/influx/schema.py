@@ -7,19 +7,18 @@ from typing import get_args
 import polars as pl
 
 from bootmatrix.analysis.compare import compare
-from bootmatrix.analysis.history.model import Change
+from bootmatrix.analysis.history.changes import Change
 from bootmatrix.analysis.model import Analysis, Estimate, Failure
 from bootmatrix.axes.interface import Outcome
 from bootmatrix.mitigations.decode import decode_vulnerability
 from bootmatrix.mitigations.observed import ObservedState
-from bootmatrix.outputs.influx.lines import Field, field_set, line, series_key
-from bootmatrix.outputs.influx.times import boot_starts, nanoseconds
-from bootmatrix.outputs.influx.views.points import (
+from bootmatrix.outputs.influx.dashboard_points import (
     mitigation_cell,
     offers_every_baseline,
     sweep_fields,
     view_lines,
 )
+from bootmatrix.outputs.influx.lines import Field, boot_starts, field_set, line, nanoseconds, series_key
 from bootmatrix.results.dataset import Dataset, Sweep
 from bootmatrix.results.records import BootRecord
 

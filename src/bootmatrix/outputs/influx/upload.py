@@ -2,22 +2,22 @@
 
 import shlex
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
-from bootmatrix.outputs.influx.connection import Connection, connect
-from bootmatrix.outputs.influx.failures import CannotDeleteError, WriteError
+import polars as pl
+
+from bootmatrix.outputs.influx.connection import CannotDeleteError, Connection, WriteError, connect
+from bootmatrix.outputs.influx.ledger import Ledger, Range, described, parsed, points_of, ranges, stale_points
+from bootmatrix.outputs.influx.lines import batches
 from bootmatrix.outputs.influx.settings import Settings
-from bootmatrix.outputs.influx.stale import Range
 from bootmatrix.outputs.phrases import count
 from bootmatrix.util.errors import BootmatrixError
 from bootmatrix.util.quoting import printable
 
-BATCH_LINES = 5000
-BATCH_CHARACTERS = 2_000_000
-"""Well under the 25 MB that InfluxDB takes in one request."""
 _BATCHES_AHEAD = 16
 """Samples are quick to word and slow to store, and comparisons the reverse."""
 
@@ -35,11 +35,11 @@ class Upload:
         """Why the points could not all be kept track of."""
         self._deleted = 0
 
-    def delete(self, ranges: Sequence[Range], points: int) -> None:
+    def delete(self, parts: Sequence[Range], points: int) -> None:
         """Raises CannotDeleteError, and at once if the server has refused before."""
         if self.refusal:
             raise CannotDeleteError(self.refusal)
-        self.connection.delete(ranges)
+        self.connection.delete(parts)
         self._deleted += points
 
     def send(self, lines: Iterable[str]) -> None:
@@ -94,14 +94,40 @@ def uploading(settings: Settings, sources: list[Path]) -> Iterator[Upload]:
         raise BootmatrixError("\n".join(map(printable, lines)))
 
 
-def batches(lines: Iterable[str]) -> Iterator[list[str]]:
-    batch: list[str] = []
-    characters = 0
-    for line in lines:
-        batch.append(line)
-        characters += len(line)
-        if len(batch) == BATCH_LINES or characters >= BATCH_CHARACTERS:
-            yield batch
-            batch, characters = [], 0
-    if batch:
-        yield batch
+@dataclass(frozen=True)
+class Copy:
+    name: str
+    ledger: Ledger
+    lines: Callable[[], Iterable[str]]
+    """A second push words them twice, since all at once could fill the memory."""
+    speaks_for: Callable[[str, dict[str, str]], bool]
+    """Whether `lines` are all that a series should have, by its measurement and tags."""
+
+
+def make_equal(copies: Sequence[Copy], upload: Upload) -> bool:
+    """False if stale points remain. One stream of lines lets a sweep be worded while the last is stored."""
+    stale_before = len(upload.stale)
+    kept = [_delete_stale(copy, upload) for copy in copies]
+    upload.send(line for copy in copies for line in copy.ledger.noted(copy.lines()))
+    for copy, points in zip(copies, kept, strict=True):
+        copy.ledger.settle(points)
+        upload.untracked = upload.untracked or copy.ledger.problem
+    return len(upload.stale) == stale_before
+
+
+def _delete_stale(copy: Copy, upload: Upload) -> pl.DataFrame:
+    """Returns the points that the database will hold beside those of `copy.lines`."""
+    held = copy.ledger.read()
+    judged = [series for series in held["series"].unique() if copy.speaks_for(*parsed(series))]
+    if not judged:
+        return held
+    is_judged = pl.col("series").is_in(judged)
+    others, stale = held.filter(~is_judged), stale_points(held.filter(is_judged), points_of(copy.lines()))
+    try:
+        if stale.height:
+            upload.delete(ranges(stale), stale.height)
+    except CannotDeleteError as error:
+        upload.stale.append(f"{copy.name}: {described(stale)}")
+        upload.refusal = str(error)
+        return pl.concat([others, stale])
+    return others

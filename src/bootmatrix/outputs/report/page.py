@@ -2,7 +2,9 @@
 
 import base64
 import hashlib
-from collections.abc import Collection
+import json
+import shlex
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC
 from importlib.metadata import version
@@ -12,21 +14,20 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from bootmatrix.analysis.model import Analysis
+from bootmatrix.experiment.plan import HostPlan
 from bootmatrix.outputs import cost_phrases, phrases
 from bootmatrix.outputs.report import palette
 from bootmatrix.outputs.report.answer import answer
-from bootmatrix.outputs.report.charts.drawing import Chart
+from bootmatrix.outputs.report.charts.drawing import Chart, printable
+from bootmatrix.outputs.report.charts.forest import across_machines, interval_plots
 from bootmatrix.outputs.report.charts.heatmap import heat_map, legend
-from bootmatrix.outputs.report.charts.intervals import interval_plots
-from bootmatrix.outputs.report.charts.machines import across_machines
 from bootmatrix.outputs.report.charts.stacks import stacked_bars
-from bootmatrix.outputs.report.faults import faults
 from bootmatrix.outputs.report.hosts import HostResults, representatives, split_by_host
-from bootmatrix.outputs.report.recipe import recipe
 from bootmatrix.outputs.report.states import StateTable, state_table
-from bootmatrix.outputs.report.text import printable
-from bootmatrix.outputs.report.warnings import merged
-from bootmatrix.results.dataset import Dataset
+from bootmatrix.results.dataset import Dataset, Sweep
+from bootmatrix.results.records import BootRecord, HostRecord, Manifest
+from bootmatrix.util.errors import InputError
+from bootmatrix.util.textfile import read_text
 
 MOST_HOSTS_AT_ONCE = 3
 """With more, the page shows one host's details at a time."""
@@ -108,3 +109,113 @@ def _host_part(dataset: Dataset, number: int, results: HostResults, is_drawn: bo
         interval_plots(results, primary=False) if is_drawn else None,
         state_table(boots, dataset.configs, results.baseline),
     )
+
+
+_MERGE_FROM = 3
+
+
+def merged(warnings: Sequence[str], hosts: Sequence[str]) -> list[str]:
+    hosts_by_text: dict[str, list[str]] = {}
+    known = set(hosts)
+    split = [warning.partition(": ") for warning in warnings]
+    for host, _, text in split:
+        if host in known:
+            hosts_by_text.setdefault(text, []).append(host)
+    lines = []
+    for warning, (host, _, text) in zip(warnings, split, strict=True):
+        sharing = hosts_by_text[text] if host in known else []
+        lines.append(f"{', '.join(sharing)}: {text}" if len(sharing) >= _MERGE_FROM else warning)
+    return list(dict.fromkeys(lines))
+
+
+@dataclass(frozen=True)
+class Fault:
+    sweep: str
+    host: str
+    outcome: str
+    cause: str
+    config: str = ""
+    rounds: str = ""
+    workload: str = ""
+    """Empty if the whole boot is meant."""
+    output: str = ""
+
+
+def faults(sweep: Sweep) -> list[Fault]:
+    found: list[Fault] = []
+    for host, plan in sweep.manifest.plan.hosts.items():
+        boots = [boot for boot in sweep.boots if boot.host == host]
+        for boot in boots:
+            found += _of_boot(sweep.manifest.sweep, plan, sweep.hosts[host], boot)
+        found += _of_host(sweep.manifest.sweep, plan, sweep.hosts[host], {boot.number for boot in boots})
+    return found
+
+
+def _of_boot(sweep: str, plan: HostPlan, host: HostRecord, boot: BootRecord) -> Iterator[Fault]:
+    which = (boot.config, str(boot.round))
+    if boot.outcome != "ok":
+        yield Fault(sweep, boot.host, boot.outcome, boot.cause, *which)
+        return
+    for planned in (each for each in plan.workloads if host.runs_in(each.name, boot.round)):
+        record = boot.workloads.get(planned.name)
+        if record is None:
+            yield Fault(sweep, boot.host, "missing", "the boot has no record of it", *which, planned.name)
+        elif record.outcome != "ok":
+            yield Fault(sweep, boot.host, record.outcome, record.cause, *which, planned.name, record.output)
+
+
+def _of_host(sweep: str, plan: HostPlan, record: HostRecord, recorded: set[int]) -> Iterator[Fault]:
+    missing: dict[str, list[str]] = {}
+    for number, planned in enumerate(plan.boots, start=1):
+        if number not in recorded and number not in record.dropped:
+            missing.setdefault(planned.config, []).append(str(planned.round))
+    cause = record.problem or "the sweep is still running, or was interrupted"
+    for config, rounds in missing.items():
+        yield Fault(sweep, record.host, "missing", cause, config, ", ".join(rounds))
+
+
+@dataclass(frozen=True)
+class Tool:
+    workload: str
+    version: str
+    options: str
+
+
+@dataclass(frozen=True)
+class Recipe:
+    manifest: Manifest
+    command: str
+    experiment: str | None
+    """The text of the experiment file. None if the sweep's folder has lost it."""
+    tools: dict[Tool, list[str]]
+    """Each with the hosts that ran it so."""
+
+
+def recipe(sweep: Sweep) -> Recipe:
+    file = sweep.folder.experiment_file
+    try:
+        experiment = read_text(file)
+    except InputError:
+        experiment = None
+    return Recipe(
+        sweep.manifest, shlex.join(["bootmatrix", "run", _as_typed(file)]), experiment, _tools(sweep)
+    )
+
+
+def _as_typed(file: Path) -> str:
+    """Relative where that is possible, as the user would type it."""
+    here = Path.cwd()
+    path = str(file.relative_to(here) if file.is_relative_to(here) else file)
+    return f"./{path}" if path.startswith("-") else path
+
+
+def _tools(sweep: Sweep) -> dict[Tool, list[str]]:
+    tools: dict[Tool, list[str]] = {}
+    for host, plan in sweep.manifest.plan.hosts.items():
+        for workload in plan.workloads:
+            options = ", ".join(
+                f"{name}: {json.dumps(value, ensure_ascii=False)}" for name, value in workload.options.items()
+            )
+            tool = Tool(workload.name, sweep.hosts[host].tool_versions.get(workload.name, ""), options)
+            tools.setdefault(tool, []).append(host)
+    return tools

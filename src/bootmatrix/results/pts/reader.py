@@ -1,7 +1,8 @@
 """A composite.xml as a dataset. Nothing in it identifies a boot, so each system is a config with one."""
 
 import re
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from xml.etree.ElementTree import Element
@@ -21,6 +22,7 @@ from bootmatrix.workloads.readers.phoronix_xml import (
     release_of,
     text_at,
     values_by_system,
+    versioned_name,
 )
 
 CLIENT = "bootmatrix"
@@ -103,3 +105,34 @@ def _time(text: str) -> datetime | None:
         return datetime.fromisoformat(text).replace(tzinfo=UTC)
     except ValueError:
         return None
+
+
+def kept_apart(dataset: Dataset) -> list[str]:
+    """The workloads that are one of several versions of a test, which a warning has already said."""
+    return [name for name, profile in dataset.profiles.items() if name != profile.test]
+
+
+def keep_versions_apart(sweeps: list[Dataset]) -> list[Dataset]:
+    """Gives a test a workload for each version that the sources have, and the last source a warning."""
+    identifiers: dict[str, set[str]] = defaultdict(set)
+    for profile in (profile for sweep in sweeps for profile in sweep.profiles.values()):
+        identifiers[profile.test].add(profile.identifier)
+    unlike = {test: found for test, found in identifiers.items() if len(set(map(release_of, found))) > 1}
+    if not unlike:
+        return sweeps
+    *earlier, last = (_renamed(sweep, set(unlike)) for sweep in sweeps)
+    notes = [
+        f"{test} ran as {' and as '.join(sorted(found))}, whose results are not comparable and are kept "
+        "apart. Run one version of the profile on all systems"
+        for test, found in unlike.items()
+    ]
+    return [*earlier, replace(last, warnings=[*notes, *last.warnings])]
+
+
+def _renamed(sweep: Dataset, tests: set[str]) -> Dataset:
+    names = {name: versioned_name(each) for name, each in sweep.profiles.items() if each.test in tests}
+    return replace(
+        sweep,
+        samples=sweep.samples.with_columns(pl.col("workload").replace(names)),
+        profiles={names.get(name, name): each for name, each in sweep.profiles.items()},
+    )

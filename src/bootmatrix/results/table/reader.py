@@ -5,13 +5,18 @@ from pathlib import Path
 
 import polars as pl
 
-from bootmatrix.results.dataset import SAMPLE_SCHEMA, Dataset, as_samples, name_of
-from bootmatrix.results.labels import kinds, varying
+from bootmatrix.results.dataset import (
+    SAMPLE_SCHEMA,
+    Dataset,
+    as_samples,
+    name_of,
+    number_rows,
+    varying_columns,
+)
 from bootmatrix.results.table import columns
 from bootmatrix.results.table.cells import Cells, read_cells
-from bootmatrix.results.table.consistency import check_agreement, check_spellings, check_times
+from bootmatrix.results.table.checks import check_agreement, check_spellings, check_times, refuse_merging
 from bootmatrix.results.table.numbers import read_values
-from bootmatrix.results.table.other_columns import refuse_merging
 from bootmatrix.util.errors import InputError
 from bootmatrix.util.spelling import suggest
 
@@ -61,11 +66,11 @@ def read_table(path: Path, data: bytes) -> list[Dataset]:
 def _facts(labels: pl.DataFrame) -> pl.DataFrame:
     """What the rows say besides their round and value, each thing once, with the first row that says it."""
     facts = labels.drop("length", "round")
-    return facts[kinds(facts.drop("row")).first_rows].cast({_TEXT: pl.String})
+    return facts[number_rows(facts.drop("row")).first_rows].cast({_TEXT: pl.String})
 
 
 def _by_sweep(table: pl.DataFrame) -> dict[tuple[str, ...], pl.DataFrame]:
-    if varying(table.select("sweep")).width:
+    if varying_columns(table.select("sweep")).width:
         return table.partition_by("sweep", as_dict=True)
     return {table.select("sweep").head(1).row(0): table}
 
@@ -93,7 +98,7 @@ def _with_defaults(labels: pl.DataFrame) -> pl.DataFrame:
     is_first_metric = pl.col("metric") == pl.col("metric").first().over(workload)
     is_marked = pl.col("primary").any().over(*workload, "metric")
     is_unsaid = pl.col("primary").count().over(workload) == 0
-    first_rows, of_row = kinds(labels.select(*workload, "metric", "primary", "time"))
+    first_rows, of_row = number_rows(labels.select(*workload, "metric", "primary", "time"))
     settled = labels[first_rows].select(
         pl.col("time").max().over("sweep"), primary=is_marked | (is_unsaid & is_first_metric)
     )

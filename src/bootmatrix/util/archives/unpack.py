@@ -1,13 +1,16 @@
 """Unpacking a .deb or an .rpm. Nothing in it is run."""
 
+import hashlib
 import os
+import struct
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
+from typing import IO
 
-from bootmatrix.util.archives import deb, rpm
+from bootmatrix.util.archives import cpio, tar
 from bootmatrix.util.archives.damage import DamageError, reading, refusal
 from bootmatrix.util.archives.members import File, Folder, Link, Member
-from bootmatrix.util.archives.streams import CHUNK
+from bootmatrix.util.archives.streams import CHUNK, drain, exactly, part, peeked, plain
 from bootmatrix.util.errors import BootmatrixError
 from bootmatrix.util.quoting import quoted
 
@@ -19,19 +22,19 @@ def is_package(file: Path) -> bool:
         return False
     with reading(file), file.open("rb") as stream:
         start = stream.read(_START_SIZE)
-    return deb.is_deb(start) or rpm.is_rpm(start)
+    return is_deb(start) or is_rpm(start)
 
 
 def package_members(file: Path) -> Iterator[Member]:
     with reading(file), file.open("rb") as stream:
         start = stream.read(_START_SIZE)
         stream.seek(0)
-        if deb.is_deb(start):
-            yield from deb.members(stream)
-        elif rpm.is_rpm(start):
+        if is_deb(start):
+            yield from _deb_members(stream)
+        elif is_rpm(start):
             try:
-                yield from rpm.members(stream)
-            except rpm.NamelessPayloadError:
+                yield from _rpm_members(stream)
+            except NamelessPayloadError:
                 raise refusal(
                     file,
                     "an RPM in the v6 format or with a file over 4 GiB, which cannot be read here. "
@@ -115,3 +118,74 @@ class _Tree:
 
     def _holds(self, path: Path) -> bool:
         return Path(os.path.realpath(path)).is_relative_to(self._root)
+
+
+_AR_MAGIC = b"!<arch>\n"
+_AR_HEADER_SIZE = 60
+
+
+def is_deb(start: bytes) -> bool:
+    return start.startswith(_AR_MAGIC + b"debian-binary")
+
+
+def _deb_members(stream: IO[bytes]) -> Iterator[Member]:
+    exactly(stream, len(_AR_MAGIC))
+    while True:
+        header = exactly(stream, _AR_HEADER_SIZE)
+        size = header[48:58].strip()
+        if not size.isdigit() or not header.endswith(b"`\n"):
+            raise DamageError("an ar header is malformed")
+        content = part(stream, int(size))
+        if header.startswith(b"data.tar"):
+            yield from tar.members(plain(content))
+            return
+        drain(content)
+        exactly(stream, int(size) % 2)
+
+
+_LEAD_SIZE = 96
+_HEADER_MAGIC = b"\x8e\xad\xe8\x01"
+_LARGEST_HEADER = 256 << 20
+_PAYLOAD_SHA256 = 5092
+_NAMELESS_PAYLOAD = b"07070X"
+
+
+class NamelessPayloadError(Exception):
+    """RPM's own variant of cpio, for files over 4 GiB and for the v6 package format."""
+
+
+def is_rpm(start: bytes) -> bool:
+    return start.startswith(b"\xed\xab\xee\xdb")
+
+
+def _rpm_members(stream: IO[bytes]) -> Iterator[Member]:
+    """The stream has to be seekable."""
+    exactly(stream, _LEAD_SIZE)
+    _rpm_header(stream)
+    exactly(stream, -stream.tell() % 8)
+    offsets, values = _rpm_header(stream)
+    # A zstd payload has no checksum of its own.
+    if _PAYLOAD_SHA256 in offsets:
+        _check_rest(stream, values[offsets[_PAYLOAD_SHA256] :].partition(b"\0")[0])
+    start, payload = peeked(plain(stream), len(_NAMELESS_PAYLOAD))
+    if start == _NAMELESS_PAYLOAD:
+        raise NamelessPayloadError
+    yield from cpio.members(payload)
+    drain(payload)
+
+
+def _rpm_header(stream: IO[bytes]) -> tuple[dict[int, int], bytes]:
+    """Where each tag's value begins, and the values."""
+    magic, count, size = struct.unpack(">4s4xII", exactly(stream, 16))
+    if magic != _HEADER_MAGIC or 16 * count + size > _LARGEST_HEADER:
+        raise DamageError("an RPM header is malformed")
+    return dict(struct.iter_unpack(">I4xI4x", exactly(stream, 16 * count))), exactly(stream, size)
+
+
+def _check_rest(stream: IO[bytes], sha256: bytes) -> None:
+    start, digest = stream.tell(), hashlib.sha256()
+    while chunk := stream.read(CHUNK):
+        digest.update(chunk)
+    if digest.hexdigest().encode() != sha256:
+        raise DamageError("its files do not have the checksum that its header gives")
+    stream.seek(start)

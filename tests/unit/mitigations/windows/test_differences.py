@@ -12,7 +12,7 @@ from bootmatrix.host.settings import HostSettings
 from bootmatrix.mitigations.decode import decode_vulnerability
 from bootmatrix.mitigations.differences import same_effect, unasked_differences
 from bootmatrix.mitigations.windows.settings import POWER_PLANS, WindowsSettings
-from bootmatrix.outputs.influx.views.points import mitigation_cell
+from bootmatrix.outputs.influx.dashboard_points import mitigation_cell
 from bootmatrix.outputs.report.states import state_table
 from bootmatrix.outputs.survey_text import survey_data, survey_text
 from bootmatrix.results.records import BootRecord

@@ -2,9 +2,9 @@ import pytest
 from support.sweeps import write_sweep
 
 from bootmatrix.outputs.report import palette
+from bootmatrix.outputs.report.charts.drawing import distinct_labels
+from bootmatrix.outputs.report.page import merged
 from bootmatrix.outputs.report.states import state_table
-from bootmatrix.outputs.report.text import distinct_labels
-from bootmatrix.outputs.report.warnings import merged
 
 
 def test_long_names_are_shortened_but_stay_apart():

@@ -1,12 +1,28 @@
 """A grid of panels, in each of which a row shows an estimate, its interval and its boots."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from bootmatrix.analysis.model import Estimate
-from bootmatrix.outputs.report.charts.drawing import CHARACTER_WIDTH, LINE_HEIGHT, Spec, layer, literal
+from bootmatrix.analysis.model import AFFECTED, ALL, Analysis, Comparison, Estimate
+from bootmatrix.outputs import phrases
+from bootmatrix.outputs.report.charts.drawing import (
+    CHARACTER_WIDTH,
+    LINE_HEIGHT,
+    Chart,
+    Spec,
+    distinct_labels,
+    draw,
+    layer,
+    literal,
+    marked,
+    printable,
+    short_host_label,
+    tooltip,
+    wrapped,
+)
+from bootmatrix.outputs.report.hosts import HostResults
 from bootmatrix.outputs.report.palette import DOT, FASTER, INK, MUTED, PAPER, RULE, SHADE, SLOWER
-from bootmatrix.outputs.report.text import distinct_labels, marked, printable, tooltip, wrapped
 
 _PAGE_WIDTH = 1080
 _NARROWEST_PLOT, _WIDEST_PLOT = 170, 520
@@ -178,3 +194,74 @@ def _layers(width: int, rows: int, lift: int) -> list[Spec]:
             description=tip,
         ),
     ]
+
+
+_Dots = dict[tuple[str, str, str], list[Dot]]
+
+
+def interval_plots(results: HostResults, primary: bool) -> Chart | None:
+    metrics = [row for row in results.by_metric.values() if row[0].primary == primary]
+    if not metrics:
+        return None
+    dots, configs = _dots(results, primary), results.configs
+    panels = [_panel(row, configs, dots) for row in metrics]
+    return draw(
+        forest(panels, results.margin, shared_scale=False),
+        short_host_label(results.host),
+        f"Speed against {results.baseline}, with 95% intervals",
+        "intervals" if primary else "other metrics",
+    )
+
+
+def _dots(results: HostResults, primary: bool) -> _Dots:
+    dots = defaultdict(list)
+    for boot in results.boots.filter(primary=primary).drop_nulls("ratio").iter_rows(named=True):
+        tip = f"round {boot['round']}: {phrases.quantity(boot['value'], boot['unit'])}"
+        dot = Dot(boot["ratio"], tip + ", an outlier" * bool(boot["outlier"]), bool(boot["outlier"]))
+        dots[boot["workload"], boot["metric"], boot["config"]].append(dot)
+    return dots
+
+
+def _panel(comparisons: Sequence[Comparison], configs: Sequence[str], dots: _Dots) -> Panel:
+    first = comparisons[0]
+    estimates = {one.config: one for one in comparisons}
+    rows = [Row(first.baseline, None, dots[first.workload, first.metric, first.baseline], "baseline")]
+    rows += [
+        Row(config, estimates.get(config), dots[first.workload, first.metric, config], "no result")
+        for config in configs
+    ]
+    unit = f" ({first.unit})" if first.unit and first.unit != first.metric else ""
+    return Panel(first.workload, first.metric + unit, rows)
+
+
+@dataclass(frozen=True)
+class AcrossMachines:
+    index: str
+    chart: Chart
+
+
+def across_machines(analysis: Analysis) -> list[AcrossMachines]:
+    """The affected workloads are other ones on each host, so that index is not set side by side."""
+    if len({one.host for one in analysis.geomeans}) < 2:
+        return []
+    indices = dict.fromkeys(one.index for one in analysis.geomeans if one.index != AFFECTED)
+    return [AcrossMachines(index, _chart(analysis, index)) for index in indices]
+
+
+def _chart(analysis: Analysis, index: str) -> Chart:
+    means = {(one.config, one.host): one for one in analysis.geomeans if one.index == index}
+    panels = []
+    for config in analysis.configs:
+        rows = [
+            Row(short_host_label(host), means.get((config, host.name)), remark="no result")
+            for host in analysis.hosts
+        ]
+        workloads = {frozenset(row_mean.workloads) for (name, _), row_mean in means.items() if name == config}
+        if workloads:
+            panels.append(Panel(config, "The hosts' workloads differ" * (len(workloads) > 1), rows))
+    return draw(
+        forest(panels, analysis.margin, shared_scale=True),
+        "All workloads" if index == ALL else f"Index: {index}",
+        f"Geometric mean of speed against {analysis.baseline}, with 95% intervals",
+        "across machines",
+    )

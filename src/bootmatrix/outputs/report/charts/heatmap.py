@@ -5,10 +5,20 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from bootmatrix.analysis.model import AFFECTED, ALL, Estimate
-from bootmatrix.outputs.report.charts.drawing import LINE_HEIGHT, Chart, Spec, draw, literal
+from bootmatrix.outputs.report.charts.drawing import (
+    LINE_HEIGHT,
+    Chart,
+    Spec,
+    distinct_labels,
+    draw,
+    literal,
+    marked,
+    printable,
+    short_host_label,
+    tooltip,
+)
 from bootmatrix.outputs.report.hosts import HostResults
 from bootmatrix.outputs.report.palette import FASTER_STEPS, INK, INVERSE, MUTED, PAPER, SHADE, SLOWER_STEPS
-from bootmatrix.outputs.report.text import distinct_labels, marked, printable, short_host_label, tooltip
 
 # The same steps on every host and in every report, so that a colour always means the same.
 _STEPS = (0.03, 0.10, 0.30)

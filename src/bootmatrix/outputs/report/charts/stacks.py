@@ -7,9 +7,18 @@ from itertools import cycle
 from bootmatrix.analysis.model import ALL, Cost, Split
 from bootmatrix.analysis.notices import listed
 from bootmatrix.outputs import cost_phrases
-from bootmatrix.outputs.report.charts.drawing import CHARACTER_WIDTH, Chart, Spec, draw, layer
+from bootmatrix.outputs.report.charts.drawing import (
+    CHARACTER_WIDTH,
+    Chart,
+    Spec,
+    distinct_labels,
+    draw,
+    layer,
+    printable,
+    short_host_label,
+    wrapped,
+)
 from bootmatrix.outputs.report.palette import FACTORS, INK, MUTED, PAPER, REMAINDER
-from bootmatrix.outputs.report.text import distinct_labels, printable, short_host_label, wrapped
 
 _WIDTH = 680
 _ROW, _BAR = 50, 24

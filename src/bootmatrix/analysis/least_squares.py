@@ -1,0 +1,110 @@
+"""Least squares for `value = round + config + noise`, for many series at once, with boots missing."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import fdtrc, stdtr
+
+from bootmatrix.analysis.arrays import (
+    FLAT,
+    Flags,
+    Floats,
+    Integers,
+    count_and_mean,
+    distinct_rows,
+    divide,
+    zero_filled,
+)
+
+
+@dataclass(frozen=True)
+class Fit:
+    """The last axes are round and config, as far as they apply; those before them count the series."""
+
+    values: Floats
+    effects: Floats
+    covariance: Floats
+    """Of the effects, by config and config, for noise of variance 1."""
+    residuals: Floats
+    """NaN where there is no boot."""
+    freedom: Floats
+    """The share of a boot's noise that stays in its residual: one minus its leverage."""
+    squares: Floats
+    df: Integers
+
+
+def fit_rounds(values: Floats) -> Fit:
+    present = ~np.isnan(values)
+    covariance, freedom = _design(present)
+    centred = centred_in_rounds(values)
+    effects = (covariance @ zero_filled(centred).sum(-2)[..., None])[..., 0]
+    residuals = centred - centred_in_rounds(np.where(present, effects[..., None, :], np.nan))
+    squares = zero_filled(residuals**2).sum((-2, -1))
+    df = np.rint(freedom.sum((-2, -1))).astype(np.int64)
+    return Fit(values, effects, covariance, residuals, freedom, squares, df)
+
+
+def chance_of_equal_spreads(fit: Fit) -> Floats:
+    """The p-value of an F test of the noisiest config against the others, allowing for having picked it."""
+    config_df = fit.freedom.sum(-2)
+    spreads = zero_filled(divide(zero_filled(fit.residuals**2).sum(-2), config_df.round(6)))
+    noisiest = np.arange(spreads.shape[-1]) == spreads.argmax(-1)[..., None]
+    rest = fit_rounds(np.where(noisiest[..., None, :], np.nan, fit.values))
+    own_df = fit.df - rest.df
+    own = divide(fit.squares - rest.squares, own_df)
+    chance = fdtrc(own_df, rest.df, own / np.maximum(divide(rest.squares, rest.df), FLAT**2))
+    return np.where(np.isnan(chance), 1.0, chance * (spreads > 0).sum(-1).clip(1))
+
+
+def centred_in_rounds(values: Floats) -> Floats:
+    size = (~np.isnan(values)).sum(-1, keepdims=True)
+    return values - divide(zero_filled(values).sum(-1, keepdims=True), size)
+
+
+def _design(present: Flags) -> tuple[Floats, Floats]:
+    """What depends only on which boots are there. Most series share that, so each pattern is solved once."""
+    flat = present.reshape(-1, *present.shape[-2:])
+    examples, pattern = distinct_rows(np.packbits(flat.reshape(len(flat), -1), axis=1))
+    mask = flat[examples].astype(np.float64)
+    size = mask.sum(-1, keepdims=True).clip(1)
+    share = mask / size
+    information = mask.sum(-2)[..., None] * np.eye(mask.shape[-1]) - share.mT @ mask
+    # Only differences between configs that rounds connect are defined, hence a pseudo-inverse.
+    roots, vectors = np.linalg.eigh(information)
+    covariance = (vectors / np.where(roots > 1e-9, roots, np.inf)[..., None, :]) @ vectors.mT
+    pulled = share @ covariance
+    own = np.diagonal(covariance, axis1=-2, axis2=-1)[..., None, :]
+    leverage = 1 / size + own - 2 * pulled + (pulled * share).sum(-1, keepdims=True)
+    pattern = pattern.reshape(present.shape[:-2])
+    return covariance[pattern], (mask * (1 - leverage))[pattern]
+
+
+_FALSE_ALARMS = 0.01
+"""The chance of flagging a boot of a well-behaved series."""
+_FEWEST_DF = 3
+_SMALLEST = 0.01
+"""However steady the others are, a boot within 1% of them is not worth a warning."""
+
+
+def outliers(values: Floats, fit: Fit) -> Flags:
+    """At most one boot of each series: its largest studentised residual, if chance cannot explain that."""
+    count, mean = count_and_mean(values, axis=-2)
+    deviations = zero_filled(values - mean[..., None, :])
+    present = ~np.isnan(values)
+    # Without rounds to lean on, a boot can only be held against the others of its config.
+    in_rounds = (fit.df > 0)[..., None, None]
+    residuals = np.where(in_rounds, zero_filled(fit.residuals), deviations)
+    freedom = np.where(in_rounds, fit.freedom, present * (1 - 1 / count.clip(1))[..., None, :]).round(9)
+
+    explained = zero_filled(divide(residuals**2, freedom))
+    largest = explained.max((-2, -1), keepdims=True)
+    # Two boots of one round mirror each other: blame the one that is further from its own config.
+    blame = np.where(explained >= largest * (1 - 1e-6), np.abs(deviations), -1)
+    suspect = blame == blame.max((-2, -1), keepdims=True)
+
+    df = np.rint(freedom.sum((-2, -1), keepdims=True)) - 1
+    rest = np.maximum(divide((residuals**2).sum((-2, -1), keepdims=True) - largest, df), FLAT**2)
+    chance = 2 * stdtr(df, -np.sqrt(largest / rest)) * present.sum((-2, -1), keepdims=True)
+    far = np.abs(divide(residuals, freedom)) > _SMALLEST
+    flagged: Flags = suspect & far & (df >= _FEWEST_DF) & (chance < _FALSE_ALARMS)
+    return flagged

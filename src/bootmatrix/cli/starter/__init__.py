@@ -1,1 +1,0 @@
-"""A lab's own folder, as `bootmatrix init` writes it."""

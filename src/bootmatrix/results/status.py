@@ -1,0 +1,278 @@
+"""What `bootmatrix status` tells. The fields are the keys of its JSON."""
+
+import contextlib
+import os
+import shlex
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+from urllib.parse import unquote
+
+from pydantic import BaseModel
+
+from bootmatrix.experiment.file.nearby import nearby_experiments
+from bootmatrix.results.folder import Start, SweepFolder, in_order, require_match, unordered_sweeps
+from bootmatrix.results.gaps import host_gaps
+from bootmatrix.results.records import Manifest
+from bootmatrix.results.running import Running, all_running, read_running
+from bootmatrix.util.errors import InputError
+
+State = Literal["running", "finished", "incomplete", "interrupted", "unreadable"]
+
+
+class HostProgress(BaseModel):
+    boots_done: int
+    boots_due: int
+
+
+class SweepStatus(BaseModel):
+    experiment: str
+    sweep: str
+    folder: str
+    started: datetime
+    state: State
+    owner: str = ""
+    """Who runs it, or ran it when it was killed."""
+    boots_done: int | None = None
+    boots_due: int | None = None
+    hosts: dict[str, HostProgress] = {}
+    problems: list[str] = []
+    resume: str = ""
+    """The command, if that would do something."""
+
+
+class AwayHost(BaseModel):
+    host: str
+    folder: str
+    """Of the sweep that left it."""
+    cause: str
+
+
+class Status(BaseModel):
+    not_home: list[AwayHost]
+    restore: str
+    """The command that brings those back."""
+    sweeps: list[SweepStatus]
+    not_shown: int
+
+
+@dataclass(frozen=True)
+class Run:
+    """A process that began the sweep, or a slice of it, and has not ended it."""
+
+    note: Running
+    is_alive: bool | None
+    """None where it is on another controller, or in a container."""
+
+
+@dataclass(frozen=True)
+class ListedSweep:
+    folder: SweepFolder
+    start: Start
+    runs: list[Run]
+
+    @property
+    def is_running(self) -> bool:
+        return any(run.is_alive is not False for run in self.runs)
+
+    def is_running_on(self, host: str) -> bool:
+        """False for a host of a slice that has ended while others go on."""
+        live = [run.note for run in self.runs if run.is_alive is not False]
+        if not all(note.slices for note in live):
+            return True
+        return any(self._slices.get(host) in note.slices for note in live)
+
+    @cached_property
+    def _slices(self) -> dict[str, str]:
+        try:
+            manifests = [each.manifest for each in self.folder.read_slices()]
+        except InputError:
+            return {}
+        return {host: manifest.slice for manifest in manifests for host in manifest.plan.hosts}
+
+
+def list_sweeps(results: Path) -> list[ListedSweep]:
+    """Of a sweep's, an experiment's or the whole results folder, newest first."""
+    return in_order(map(_listed, unordered_sweeps(results)), lambda sweep: sweep.start)[::-1]
+
+
+def _listed(folder: SweepFolder) -> ListedSweep:
+    runs = [Run(note, note.owner.is_alive()) for note in all_running(folder).values()]
+    return ListedSweep(folder, folder.read_start(), runs)
+
+
+def read_status(results: Path, last: int | None) -> Status:
+    """Reads the `last` sweeps in full, and however old, those that run or that left a host away."""
+    sweeps = list_sweeps(results)
+    away = away_hosts(sweeps)
+    to_blame = {host.folder for host in away}
+    shown = [
+        sweep
+        for age, sweep in enumerate(sweeps)
+        if last is None or age < last or sweep.is_running or str(sweep.folder.path) in to_blame
+    ]
+    shown.sort(key=lambda sweep: not sweep.is_running)
+    restore = ["bootmatrix", "restore", "--limit", ",".join(host.host for host in away)]
+    return Status(
+        not_home=away,
+        restore=shlex.join(restore) if away else "",
+        sweeps=[sweep_status(sweep) for sweep in shown],
+        not_shown=len(sweeps) - len(shown),
+    )
+
+
+def away_hosts(sweeps: Sequence[ListedSweep]) -> list[AwayHost]:
+    """Of sweeps that come newest first."""
+    records: dict[str, list[tuple[ListedSweep, float]]] = defaultdict(list)
+    for sweep in sweeps:
+        for host, written in _times_of_records(sweep).items():
+            records[host].append((sweep, written))
+    return [away for host in sorted(records) if (away := _last_word(host, records[host]))]
+
+
+def _times_of_records(sweep: ListedSweep) -> dict[str, float]:
+    times = {}
+    with contextlib.suppress(OSError), os.scandir(sweep.folder.path / "hosts") as entries:
+        for entry in entries:
+            with contextlib.suppress(OSError):
+                # A large lab has a hundred thousand of these, and making a Path costs more than the call.
+                times[unquote(entry.name)] = os.stat(f"{entry.path}/host.json").st_mtime  # noqa: PTH116
+    return times
+
+
+def _last_word(host: str, records: Sequence[tuple[ListedSweep, float]]) -> AwayHost | None:
+    accounted_for: float | None = None
+    for sweep, written in records:
+        # An older sweep counts only if it wrote later, as it does when it is resumed.
+        # A time that has not come yet is from before the clock was set back.
+        if accounted_for is not None and not accounted_for < written <= time.time():
+            continue
+        folder = str(sweep.folder.path)
+        try:
+            record = sweep.folder.read_host(host)
+        except (InputError, OSError):
+            return AwayHost(host=host, folder=folder, cause="its record cannot be read")
+        if record.restore_problem or (record.away and not sweep.is_running_on(host)):
+            cause = record.restore_problem or "the sweep ended without sending it home"
+            return AwayHost(host=host, folder=folder, cause=cause)
+        # A sweep that was refused the host knows nothing of where it is.
+        if record.home or record.away:
+            accounted_for = written
+    return None
+
+
+UNKNOWN_EXPERIMENT = "EXPERIMENT_FILE"
+
+
+@dataclass(frozen=True)
+class _Host:
+    progress: HostProgress
+    problems: list[str]
+    has_work: bool
+    """A resume would boot it, or send it home."""
+    was_cut_off: bool
+    """It has work for which the record gives no cause."""
+
+
+def sweep_status(sweep: ListedSweep) -> SweepStatus:
+    folder = sweep.folder
+    place = folder.path.resolve()
+    status = SweepStatus(
+        experiment=place.parent.name,
+        sweep=place.name,
+        folder=str(folder.path),
+        started=sweep.start.time,
+        state="unreadable",
+        owner=", ".join(dict.fromkeys(str(run.note.owner) for run in sweep.runs)),
+    )
+    try:
+        manifest = folder.read_manifest()
+        hosts = {name: _read_host(sweep, name, manifest) for name in manifest.plan.hosts}
+    except InputError as error:
+        return status.model_copy(update={"problems": [str(error)]})
+    except OSError as error:
+        problem = f"{error.filename}: cannot be read ({error.strerror}). Check it and its permissions."
+        return status.model_copy(update={"problems": [problem]})
+    status.experiment, status.sweep = manifest.name, manifest.sweep
+    status.started = manifest.started.astimezone(UTC)
+    status.state = _state(sweep, list(hosts.values()))
+    status.hosts = {name: host.progress for name, host in hosts.items()}
+    status.boots_done = sum(host.boots_done for host in status.hosts.values())
+    status.boots_due = sum(host.boots_due for host in status.hosts.values())
+    status.problems = [*_doubts(sweep), *(problem for host in hosts.values() for problem in host.problems)]
+    has_work = status.state == "interrupted" or any(host.has_work for host in hosts.values())
+    # A resume looks for RESULTS/EXPERIMENT/SWEEP, so it cannot find a folder that was moved out of that.
+    if has_work and not sweep.is_running and place.parent.name == manifest.name:
+        status.resume = _resume_command(folder, manifest.name)
+    return status
+
+
+def _read_host(sweep: ListedSweep, name: str, manifest: Manifest) -> _Host:
+    record, journal = sweep.folder.read_host(name), sweep.folder.read_journal(name)
+    require_match(sweep.folder, manifest, journal.boots)
+    plan = manifest.plan.hosts[name]
+    boots = {boot.number: boot for boot in journal.boots}
+    due = set(range(1, len(plan.boots) + 1)) - set(record.dropped)
+    missing = due - boots.keys()
+    # The state and the count tell of boots that are merely still to come, and `away_hosts` of the way home.
+    excused = record.dropped if record.problem else [*record.dropped, *missing]
+    told = record.model_copy(update={"dropped": excused, "away": False, "restore_problem": ""})
+    problems = host_gaps(plan, told, list(boots.values()))
+    if not sweep.is_running_on(name):
+        if record.away:
+            problems.append(f"{name}: this sweep did not prove it home")
+        if missing and journal.damaged_lines:
+            problems.append(f"{name}: {sweep.folder.journal_file(name)} has a damaged or unfinished line")
+    has_work = bool(missing) or record.away
+    return _Host(
+        HostProgress(boots_done=len(due) - len(missing), boots_due=len(due)),
+        problems,
+        has_work,
+        was_cut_off=not record.problem and (bool(missing) or (record.away and not record.restore_problem)),
+    )
+
+
+def _state(sweep: ListedSweep, hosts: list[_Host]) -> State:
+    if sweep.is_running:
+        return "running"
+    if sweep.runs or any(host.was_cut_off for host in hosts):
+        return "interrupted"
+    return "incomplete" if any(host.problems for host in hosts) else "finished"
+
+
+def _doubts(sweep: ListedSweep) -> list[str]:
+    elsewhere = dict.fromkeys(str(run.note.owner) for run in sweep.runs if run.is_alive is None)
+    damaged = [run.running_file for run in sweep.folder.runs() if read_running(run) is None]
+    return [
+        *(
+            f"{owner} began it, and it may have died since. To know, run `bootmatrix status` there."
+            for owner in elsewhere
+        ),
+        *(f"{file} is damaged. If the sweep does not run, delete that file." for file in damaged),
+    ]
+
+
+def _resume_command(folder: SweepFolder, name: str) -> str:
+    place = folder.path.resolve()
+    results = place.parents[1]
+    if results.is_relative_to(Path.cwd()):
+        results = results.relative_to(Path.cwd())
+    where = [] if results == Path("results") else ["--results", os.fspath(results)]
+    experiment = _experiment_word(folder, name)
+    return shlex.join(["bootmatrix", "run", experiment, "--resume", "--sweep-id", place.name, *where])
+
+
+def _experiment_word(folder: SweepFolder, name: str) -> str:
+    """Not the sweep's own copy: a file's place decides its name, its roles and its relative paths."""
+    nearby = nearby_experiments(Path())
+    named = [word for word, file in nearby.items() if file.stem == name]
+    for word in [*named, *nearby]:
+        with contextlib.suppress(OSError):
+            if nearby[word].read_bytes() == folder.experiment_file.read_bytes():
+                return word
+    return named[0] if named else UNKNOWN_EXPERIMENT

@@ -1,1 +1,0 @@
-"""How the sweeps in a results folder stand, told from their files alone."""
