@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from bootmatrix.axes.microcode.revisions import offer_data
+from bootmatrix.axes.microcode.axis import offer_data
 from bootmatrix.axes.microcode.sources import read_source
 from bootmatrix.host.findings import NotReadyError
 from bootmatrix.host.shell import ConnectionLostError

@@ -6,8 +6,7 @@ from support.local_shell import this_boot_id
 from bootmatrix.host.shell import HOST_FOLDER
 from bootmatrix.workloads.catalog import Catalog
 from bootmatrix.workloads.description import WorkloadDescription
-from bootmatrix.workloads.harness import Run
-from bootmatrix.workloads.measure import Job, read_samples
+from bootmatrix.workloads.measure import Job, Run, read_samples
 
 WORK = f"{HOST_FOLDER}/work"
 

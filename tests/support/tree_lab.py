@@ -169,7 +169,7 @@ def lab(tmp_path, monkeypatch):
         "host.recovery",
         "axes.bios.by_hand",
         "axes.bios.flashing",
-        "axes.kernel.supplied",
+        "axes.kernel.axis",
     ):
         monkeypatch.setattr(f"bootmatrix.{module}.cache_folder", lambda: tmp_path)
     monkeypatch.chdir(tmp_path)

@@ -1,7 +1,6 @@
 """What an axis is: one kind of thing that a config sets, from its keys to its proof and its undoing."""
 
-import contextlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, Self, TypeVar
 
@@ -127,28 +126,16 @@ class Visit(BaseModel):
     def rule_out(self, config: str, obstacle: str) -> None:
         if obstacle and config == self.essential:
             problem = f"the config '{config}' cannot be had: {obstacle.rstrip('.')}"
-            raise NotReadyError(
-                [Finding(check="config", problem=problem, remedy="Nothing is run without it.")]
-            )
+            raise NotReadyError([Finding("config", problem, "Nothing is run without it.")])
         if obstacle:
             self.obstacles[config] = obstacle
 
 
-@dataclass
-class Obstacle:
-    text: str = ""
-
-
-@contextlib.contextmanager
-def as_obstacle() -> Iterator[Obstacle]:
-    """Catches an error that costs only some configs. One about the host as a whole goes on."""
-    obstacle = Obstacle()
-    try:
-        yield obstacle
-    except (ClaimError, ConnectionLostError, HostLostError):
-        raise
-    except BootmatrixError as error:
-        obstacle.text = str(error).rstrip(".")
+def as_obstacle(error: BootmatrixError) -> str:
+    """Returns the text of an error that costs only some configs. One about the whole host is raised again."""
+    if isinstance(error, ClaimError | ConnectionLostError | HostLostError):
+        raise error
+    return str(error).rstrip(".")
 
 
 @dataclass

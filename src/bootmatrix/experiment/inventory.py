@@ -1,4 +1,4 @@
-"""Which hosts a command works on. Being in the group `lab` is the consent to reboot a host."""
+"""The hosts and variables that an inventory gives. Being in the group `lab` is the consent to reboots."""
 
 from collections.abc import Collection, Sequence
 from typing import Any, Protocol

@@ -1,4 +1,4 @@
-"""How long a host's sweep will take: from its own earlier timings, and else from what is usual."""
+"""Plans each host's boots and workloads, before and after its survey, and estimates their time."""
 
 import json
 import math
@@ -8,6 +8,8 @@ from dataclasses import dataclass, field, replace
 
 from bootmatrix.axes.config import Config
 from bootmatrix.axes.interface import Clocks, SlowChange
+from bootmatrix.axes.runtime import RuntimeAxis
+from bootmatrix.axes.windows_settings.axis import WindowsAxis
 from bootmatrix.experiment import attribution
 from bootmatrix.experiment.inventory import Inventory
 from bootmatrix.experiment.model import RESERVED_WORKLOAD, Experiment
@@ -36,51 +38,6 @@ def timing_key(workload: PlannedWorkload) -> str:
     return json.dumps([workload.role, workload.options], sort_keys=True)
 
 
-def pace_of(
-    workloads: Sequence[PlannedWorkload],
-    runs: int,
-    size: Size,
-    catalog: Catalog,
-    settings: HostSettings,
-    earlier: Timings | None,
-) -> Pace:
-    known = earlier.run_seconds if earlier else {}
-    one_run = sum(known.get(timing_key(each)) or _usual_seconds(each, size, catalog) for each in workloads)
-    return Pace(
-        lead_in_seconds=earlier.lead_in_seconds if earlier else 0,
-        reboot_seconds=earlier.reboot_seconds if earlier else settings.boot_seconds + settings.settle_seconds,
-        measuring_seconds=(1 + runs) * one_run,
-        flash_seconds=settings.bios.flash_seconds + 2 * settings.boot_seconds,
-        update_seconds=settings.update_seconds if settings.system == "windows" else 0,
-        timed_in=earlier.sweep if earlier else "",
-        guessed=[each.name for each in workloads if timing_key(each) not in known],
-    )
-
-
-def most_rounds(
-    experiment: Experiment, host: str, pace: Pace, groups: Sequence[Sequence[str]], switching: float
-) -> int:
-    limits = experiment.limits
-    if limits is None:
-        return experiment.rounds
-    if limits.precision and len(groups) > 1:
-        raise InputError(
-            f"`precision` cannot add rounds on {host}, where a BIOS or an update keeps the configs from "
-            "sharing them. Use `rounds` or `budget`."
-        )
-    if limits.budget_seconds is None:
-        return limits.max_rounds
-    fixed = pace.lead_in_seconds + pace.safe_seconds(0, switching)
-    one_round = pace.safe_seconds(sum(map(len, groups)), switching) - pace.safe_seconds(0, switching)
-    if fixed + one_round > limits.budget_seconds:
-        minutes = math.ceil((fixed + one_round) / 60)
-        raise InputError(
-            f"the budget is too short for {host}, where one round takes {minutes} min "
-            "with the way home. Raise `budget`, or measure less."
-        )
-    return min(int((limits.budget_seconds - fixed) // one_round), limits.max_rounds)
-
-
 def _usual_seconds(workload: PlannedWorkload, size: Size, catalog: Catalog) -> float:
     """A role that runs for a set time calls that option `seconds`."""
     role = catalog.find(workload.role)
@@ -104,21 +61,19 @@ def make_plan(
 ) -> Plan:
     patterns = {pattern for config in experiment.configs.values() for pattern in config.only}
     matches = {pattern: set(inventory.match(pattern)) for pattern in sorted(patterns)}
-    vendors = _vendors(inventory)
-    plans = {}
+    vendors, plans = _vendors(inventory), {}
     for host in hosts:
-        settings = inventory.settings(host)
-        skipped = [
-            Skip(kind="config", name=name, reason=reason)
-            for name, config in experiment.configs.items()
-            if (
-                reason := config.why_not_on(settings.system)
-                or _why_not_listed(config, host, matches)
+        settings, reasons = inventory.settings(host), {}
+        for name, config in experiment.configs.items():
+            is_listed = all(host in matches[pattern] for pattern in config.only)
+            if reason := (
+                config.why_not_on(settings.system)
+                or ("" if is_listed else f"only for {' and '.join(config.only)}")
                 or config.why_not_on(settings.system, vendors.get(host, ""))
-            )
-        ]
-        plans[host] = _plan_host(
-            experiment, catalog, host, settings, skipped, seed, (timings or {}).get(host)
+            ):
+                reasons[name] = reason
+        plans[host] = _Planner(experiment, host, settings, seed).plan(
+            catalog, reasons, (timings or {}).get(host)
         )
     return Plan(seed=seed, runs=experiment.runs, hosts=plans)
 
@@ -129,19 +84,17 @@ def plan_after_survey(
     """A plan that awaited its survey, with the presets resolved and the generated configs added."""
     planned = {boot.config for boot in plan.boots}
     configs = {name: config for name, config in experiment.configs.items() if name in planned}
-    tailored = resolve_presets(configs, state)
+    found = resolve_presets(configs, state)
     if experiment.attribute:
         shares = generate_shares(state)
-        tailored.configs |= shares.configs
-        tailored.notes += shares.notes
+        found.configs |= shares.configs
+        found.notes += shares.notes
         if not shares.configs:
-            del configs[attribution.TOTAL], tailored.configs[attribution.TOTAL]
-            tailored.notes.append(
-                "no mitigation that can be switched is active, so there is no cost to split"
-            )
-    resolved = {name: config.part_for(settings.system) for name, config in tailored.configs.items()}
-    surveyed = plan.model_copy(update={"awaits_survey": False, "resolved": resolved, "notes": tailored.notes})
-    return _with_boots(surveyed, configs | resolved, experiment, host, settings, seed)
+            del configs[attribution.TOTAL], found.configs[attribution.TOTAL]
+            found.notes.append("no mitigation that can be switched is active, so there is no cost to split")
+    resolved = {name: config.part_for(settings.system) for name, config in found.configs.items()}
+    surveyed = plan.model_copy(update={"awaits_survey": False, "resolved": resolved, "notes": found.notes})
+    return _Planner(experiment, host, settings, seed).with_boots(surveyed, configs | resolved)
 
 
 def shuffled_boots(configs: Sequence[str], rounds: int, host: str, seed: int) -> list[PlannedBoot]:
@@ -163,95 +116,113 @@ def _vendors(inventory: Inventory) -> dict[str, str]:
     }
 
 
-def _why_not_listed(config: Config, host: str, matches: dict[str, set[str]]) -> str:
-    if not all(host in matches[pattern] for pattern in config.only):
-        return f"only for {' and '.join(config.only)}"
-    return ""
+@dataclass(frozen=True)
+class _Planner:
+    experiment: Experiment
+    host: str
+    settings: HostSettings
+    seed: int
 
-
-def _plan_host(
-    experiment: Experiment,
-    catalog: Catalog,
-    host: str,
-    settings: HostSettings,
-    skipped: list[Skip],
-    seed: int,
-    earlier: Timings | None,
-) -> HostPlan:
-    reasons = {skip.name: skip.reason for skip in skipped}
-    if experiment.baseline in reasons:
-        raise InputError(
-            f"{host} would have no baseline: "
-            f"the config '{experiment.baseline}' is {reasons[experiment.baseline]}. "
-            "Choose another baseline, or leave the host out with `hosts`."
-        )
-    size = experiment.size or settings.size
-    workloads = []
-    for use in experiment.workloads:
-        role = catalog.find(use.role)
-        if settings.system not in role.description.systems:
-            skipped.append(
-                Skip(kind="workload", name=use.name, reason=f"does not run on {settings.system.title()}")
+    def plan(self, catalog: Catalog, reasons: dict[str, str], earlier: Timings | None) -> HostPlan:
+        """`reasons` says, by config, why the host is left out of it."""
+        experiment, system = self.experiment, self.settings.system
+        if experiment.baseline in reasons:
+            raise InputError(
+                f"{self.host} would have no baseline: "
+                f"the config '{experiment.baseline}' is {reasons[experiment.baseline]}. "
+                "Choose another baseline, or leave the host out with `hosts`."
             )
-            continue
-        workloads.append(
-            PlannedWorkload(
-                name=use.name, role=use.role, options=role.options_for(size, use.options, use.awaited)
+        size, workloads = experiment.size or self.settings.size, []
+        skipped = [Skip(kind="config", name=name, reason=reason) for name, reason in reasons.items()]
+        for use in experiment.workloads:
+            role = catalog.find(use.role)
+            if system in role.description.systems:
+                options = role.options_for(size, use.options, use.awaited)
+                workloads.append(PlannedWorkload(name=use.name, role=use.role, options=options))
+            else:
+                skipped.append(
+                    Skip(kind="workload", name=use.name, reason=f"does not run on {system.title()}")
+                )
+        if not workloads:
+            remedy = "Add one, or leave it out with `hosts`."
+            raise InputError(f"no workload of the experiment runs on {self.host}. {remedy}")
+        if experiment.control and all(catalog.find(each.role).reference != _CONTROL for each in workloads):
+            usual = catalog.find(_CONTROL).options_for(size, {})
+            workloads.append(
+                PlannedWorkload(name=RESERVED_WORKLOAD, role=_CONTROL, options=usual, implied=True)
             )
+        clocks = Clocks(governor=experiment.governor, turbo=experiment.turbo)
+        configs = {name: config for name, config in experiment.configs.items() if name not in reasons}
+        plan = HostPlan(
+            size=size,
+            boots=[],
+            workloads=workloads,
+            skipped=skipped,
+            clocks=clocks if system in RuntimeAxis.systems else Clocks(),
+            pace=self._pace(workloads, size, catalog, earlier),
+            limits=experiment.limits,
+            awaits_survey=any(map(needs_survey, configs.values())),
         )
-    if not workloads:
-        raise InputError(
-            f"no workload of the experiment runs on {host}. Add one, or leave it out with `hosts`."
+        return self.with_boots(plan, configs)
+
+    def with_boots(self, plan: HostPlan, configs: Mapping[str, Config]) -> HostPlan:
+        changes = {name: each.part_for(self.settings.system).slow_change() for name, each in configs.items()}
+        if not self.settings.sets_bios_by_hand:
+            changes = {name: replace(change, by_hand="") for name, change in changes.items()}
+        in_order, versions = _groups(changes), {change.flash for change in changes.values()} - {""}
+        pace = plan.pace or Pace(lead_in_seconds=0, reboot_seconds=0, measuring_seconds=0)
+        switching = pace.switching_seconds(Config(), (configs[group[0]] for group in in_order))
+        rounds = self._most_rounds(pace, in_order, switching)
+        plan = plan.model_copy()
+        plan.boots = [
+            boot for group in in_order for boot in shuffled_boots(group, rounds, self.host, self.seed)
+        ]
+        plan.groups = {name: str(change) for name, change in changes.items() if str(change)}
+        plan.flashes = len(versions) + 1 if versions else 0
+        plan.estimated_seconds = pace.lead_in_seconds + pace.seconds(len(plan.boots), switching)
+        plan.least_rounds = min(self.experiment.rounds, rounds)
+        return plan
+
+    def _pace(
+        self, workloads: list[PlannedWorkload], size: Size, catalog: Catalog, earlier: Timings | None
+    ) -> Pace:
+        """Goes by the host's own earlier timings, and else by what is usual."""
+        settings = self.settings
+        earlier = earlier or Timings("", 0, settings.boot_seconds + settings.settle_seconds)
+        known = earlier.run_seconds
+        one_run = sum(
+            known.get(timing_key(each)) or _usual_seconds(each, size, catalog) for each in workloads
         )
-    if experiment.control and not any(catalog.find(each.role).reference == _CONTROL for each in workloads):
-        control = catalog.find(_CONTROL)
-        options = control.options_for(size, {})
-        workloads.append(
-            PlannedWorkload(name=RESERVED_WORKLOAD, role=_CONTROL, options=options, implied=True)
+        return Pace(
+            lead_in_seconds=earlier.lead_in_seconds,
+            reboot_seconds=earlier.reboot_seconds,
+            measuring_seconds=(1 + self.experiment.runs) * one_run,
+            flash_seconds=settings.bios.flash_seconds + 2 * settings.boot_seconds,
+            update_seconds=settings.update_seconds if settings.system in WindowsAxis.systems else 0,
+            timed_in=earlier.sweep,
+            guessed=[each.name for each in workloads if timing_key(each) not in known],
         )
-    clocks = Clocks(governor=experiment.governor, turbo=experiment.turbo)
-    configs = {name: config for name, config in experiment.configs.items() if name not in reasons}
-    plan = HostPlan(
-        size=size,
-        boots=[],
-        workloads=workloads,
-        skipped=skipped,
-        clocks=clocks if settings.system == "linux" else Clocks(),
-        pace=pace_of(workloads, experiment.runs, size, catalog, settings, earlier),
-        limits=experiment.limits,
-        awaits_survey=any(map(needs_survey, configs.values())),
-    )
-    return _with_boots(plan, configs, experiment, host, settings, seed)
 
-
-def _with_boots(
-    plan: HostPlan,
-    configs: Mapping[str, Config],
-    experiment: Experiment,
-    host: str,
-    settings: HostSettings,
-    seed: int,
-) -> HostPlan:
-    changes = {name: _slow_change(config, settings) for name, config in configs.items()}
-    in_order, flashes = _groups(changes), _most_flashes(changes)
-    pace = plan.pace or Pace(lead_in_seconds=0, reboot_seconds=0, measuring_seconds=0)
-    switching = pace.switching_seconds(Config(), (configs[group[0]] for group in in_order))
-    rounds = most_rounds(experiment, host, pace, in_order, switching)
-    boots = [boot for group in in_order for boot in shuffled_boots(group, rounds, host, seed)]
-    return plan.model_copy(
-        update={
-            "boots": boots,
-            "groups": {name: str(change) for name, change in changes.items() if str(change)},
-            "flashes": flashes,
-            "estimated_seconds": pace.lead_in_seconds + pace.seconds(len(boots), switching),
-            "least_rounds": min(experiment.rounds, rounds),
-        }
-    )
-
-
-def _slow_change(config: Config, settings: HostSettings) -> SlowChange:
-    change = config.part_for(settings.system).slow_change()
-    return change if settings.sets_bios_by_hand else replace(change, by_hand="")
+    def _most_rounds(self, pace: Pace, groups: list[list[str]], switching: float) -> int:
+        limits = self.experiment.limits
+        if limits is None:
+            return self.experiment.rounds
+        if limits.precision and len(groups) > 1:
+            raise InputError(
+                f"`precision` cannot add rounds on {self.host}, where a BIOS or an update keeps the configs "
+                "from sharing them. Use `rounds` or `budget`."
+            )
+        if limits.budget_seconds is None:
+            return limits.max_rounds
+        fixed = pace.lead_in_seconds + pace.safe_seconds(0, switching)
+        one_round = pace.safe_seconds(sum(map(len, groups)), switching) - pace.safe_seconds(0, switching)
+        if fixed + one_round > limits.budget_seconds:
+            minutes = math.ceil((fixed + one_round) / 60)
+            raise InputError(
+                f"the budget is too short for {self.host}, where one round takes {minutes} min "
+                "with the way home. Raise `budget`, or measure less."
+            )
+        return min(int((limits.budget_seconds - fixed) // one_round), limits.max_rounds)
 
 
 def _groups(changes: Mapping[str, SlowChange]) -> list[list[str]]:
@@ -266,8 +237,3 @@ def _groups(changes: Mapping[str, SlowChange]) -> list[list[str]]:
     for name in sorted(changes, key=place):
         groups.setdefault(changes[name], []).append(name)
     return list(groups.values())
-
-
-def _most_flashes(changes: Mapping[str, SlowChange]) -> int:
-    versions = {change.flash for change in changes.values() if change.flash}
-    return len(versions) + 1 if versions else 0

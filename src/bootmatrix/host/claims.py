@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from bootmatrix.host.host import SCRIPT_SECONDS, Host
 from bootmatrix.host.settings import HostSettings
-from bootmatrix.host.shell import ConnectionLostError, Reply, Sections, run_script
+from bootmatrix.host.shell import ConnectionLostError, Reply, Sections
 from bootmatrix.util.controller import Owner
 from bootmatrix.util.errors import BootmatrixError
 
@@ -127,24 +127,18 @@ def under_claim(host: Host, claim: Claim) -> Host:
 
 def _take_or_find_holder(host: Host, claim: Claim, may_replace: Callable[[Holder], bool]) -> Holder | None:
     while True:
-        holder = read_holder(
-            run_script(host.shell, host.script("claim_read"), SCRIPT_SECONDS, "read the claim")
-        )
+        holder = read_holder(host.run(host.script("claim_read"), "read the claim"))
         if holder and not (holder.id == claim.id or holder.has_lapsed or may_replace(holder)):
             return holder
-        if _replace(host, holder, claim):
+        taking = host.script(
+            "claim_take",
+            expected_id=holder.id if holder else "",
+            claim_id=claim.id,
+            details=claim.model_dump_json(),
+            lease_seconds=_lease(host.settings, SCRIPT_SECONDS),
+        )
+        if host.run(taking, "claim the host")["taken"]:
             return None
-
-
-def _replace(host: Host, holder: Holder | None, claim: Claim) -> bool:
-    taking = host.script(
-        "claim_take",
-        expected_id=holder.id if holder else "",
-        claim_id=claim.id,
-        details=claim.model_dump_json(),
-        lease_seconds=_lease(host.settings, SCRIPT_SECONDS),
-    )
-    return bool(run_script(host.shell, taking, SCRIPT_SECONDS, "claim the host")["taken"])
 
 
 def _lease(settings: HostSettings, time_limit: float) -> int:

@@ -1,4 +1,4 @@
-"""Running the inventory's commands on the controller."""
+"""Runs the inventory's commands on the controller, the one that reads a serial console among them."""
 
 import contextlib
 import os

@@ -1,8 +1,8 @@
 """What can be wrong with a host before a sweep."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Literal, get_args
-
-from pydantic import BaseModel
 
 from bootmatrix.util.errors import BootmatrixError
 
@@ -12,7 +12,8 @@ Overridable = Literal[
 Check = Overridable | Literal["connection", "privilege", "controller", "claim", "loader", "entry", "config"]
 
 
-class Finding(BaseModel):
+@dataclass(frozen=True)
+class Finding:
     check: Check
     problem: str
     remedy: str
@@ -29,3 +30,9 @@ class NotReadyError(BootmatrixError):
         lines = [str(finding) for finding in findings]
         several = "".join(f"\n  - {line}" for line in lines)
         super().__init__(f"not ready: {lines[0]}" if len(lines) == 1 else f"not ready:{several}")
+
+
+def logged_in(people: Iterable[str]) -> list[Finding]:
+    remedy = "A sweep would end their work, and their work would disturb it. Ask them to log out."
+    names = ", ".join(dict.fromkeys(people))
+    return [Finding("logged_in", f"someone is logged in: {names}", remedy)] if names else []

@@ -1,12 +1,12 @@
 """One host, as every step sees it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, Self
 
 from bootmatrix.host.settings import HostSettings
-from bootmatrix.host.shell import RunModule, Shell
+from bootmatrix.host.shell import RunModule, Sections, Shell, run_script
 
 SCRIPT_SECONDS = 300
 """This is the time limit of a script that should take about a second."""
@@ -27,3 +27,10 @@ class Host:
     script: MakeScript
     """It gives a script in the host's own language. All targets take the same arguments for it."""
     module: RunModule
+
+    def run(self, text: str, purpose: str, time_limit: float = SCRIPT_SECONDS) -> Sections:
+        """Runs a script once. If it fails, the error says "could not" and then the purpose."""
+        return run_script(self.shell, text, time_limit, purpose)
+
+    def with_reboot_timeout(self, seconds: int) -> Self:
+        return replace(self, settings=self.settings.model_copy(update={"reboot_timeout": seconds}))

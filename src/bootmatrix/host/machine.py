@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from uuid import UUID
 
-from bootmatrix.host.shell import Sections
+from bootmatrix.host.shell import Sections, read_fields
 from bootmatrix.mitigations.observed import Cpu
 
 _MIB, _GIB = 1 << 20, 1 << 30
@@ -37,7 +37,8 @@ def read_machine(sections: Sections, cpu: Cpu, *, in_test_boot: bool = False) ->
     dmi = Sections({name: _filled_in(text) for name, text in sections.under("dmi ").items()})
     modules = [int(size) for size in sections["memory_modules"].split() if size.isdecimal()]
     modules = [size for size in modules or _modules(sections["smbios"]) if size >= _LEAST_MODULE_BYTES]
-    disks = [disk for disk in map(_fields, sections.under("disk ").values()) if _is_built_in(disk)]
+    disks = [read_fields(re.sub(r"[^\S\n]+", " ", text)) for text in sections.under("disk ").values()]
+    disks = list(filter(_is_built_in, disks))
     serials = [disk["device/serial"] or disk["serial"] or disk["vpd_serial"] for disk in disks]
     parts = {
         "board": dmi["board_name"],
@@ -101,11 +102,6 @@ def _usable_memory(kib: str) -> str:
     least = 0.98 * int(kib) * 1024 / _GIB
     power = 2.0 ** math.ceil(math.log2(least))
     return f"up to {0.75 * power if least <= 0.75 * power else power:g} GiB"
-
-
-def _fields(text: str) -> Sections:
-    lines = (line.partition(":") for line in text.splitlines())
-    return Sections({name: " ".join(value.split()) for name, _, value in lines})
 
 
 def _is_built_in(disk: Sections) -> bool:

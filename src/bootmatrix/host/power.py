@@ -1,4 +1,4 @@
-"""Resetting a host from outside, as its inventory says."""
+"""Resets a host from outside, through a command or community.general's modules for BMCs."""
 
 import json
 import sys

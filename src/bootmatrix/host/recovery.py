@@ -1,4 +1,4 @@
-"""Rebooting a host and getting it back: it returns by itself, or it is reset, or it is given up."""
+"""Reboots a host and gets it back: it returns by itself, or it is reset, or it is given up."""
 
 import re
 import time
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bootmatrix.host.host import SCRIPT_SECONDS, Host
 from bootmatrix.host.power import reset_power
-from bootmatrix.host.shell import ConnectionLostError, Sections, read_sections, run_script
+from bootmatrix.host.shell import ConnectionLostError, Sections, read_sections
 from bootmatrix.mitigations.linux.cmdline import token_of
 from bootmatrix.util.cache import cache_folder
 from bootmatrix.util.errors import BootmatrixError
@@ -15,6 +15,7 @@ from bootmatrix.util.record_files import file_name
 
 
 def mark_file(host: str) -> Path:
+    """Returns the file that marks a host as being flashed. Nothing may reset a host that has the mark."""
     return cache_folder() / "flashes" / f"{file_name(host)}.json"
 
 
@@ -24,6 +25,8 @@ _POLL_PAUSE = 0.5
 # The first reset may only end a shutdown that hung, and then start the test boot, which can hang too.
 _RESETS = 2
 _REFUSALS = 5
+_TRIES = 3
+GIVEN_UP = "given_up"
 
 
 class HostLostError(BootmatrixError):
@@ -130,20 +133,14 @@ def _climb(host: Host, watch: _Watch) -> Return:
     raise HostLostError(f"{silence}, nor after {_RESETS} resets by {power.method}. Look at its console")
 
 
-GIVEN_UP = "given_up"
-
-
-_TRIES = 3
-
-
 def run_with_retries(host: Host, text: str, purpose: str, time_limit: float = SCRIPT_SECONDS) -> Sections:
     """Run a script that is safe to repeat, on a host that may go away and have to be brought back."""
     for _ in range(_TRIES - 1):
         try:
-            return run_script(host.shell, text, time_limit, purpose)
+            return host.run(text, purpose, time_limit)
         except ConnectionLostError:
             find_again(host)
     try:
-        return run_script(host.shell, text, time_limit, purpose)
+        return host.run(text, purpose, time_limit)
     except ConnectionLostError as error:
         raise HostLostError(f"could not {purpose} in {_TRIES} tries: {error}") from error

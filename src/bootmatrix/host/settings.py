@@ -155,8 +155,6 @@ class BiosControl(Strict):
         return self
 
 
-__all__ = ["PREFIX", "VARIABLE_PREFIX", "HostSettings", "Ipmi", "Power", "Redfish", "read_settings"]
-
 PREFIX = "bootmatrix_"
 VARIABLE_PREFIX = f"{PREFIX}var_"
 """Of the values for experiments' variables."""

@@ -94,3 +94,9 @@ def script_text(file: Path) -> str:
     """Returns a script without its comments, which a host has no use for."""
     lines = file.read_text(encoding="utf-8").splitlines(keepends=True)
     return "".join(line for line in lines if not line.lstrip().startswith("# "))
+
+
+def read_fields(text: str) -> Sections:
+    """Reads `NAME: VALUE` lines. Of a name that is repeated, the last value counts."""
+    lines = (line.partition(":") for line in text.split("\n"))
+    return Sections((name.strip(), value.strip()) for name, colon, value in lines if colon)

@@ -1,6 +1,7 @@
-"""What a check can say about a boot."""
+"""What the checks of a boot can say, and the check of `expect`, which is alike on every system."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from bootmatrix.mitigations.decode import plain
@@ -51,3 +52,13 @@ def holds(status: str, expected: str) -> bool:
         return re.sub("^(kvm|processor) ", "", status).startswith(expected)
     # "retpoline" is found in "Retpolines", but "IBRS" is not in "IBRS_FW" or "PBRSB-eIBRS".
     return re.search(rf"(?<![\w-]){re.escape(expected)}(?!_)", status) is not None
+
+
+def check_expected(expect: dict[str, str], statuses: dict[str, str], if_absent: str) -> Iterator[Problem]:
+    """`if_absent` ends the sentence about a vulnerability that has no status. Files are checked elsewhere."""
+    for name, expected in expect.items():
+        opening = f"The config expects {expected!r} of {name}"
+        if name not in statuses and not name.startswith("/"):
+            yield Problem(f"{opening}, {if_absent}")
+        elif name in statuses and not holds(statuses[name], expected):
+            yield Problem(f"{opening}, but {name} reads {statuses[name].strip()!r}.")

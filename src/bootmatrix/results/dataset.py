@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from bootmatrix.workloads.readers.phoronix_xml import Profile
+from bootmatrix.workloads.readers.phoronix import Profile
 
 if TYPE_CHECKING:
     from bootmatrix.axes.config import Share

@@ -13,7 +13,7 @@ from bootmatrix.results.pts.reader import keep_versions_apart, read_pts
 from bootmatrix.results.table import reader as table
 from bootmatrix.util.errors import InputError
 from bootmatrix.util.textfile import read_bytes
-from bootmatrix.workloads.readers import phoronix_xml
+from bootmatrix.workloads.readers import phoronix
 
 PTS_FILE = "composite.xml"
 
@@ -111,7 +111,7 @@ def _read_folder(path: Path) -> list[Dataset] | Exports:
 
 def _read_file(path: Path) -> list[Dataset] | Exports:
     is_named_xml = path.suffix.lower() == ".xml"
-    data = read_bytes(path, phoronix_xml.LIMIT_MIB if is_named_xml else table.LIMIT_MIB)
+    data = read_bytes(path, phoronix.LIMIT_MIB if is_named_xml else table.LIMIT_MIB)
     if tool := tool_of(data):
         return Exports({path: [Export(path, tool, data)]})
     # Without its zero bytes, the start of a UTF-16 file reads as ASCII.

@@ -23,7 +23,7 @@ from bootmatrix.sweep.plan_text import resolved_lines
 from bootmatrix.sweep.sameness import require_same_machine, require_same_tools
 from bootmatrix.sweep.trial import come_home, depart, stage
 from bootmatrix.targets.interface import Survey, release
-from bootmatrix.targets.survey import glance, survey, target_of
+from bootmatrix.targets.survey import check_access, survey, target_of
 from bootmatrix.util.errors import BootmatrixError
 
 
@@ -127,13 +127,13 @@ def store_record(assignment: Assignment) -> None:
 def _first_glance(assignment: Assignment, host: Host) -> Survey:
     # The sweep that this one may wait for can have the host in mid-reboot.
     for _ in attempts(min(host.settings.claim_wait_seconds, host.settings.reboot_timeout)):
-        found = glance(host)
+        found = check_access(host)
         if not found.is_unreachable:
             return found
     if assignment.record.away:
         host.say("the interrupted sweep left it in mid-boot; waiting for it")
         find_again(allowing_for_a_flash(host))
-        return glance(host)
+        return check_access(host)
     return found
 
 

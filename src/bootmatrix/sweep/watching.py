@@ -8,7 +8,7 @@ from bootmatrix.mitigations.live_changes import changes_between
 from bootmatrix.sweep.assignment import Assignment
 from bootmatrix.sweep.boots import current_boot
 from bootmatrix.util.quoting import printable
-from bootmatrix.workloads.harness import StateReading, run_label
+from bootmatrix.workloads.measure import StateReading, run_label
 
 REMEDY = "Make such a change in a config, where it is proved, or stop the service that makes it"
 

@@ -11,14 +11,8 @@ from pydantic import BaseModel
 from bootmatrix.host.claims import Holder
 from bootmatrix.host.findings import Finding
 from bootmatrix.host.host import Host, MakeScript
-from bootmatrix.host.recovery import (
-    Return,
-    run_with_retries,
-)
-from bootmatrix.host.shell import (
-    Sections,
-    Shell,
-)
+from bootmatrix.host.recovery import Return, run_with_retries
+from bootmatrix.host.shell import Sections, Shell
 from bootmatrix.mitigations.observed import QUIET_PERCENT, ObservedState
 from bootmatrix.mitigations.windows.settings import WindowsSettings
 from bootmatrix.targets.linux.boot_methods.interface import BootFiles

@@ -9,15 +9,7 @@ from bootmatrix.host.findings import Finding
 from bootmatrix.host.host import SCRIPT_SECONDS, Host
 from bootmatrix.host.recovery import read_boot_identity
 from bootmatrix.host.settings import HostSettings
-from bootmatrix.host.shell import (
-    ConnectionLostError,
-    ModuleError,
-    NoPrivilegeError,
-    RunModule,
-    Shell,
-    System,
-    run_script,
-)
+from bootmatrix.host.shell import ConnectionLostError, ModuleError, NoPrivilegeError, RunModule, Shell, System
 from bootmatrix.targets.interface import Survey, Target
 from bootmatrix.targets.linux.target import Linux
 from bootmatrix.targets.windows.target import Windows
@@ -26,9 +18,9 @@ from bootmatrix.util.controller import controller_boot_id
 KnownTarget = Linux | Windows
 
 IS_THE_CONTROLLER = Finding(
-    check="controller",
-    problem="this host is the controller itself, or shares its kernel, and is never rebooted",
-    remedy="Take it out of the group lab, or run bootmatrix on another machine.",
+    "controller",
+    "this host is the controller itself, or shares its kernel, and is never rebooted",
+    "Take it out of the group lab, or run bootmatrix on another machine.",
 )
 
 
@@ -56,12 +48,12 @@ def _no_modules(name: str, *_: object) -> NoReturn:
     raise ModuleError(f"{name} cannot be run on this host")
 
 
-def glance(host: Host) -> Survey:
+def check_access(host: Host) -> Survey:
     """Finds only whether the host can be worked on. That is light enough for one that is being timed."""
     text = host.script("boot_identity") + host.script("user")
     time_limit = min(SCRIPT_SECONDS, host.settings.reboot_timeout)
     try:
-        facts = run_script(host.shell, text, time_limit, "read the host's boot id")
+        facts = host.run(text, "read the host's boot id", time_limit)
         if read_boot_identity(facts).boot_id == controller_boot_id():
             return Survey([IS_THE_CONTROLLER])
     except ConnectionLostError as error:
@@ -73,12 +65,12 @@ def glance(host: Host) -> Survey:
 
 
 def survey(host: Host) -> Survey:
-    if (refused := glance(host)).findings:
+    if (refused := check_access(host)).findings:
         return refused
     target = target_of(host)
     try:
         text = host.script("claim_read") + host.script("survey") + target.survey_script()
-        facts = run_script(host.shell, text, SCRIPT_SECONDS, "survey the host")
+        facts = host.run(text, "survey the host")
     except ConnectionLostError as error:
         return Survey([out_of_reach(host, error)])
     found = target.read_survey(host, facts)
@@ -93,6 +85,6 @@ def survey(host: Host) -> Survey:
 def out_of_reach(host: Host, error: ConnectionLostError) -> Finding:
     target = target_of(host)
     if isinstance(error, NoPrivilegeError):
-        return Finding(check="privilege", problem=str(error), remedy=target.privilege_remedy)
+        return Finding("privilege", str(error), target.privilege_remedy)
     remedy = f"Try: ansible {host.name} -m {target.ping_module}"
-    return Finding(check="connection", problem=f"cannot reach it: {error}", remedy=remedy)
+    return Finding("connection", f"cannot reach it: {error}", remedy)

@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from bootmatrix.util.archives.checksums import sha256_of
-from bootmatrix.util.errors import InputError
+from bootmatrix.util.errors import BootmatrixError, InputError
 from bootmatrix.util.problems import Problems
 from bootmatrix.util.quoting import quoted
 from bootmatrix.util.yamltext.nodes import Node, Text
@@ -18,6 +18,10 @@ class SuppliedFile(BaseModel):
     given: str
     path: Path
     sha256: str
+
+    def require_unchanged(self) -> None:
+        if sha256_of(self.path) != self.sha256:
+            raise BootmatrixError(f"{self.path} has changed since the sweep began. Put it back as it was")
 
     def __str__(self) -> str:
         return f"{self.path.name} ({self.sha256[:12]})"

@@ -35,6 +35,13 @@ def shown(url: str) -> str:
     return scheme + slashes + host.rpartition("@")[2] + slash + path
 
 
+def save(url: str, file: Path) -> None:
+    """Download a file that must exist."""
+    with file.open("wb") as copy:
+        if not download(url, copy):
+            raise RepositoryError(url, "there is no such file")
+
+
 def read(url: str) -> bytes | None:
     buffer = io.BytesIO()
     return buffer.getvalue() if download(url, buffer) else None

@@ -1,4 +1,4 @@
-"""The guests of the virtual fleet, and the files that each has while it is up."""
+"""The guests of the virtual fleet. Sweeps take turns: one guest for each core, and one sweep a guest."""
 
 import os
 import time
@@ -94,13 +94,8 @@ def take_turn(guest: Guest, sweep: ProcessId) -> bool:
         return guest.name in turns and turns[guest.name].pid == sweep.pid
 
 
-def wait_for_turn(guest: Guest, sweep: ProcessId) -> None:
-    while not take_turn(guest, sweep):
-        time.sleep(1)
-
-
 def wait_for_core(guest: Guest, sweep: ProcessId) -> None:
-    """As `wait_for_turn`, but a guest that another sweep is working on has its core already."""
+    """Waits for a turn, unless another sweep is working on the guest, which then has its core already."""
     while not take_turn(guest, sweep):
         with _turns() as turns:
             if guest.name in turns:

@@ -1,4 +1,4 @@
-"""Starting and stopping guests."""
+"""Starts and stops guests. Each start gives a guest a new disk, name and SSH keys."""
 
 import contextlib
 import io
@@ -18,13 +18,13 @@ from filelock import FileLock
 from pydantic import BaseModel
 
 from bootmatrix.util.errors import BootmatrixError
-from bootmatrix.util.processes import ProcessId
+from bootmatrix.util.processes import ProcessId, run_captured
 from bootmatrix.util.record_files import write_record
 from bootmatrix.virtual import guests, qemu
 from bootmatrix.virtual.guests import Guest, fleet_folder
 from bootmatrix.virtual.image import Image, Say, ensure_image
 from bootmatrix.virtual.qemu import UEFI_VARIABLES, last_lines, run_tool
-from bootmatrix.virtual.supervisor import Orders
+from bootmatrix.virtual.supervisor import Launch
 
 _START_SECONDS = 900
 
@@ -55,7 +55,7 @@ def start(guest: Guest, say: Say, owner: ProcessId | None = None) -> None:
         port = _free_port(guest.preferred_port)
         create_guest(guest, image, port)
         accelerator = qemu.choose_accelerator(image.kernel, guest.cpu)
-        orders = Orders(
+        orders = Launch(
             command=qemu.guest_command(guest, accelerator, port),
             added_options=guest.added_options,
             owner=owner,
@@ -72,7 +72,8 @@ def borrow(guest: Guest, say: Say, borrower: ProcessId) -> None:
         return
     if not guests.take_turn(guest, borrower):
         say("waiting for its turn: one guest runs for each core")
-        guests.wait_for_turn(guest, borrower)
+        while not guests.take_turn(guest, borrower):
+            time.sleep(1)
     say("starting the guest")
     start(guest, say, borrower)
     wait_for_ssh(guest)
@@ -83,7 +84,7 @@ def wait_for_ssh(guest: Guest) -> None:
     deadline = time.monotonic() + _START_SECONDS
     program, *arguments = guest.ssh_command
     command = [program, "-o", "ConnectTimeout=10", "-o", "BatchMode=yes", *arguments, "true"]
-    while subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False).returncode:
+    while run_captured(command).returncode:
         if not running(guest):
             log = (guest.folder / "qemu.log").read_text(encoding="utf-8", errors="replace")
             raise BootmatrixError(f"QEMU stopped while {guest.name} was starting:\n{last_lines(log)}")
@@ -119,7 +120,7 @@ def _stop(guest: Guest) -> None:
     shutil.rmtree(guest.folder, ignore_errors=True)
 
 
-def _launch(guest: Guest, orders: Orders) -> ProcessId:
+def _launch(guest: Guest, orders: Launch) -> ProcessId:
     with (guest.folder / "qemu.log").open("wb") as log:
         supervisor = subprocess.Popen(
             [sys.executable, "-m", "bootmatrix.virtual.supervisor", orders.model_dump_json()],

@@ -1,4 +1,4 @@
-"""QEMU's command line, and the choice between KVM and emulation."""
+"""QEMU's command line, the choice between KVM and emulation, and the programs that the fleet needs."""
 
 import os
 import re
@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from bootmatrix.util.errors import BootmatrixError
+from bootmatrix.util.processes import run_captured
 from bootmatrix.virtual.guests import Guest
 
 DEBIAN_KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
@@ -51,17 +52,7 @@ def require(packages_by_file: Mapping[str, str]) -> None:
 
 
 def run_tool(command: Sequence[str | Path], folder: Path | None = None) -> None:
-    finished = subprocess.run(
-        command,
-        cwd=folder,
-        env=os.environ | {"PATH": _search_path()},
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        errors="replace",
-        check=False,
-    )
+    finished = run_captured(command, cwd=folder, env=os.environ | {"PATH": _search_path()})
     if finished.returncode:
         raise BootmatrixError(f"{command[0]} failed:\n{last_lines(finished.stdout)}")
 
@@ -126,16 +117,10 @@ def boots_kernel(accelerator: str, kernel: Path, cpu: str, time_limit: float) ->
     arguments = "console=ttyS0 panic=-1 quiet cryptomgr.notests no_timer_check"
     command = [*machine_command(accelerator, cpu), "-serial", "stdio", "-kernel", str(kernel)]
     try:
-        finished = subprocess.run(
-            [*command, "-append", arguments],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=time_limit,
-            check=False,
-        )
+        finished = run_captured([*command, "-append", arguments], timeout=time_limit)
     except subprocess.TimeoutExpired:
         return False
-    return b"Unable to mount root fs" in finished.stdout
+    return "Unable to mount root fs" in finished.stdout
 
 
 def _escaped(path: Path) -> str:

@@ -1,5 +1,6 @@
 """The process that keeps one guest powered: it starts a fresh QEMU after each reboot."""
 
+import contextlib
 import signal
 import subprocess
 import sys
@@ -10,20 +11,22 @@ from pydantic import BaseModel
 from bootmatrix.util.processes import ProcessId
 
 
-class Orders(BaseModel):
+class Launch(BaseModel):
     command: list[str]
     added_options: Path
     owner: ProcessId | None
     """The guest is stopped when this process has ended, however it ended."""
 
 
-def supervise(orders: Orders) -> int:
+def supervise(orders: Launch) -> int:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     while True:
         added = orders.added_options.read_text(encoding="utf-8") if orders.added_options.exists() else ""
         qemu = subprocess.Popen([*orders.command, *added.splitlines()])
         try:
-            while not _has_ended(qemu):
+            while qemu.returncode is None:
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    qemu.wait(timeout=1)
                 if orders.owner and not orders.owner.is_alive():
                     return 0
         finally:
@@ -34,13 +37,5 @@ def supervise(orders: Orders) -> int:
             return qemu.returncode
 
 
-def _has_ended(process: subprocess.Popen[bytes]) -> bool:
-    try:
-        process.wait(timeout=1)
-    except subprocess.TimeoutExpired:
-        return False
-    return True
-
-
 if __name__ == "__main__":
-    sys.exit(supervise(Orders.model_validate_json(sys.argv[1])))
+    sys.exit(supervise(Launch.model_validate_json(sys.argv[1])))

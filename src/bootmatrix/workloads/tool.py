@@ -163,9 +163,7 @@ def _fetch(tool: Tool, own: _ToolsFolder, remedy: str) -> dict[str, Path]:
 def _download(url: str, checksum: str, package: Path, remedy: str) -> None:
     with replacing(package) as draft:
         try:
-            with draft.open("wb") as copy:
-                if not web.download(url, copy):
-                    raise web.RepositoryError(url, "there is no such file")
+            web.save(url, draft)
         except web.RepositoryError as error:
             raise BootmatrixError(f"cannot download {error}. {remedy}") from error
         if (found := sha256_of(draft)) != checksum:

@@ -3,7 +3,7 @@ from support.microcode import amd_container, intel_update
 from support.tree_boot import SIGNATURE
 
 from bootmatrix.analysis.compare import compare
-from bootmatrix.axes.microcode.revisions import offer_data
+from bootmatrix.axes.microcode.axis import offer_data
 from bootmatrix.axes.microcode.sources import read_source
 from bootmatrix.outputs.microcode_text import offer_text
 from bootmatrix.results.gaps import sweep_gaps

@@ -13,7 +13,7 @@ from support.tables import write_table
 from bootmatrix.analysis.compare import compare
 from bootmatrix.results.sources import load_sources
 from bootmatrix.util.errors import InputError
-from bootmatrix.workloads.readers import phoronix_xml
+from bootmatrix.workloads.readers import phoronix
 
 
 def tags(**children):
@@ -96,7 +96,7 @@ def test_a_value_that_is_no_number_is_refused(tmp_path):
     ids=["entity", "deep", "wide", "cut", "no results", "html", "empty"],
 )
 def test_other_xml_is_refused(tmp_path, monkeypatch, text, message):
-    monkeypatch.setattr(phoronix_xml, "ELEMENT_LIMIT", 1000)
+    monkeypatch.setattr(phoronix, "ELEMENT_LIMIT", 1000)
     (tmp_path / "composite.xml").write_text(text)
     with pytest.raises(InputError, match=message):
         load_sources([tmp_path])
@@ -104,7 +104,7 @@ def test_other_xml_is_refused(tmp_path, monkeypatch, text, message):
 
 def test_a_file_past_the_size_limit_is_refused(tmp_path):
     with (tmp_path / "composite.xml").open("wb") as file:
-        file.truncate(phoronix_xml.LIMIT_MIB * 2**20 + 1)
+        file.truncate(phoronix.LIMIT_MIB * 2**20 + 1)
     with pytest.raises(InputError, match="larger than the limit of 64 MiB"):
         load_sources([tmp_path])
 

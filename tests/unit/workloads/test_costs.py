@@ -3,7 +3,7 @@ from support.jobs import role_job, script_job
 from support.local_shell import LocalShell
 
 from bootmatrix.targets.linux import target
-from bootmatrix.workloads import harness
+from bootmatrix.workloads import measure as harness
 from bootmatrix.workloads.costs import joules, read_usage
 from bootmatrix.workloads.description import Reading
 from bootmatrix.workloads.measure import measure

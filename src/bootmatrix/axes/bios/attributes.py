@@ -1,4 +1,4 @@
-"""Reading and staging BIOS attributes, in whichever way the inventory names. Values are text here."""
+"""Reads and stages BIOS attributes, through a BMC or the inventory's commands. Values are text here."""
 
 import contextlib
 import re
@@ -25,6 +25,9 @@ class Task:
     messages: str
     resets: list[str]
     """The addresses of what it wants reset."""
+
+    def __str__(self) -> str:
+        return f"the BMC says: {self.state}. {self.messages}".strip(". ")
 
 
 @dataclass(frozen=True)

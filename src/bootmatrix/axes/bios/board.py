@@ -22,12 +22,10 @@ class Board:
         self.host, self._target = host, target
         written = self.look()
         self.has_note = bool(written)
+        self.note = BiosNote(version=self.version, attributes={})
         try:
-            self.note = (
-                BiosNote.model_validate_json(written)
-                if written
-                else BiosNote(version=self.version, attributes={})
-            )
+            if written:
+                self.note = BiosNote.model_validate_json(written)
         except ValidationError as error:
             raise BootmatrixError(
                 f"{NOTE_FILE} in bootmatrix's folder on the host, which tells its original BIOS, is damaged. "
@@ -40,11 +38,8 @@ class Board:
 
     def look(self) -> str:
         """Returns the note as the host has it."""
-        sections = run_with_retries(
-            self._patient_host,
-            self.host.script("boot_identity") + self.host.script(Path(__file__).with_name("bios_read")),
-            "read the BIOS",
-        )
+        text = self.host.script("boot_identity") + self.host.script(Path(__file__).with_name("bios_read"))
+        sections = run_with_retries(self._patient_host, text, "read the BIOS")
         self.boot_id = read_boot_identity(sections).boot_id
         self.version = sections["bios_version"]
         return sections["bios_note"]

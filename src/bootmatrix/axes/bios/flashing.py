@@ -1,9 +1,9 @@
-"""Beginning a flash, and following it to its end. Nothing here ever stops one."""
+"""Checks a BIOS image, begins its flash, and follows that to its end. Nothing here ever stops a flash."""
 
 import subprocess
 import tempfile
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from bootmatrix.axes.bios.attributes import Bmc, Task
@@ -35,11 +35,10 @@ def checked_image(settings: HostSettings, version: str) -> Image:
             "Set allow_flash: true in this host's bootmatrix_bios"
         )
     images = settings.bios.images
-    listed = next(
-        (each for each in images if is_version(each.version, version) or is_version(version, each.version)),
-        None,
+    fitting = (
+        each for each in images if is_version(each.version, version) or is_version(version, each.version)
     )
-    if listed is None:
+    if (listed := next(fitting, None)) is None:
         raise BiosError(
             f"there is no image of BIOS {version}. Add it, with its sha256, to the images of bootmatrix_bios"
         )
@@ -63,14 +62,12 @@ def _download(url: str, checksum: str) -> Path:
     # Flashing tools tend to go by the file's name.
     name = Path(url.partition("?")[0]).name
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        draft = Path(scratch, "image")
-        with draft.open("wb") as output:
-            if not web.download(url, output):
-                raise web.RepositoryError(url, "there is no such file")
+        web.save(url, draft := Path(scratch, "image"))
         return draft.replace(folder / (name if sha256_of(draft) == checksum else "wrong"))
 
 
 def mark(host: str, flash: Flash) -> None:
+    """The controller keeps its own mark of a flash, for when the host cannot be asked."""
     write_record(mark_file(host), flash)
 
 
@@ -91,7 +88,7 @@ def allowing_for_a_flash(host: Host) -> Host:
     if not settings.bios.allow_flash:
         return host
     patience = max(settings.reboot_timeout, settings.bios.flash_timeout)
-    return replace(host, settings=settings.model_copy(update={"reboot_timeout": patience}))
+    return host.with_reboot_timeout(patience)
 
 
 _LONGEST_PAUSE = 15
@@ -186,23 +183,15 @@ def _follow_task(host: Host, flash: Flash, bmc: Bmc) -> None:
             done_resets |= asked
             bmc.perform_resets(flash.task)
         flash.is_over |= state == _FORGOTTEN and has_lasted
-        if (
-            flash.is_over
-            or any("/Systems/" in each for each in task.resets)
-            or (state in _WAITING and has_lasted)
-        ):
+        needs_reboot = any("/Systems/" in each for each in task.resets) or (state in _WAITING and has_lasted)
+        if flash.is_over or needs_reboot:
             return
-        _pause(
-            host,
-            flash,
-            f"the BMC says: {state}. {task.messages}".strip(". "),
-            is_settling=state in (*_WAITING, _FORGOTTEN),
-        )
+        _pause(host, flash, str(task), is_settling=state in (*_WAITING, _FORGOTTEN))
 
 
 def _take_in(flash: Flash, task: Task) -> None:
     if task.state in _FAILED:
-        raise _failed(flash, f"the BMC says: {task.state}. {task.messages}".strip(". "))
+        raise _failed(flash, str(task))
     flash.task = task.address or flash.task
     flash.is_over = task.state == "Completed"
 

@@ -1,4 +1,4 @@
-"""Why a host's BIOS is not as a config asks."""
+"""A config's `bios`, the note that lets any controller restore a BIOS, and the errors of a change."""
 
 import re
 from pathlib import Path

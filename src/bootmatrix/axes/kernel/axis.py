@@ -1,28 +1,138 @@
 """The kernel as an axis. It is put on the host without its package manager and its boot menu."""
 
+import hashlib
 import re
+import shutil
+import struct
+import tarfile
+import tempfile
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from filelock import FileLock
 from pydantic import BaseModel
 
 from bootmatrix.axes.interface import Axis, Trial, Visit, as_obstacle
-from bootmatrix.axes.kernel.supplied import SuppliedKernel, require_kernel_file, unpack_kernel
-from bootmatrix.host.host import SCRIPT_SECONDS, Host
-from bootmatrix.host.shell import run_script
+from bootmatrix.host.host import Host
 from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.targets.linux import placing
 from bootmatrix.targets.linux.boot_methods.interface import BootFiles, Kernels
 from bootmatrix.targets.linux.shell import script
 from bootmatrix.util.archives.checksums import sha256_of
-from bootmatrix.util.errors import BootmatrixError
+from bootmatrix.util.archives.unpack import is_package, unpack_package
+from bootmatrix.util.cache import cache_folder
+from bootmatrix.util.errors import BootmatrixError, InputError
 from bootmatrix.util.problems import Problems
 from bootmatrix.util.quoting import quoted
 from bootmatrix.util.supplied_file import SuppliedFile, read_supplied
 from bootmatrix.util.yamltext import nodes, values
 from bootmatrix.util.yamltext.nodes import NOTHING, Node, descend
 from bootmatrix.util.yamltext.values import as_line, given_fields
+
+_IMAGE, _CONFIG, _MODULES = "vmlinuz", "config", "modules.tar.gz"
+# Offsets of the x86 boot protocol.
+_SECTOR, _SETUP_SECTORS, _MAGIC, _VERSION_POINTER = 512, 0x1F1, 0x202, 0x20E
+_SETUP_BYTES = 1 << 17
+_VERSION = re.compile(rb"([0-9][\w.+~-]*) \(.*?\) (#[^\0\n]*)")
+
+
+@dataclass(frozen=True)
+class SuppliedKernel:
+    image: Path
+    release: str
+    build: str
+    """As `uname -v` will print it. It tells two builds of one release apart."""
+    config: Path | None
+    modules: Path | None
+    """An archive of what belongs in /lib/modules/RELEASE."""
+
+
+def require_kernel_file(file: Path) -> None:
+    """As much as can be told without unpacking anything."""
+    if file.is_dir():
+        raise InputError(f"{file} is a folder. Name a kernel's package or its image.")
+    if not is_package(file):
+        _read_version(file, str(file))
+
+
+def unpack_kernel(files: list[Path]) -> SuppliedKernel:
+    """Several files are parts of one kernel: some distributions package the modules apart."""
+    checksum = hashlib.sha256(" ".join(sorted(map(sha256_of, files))).encode()).hexdigest()
+    folder = cache_folder() / "kernels" / checksum
+    folder.parent.mkdir(exist_ok=True)
+    with FileLock(folder.with_suffix(".lock")):
+        if not folder.exists():
+            with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+                _take_apart(files, Path(scratch)).replace(folder)
+    config, modules = (folder / name if (folder / name).exists() else None for name in (_CONFIG, _MODULES))
+    return SuppliedKernel(folder / _IMAGE, *_read_version(folder / _IMAGE, str(files[0])), config, modules)
+
+
+def _take_apart(files: list[Path], scratch: Path) -> Path:
+    tree, parts = scratch / "tree", scratch / "parts"
+    tree.mkdir()
+    parts.mkdir()
+    packages = [file for file in files if is_package(file)]
+    for package in packages:
+        unpack_package(package, tree)
+    named = ", ".join(map(str, files))
+    found = [*(file for file in files if file not in packages), *filter(_is_image, tree.rglob("vmlinu[xz]*"))]
+    images = {sha256_of(image): image for image in found}
+    if len(images) != 1:
+        raise InputError(
+            f"{named}: holds {len(images) or 'no'} kernel images for x86. Name the package that has "
+            "vmlinuz (not a metapackage), and that of its modules if they are apart."
+        )
+    [image] = images.values()
+    release, _ = _read_version(image, named)
+    shutil.copyfile(image, parts / _IMAGE)
+    modules = [folder for top in ("lib", "usr/lib") if (folder := tree / top / "modules" / release).is_dir()]
+    configs = [tree / "boot" / f"config-{release}", *(folder / "config" for folder in modules)]
+    if config := next(filter(Path.is_file, configs), None):
+        shutil.copyfile(config, parts / _CONFIG)
+    if any(any(folder.rglob("*.ko*")) for folder in modules):
+        with tarfile.open(parts / _MODULES, "w:gz", compresslevel=1) as archive:
+            for folder in modules:
+                # On a host, the image in this folder is the sign of an installed kernel.
+                (folder / _IMAGE).unlink(missing_ok=True)
+                archive.add(folder, ".", filter=_as_roots)
+    elif stray := next(tree.rglob("*.ko*"), None):
+        raise InputError(
+            f"{named}: {stray.relative_to(tree)} is not a module of {release}. Check the versions."
+        )
+    return parts
+
+
+def _as_roots(member: tarfile.TarInfo) -> tarfile.TarInfo:
+    member.uid, member.gid, member.uname, member.gname = 0, 0, "", ""
+    member.mode = 0o755 if member.isdir() else 0o644
+    return member
+
+
+def _is_image(file: Path) -> bool:
+    return file.is_file() and _setup(file)[_MAGIC : _MAGIC + 4] == b"HdrS"
+
+
+def _setup(file: Path) -> bytes:
+    with file.open("rb") as image:
+        return image.read(_SETUP_BYTES)
+
+
+def _read_version(image: Path, name: str) -> tuple[str, str]:
+    setup = _setup(image).ljust(_SETUP_BYTES, b"\0")
+    if not _is_image(image):
+        raise InputError(f"{name}: neither a .deb, an .rpm nor a bzImage for x86. Name one of these.")
+    setup_sectors, paragraphs = struct.unpack_from("<B2xI", setup, _SETUP_SECTORS)
+    if image.stat().st_size <= (setup_sectors + 1) * _SECTOR + (paragraphs - 1) * 16:
+        raise InputError(f"{name}: the kernel image is cut short. Fetch or build it again.")
+    [pointer] = struct.unpack_from("<H", setup, _VERSION_POINTER)
+    version = _VERSION.match(setup, pointer + _SECTOR)
+    if version is None:
+        raise InputError(f"{name}: the image does not tell its version, so no boot of it could be proven.")
+    return version[1].decode(), version[2].decode(errors="replace").strip()
+
 
 _HERE = Path(__file__).parent
 
@@ -114,9 +224,10 @@ class KernelAxis(Axis):
         ready = visit.memory(_StagedKernels).ready
         for name, config in configs.items():
             if (kernel := config.kernel) and str(kernel) not in ready:
-                with as_obstacle() as obstacle:
+                try:
                     ready[str(kernel)] = _put_on_host(host, visit.linux.kernels, kernel, visit.home.kernel)
-                visit.rule_out(name, obstacle.text)
+                except BootmatrixError as error:
+                    visit.rule_out(name, as_obstacle(error))
 
     def ask(self, trial: Trial) -> None:
         trial.request.kernel = str(self.kernel or "")
@@ -138,7 +249,7 @@ def _put_on_host(host: Host, kernels: Kernels, kernel: Kernel, running_release: 
     supplied = supplied_kernel(kernel)
     release = supplied.release
     looking = script(_HERE / "kernel_look", release=release, folder=kernels.folder)
-    found = run_script(host.shell, looking, SCRIPT_SECONDS, "look for the kernel")
+    found = host.run(looking, "look for the kernel")
     checksum = sha256_of(supplied.image)
     if supplied.modules and found["modules"] and checksum not in found["checksum"]:
         raise BootmatrixError(
@@ -154,7 +265,7 @@ def _put_on_host(host: Host, kernels: Kernels, kernel: Kernel, running_release: 
     if supplied.modules and not found["modules"]:
         host.shell.put(supplied.modules, placing.UPLOAD)
         unpacking = script(_HERE / "kernel_modules", release=release, checksum=checksum)
-        run_script(host.shell, unpacking, placing.PLACING_SECONDS, "unpack the kernel's modules")
+        host.run(unpacking, "unpack the kernel's modules", placing.PLACING_SECONDS)
     if kernel.initramfs:
         files = files.with_initramfs(
             placing.place_for_loader(host, kernels, kernel.initramfs.path, "initramfs")
@@ -180,13 +291,12 @@ def _installed_release(version: str, releases: list[str]) -> str:
 
 def _build_initramfs(host: Host, kernels: Kernels, release: str) -> str:
     building = script(_HERE / "kernel_initramfs", release=release)
-    built = run_script(host.shell, building, placing.PLACING_SECONDS, f"build an initramfs for {release}")
+    built = host.run(building, f"build an initramfs for {release}", placing.PLACING_SECONDS)
     checksum = built["checksum"].split()[0]
     return placing.place_upload_for_loader(host, kernels, "initramfs", checksum, int(built["size"]))
 
 
 def supplied_kernel(kernel: Kernel) -> SuppliedKernel:
     for file in filter(None, [*kernel.files, kernel.initramfs]):
-        if sha256_of(file.path) != file.sha256:
-            raise BootmatrixError(f"{file.path} has changed since the sweep began. Put it back as it was")
+        file.require_unchanged()
     return unpack_kernel([file.path for file in kernel.files])

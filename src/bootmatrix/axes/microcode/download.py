@@ -1,4 +1,4 @@
-"""Where to look for a version, in order. The version itself says which distribution it is from."""
+"""Downloads a microcode package into the cache. Its version tells which distribution to ask."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""A config's `microcode`, as it is typed and stored."""
+"""A config's `microcode`: how it is typed and stored, and the updates that it stands for."""
 
 import re
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""What every kind of repository provides."""
+"""The kinds of repository that have microcode packages, and how each says what it has."""
 
 import hashlib
 import io

@@ -1,9 +1,8 @@
-"""The microcode in a package, a vendor's file or a folder of these."""
+"""Finds the microcode in a package, a vendor's file or a folder, through compression and archives."""
 
 import hashlib
 import io
 import os
-import tempfile
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -28,6 +27,7 @@ from bootmatrix.util.archives.members import File, Member
 from bootmatrix.util.archives.streams import drain, peeked
 from bootmatrix.util.archives.unpack import is_package, package_members
 from bootmatrix.util.cache import cache_folder
+from bootmatrix.util.record_files import replacing
 from bootmatrix.util.textfile import MIB
 
 _SEAL_SIZE = hashlib.sha256().digest_size
@@ -90,22 +90,13 @@ def _package_updates(package: Path, sha256: str) -> list[Update]:
             return _distinct(read_joined(data))
     updates = _distinct(updates_among(package_members(package), str(package)))
     # A cache that cannot be written costs only time.
-    with suppress(OSError):
-        _keep(_joined(updates), _cache_file(sha256))
+    with suppress(OSError), replacing(_cache_file(sha256)) as draft:
+        draft.write_bytes(hashlib.sha256(data := _joined(updates)).digest() + data)
     return updates
 
 
 def _cache_file(sha256: str) -> Path:
     return cache_folder() / "microcode" / "unpacked" / sha256
-
-
-def _keep(data: bytes, file: Path) -> None:
-    """Processes that do this at once write the same bytes, and none sees half a file."""
-    file.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=file.parent) as scratch:
-        draft = Path(scratch, file.name)
-        draft.write_bytes(hashlib.sha256(data).digest() + data)
-        draft.replace(file)
 
 
 def _distinct(updates: Iterable[Update]) -> list[Update]:

@@ -1,4 +1,4 @@
-"""A microcode update, and which of several a CPU gets."""
+"""Microcode updates in Intel's and AMD's formats, which one a CPU gets, and the image that loads it."""
 
 import re
 import stat

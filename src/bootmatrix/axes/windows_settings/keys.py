@@ -17,7 +17,6 @@ from bootmatrix.mitigations.windows.settings import (
     WindowsSettings,
     on_or_off,
     power_plan_name,
-    value_identity,
 )
 from bootmatrix.util.errors import InputError
 from bootmatrix.util.problems import Problems
@@ -86,7 +85,7 @@ def things_set(settings: WindowsSettings | None) -> list[str]:
     single = settings.model_dump(exclude_defaults=True, exclude={"registry", "updates"})
     return [
         *(f"the Windows setting {quoted(name)}" for name in single),
-        *(f"the registry value '{value_identity(value.path)}'" for value in settings.registry),
+        *(f"the registry value '{value.identity}'" for value in settings.registry),
         *(f"the update {update.kb}" for update in settings.updates),
     ]
 
@@ -193,7 +192,7 @@ def read_registry(node: Node, problems: Problems) -> list[RegistryValue]:
             what = f"the registry value {quoted(value.name)}"
             if fault := why_not_free(value):
                 problems.add(entry.key.line, f"{what} {fault}")
-            elif found.setdefault(value_identity(value.path), value) is not value:
+            elif found.setdefault(value.identity, value) is not value:
                 problems.add(entry.key.line, f"{what} is given twice for one key. Keep one.")
     return list(found.values())
 

@@ -1,4 +1,4 @@
-"""The configs of an experiment file, under `configs` or on an axis."""
+"""Reads `configs` and `axes`. Every combination of one config from each axis is a config."""
 
 import itertools
 import math

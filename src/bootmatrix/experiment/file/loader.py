@@ -3,7 +3,7 @@
 import os
 import re
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, cast, get_args
 
 from bootmatrix.axes.config import Config
 from bootmatrix.axes.runtime import GOVERNORS
@@ -14,6 +14,7 @@ from bootmatrix.experiment.file.configs import (
     read_experiment_name,
     read_pattern,
 )
+from bootmatrix.experiment.file.nearby import SUFFIXES, yaml_files
 from bootmatrix.experiment.file.variables import fill_in
 from bootmatrix.experiment.file.workloads import read_indices, read_workloads
 from bootmatrix.experiment.model import DEFAULT_MAX_ROUNDS, MOST_ROUNDS, Limits
@@ -28,28 +29,8 @@ from bootmatrix.util.yamltext.nodes import Mapping, Node, Text, descend, is_empt
 from bootmatrix.util.yamltext.parse import read_tree
 from bootmatrix.workloads.catalog import Catalog
 
-KEYS = (
-    "name",
-    "hosts",
-    "baseline",
-    "rounds",
-    "max_rounds",
-    "budget",
-    "precision",
-    "runs",
-    "size",
-    "seed",
-    "governor",
-    "turbo",
-    "control",
-    "attribute",
-    "configs",
-    "axes",
-    "workloads",
-    "indices",
-    "variables",
-)
-_SUFFIXES = (".yml", ".yaml")
+_LIMIT_KEYS = ("max_rounds", "budget", "precision")
+KEYS = (*(key for key in model.Experiment.model_fields if key != "limits"), *_LIMIT_KEYS, "axes")
 
 
 def find_experiment(name_or_path: str, start: Path) -> Path:
@@ -58,24 +39,17 @@ def find_experiment(name_or_path: str, start: Path) -> Path:
     given = start / os.path.expanduser(name_or_path)  # noqa: PTH111
     folders = (start / "experiments", shipped.EXPERIMENTS)
     is_name = os.sep not in name_or_path
-    named = [folder / f"{name_or_path}{suffix}" for folder in folders for suffix in ("", *_SUFFIXES)]
+    named = [folder / f"{name_or_path}{suffix}" for folder in folders for suffix in ("", *SUFFIXES)]
     for path in [given, *named] if is_name else [given]:
         if os.path.exists(path) and not os.path.isdir(path):  # noqa: PTH110, PTH112
             return path.absolute()
     if os.path.isdir(given):  # noqa: PTH112
         raise InputError(printable(f"{given} is a folder. Give an experiment's name or its YAML file."))
-    known = [str(Path(name_or_path).with_name(file.name)) for file in _yaml_files(given.parent)]
+    known = [str(Path(name_or_path).with_name(file.name)) for file in yaml_files(given.parent)]
     if is_name:
-        known = [*(file.stem for folder in folders for file in _yaml_files(folder)), *known]
+        known = [*(file.stem for folder in folders for file in yaml_files(folder)), *known]
     remedy = suggest(name_or_path, dict.fromkeys(known)) if known else "Check the path."
     raise InputError(printable(f"no experiment {quoted(name_or_path)} in {start}. {remedy}"))
-
-
-def _yaml_files(folder: Path) -> list[Path]:
-    try:
-        return sorted(path for path in folder.iterdir() if path.suffix in _SUFFIXES)
-    except OSError:
-        return []
 
 
 def load_experiment(path: Path, catalog: Catalog, supplied: dict[str, Any] | None = None) -> model.Experiment:
@@ -87,7 +61,7 @@ def load_experiment(path: Path, catalog: Catalog, supplied: dict[str, Any] | Non
         problems.stop(tree.line, "this is an inventory. Give it with -i, after the experiment's name.")
     values.as_fields(tree, "the experiment", KEYS, problems)
     tree, variables = fill_in(tree, supplied or {}, problems)
-    size = _read_size(tree, problems)
+    size = cast(Size | None, values.as_choice(descend(tree, "size"), "'size'", get_args(Size), problems))
     attribute = _read_attribute(descend(tree, "attribute"), problems)
     configs = _read_all_configs(tree, attribute, problems)
     workloads = read_workloads(descend(tree, "workloads"), catalog, size, problems)
@@ -118,11 +92,6 @@ def load_experiment(path: Path, catalog: Catalog, supplied: dict[str, Any] | Non
         )
     problems.raise_if_any()
     return experiment
-
-
-def _read_size(tree: Node, problems: Problems) -> Size | None:
-    sizes: dict[str | None, Size] = {size: size for size in get_args(Size)}
-    return sizes.get(values.as_choice(descend(tree, "size"), "'size'", get_args(Size), problems))
 
 
 def _read_attribute(node: Node, problems: Problems) -> bool:

@@ -4,17 +4,22 @@ from pathlib import Path
 
 from bootmatrix.util import shipped
 
+SUFFIXES = (".yml", ".yaml")
+
 
 def nearby_experiments(start: Path) -> dict[str, Path]:
     """By that word: the names in `experiments/`, the shipped ones, and the YAML files in `start`."""
     found: dict[str, Path] = {}
-    for file in (*_yaml_files(start / "experiments"), *_yaml_files(shipped.EXPERIMENTS)):
+    for file in (*yaml_files(start / "experiments"), *yaml_files(shipped.EXPERIMENTS)):
         found.setdefault(file.stem, file)
-    return found | {file.name: file for file in _yaml_files(start) if _has_workloads(file)}
+    return found | {file.name: file for file in yaml_files(start) if _has_workloads(file)}
 
 
-def _yaml_files(folder: Path) -> list[Path]:
-    return [file for pattern in ("*.yml", "*.yaml") for file in sorted(folder.glob(pattern))]
+def yaml_files(folder: Path) -> list[Path]:
+    try:
+        return [file for suffix in SUFFIXES for file in sorted(folder.glob(f"*{suffix}"))]
+    except OSError:
+        return []
 
 
 def _has_workloads(file: Path) -> bool:

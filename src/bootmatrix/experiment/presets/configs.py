@@ -18,29 +18,29 @@ def needs_survey(config: Config) -> bool:
 
 def resolve_presets(configs: Mapping[str, Config], state: ObservedState) -> ResolvedConfigs:
     """Only the configs that have one."""
-    tailored, defaults = ResolvedConfigs(), _defaults(state)
+    found, defaults = ResolvedConfigs(), _defaults(state)
     for name, config in configs.items():
         if not config.preset:
             continue
-        resolved = tailored.configs[name] = config.model_copy(update={"preset": None})
+        resolved = found.configs[name] = config.model_copy(update={"preset": None})
         if needs_survey(config) and isinstance(defaults, LinuxDefaults):
             resolved.cmdline = linux_cmdline(config, defaults)
         elif needs_survey(config) and isinstance(defaults, WindowsDefaults):
             resolved.windows, notes = windows_settings(config, defaults)
-            tailored.notes += [f"in {name}, {note}" for note in notes]
-    return tailored
+            found.notes += [f"in {name}, {note}" for note in notes]
+    return found
 
 
 def generate_shares(state: ObservedState) -> ResolvedConfigs:
     """Each factor off alone, and its cheaper forms."""
     defaults = _defaults(state)
     if isinstance(defaults, WindowsDefaults):
-        tailored, hiding = windows_shares(defaults), "a registry override" * defaults.has_override
+        found, hiding = windows_shares(defaults), "a registry override" * defaults.has_override
     else:
-        tailored, hiding = linux_shares(defaults), " ".join(defaults.own_arguments) * defaults.is_inferred
+        found, hiding = linux_shares(defaults), " ".join(defaults.own_arguments) * defaults.is_inferred
     if hiding:
-        tailored.notes.append(f"it runs with {hiding}, so what is active by default is inferred from its CPU")
-    return tailored
+        found.notes.append(f"it runs with {hiding}, so what is active by default is inferred from its CPU")
+    return found
 
 
 def resolve_config(name: str, config: Config, state: ObservedState) -> Config:

@@ -1,4 +1,4 @@
-"""What a kernel's release promises. Distributions backport, so an older one may have the feature too."""
+"""The kernel arguments that presets and `attribute` come to on one Linux host."""
 
 import re
 from dataclasses import dataclass
@@ -135,7 +135,7 @@ _GIVEN_UP = {
 
 
 @dataclass(frozen=True)
-class _Target:
+class _KernelOffers:
     has_mitigations_parameter: bool
     has_attack_vectors: bool
     switchable: list[str]
@@ -143,42 +143,42 @@ class _Target:
 
 def linux_cmdline(config: Config, defaults: LinuxDefaults) -> str:
     """The config's own arguments come last, and replace those of the preset that they contradict."""
-    target, own = _target(config, defaults), config.arguments
+    offers, own = _kernel_offers(config, defaults), config.arguments
     if config.preset == "off":
-        wanted = _all_off(target, own)
+        wanted = _all_off(offers, own)
     else:
-        wanted = _defending(_GIVEN_UP[str(config.preset)], target, defaults)
+        wanted = _defending(_GIVEN_UP[str(config.preset)], offers, defaults)
     named = {setting(argument)[0] for argument in own}
     kept = [each for each in wanted if setting(each)[0] not in named and not lint_arguments([each, *own])]
     return " ".join(filter(None, [*kept, config.cmdline]))
 
 
-def _all_off(target: _Target, own: list[str]) -> list[str]:
+def _all_off(offers: _KernelOffers, own: list[str]) -> list[str]:
     # Before 6.16, mitigations=off overrules an argument that turns one back on.
     keeps_one = any(name in SWITCHES and value not in ("off", "") for name, value in map(setting, own))
-    if target.has_mitigations_parameter and not keeps_one:
+    if offers.has_mitigations_parameter and not keeps_one:
         return ["mitigations=off"]
-    return list(map(switched_off, target.switchable))
+    return list(map(switched_off, offers.switchable))
 
 
-def _defending(given_up: tuple[str, ...], target: _Target, defaults: LinuxDefaults) -> list[str]:
+def _defending(given_up: tuple[str, ...], offers: _KernelOffers, defaults: LinuxDefaults) -> list[str]:
     stops_smt = _THREAD not in given_up
-    needless = [each for each in target.switchable if set(SWITCHES[each].opt_outs) <= set(given_up)]
-    if target.has_attack_vectors:
+    needless = [each for each in offers.switchable if set(SWITCHES[each].opt_outs) <= set(given_up)]
+    if offers.has_attack_vectors:
         arguments = [",".join(["mitigations=auto", *["nosmt"] * stops_smt, *given_up])]
         # The first kernels with attack vectors do not apply them to VMSCAPE.
         arguments += ["vmscape=off"] * ("vmscape" in needless)
         # The kernel drops BHI along with guests, although a program can use it against the kernel.
-        drops_bhi = _HOST in given_up and _KERNEL not in given_up and "spectre_bhi" in target.switchable
+        drops_bhi = _HOST in given_up and _KERNEL not in given_up and "spectre_bhi" in offers.switchable
         return arguments + ["spectre_bhi=on"] * drops_bhi
-    if target.has_mitigations_parameter:
+    if offers.has_mitigations_parameter:
         smt = ["mitigations=auto,nosmt"]
     else:
         smt = ["nosmt"] * any(defaults.modes[each] not in (ABSENT, UNAFFECTED) for each in ("l1tf", "mds"))
     return [*smt * stops_smt, *map(switched_off, needless)]
 
 
-def _target(config: Config, defaults: LinuxDefaults) -> _Target:
+def _kernel_offers(config: Config, defaults: LinuxDefaults) -> _KernelOffers:
     state = defaults.state
     release = _other_release(config.kernel, state.kernel)
     if release or config.microcode or config.bios:
@@ -188,7 +188,7 @@ def _target(config: Config, defaults: LinuxDefaults) -> _Target:
     else:
         switchable = defaults.switchable
     if release:
-        return _Target(
+        return _KernelOffers(
             is_at_least(release, WITH_MITIGATIONS_PARAMETER),
             is_at_least(release, WITH_ATTACK_VECTORS),
             switchable,
@@ -196,7 +196,9 @@ def _target(config: Config, defaults: LinuxDefaults) -> _Target:
     # `mitigations=` was released, and backported, along with the MDS mitigation.
     has_parameter = "mds" in state.vulnerabilities or is_at_least(state.kernel, WITH_MITIGATIONS_PARAMETER)
     logs_vectors = any("Enabled attack vectors" in line for line in state.kernel_log)
-    return _Target(has_parameter, logs_vectors or is_at_least(state.kernel, WITH_ATTACK_VECTORS), switchable)
+    return _KernelOffers(
+        has_parameter, logs_vectors or is_at_least(state.kernel, WITH_ATTACK_VECTORS), switchable
+    )
 
 
 def _other_release(kernel: Kernel | None, running: str) -> str:

@@ -1,4 +1,4 @@
-"""Which switches of a Windows host are on when it boots with no override, and which could be."""
+"""The settings that presets and `attribute` come to on one Windows host, which has no attack vectors."""
 
 from bootmatrix.axes.config import Config
 from bootmatrix.experiment.attribution import SHARES
@@ -17,12 +17,13 @@ from bootmatrix.mitigations.windows.settings import (
     WindowsSettings,
     applies,
     contradiction,
-    value_identity,
 )
 from bootmatrix.mitigations.windows.statuses import SpeculationFacts
 
 
 class WindowsDefaults:
+    """Tells which switches are on when the host boots with no override, and which could be."""
+
     def __init__(self, state: ObservedState, facts: SpeculationFacts) -> None:
         self.state, self.facts = state, facts
         self.windows = state.windows or WindowsState()
@@ -71,8 +72,8 @@ def windows_settings(config: Config, defaults: WindowsDefaults) -> tuple[Windows
     if not kept.keys() >= PRESETS[recipe].keys() or contradiction(settings):
         vendor = defaults.state.cpu.vendor
         settings = own.model_copy(update={name: kept[name] for name in kept if applies(name, vendor)})
-    own_places = {value_identity(value.path) for value in own.registry}
-    if config.preset == "hypervisor" and value_identity(_FOR_GUESTS.path) not in own_places:
+    own_places = {value.identity for value in own.registry}
+    if config.preset == "hypervisor" and _FOR_GUESTS.identity not in own_places:
         settings.registry = [*own.registry, _FOR_GUESTS]
     return settings, [f"{name} stays off, because {reason}" for name, reason in lacking.items()]
 

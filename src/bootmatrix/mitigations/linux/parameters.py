@@ -1,4 +1,4 @@
-"""Checking mitigation arguments before a reboot. The kernel boots with a misspelt one and ignores it."""
+"""The x86 mitigation parameters, and the checks of their spelling. The kernel ignores a misspelt one."""
 
 import re
 from collections.abc import Iterator

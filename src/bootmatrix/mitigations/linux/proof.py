@@ -10,7 +10,7 @@ from bootmatrix.mitigations.linux.mode_checks import check_mitigations
 from bootmatrix.mitigations.linux.parameters import contradict, lint_arguments, may_stop_smt, setting
 from bootmatrix.mitigations.linux.switches import ABSENT, IDLE, UNAFFECTED, is_on
 from bootmatrix.mitigations.observed import ObservedState
-from bootmatrix.mitigations.remarks import Note, Problem, Proof, Remark, holds, no_effect
+from bootmatrix.mitigations.remarks import Note, Problem, Proof, Remark, check_expected, no_effect
 
 # POSIX extended regular expressions, with no quote or backslash to trouble a shell.
 KERNEL_LOG_PATTERN = (
@@ -34,8 +34,9 @@ def verify(
     if mistakes := lint_arguments(arguments):
         return Proof(problems=mistakes)
     evidence = Evidence(arguments, expect, observed, home)
-    checks = (check_mitigations, check_smt, check_features, check_expectations)
+    checks = (check_mitigations, check_smt, check_features)
     remarks = [remark for check in checks for remark in check(evidence)]
+    remarks += check_expected(expect, observed.vulnerabilities, "but this kernel has no such file.")
     remarks += _check_malformed(arguments, observed.kernel_log)
     remarks += check_inherited(evidence, not any(isinstance(remark, Problem) for remark in remarks))
     if evidence.asked and not remarks and evidence.default and same_effect(observed, evidence.default):
@@ -47,9 +48,9 @@ def _check_malformed(arguments: list[str], log: list[str]) -> Iterator[Remark]:
     """The kernel also calls working arguments unknown, so only its words for a bad value count."""
     for line in log:
         found = _MALFORMED.search(line)
-        name = parameter_name(found[1] or found[2]).replace("-", "_") if found else None
+        name = parameter_name(found[1] or found[2]) if found else None
         for argument in arguments:
-            if parameter_name(argument).replace("-", "_") == name:
+            if parameter_name(argument) == name:
                 yield Problem(
                     f"{argument} did not take effect: the kernel logged {line!r}. Correct its value."
                 )
@@ -192,14 +193,3 @@ def check_inherited(evidence: Evidence, state_fits: bool) -> Iterator[Remark]:
             yield Problem(
                 f"{origin}, which the config does not ask for. If it is meant, add it to the config."
             )
-
-
-def check_expectations(evidence: Evidence) -> Iterator[Remark]:
-    for name, expected in evidence.expect.items():
-        status = evidence.observed.vulnerabilities.get(name)
-        if name.startswith("/"):
-            continue
-        if status is None:
-            yield Problem(f"The config expects {expected!r} of {name}, but this kernel has no such file.")
-        elif not holds(status, expected):
-            yield Problem(f"The config expects {expected!r} of {name}, but {evidence.reads(name)}.")

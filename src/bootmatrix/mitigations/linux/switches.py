@@ -1,4 +1,4 @@
-"""Each mitigation that can be switched: where its mode is read, and the modes that each value asks for."""
+"""Each mitigation that can be switched: the modes that its values ask for, and the mode that it is in."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from bootmatrix.mitigations.decode import decode_vulnerability, plain
-from bootmatrix.mitigations.linux.parameters import RHEL_IBRS, VECTOR_OPT_OUTS
+from bootmatrix.mitigations.linux.parameters import PARAMETERS, RHEL_IBRS, VECTOR_OPT_OUTS
 
 if TYPE_CHECKING:
     from bootmatrix.mitigations.observed import ObservedState
@@ -21,7 +21,6 @@ _ALL_FOUR = (_KERNEL, _USER, _HOST, _GUEST)
 @dataclass(frozen=True)
 class Switch:
     parameter: str
-    file: str
     wording: Mapping[str, str]
     """Modes, each with a pattern that finds it in `plain` text. The first that matches wins."""
     values: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
@@ -34,6 +33,10 @@ class Switch:
     """What the kernel's messages about it hold."""
     part: str = ""
     """The part of the file that it owns, where it does not own the whole."""
+
+    @property
+    def file(self) -> str:
+        return PARAMETERS[self.parameter].vulnerability
 
     @property
     def subject(self) -> str:
@@ -50,7 +53,6 @@ SWITCHES = {
     for switch in (
         Switch(
             "pti",
-            "meltdown",
             {"on": r"\bpti\b"},
             {"on": ("on",)},
             (_KERNEL,),
@@ -59,7 +61,6 @@ SWITCHES = {
         ),
         Switch(
             "nospectre_v1",
-            "spectre_v1",
             # Before the swapgs barriers there was nothing to switch.
             {"off": "no swapgs barriers", "on": "swapgs barriers", "idle": "^mitigation"},
             {"": ("off",)},
@@ -67,7 +68,6 @@ SWITCHES = {
             ("SPECTRE_V1",),
         ),
         Switch(
-            "spectre_v2",
             "spectre_v2",
             {
                 "eibrs,retpoline": r"^\w+ enhanced (/ automatic )?ibrs \+ retpoline",
@@ -98,7 +98,6 @@ SWITCHES = {
         ),
         Switch(
             "spectre_v2_user",
-            "spectre_v2",
             # STIBP also depends on SMT, eIBRS and Retbleed, so IBPB decides wherever there is one.
             {
                 "off": "ibpb disabled",
@@ -121,7 +120,6 @@ SWITCHES = {
         ),
         Switch(
             "spectre_bhi",
-            "spectre_v2",
             {
                 "unaffected": "bhi not affected",
                 "idle": "bhi retpoline",
@@ -140,7 +138,6 @@ SWITCHES = {
         ),
         Switch(
             "spec_store_bypass_disable",
-            "spec_store_bypass",
             {"seccomp": "and seccomp", "prctl": "via prctl", "on": "bypass disabled$"},
             {"on": ("on",), "prctl": ("prctl",), "seccomp": ("seccomp",)},
             (_USER,),
@@ -148,7 +145,6 @@ SWITCHES = {
             "store bypass",
         ),
         Switch(
-            "l1tf",
             "l1tf",
             # PTE inversion cannot be switched. The parameter governs only what KVM flushes.
             {
@@ -166,11 +162,10 @@ SWITCHES = {
             ("L1TF",),
             part="VMX",
         ),
-        Switch("mds", "mds", _CLEARING, _FULL, symbols=("MDS",)),
-        Switch("tsx_async_abort", "tsx_async_abort", _CLEARING, _FULL, symbols=("TAA",)),
-        Switch("mmio_stale_data", "mmio_stale_data", _CLEARING, _FULL, symbols=("MMIO_STALE_DATA",)),
+        Switch("mds", _CLEARING, _FULL, symbols=("MDS",)),
+        Switch("tsx_async_abort", _CLEARING, _FULL, symbols=("TAA",)),
+        Switch("mmio_stale_data", _CLEARING, _FULL, symbols=("MMIO_STALE_DATA",)),
         Switch(
-            "reg_file_data_sampling",
             "reg_file_data_sampling",
             {"on": "clear register file"},
             {"on": ("on",)},
@@ -178,13 +173,11 @@ SWITCHES = {
         ),
         Switch(
             "kvm.nx_huge_pages",
-            "itlb_multihit",
             {"on": "split huge pages", "off": "kvm vulnerable", "idle": "vmx|processor vulnerable"},
             _NX_ON | _NX_OFF,
         ),
-        Switch("srbds", "srbds", {"on": "mitigation microcode"}, symbols=("SRBDS",)),
+        Switch("srbds", {"on": "mitigation microcode"}, symbols=("SRBDS",)),
         Switch(
-            "retbleed",
             "retbleed",
             {
                 "unret or ibpb": "non-amd",
@@ -201,7 +194,6 @@ SWITCHES = {
         ),
         Switch(
             "gather_data_sampling",
-            "gather_data_sampling",
             {"locked": "locked", "no avx": "avx disabled", "on": "mitigation microcode"},
             {"force": ("on", "locked", "no avx")},
             (*_ALL_FOUR, _THREAD),
@@ -209,7 +201,6 @@ SWITCHES = {
             "gds",
         ),
         Switch(
-            "spec_rstack_overflow",
             "spec_rstack_overflow",
             {
                 "microcode": r"^\w+ microcode",
@@ -230,7 +221,6 @@ SWITCHES = {
         ),
         Switch(
             "indirect_target_selection",
-            "indirect_target_selection",
             {"thunks": "aligned branch", "stuff": "stuffing", "vmexit": "kvm not affected"},
             # Where guests can reach the bug too, `vmexit` falls back on the thunks.
             {"on": ("thunks",), "force": ("thunks",), "vmexit": ("vmexit", "thunks"), "stuff": ("stuff",)},
@@ -240,14 +230,12 @@ SWITCHES = {
         ),
         Switch(
             "tsa",
-            "tsa",
             {"user": "user/kernel boundary", "vm": "buffers vm", "on": "clear cpu buffers"},
             {"on": ("on",), "user": ("user",), "vm": ("vm",)},
             symbols=("TSA",),
             log_tag="transient scheduler",
         ),
         Switch(
-            "vmscape",
             "vmscape",
             {"on": "mitigation ibpb"},
             {"ibpb": ("on",), "force": ("on",)},

@@ -1,4 +1,4 @@
-"""Whether the state that a Windows boot observed is the one that its config asks for."""
+"""Proves that the state which a Windows boot observed is the one that its config asks for."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -9,12 +9,12 @@ from bootmatrix.mitigations.cpu import VENDOR_NAMES
 from bootmatrix.mitigations.decode import decode_vulnerability, plain
 from bootmatrix.mitigations.differences import same_effect
 from bootmatrix.mitigations.observed import ObservedState, WindowsState
-from bootmatrix.mitigations.remarks import Note, Problem, Proof, Remark, holds, no_effect
+from bootmatrix.mitigations.remarks import Note, Problem, Proof, Remark, check_expected, holds, no_effect
 from bootmatrix.mitigations.windows.readings import Reading, facts_from, failure, read_switches
 from bootmatrix.mitigations.windows.recipes import build_fault, defaults_of, override_for
 from bootmatrix.mitigations.windows.settings import (
+    BITS,
     NEEDS,
-    OVERRIDE_SWITCHES,
     VENDORS,
     WindowsSettings,
     applies,
@@ -76,36 +76,16 @@ def verify_windows(
             problem = f"NtQuerySystemInformation gave {fault} for class {number}, so nothing is proven."
             return Proof(problems=[f"{problem} Run Get-SpeculationControlSettings on the host to see why."])
     evidence = WindowsEvidence(settings or WindowsSettings(), expect, observed, observed.windows, home)
-    checks = (
-        check_mitigations,
-        check_smt,
-        check_device_guard,
-        check_installation,
-        check_unseen,
-        _check_expectations,
-    )
+    checks = (check_mitigations, check_smt, check_device_guard, check_installation, check_unseen)
     remarks = [remark for check in checks for remark in check(evidence)]
+    unreported = "on which Windows does not report. Keep the config to Linux hosts with `only`."
+    remarks += check_expected(expect, observed.vulnerabilities, unreported)
     return Proof.of(remarks or list(_check_effect(evidence)))
-
-
-def _check_expectations(evidence: WindowsEvidence) -> Iterator[Remark]:
-    for name, expected in evidence.expect.items():
-        if name.startswith("/"):
-            continue
-        if name not in evidence.observed.vulnerabilities:
-            yield Problem(
-                f"The config expects {expected!r} of {name}, on which Windows does not report. "
-                "Keep the config to Linux hosts with `only`."
-            )
-        elif not holds(evidence.observed.vulnerabilities[name], expected):
-            yield Problem(f"The config expects {expected!r} of {name}, but {evidence.reads(name)}.")
 
 
 def _check_effect(evidence: WindowsEvidence) -> Iterator[Remark]:
     settings, default = evidence.settings, evidence.default
-    labels = [
-        label for label in settings.described() if label in ("mitigations", "override", *OVERRIDE_SWITCHES)
-    ]
+    labels = [label for label in settings.described() if label in ("mitigations", "override", *BITS)]
     if not labels or (labels, settings.mitigations) == (["mitigations"], "default") or default is None:
         return
     # The survey reads none of the values that configs set, and they have no part in the override's effect.

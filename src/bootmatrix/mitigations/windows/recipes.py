@@ -1,4 +1,4 @@
-"""From named settings to the registry values that a boot must have."""
+"""The registry values behind the named settings, and those that a config's `registry` may not touch."""
 
 from dataclasses import dataclass
 
@@ -41,6 +41,11 @@ ANTIVIRUS_KEY = Place(
 VBS, VBS_LOCK = Place(_GUARD, "EnableVirtualizationBasedSecurity"), Place(_GUARD, "Locked")
 HVCI, HVCI_LOCK = Place(_HVCI, "Enabled"), Place(_HVCI, "Locked")
 
+_NO_UPDATES = Place(rf"{_POLICIES}\WindowsUpdate\AU", "NoAutoUpdate")
+_FAST_STARTUP = Place(rf"{_CONTROL}\Session Manager\Power", "HiberbootEnabled")
+# Fast Startup would resume the old kernel after a power cycle.
+HELD_OFF = (_NO_UPDATES.holding(1), _FAST_STARTUP.holding(0))
+
 _SETTINGS = {
     OVERRIDE: "override",
     MASK: "mask",
@@ -53,8 +58,8 @@ _SETTINGS = {
     Place(rf"{_CONTROL}\Power\User\PowerSchemes", "ActivePowerScheme"): "power_plan",
 }
 _OURS = {
-    Place(rf"{_POLICIES}\WindowsUpdate\AU", "NoAutoUpdate"): "holds Windows Update off with it",
-    Place(rf"{_CONTROL}\Session Manager\Power", "HiberbootEnabled"): "holds Fast Startup off with it",
+    _NO_UPDATES: "holds Windows Update off with it",
+    _FAST_STARTUP: "holds Fast Startup off with it",
     Place(rf"{_MEMORY}\PrefetchParameters", "BootId"): "tells one boot from the next by it",
     Place(_VERSION, "CurrentBuildNumber"): "reads the build from it",
     Place(_VERSION, "UBR"): "reads the build from it",
@@ -71,7 +76,7 @@ _LOCKS = (
 
 def why_not_free(value: RegistryValue) -> str:
     """The end of a sentence about the value, and the remedy. Empty if a config may set it."""
-    identity = value_identity(value.path)
+    identity = value.identity
     for place, setting in _SETTINGS.items():
         if place.identity == identity:
             return f"belongs to the setting `{setting}`. Use that."

@@ -1,4 +1,4 @@
-"""What a config asks of a Windows host, under `windows:`."""
+"""What a config asks of a Windows host, and which bits of FeatureSettingsOverride its switches are."""
 
 import json
 import re
@@ -12,20 +12,6 @@ from bootmatrix.util.supplied_file import SuppliedFile
 Kind = Literal["dword", "qword", "string", "expandstring", "multistring", "binary"]
 Preset = Literal["default", "off", "on", "full"]
 
-OVERRIDE_SWITCHES = (
-    "spectre_v2",
-    "meltdown",
-    "retpoline",
-    "ssbd",
-    "user_to_kernel",
-    "bhi",
-    "retbleed",
-    "srso",
-    "gds",
-    "smt",
-)
-"""Those that share FeatureSettingsOverride."""
-SWITCHES = (*OVERRIDE_SWITCHES, "tsx", "antivirus_key", "vbs", "hvci")
 POWER_PLANS = {
     "balanced": "381b4222-f694-41f0-9685-ff5bb260df2e",
     "high-performance": "8c5e7fda-e8bf-4a96-9a85-a6e23a8c635c",
@@ -61,6 +47,10 @@ class RegistryValue(BaseModel):
     @property
     def path(self) -> str:
         return f"{self.key}\\{self.name}"
+
+    @property
+    def identity(self) -> str:
+        return value_identity(self.path)
 
     @property
     def text(self) -> str:
@@ -126,6 +116,9 @@ class WindowsSettings(BaseModel):
         return ", ".join(f"{label}: {text}" for label, text in self.described().items())
 
 
+SWITCHES = tuple(
+    name for name, field in WindowsSettings.model_fields.items() if field.annotation == bool | None
+)
 INTEL, AMD = "GenuineIntel", "AuthenticAMD"
 
 
@@ -198,7 +191,7 @@ def switches_in(override: int, mask: int, vendor: str) -> dict[str, bool]:
 def contradiction(settings: WindowsSettings) -> str | None:
     preset = settings.mitigations or "default"
     sharing = ["mitigations"] * bool(settings.mitigations)
-    sharing += [name for name in settings.switches if name in OVERRIDE_SWITCHES]
+    sharing += [name for name in settings.switches if name in BITS]
     if settings.override is not None and sharing:
         return f"`override` sets the whole value that `{sharing[0]}` is part of. Keep one of them."
     whole = f"`mitigations: {preset}`"

@@ -11,7 +11,7 @@ import polars as pl
 
 from bootmatrix.results.dataset import SAMPLE_SCHEMA, Dataset, as_samples, name_of
 from bootmatrix.util.errors import InputError
-from bootmatrix.workloads.readers.phoronix_xml import (
+from bootmatrix.workloads.readers.phoronix import (
     BETTER,
     PassedOver,
     Profile,

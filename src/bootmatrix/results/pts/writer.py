@@ -13,7 +13,7 @@ import polars as pl
 from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.results.dataset import BOOT_KEY, Dataset
 from bootmatrix.results.pts.reader import CLIENT
-from bootmatrix.workloads.readers.phoronix_xml import BETTER, ROOT
+from bootmatrix.workloads.readers.phoronix import BETTER, ROOT
 
 _PROPORTION = {better: proportion for proportion, better in BETTER.items()}
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")

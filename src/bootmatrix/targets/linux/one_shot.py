@@ -15,7 +15,7 @@ from bootmatrix.host.recovery import (
     reboot,
     run_with_retries,
 )
-from bootmatrix.host.shell import ConnectionLostError, Sections, run_script
+from bootmatrix.host.shell import ConnectionLostError, Sections
 from bootmatrix.mitigations.linux.cmdline import (
     TOKEN_PARAMETER,
     join_arguments,
@@ -117,7 +117,7 @@ def _arrive(host: Host, method: BootMethod, cmdline: str, back: Return, boot: Ne
     text = script("dead_man_read") + method.disarm_script() + settling + probe_script()
     time_limit = SCRIPT_SECONDS + START_UP_SECONDS + longest_settling(host)
     try:
-        sections = run_script(host.shell, text, time_limit, "read the state")
+        sections = host.run(text, "read the state", time_limit)
     except ConnectionLostError:
         # A test boot can answer and then hang. What ended it is the rung for the record.
         if (later := find_again(host)).where.token != token:

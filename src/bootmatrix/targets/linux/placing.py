@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from bootmatrix.host.host import Host
-from bootmatrix.host.shell import HOST_FOLDER, run_script
+from bootmatrix.host.shell import HOST_FOLDER
 from bootmatrix.targets.linux.boot_methods.interface import Kernels
 from bootmatrix.targets.linux.shell import script
 from bootmatrix.util.archives.checksums import sha256_of
@@ -33,4 +33,4 @@ def place(host: Host, file: Path, destination: str) -> None:
 
 def _place_upload(host: Host, destination: str, owned: str, checksum: str, size: int) -> None:
     text = script("place_file", owned=owned, destination=destination, checksum=checksum, kib=size // 1024)
-    run_script(host.shell, text, PLACING_SECONDS, f"write {destination}")
+    host.run(text, f"write {destination}", PLACING_SECONDS)

@@ -2,7 +2,7 @@
 
 import re
 
-from bootmatrix.host.shell import Sections
+from bootmatrix.host.shell import Sections, read_fields
 from bootmatrix.mitigations.linux.proof import KERNEL_CONFIG_PATTERN, KERNEL_LOG_PATTERN
 from bootmatrix.mitigations.observed import Cpu, ObservedState
 from bootmatrix.targets.linux.shell import script
@@ -23,10 +23,6 @@ def probe_script() -> str:
     )
 
 
-def live_state_script() -> str:
-    return script("live_state", more_files="") + script("hotplug")
-
-
 def read_state(sections: Sections) -> ObservedState:
     if "end" not in sections or not sections["files"]:
         raise BootmatrixError("the host did not report its state. Only Linux hosts are supported.")
@@ -35,9 +31,9 @@ def read_state(sections: Sections) -> ObservedState:
 
 def read_partial_state(sections: Sections) -> ObservedState:
     """Whatever the host did not print is left empty."""
-    files = Sections(_pairs(sections["files"]))
-    cpuinfo = _pairs(sections["cpuinfo"])
-    first_cpu = Sections(reversed(cpuinfo))
+    files, cpuinfo = read_fields(sections["files"]), sections["cpuinfo"].split("\n")
+    first_cpu = read_fields("\n".join(reversed(cpuinfo)))
+    governors = {text for name, text in files.items() if name.endswith("/scaling_governor")}
     log = [_TIME_STAMP.sub("", line) for line in sections["kernel_log"].splitlines()]
     return ObservedState(
         boot_id=files["proc/sys/kernel/random/boot_id"],
@@ -47,25 +43,18 @@ def read_partial_state(sections: Sections) -> ObservedState:
         cpu=_cpu(first_cpu),
         flags=first_cpu["flags"].split(),
         bugs=first_cpu["bugs"].split(),
-        microcode=sorted({value for name, value in cpuinfo if name == "microcode"}),
+        microcode=sorted({read_fields(line)["microcode"] for line in cpuinfo} - {""}),
         bios=files["sys/class/dmi/id/bios_version"],
         smt_control=files[f"{_CPU}smt/control"],
         smt_active=_switch(files[f"{_CPU}smt/active"]),
         online_cpus=files[f"{_CPU}online"],
-        governor=", ".join(
-            sorted({text for name, text in files.items() if name.endswith("/scaling_governor")})
-        ),
+        governor=", ".join(sorted(governors)),
         turbo=_turbo(files),
         tainted=files["proc/sys/kernel/tainted"],
         vulnerabilities=files.under(f"{_CPU}vulnerabilities/"),
         kernel_config=_kernel_config(sections["kernel_config"]) if "kernel_config" in sections else None,
         kernel_log=list(dict.fromkeys(log))[:_MOST_LOG_LINES],
     )
-
-
-def _pairs(text: str) -> list[tuple[str, str]]:
-    parts = (line.partition(":") for line in text.split("\n"))
-    return [(name.strip(), value.strip()) for name, colon, value in parts if colon]
 
 
 def _cpu(fields: Sections) -> Cpu:

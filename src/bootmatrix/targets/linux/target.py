@@ -4,10 +4,10 @@ import secrets
 import shlex
 from typing import Any, Literal
 
-from bootmatrix.host.findings import Finding
+from bootmatrix.host.findings import Finding, logged_in
 from bootmatrix.host.host import SCRIPT_SECONDS, Host
 from bootmatrix.host.recovery import read_boot_identity, reboot, run_with_retries
-from bootmatrix.host.shell import HOST_FOLDER, Sections, Shell, last_words, run_script
+from bootmatrix.host.shell import HOST_FOLDER, Sections, Shell, last_words
 from bootmatrix.mitigations.linux.cmdline import (
     TIMER_MASKS,
     TOKEN_PARAMETER,
@@ -24,7 +24,7 @@ from bootmatrix.targets.linux.boot_methods.detect import KnownBootMethod, inspec
 from bootmatrix.targets.linux.boot_methods.interface import Kernels
 from bootmatrix.targets.linux.one_shot import FELL_BACK, boot_once, build_cmdline, safety_arguments
 from bootmatrix.targets.linux.packages import install_packages
-from bootmatrix.targets.linux.probe import live_state_script, probe_script, read_partial_state, read_state
+from bootmatrix.targets.linux.probe import probe_script, read_partial_state, read_state
 from bootmatrix.targets.linux.shell import SCRIPTS, script, workload_script
 from bootmatrix.util.errors import BootmatrixError, InputError
 
@@ -75,7 +75,7 @@ class Linux(Target):
         return self.boot_method.kernels
 
     def observe(self, host: Host) -> ObservedState:
-        return read_state(run_script(host.shell, probe_script(), SCRIPT_SECONDS, "read the state"))
+        return read_state(host.run(probe_script(), "read the state"))
 
     def survey_script(self) -> str:
         return loader_survey_script() + probe_script()
@@ -102,7 +102,7 @@ class Linux(Target):
 
     def depart(self, host: Host) -> None:
         timer = _dead_man_script(host.settings.dead_man_seconds) if self.has_systemd else ""
-        run_script(host.shell, script("placed_remove") + timer, SCRIPT_SECONDS, "install the dead-man timer")
+        host.run(script("placed_remove") + timer, "install the dead-man timer")
 
     def cmdline(self, boot: NextBoot) -> str:
         """It is always built from the default entry's line, so that nothing piles up from boot to boot."""
@@ -119,7 +119,7 @@ class Linux(Target):
         return boot_once(host, self.boot_method, self.cmdline(boot), files, boot)
 
     def live_script(self) -> str:
-        return live_state_script()
+        return script("live_state", more_files="") + script("hotplug")
 
     def live_changes(
         self, proved: ObservedState, now: Sections, asked: str, expect: dict[str, str]
@@ -189,24 +189,13 @@ def _key_findings(state: ObservedState) -> list[Finding]:
     except InputError as error:
         problem = f"the controller has no key with which to hide the host's kernel arguments: {error}"
         remedy = "Name a lasting file outside the results in BOOTMATRIX_KEY_FILE."
-        return [Finding(check="key", problem=problem, remedy=remedy)]
+        return [Finding("key", problem, remedy)]
     return []
 
 
-_NO_KEY_FILE = ("none", "-")
-
-
 def host_findings(facts: Sections, state: ObservedState) -> list[Finding]:
-    return [*_encryption_findings(facts, state), *_login_findings(facts)]
-
-
-def _login_findings(facts: Sections) -> list[Finding]:
-    sessions = [line.split() for line in facts["logins"].splitlines()]
-    people = ", ".join(dict.fromkeys(" on ".join(session[:2]) for session in sessions if session))
-    if not people:
-        return []
-    remedy = "A sweep would end their work, and their work would disturb it. Ask them to log out."
-    return [Finding(check="logged_in", problem=f"someone is logged in: {people}", remedy=remedy)]
+    sessions = filter(None, map(str.split, facts["logins"].splitlines()))
+    return _encryption_findings(facts, state) + logged_in(" on ".join(each[:2]) for each in sessions)
 
 
 def _encryption_findings(facts: Sections, state: ObservedState) -> list[Finding]:
@@ -226,12 +215,10 @@ def _crypttab_finding(name: str, _device: str, key: str, option_list: str) -> Fi
         return None
     if "tpm2-device" in options:
         problem = f"the disk {name} is sealed to the TPM, and another command line can break the seal"
-        return Finding(
-            check="encryption", problem=problem, remedy="Seal it to PCR 7 alone, or use a key file."
-        )
-    return _asks_for_passphrase(name) if key in _NO_KEY_FILE and "keyscript" not in options else None
+        return Finding("encryption", problem, "Seal it to PCR 7 alone, or use a key file.")
+    return _asks_for_passphrase(name) if key in ("none", "-") and "keyscript" not in options else None
 
 
 def _asks_for_passphrase(name: str) -> Finding:
     problem = f"the disk {name} has no key file, so each boot may stop for a passphrase"
-    return Finding(check="encryption", problem=problem, remedy="Have it unlocked with nobody present.")
+    return Finding("encryption", problem, "Have it unlocked with nobody present.")

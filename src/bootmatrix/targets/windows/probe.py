@@ -2,7 +2,7 @@
 
 import re
 
-from bootmatrix.host.shell import Sections
+from bootmatrix.host.shell import Sections, read_fields
 from bootmatrix.mitigations.observed import Cpu, KernelAnswer, ObservedState, WindowsState
 from bootmatrix.mitigations.windows.readings import facts_from
 from bootmatrix.mitigations.windows.settings import INTEL, on_or_off
@@ -21,7 +21,7 @@ _PRIVILEGES = 13
 
 
 def read_windows_state(sections: Sections) -> ObservedState:
-    registry, kernel = _fields(sections["windows_registry"]), _fields(sections["windows_kernel"])
+    registry, kernel = read_fields(sections["windows_registry"]), read_fields(sections["windows_kernel"])
     if "end" not in sections or not sections["windows_boot"] or not registry["CurrentBuildNumber"]:
         raise BootmatrixError(
             "the host did not report its state. Check that it runs Windows, with PowerShell 5.1 or later."
@@ -49,7 +49,7 @@ def read_windows_state(sections: Sections) -> ObservedState:
 
 def read_live_state(sections: Sections) -> WindowsState:
     """Only the fields that can change without a restart."""
-    defender, plan = _fields(sections["windows_defender"]), sections["windows_power_plan"].lower()
+    defender, plan = read_fields(sections["windows_defender"]), sections["windows_power_plan"].lower()
     return WindowsState(
         defender=_truth(defender["real time"]),
         tamper_protection=_truth(defender["tamper protection"]),
@@ -67,9 +67,9 @@ def microcode_revision(data: str, vendor: str) -> str:
 
 
 def _windows(sections: Sections, registry: Sections, kernel: Sections, cpu: Cpu) -> WindowsState:
-    computer, live = _fields(sections["windows_computer"]), read_live_state(sections)
+    computer, live = read_fields(sections["windows_computer"]), read_live_state(sections)
     has_hypervisor = _truth(computer["hypervisor"])
-    vbs, hvci = _device_guard(_fields(sections["windows_device_guard"]), has_hypervisor)
+    vbs, hvci = _device_guard(read_fields(sections["windows_device_guard"]), has_hypervisor)
     hotfixes = sections["windows_hotfixes"]
     in_firmware = _number(registry["Firmware Record Version"])
     return WindowsState(
@@ -128,11 +128,6 @@ def _cpu(registry: Sections) -> Cpu:
     family, model, stepping = map(int, signature.groups()) if signature else (None, None, None)
     vendor, name = registry["VendorIdentifier"], registry["ProcessorNameString"]
     return Cpu(vendor=vendor, name=name, family=family, model=model, stepping=stepping)
-
-
-def _fields(text: str) -> Sections:
-    parts = (line.partition(":") for line in text.splitlines())
-    return Sections((name.strip(), value.strip()) for name, colon, value in parts if colon)
 
 
 def _number(text: str) -> int | None:

@@ -1,28 +1,21 @@
-"""All that one boot of a Windows host must have, and the steps from what it has to that."""
+"""Takes a Windows host from the settings that it has to those that one boot must have."""
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
 from bootmatrix.host.host import SCRIPT_SECONDS, Host
 from bootmatrix.host.recovery import Return, reboot, run_with_retries
-from bootmatrix.host.shell import WINDOWS_FOLDER, ModuleError, Sections, run_script
+from bootmatrix.host.shell import WINDOWS_FOLDER, ModuleError, Sections
 from bootmatrix.mitigations.observed import ObservedState
-from bootmatrix.mitigations.windows.recipes import registry_for
-from bootmatrix.mitigations.windows.settings import (
-    REGISTRY_BITS,
-    RegistryValue,
-    Update,
-    WindowsSettings,
-    value_identity,
-)
+from bootmatrix.mitigations.windows.recipes import HELD_OFF, registry_for
+from bootmatrix.mitigations.windows.settings import REGISTRY_BITS, RegistryValue, Update, WindowsSettings
 from bootmatrix.targets.interface import START_UP_SECONDS, longest_settling, read_load, settle_script
 from bootmatrix.targets.windows.powershell import powershell
 from bootmatrix.targets.windows.probe import read_windows_state
-from bootmatrix.util.archives.checksums import sha256_of
 from bootmatrix.util.errors import BootmatrixError
 
 NOTE_FILE = "windows.json"
@@ -47,18 +40,14 @@ class WindowsNote(BaseModel):
 
 
 Values = dict[str, RegistryValue]
-"""By `place_of`."""
-
-
-def place_of(value: RegistryValue) -> str:
-    return value_identity(value.path)
+"""The values are keyed by their `identity`."""
 
 
 def by_place(values: Iterable[RegistryValue]) -> Values:
-    return {place_of(value): value for value in values}
+    return {value.identity: value for value in values}
 
 
-def reading_script(values: Iterable[RegistryValue]) -> str:
+def registry_script(values: Iterable[RegistryValue]) -> str:
     wanted = [{"key": value.key, "name": value.name} for value in values]
     return powershell("registry_read", wanted=json.dumps(wanted))
 
@@ -74,11 +63,8 @@ def differing(wanted: Values, present: Values) -> list[RegistryValue]:
 def set_value(host: Host, value: RegistryValue) -> None:
     # With no name at all, `state: absent` would delete the whole key.
     place = {"path": value.key.replace("HKLM\\", "HKLM:\\", 1), "name": value.name, "delete_key": False}
-    data = (
-        list(bytes.fromhex(str(value.data)))
-        if value.kind == "binary" and value.data is not None
-        else value.data
-    )
+    is_bytes = value.kind == "binary" and value.data is not None
+    data = list(bytes.fromhex(str(value.data))) if is_bytes else value.data
     content = {"state": "absent"} if data is None else {"data": data, "type": value.kind}
     if data == [] and value.kind == "multistring":
         # Given an empty list, win_regedit writes nothing. Given no data, it writes an empty list.
@@ -116,17 +102,16 @@ def why_no_switch(update: Update, installed: list[str]) -> str:
     )
 
 
-def upload(host: Host, update: Update) -> None:
+def upload_update(host: Host, update: Update) -> None:
     """It stays on the host until the end, for `restore` and the deadline task."""
     if update.file is None:
         return
-    if sha256_of(update.file.path) != update.file.sha256:
-        raise BootmatrixError(f"{update.file.path} has changed since the sweep began. Put it back as it was")
-    run_script(host.shell, powershell("updates_folder"), SCRIPT_SECONDS, "make a folder for updates")
+    update.file.require_unchanged()
+    host.run(powershell("updates_folder"), "make a folder for updates")
     host.shell.put(update.file.path, _file_of(update.kb))
 
 
-def switch(host: Host, kb: str, *, present: bool) -> None:
+def switch_update(host: Host, kb: str, *, present: bool) -> None:
     host.say(f"{'installing' if present else 'removing'} {kb}")
     # This script does nothing but put off the claim's end and the deadline task.
     host.shell.run("", UPDATE_SECONDS)
@@ -143,23 +128,6 @@ def switch(host: Host, kb: str, *, present: bool) -> None:
 
 def _file_of(kb: str) -> str:
     return rf"{WINDOWS_FOLDER}\updates\{kb}.msu"
-
-
-HELD_OFF = (
-    RegistryValue(
-        key=r"HKLM\SOFTWARE\Policies\Microsoft\Windows\WindowsUpdate\AU",
-        name="NoAutoUpdate",
-        kind="dword",
-        data=1,
-    ),
-    # Fast Startup would resume the old kernel after a power cycle.
-    RegistryValue(
-        key=r"HKLM\SYSTEM\CurrentControlSet\Control\Session Manager\Power",
-        name="HiberbootEnabled",
-        kind="dword",
-        data=0,
-    ),
-)
 
 
 @dataclass(frozen=True)
@@ -218,7 +186,7 @@ class Wanted:
 
     def registry_faults(self, now: Reading) -> list[str]:
         return [
-            f"{value.path} is {now.values[place_of(value)].text}, and {value.text} was wanted."
+            f"{value.path} is {now.values[value.identity].text}, and {value.text} was wanted."
             for value in differing(self.values, now.values)
         ]
 
@@ -233,11 +201,11 @@ class Wanted:
         return faults
 
 
-def look(
+def read_host(
     host: Host, values: list[RegistryValue], first: str = "", last: str = "", waiting_seconds: int = 0
 ) -> Reading:
     """`first` and `last` are scripts for the same call, which take up to `waiting_seconds`."""
-    text = first + reading_script(values) + powershell("probe") + last
+    text = first + registry_script(values) + powershell("probe") + last
     sections = run_with_retries(host, text, "read the state", SCRIPT_SECONDS + waiting_seconds)
     return Reading(read_windows_state(sections), read_values(sections), sections)
 
@@ -253,17 +221,16 @@ def restart_into(host: Host, wanted: Wanted, now: Reading, *, settles: bool) -> 
     if switched := wanted.updates_to_switch(now):
         # Removals first: an update cannot go in under one that replaces it.
         for kb in sorted(switched, key=switched.__getitem__):
-            switch(host, kb, present=switched[kb])
+            switch_update(host, kb, present=switched[kb])
         # A reset while Windows works on an update can leave it unable to start.
         start_up_seconds = max(host.settings.reboot_timeout, UPDATE_SECONDS)
-        host = replace(host, settings=host.settings.model_copy(update={"reboot_timeout": start_up_seconds}))
+        host = host.with_reboot_timeout(start_up_seconds)
     back = reboot(host, now.state.boot_id)
     starting = powershell("start_up", start_up_seconds=start_up_seconds) + powershell("dead_man_read")
     # After the probe, which itself wakes services.
-    settling, waiting_seconds = (
-        settle_script(host) if settles else "",
-        start_up_seconds + longest_settling(host),
+    settling = settle_script(host) if settles else ""
+    now = read_host(
+        host, list(wanted.values.values()), starting, settling, start_up_seconds + longest_settling(host)
     )
-    now = look(host, list(wanted.values.values()), starting, settling, waiting_seconds)
     now.state.load_percent = read_load(now.sections)
     return back, now

@@ -5,21 +5,14 @@ from typing import Literal
 from pydantic import ValidationError
 
 from bootmatrix.host.commands import read_console
-from bootmatrix.host.findings import Finding
-from bootmatrix.host.host import SCRIPT_SECONDS, Host
+from bootmatrix.host.findings import Finding, logged_in
+from bootmatrix.host.host import Host
 from bootmatrix.host.recovery import GIVEN_UP, HostLostError, find_again, run_with_retries
-from bootmatrix.host.shell import (
-    WINDOWS_FOLDER,
-    ConnectionLostError,
-    ModuleError,
-    Sections,
-    Shell,
-    run_script,
-)
+from bootmatrix.host.shell import WINDOWS_FOLDER, ConnectionLostError, ModuleError, Sections, Shell
 from bootmatrix.mitigations.linux.cmdline import token_of
 from bootmatrix.mitigations.live_changes import windows_changes
 from bootmatrix.mitigations.observed import ObservedState, WindowsState
-from bootmatrix.mitigations.windows.recipes import registry_for
+from bootmatrix.mitigations.windows.recipes import HELD_OFF, registry_for
 from bootmatrix.mitigations.windows.settings import WindowsSettings
 from bootmatrix.targets.interface import (
     Arrival,
@@ -35,18 +28,17 @@ from bootmatrix.targets.windows import workloads
 from bootmatrix.targets.windows.powershell import powershell
 from bootmatrix.targets.windows.probe import read_live_state, read_windows_state
 from bootmatrix.targets.windows.restart import (
-    HELD_OFF,
     NOTE_FILE,
     OriginalUpdate,
     Reading,
     Wanted,
     WindowsNote,
     by_place,
-    look,
+    read_host,
     read_values,
-    reading_script,
+    registry_script,
     restart_into,
-    upload,
+    upload_update,
 )
 from bootmatrix.util.errors import BootmatrixError
 from bootmatrix.util.quoting import printable, quoted
@@ -84,9 +76,7 @@ class Windows(Target):
     extra_run_seconds = workloads.EXTRA_SECONDS
 
     def observe(self, host: Host) -> ObservedState:
-        return read_windows_state(
-            run_script(host.shell, powershell("probe"), SCRIPT_SECONDS, "read the state")
-        )
+        return read_windows_state(host.run(powershell("probe"), "read the state"))
 
     def survey_script(self) -> str:
         return powershell("windows_note_read") + powershell("probe")
@@ -109,13 +99,13 @@ class Windows(Target):
         """Notes the originals of all that the settings touch. The host gets the note at its first change."""
         given = [settings for settings in wanted if settings]
         touched = [*HELD_OFF, *(value for settings in wanted for value in registry_for(settings, self.home))]
-        now = look(host, list(by_place(touched).values()))
+        now = read_host(host, list(by_place(touched).values()))
         named = [update for settings in given for update in settings.updates]
         for update in {each.kb: each for each in named if each.present != (each.kb in now.hotfixes)}.values():
-            upload(host, update)
+            upload_update(host, update)
         program = powershell("keys_remove") + powershell("dead_man", seconds=host.settings.dead_man_seconds)
         installing = powershell("dead_man_install", program=program, task=_TASK)
-        run_script(host.shell, installing, SCRIPT_SECONDS, "install the deadline task")
+        host.run(installing, "install the deadline task")
         names = sorted({each.kb for each in named})
         self.original = WindowsNote(
             build=now.build,
@@ -135,7 +125,7 @@ class Windows(Target):
         writing = powershell("note_write", name=NOTE_FILE, text=note.model_dump_json())
         try:
             try:
-                back, now = restart_into(host, wanted, look(host, note.registry, writing), settles=True)
+                back, now = restart_into(host, wanted, read_host(host, note.registry, writing), settles=True)
             except ConnectionLostError as error:
                 failure = f"the connection was lost while it was set up: {error}"
                 return Arrival(failure=failure, recovery=find_again(host).reset_by)
@@ -163,7 +153,7 @@ class Windows(Target):
         return arrival
 
     def live_script(self) -> str:
-        return reading_script(self._note.registry) + powershell("live_state")
+        return registry_script(self._note.registry) + powershell("live_state")
 
     def live_changes(
         self, proved: ObservedState, now: Sections, asked: str, expect: dict[str, str]
@@ -174,14 +164,12 @@ class Windows(Target):
 
     def go_home(self, host: Host) -> bool:
         """It goes by the note on the host, and reads the originals back after a restart."""
-        written = run_with_retries(host, powershell("windows_note_read"), "read the original settings")[
-            "windows_note"
-        ]
-        if not written:
+        sections = run_with_retries(host, powershell("windows_note_read"), "read the original settings")
+        if not (written := sections["windows_note"]):
             return False
         note = _read_note(written)
         original = Wanted.original(note)
-        now = look(host, note.registry)
+        now = read_host(host, note.registry)
         for _ in range(_MOST_RESTARTS):
             _, now = restart_into(host, original, now, settles=False)
             if not (faults := [*original.registry_faults(now), *original.other_faults(now)]):
@@ -190,9 +178,8 @@ class Windows(Target):
             raise BootmatrixError(f"its settings are not restored. {' '.join(faults)}".rstrip("."))
         if now.build != note.build:
             host.say(f"its build was {note.build}, and stays {now.build}")
-        run_with_retries(
-            host, powershell("keys_remove") + powershell("windows_note_close"), "remove the note"
-        )
+        closing = powershell("keys_remove") + powershell("windows_note_close")
+        run_with_retries(host, closing, "remove the note")
         return True
 
     def install_files(self, shell: Shell, delivery: Delivery, role: str, machine: str = "") -> Installed:
@@ -238,26 +225,19 @@ def windows_findings(facts: Sections) -> list[Finding]:
     findings = []
     # Beside a note, the pending restart is a dead sweep's own.
     if facts["pending_restart"] and not facts["windows_note"]:
-        problem = "Windows waits for a restart to finish an update"
-        findings.append(Finding(check="pending_boot", problem=problem, remedy="Restart it."))
+        findings.append(
+            Finding("pending_boot", "Windows waits for a restart to finish an update", "Restart it.")
+        )
     if facts["bitlocker"].startswith("unknown"):
         problem = f"whether BitLocker protects the system drive is {facts['bitlocker']}".rstrip(".")
-        findings.append(Finding(check="encryption", problem=problem, remedy="Run: manage-bde -status"))
+        findings.append(Finding("encryption", problem, "Run: manage-bde -status"))
     elif drive := facts["bitlocker"]:
         problem = f"BitLocker protects {drive}, so a restart may stop for its PIN or its recovery key"
-        remedy = f"Suspend it with: manage-bde -protectors -disable {drive} -RebootCount 0"
-        findings.append(Finding(check="encryption", problem=problem, remedy=f"{remedy}."))
-    if people := _people(facts):
-        remedy = "A sweep would end their work, and their work would disturb it. Ask them to log out."
-        findings.append(Finding(check="logged_in", problem=f"someone is logged in: {people}", remedy=remedy))
-    return findings
-
-
-def _people(facts: Sections) -> str:
-    """The account that logs on by itself is there for games, and is nobody."""
-    automatic = _account(facts["auto_logon"])
-    names = (name.strip() for name in facts["logins"].splitlines())
-    return ", ".join(dict.fromkeys(name for name in names if name and _account(name) != automatic))
+        remedy = f"Suspend it with: manage-bde -protectors -disable {drive} -RebootCount 0."
+        findings.append(Finding("encryption", problem, remedy))
+    # The account that logs on by itself is there for games, and is nobody.
+    automatic, names = _account(facts["auto_logon"]), map(str.strip, facts["logins"].splitlines())
+    return findings + logged_in(name for name in names if name and _account(name) != automatic)
 
 
 def _account(name: str) -> str:

@@ -159,17 +159,17 @@ def _one_shot_findings(facts: Sections) -> list[Finding]:
     folder, menu = facts["grub_folder"], without_comments(facts["grub_cfg"])
     remedy = f"Generate it with: {facts['grub_tools']}-mkconfig -o {folder}/grub.cfg"
     needed = (r"\bload_env\b", r"\bdefault=\"?\$\{?next_entry", r"\bsave_env\b.*\bnext_entry")
-    problems = []
+    findings = []
     if not all(re.search(pattern, menu) for pattern in needed):
-        problems.append((f"{folder}/grub.cfg ignores next_entry, so it cannot boot an entry once", remedy))
+        problem = f"{folder}/grub.cfg ignores next_entry, so it cannot boot an entry once"
+        findings.append(Finding("one_shot", problem, remedy))
     if "custom.cfg" not in menu:
-        problems.append(
-            (f"{folder}/grub.cfg does not read custom.cfg", f"Enable /etc/grub.d/41_custom. {remedy}")
-        )
+        problem = f"{folder}/grub.cfg does not read custom.cfg"
+        findings.append(Finding("one_shot", problem, f"Enable /etc/grub.d/41_custom. {remedy}"))
     if re.search(r"^\s*(set\s+)?default=", without_comments(facts["custom_cfg"]), re.MULTILINE):
         problem = f"{folder}/custom.cfg sets the default entry, which overrides next_entry"
-        problems.append((problem, "Use GRUB_DEFAULT in /etc/default/grub instead."))
-    return [Finding(check="one_shot", problem=problem, remedy=remedy) for problem, remedy in problems]
+        findings.append(Finding("one_shot", problem, "Use GRUB_DEFAULT in /etc/default/grub instead."))
+    return findings
 
 
 def _waiting_findings(facts: Sections) -> list[Finding]:
@@ -179,14 +179,14 @@ def _waiting_findings(facts: Sections) -> list[Finding]:
     if _NO_TIMEOUT.search(menu):
         problem = "GRUB's menu has a timeout of -1, so a boot can wait for a key for ever"
         remedy = f"Give GRUB_TIMEOUT and GRUB_RECORDFAIL_TIMEOUT seconds in /etc/default/grub, {generate}"
-        findings.append(Finding(check="menu", problem=problem, remedy=remedy))
+        findings.append(Finding("menu", problem, remedy))
     # The menu of a host with entry files always names a superuser, and those files lift the restriction.
     if _SUPERUSERS.search(menu) and not re.search(r"unrestricted|\bblscfg\b", menu):
         problem = (
             "GRUB asks for a password before it boots the default entry, so the host would not come home"
         )
         remedy = f"Add --unrestricted to CLASS in /etc/grub.d/10_linux, {generate}"
-        findings.append(Finding(check="menu", problem=problem, remedy=remedy))
+        findings.append(Finding("menu", problem, remedy))
     return findings
 
 
@@ -198,10 +198,8 @@ def _grubenv_findings(facts: Sections) -> list[Finding]:
         places.append(facts["grubenv_fs"])
     if places:
         problem = f"grubenv is on {places[0]}, where GRUB cannot write, so a test boot would repeat for ever"
-        return [
-            Finding(check="grubenv", problem=problem, remedy="Put /boot on a plain ext4 or XFS partition.")
-        ]
+        return [Finding("grubenv", problem, "Put /boot on a plain ext4 or XFS partition.")]
     if not facts["grubenv_fs"]:
         problem = "grub-probe cannot tell what grubenv is stored on, so GRUB may be unable to write it"
-        return [Finding(check="grubenv", problem=problem, remedy="Run grub-probe on it to see why.")]
+        return [Finding("grubenv", problem, "Run grub-probe on it to see why.")]
     return []

@@ -21,21 +21,21 @@ _LEAST_FREE_KIB = 1024
 
 def space_findings(facts: Sections, folder: str) -> list[Finding]:
     if not facts[f"writable {folder}"]:
-        return [Finding(check="boot_space", problem=f"{folder} is read-only", remedy="Mount it read-write.")]
+        return [Finding("boot_space", f"{folder} is read-only", "Mount it read-write.")]
     free = facts[f"free_kib {folder}"]
     if free.isdecimal() and int(free) < _LEAST_FREE_KIB:
         problem = f"{folder} is full, with {free} KiB free"
-        return [Finding(check="boot_space", problem=problem, remedy="Remove an old kernel.")]
+        return [Finding("boot_space", problem, "Remove an old kernel.")]
     return []
 
 
 def no_entry(problem: str) -> Finding:
-    return Finding(check="entry", problem=problem, remedy="Reboot the host into its default entry first.")
+    return Finding("entry", problem, "Reboot the host into its default entry first.")
 
 
 def pending_boot(entry: str, undo: str) -> Finding:
     problem = f"someone has asked for the entry '{entry}' at the next boot"
-    return Finding(check="pending_boot", problem=problem, remedy=f"Reboot the host, or run: {undo}")
+    return Finding("pending_boot", problem, f"Reboot the host, or run: {undo}")
 
 
 _FILE_NAME = re.compile(r"""[^/'"]+(?=['"]?$)""")
@@ -121,7 +121,7 @@ class Inspection:
 
 
 def cannot_drive(title: str, problem: str, remedy: str) -> Inspection:
-    return Inspection(title, None, [Finding(check="loader", problem=problem, remedy=remedy)])
+    return Inspection(title, None, [Finding("loader", problem, remedy)])
 
 
 def method_script(name: str, /, **arguments: str | int) -> str:

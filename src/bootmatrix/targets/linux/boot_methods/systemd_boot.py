@@ -85,7 +85,7 @@ def _waiting_findings(facts: Sections) -> list[Finding]:
     if next(filter(None, reversed(timeouts)), "") != "menu-force":
         return []
     problem = "systemd-boot's timeout is menu-force, so each boot waits for a key for ever"
-    return [Finding(check="menu", problem=problem, remedy="Run: bootctl set-timeout 3")]
+    return [Finding("menu", problem, "Run: bootctl set-timeout 3")]
 
 
 def _kernels(folder: str, running: _Entry, others: list[_Entry]) -> Kernels | None:
