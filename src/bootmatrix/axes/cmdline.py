@@ -16,7 +16,7 @@ from bootmatrix.util.yamltext import values
 from bootmatrix.util.yamltext.nodes import Node, Text, descend
 
 LONGEST_CMDLINE = 1024
-"""Half of what an x86 kernel takes. The rest is for the host's own arguments."""
+"""This is half of what an x86 kernel takes. The rest is for the host's own arguments."""
 
 _WORD = re.compile(r'(?:"[^"]*"?|[^ "])+')
 _BREAKS_TO_SPACES = str.maketrans("\t\n\r", "   ")
@@ -64,7 +64,7 @@ def rival_of_preset(preset: str | None, rivals: list[str]) -> str:
 
 
 def read_cmdline(node: Node, problems: Problems) -> str:
-    """The arguments with their quotes as written, one space apart."""
+    """Returns the arguments with their quotes as written, one space apart."""
     words = [
         (part, word)
         for part in _parts(node, problems)

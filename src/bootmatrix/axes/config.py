@@ -27,13 +27,13 @@ PRESETS: dict[str, PresetName] = {name: name for name in get_args(PresetName)}
 
 
 class Share(BaseModel):
-    """What a generated config stands for when the cost is split by mitigation."""
+    """Says what a generated config stands for when the cost is split by mitigation."""
 
     kind: Literal["total", "part", "alternative"]
-    """Everything off, one factor off alone, or one factor in a cheaper form."""
+    """The kinds are everything off, one factor off alone, and one factor in a cheaper form."""
     factor: str = ""
     vulnerabilities: list[str] = []
-    """Those of the factor, by their names in sysfs."""
+    """These are the factor's vulnerabilities, by their names in sysfs."""
 
 
 class Config(
@@ -49,11 +49,11 @@ class Config(
     preset: PresetName | None = None
     """It is None once it is resolved for a host."""
     expect: dict[str, str] = {}
-    """Text that a vulnerability's status, or a file under /sys or /proc, must hold."""
+    """A vulnerability's status, or a file under /sys or /proc, must hold this text."""
     only: list[str] = []
-    """Inventory patterns that a host must all match. Each of an experiment's `axes` can give one."""
+    """A host must match all these inventory patterns. Each of an experiment's `axes` can give one."""
     not_for: list[System] = []
-    """The systems for which it, or a part that it was combined from, says nothing."""
+    """The config, or a part that it was combined from, says nothing for these systems."""
     share: Share | None = None
 
     @classmethod

@@ -25,25 +25,25 @@ _Memory = TypeVar("_Memory", bound=BaseModel)
 
 
 class Clocks(BaseModel):
-    """The governor and turbo of a boot. An empty one is the host's own choice."""
+    """Holds the governor and turbo of a boot. An empty one is the host's own choice."""
 
     governor: str = ""
     turbo: bool | None = None
 
 
 class Request(BaseModel):
-    """What a boot asked for, as the journal stores it. A new axis adds to `settings`, and no field."""
+    """Holds what a boot asked for, as the journal stores it. A new axis adds to `settings`, and no field."""
 
     cmdline: str
-    """The config's own arguments."""
+    """These are the config's own arguments."""
     full_cmdline: str = ""
-    """All that the boot entry passed to the kernel."""
+    """It holds all that the boot entry passed to the kernel."""
     token: str = ""
     expect: dict[str, str] = {}
     microcode: str = ""
     """`bios`, a package and its version, or a file and the start of its checksum."""
     revisions: list[str] = []
-    """What that comes to on this host. More than one only if the CPU's platform is unknown."""
+    """The microcode comes to these on this host. There are several only if the CPU's platform is unknown."""
     kernel: str = ""
     bios: str = ""
     bios_attributes: dict[str, str] = {}
@@ -53,7 +53,7 @@ class Request(BaseModel):
 
     @property
     def all_settings(self) -> dict[str, str]:
-        """All that was asked for beside the command line, by the label that messages give it."""
+        """Returns all that was asked for beside the command line, by the label that messages give it."""
         asked = {"kernel": self.kernel, "microcode": self.microcode, "BIOS": self.bios}
         attributes = {attribute_label(name): value for name, value in self.bios_attributes.items()}
         return (
@@ -71,11 +71,11 @@ class Request(BaseModel):
 
 @dataclass(frozen=True)
 class SlowChange:
-    """The part of a config that is too slow to change from one boot to the next."""
+    """Holds the part of a config that is too slow to change from one boot to the next."""
 
     flash: str = ""
     by_hand: str = ""
-    """What is slow only on a host where a person has to set it."""
+    """This part is slow only on a host where a person has to set it."""
     updates: tuple[tuple[str, bool], ...] = ()
 
     def __or__(self, other: "SlowChange") -> "SlowChange":
@@ -90,21 +90,21 @@ class SlowChange:
 
 
 class Visit(BaseModel):
-    """What is known of a claimed host, from its survey until it is home again."""
+    """Holds what is known of a claimed host, from its survey until it is home again."""
 
     target: KnownTarget
     essential: str = ""
-    """The config without which the host is refused."""
+    """The host is refused if it cannot have this config."""
     obstacles: dict[str, str] = {}
-    """Why the host cannot have a config, by its name."""
+    """It says, by config, why the host cannot have it."""
     inapplicable: list[str] = []
-    """The configs whose obstacle is no failure."""
+    """The obstacle of these configs is no failure."""
     bios_versions: dict[str, str] = {}
-    """The version that each config runs under, if the sweep changes the BIOS."""
+    """It holds the version that each config runs under, if the sweep changes the BIOS."""
     order: dict[str, int] = {}
     """Configs with a lower number are booted first."""
     originals: dict[str, Any] = {}
-    """What was written down before it was changed, by its field in the host's record."""
+    """It holds what was written down before it was changed, by its field in the host's record."""
     is_attended: bool = True
     """It is False after a manual change has timed out, so that no other is waited for."""
     memories: dict[str, Any] = {}
@@ -140,7 +140,7 @@ def as_obstacle(error: BootmatrixError) -> str:
 
 @dataclass
 class Trial:
-    """One boot into a config, from what it asks for to its outcome."""
+    """A trial is one boot into a config, from what it asks for to its outcome."""
 
     host: Host
     visit: Visit
@@ -148,7 +148,7 @@ class Trial:
     request: Request
     boot: NextBoot
     implied: list[str] = field(default_factory=list)
-    """Kernel arguments whose effect is brought about in another way, and is proved as theirs would be."""
+    """These kernel arguments' effect is brought about in another way, and is proved as theirs would be."""
     outcome: Outcome = "ok"
     cause: str = ""
     arrival: Arrival = field(default_factory=Arrival)

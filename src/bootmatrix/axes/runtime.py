@@ -71,7 +71,7 @@ read_setting() (
 
 
 class _Watched(BaseModel):
-    """What any config of the sweep sets. Every boot reads all of it, so that configs can be told apart."""
+    """Holds what any config of the sweep sets. Every boot reads it all, so that configs can be told apart."""
 
     paths: dict[str, str] = {}
 

@@ -26,7 +26,7 @@ FACTORS = {
     "itlb_multihit": ["itlb_multihit"],
     "vmscape": ["vmscape"],
 }
-"""Each with the vulnerabilities that it is for."""
+"""Each factor has the vulnerabilities that it is for."""
 _CHEAPER_FORMS = {
     "spectre_v2": ["retpoline"],
     "bhi": ["vmexit"],
@@ -44,11 +44,11 @@ SHARES = {
     for factor, vulnerabilities in FACTORS.items()
     for form in ("off", *_CHEAPER_FORMS.get(factor, []))
 }
-"""By the name of each config that a survey can add, in the order in which they are listed."""
+"""They are keyed by the name of each config that a survey can add, in the order of their listing."""
 
 
 def with_fixed_configs(written: Mapping[str, Config], line: int, problems: Problems) -> dict[str, Config]:
-    """The two that every host gets come first."""
+    """The two configs that every host gets come first."""
     fixed = {BASELINE: Config(), TOTAL: Config(preset="off", share=Share(kind="total"))}
     for name, config in written.items():
         is_the_default = name == BASELINE and config in (Config(), Config(preset="default"))
@@ -64,7 +64,7 @@ def is_from_a_survey(config: Config) -> bool:
 
 
 def with_generated(configs: Mapping[str, Config], generated: Mapping[str, Config]) -> dict[str, Config]:
-    """In one order, whichever host was surveyed first. Only the share is common to all hosts."""
+    """Gives one order, whichever host was surveyed first. Only the share is common to all hosts."""
     known = {name for name, config in (*configs.items(), *generated.items()) if is_from_a_survey(config)}
     return {name: config for name, config in configs.items() if name not in known} | {
         name: Config(share=share) for name, share in SHARES.items() if name in known

@@ -15,26 +15,26 @@ LAB = "lab"
 class Inventory(Protocol):
     @property
     def limit(self) -> str:
-        """The pattern of `--limit`, or nothing."""
+        """Returns the pattern of `--limit`, or nothing."""
 
     @property
     def within_limit(self) -> list[str]: ...
 
     @property
     def names(self) -> list[str]:
-        """Of all groups and hosts."""
+        """Returns the names of all groups and hosts."""
 
     def match(self, pattern: str) -> list[str]:
-        """The hosts that a pattern stands for, whatever the limit."""
+        """Returns the hosts that a pattern stands for, whatever the limit."""
 
     def named_by(self, pattern: str) -> list[str]:
-        """The parts of a pattern that add hosts, without those that exclude or intersect."""
+        """Returns the parts of a pattern that add hosts, without those that exclude or intersect."""
 
     def settings(self, host: str) -> HostSettings: ...
 
 
 class NoHostsError(InputError):
-    """A mistake, unless the inventory is a slice of a larger one."""
+    """Having no hosts is a mistake, unless the inventory is a slice of a larger one."""
 
 
 def select_hosts(inventory: Inventory, pattern: str = LAB, may_be_slice: bool = False) -> list[str]:
@@ -88,7 +88,7 @@ def _is_text(value: object) -> bool:
 
 
 def what_is_missing(experiment: Experiment, plan: Plan) -> str:
-    """Empty if nothing is. A variable of configs that no host boots is not needed."""
+    """Returns "" if nothing is missing. A variable of configs that no host boots is not needed."""
     booted = {boot.config for host in plan.hosts.values() for boot in host.boots}
     lines = [
         f"  {name}: {variable.about}".rstrip(": ")

@@ -23,19 +23,19 @@ RESERVED_WORKLOAD = "control"
 
 class WorkloadUse(BaseModel):
     name: str
-    """The name that its samples are recorded under."""
+    """The workload's samples are recorded under this name."""
     role: str
-    """As the experiment gives it, for `Catalog.find`."""
+    """It is as the experiment gives it, for `Catalog.find`."""
     options: dict[str, Any] = {}
-    """Only those that the experiment gives."""
+    """It holds only the options that the experiment gives."""
     awaited: list[str] = []
-    """The options whose variables the lab has yet to supply."""
+    """The lab has yet to supply the variables of these options."""
 
 
 class Limits(BaseModel):
     budget_seconds: float | None = None
     precision: float | None = None
-    """Half the width of an interval, as a fraction."""
+    """This is half the width of an interval, as a fraction."""
     max_rounds: int
 
 
@@ -43,7 +43,7 @@ class Variable(BaseModel):
     about: str = ""
     is_missing: bool = False
     places: list[list[str]] = []
-    """The first two keys on the way to each of its uses."""
+    """It holds the first two keys on the way to each of the variable's uses."""
 
     def is_used_by(self, config: str) -> bool:
         return any(
@@ -79,4 +79,4 @@ class Experiment(BaseModel):
 class ResolvedConfigs:
     configs: dict[str, Config] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
-    """What was left out or assumed, and why."""
+    """It says what was left out or assumed, and why."""

@@ -24,9 +24,9 @@ class PlannedWorkload(BaseModel):
     name: str
     role: str
     options: dict[str, Any]
-    """Every option, after defaults and the host's size."""
+    """It holds every option, after defaults and the host's size."""
     implied: bool = False
-    """Of the control, where the experiment does not list it. Its failure is then only a warning."""
+    """The control is implied where the experiment does not list it. Its failure is then only a warning."""
 
 
 class Skip(BaseModel):
@@ -36,25 +36,25 @@ class Skip(BaseModel):
 
 
 class Pace(BaseModel):
-    """What the parts of a host's sweep are expected to take."""
+    """Holds what the parts of a host's sweep are expected to take."""
 
     lead_in_seconds: float
-    """Until the first boot: the survey and the installs."""
+    """The survey and the installs take this long, before the first boot."""
     reboot_seconds: float
     measuring_seconds: float
     flash_seconds: float = 0
     update_seconds: float = 0
     timed_in: str = ""
-    """The earlier sweep that timed the reboots. Empty if the inventory's figures were taken."""
+    """This earlier sweep timed the reboots. It is empty if the inventory's figures were taken."""
     guessed: list[str] = []
-    """The workloads that no earlier sweep has timed with these options."""
+    """No earlier sweep has timed these workloads with these options."""
 
     @property
     def boot_seconds(self) -> float:
         return self.reboot_seconds + self.measuring_seconds
 
     def switching_seconds(self, present: Config, configs: Iterable[Config]) -> float:
-        """For the flashes and updates on the way through these configs and home. `Config()` is home."""
+        """Returns the time for flashes and updates through these configs and home, which is `Config()`."""
         changes = [each.slow_change() for each in (present, *configs, Config())]
         return sum(
             self.flash_seconds * (now.flash != then.flash)
@@ -63,11 +63,11 @@ class Pace(BaseModel):
         )
 
     def seconds(self, boots: int, switching_seconds: float) -> float:
-        """From the first boot until the host is home."""
+        """Returns the time from the first boot until the host is home."""
         return boots * self.boot_seconds + switching_seconds + self.reboot_seconds
 
     def safe_seconds(self, boots: int, switching_seconds: float) -> float:
-        """The same, with room for a host that is somewhat slower than usual."""
+        """Returns `seconds` with room for a host that is somewhat slower than usual."""
         for_home = (_HOME_MARGIN - _BOOT_MARGIN) * self.reboot_seconds
         return _BOOT_MARGIN * self.seconds(boots, switching_seconds) + for_home
 
@@ -75,25 +75,25 @@ class Pace(BaseModel):
 class HostPlan(BaseModel):
     size: Size
     boots: list[PlannedBoot]
-    """Under a budget or a precision, the most that the host may do."""
+    """Under a budget or a precision, these are the most that the host may do."""
     workloads: list[PlannedWorkload]
     skipped: list[Skip] = []
     groups: dict[str, str] = {}
-    """By config, the slow change that sets it apart. Only the configs of one group are interleaved."""
+    """It names each config's slow change. Only the configs of one group are interleaved."""
     flashes: int = 0
-    """At most, since the host may have one of the versions already. The flash back is counted."""
+    """This is the most, since the host may have one of the versions already. The flash back is counted."""
     clocks: Clocks = Clocks()
     estimated_seconds: float = 0
     pace: Pace | None = None
     limits: Limits | None = None
     least_rounds: int = 0
-    """Those that run before `precision` can end a workload."""
+    """These rounds run before `precision` can end a workload."""
     awaits_survey: bool = False
-    """Until then its presets are not resolved, and `attribute` has added no boots."""
+    """Until the survey, presets are not resolved and `attribute` has added no boots."""
     resolved: dict[str, Config] = {}
-    """What each preset and each generated config comes to on this host."""
+    """It holds what each preset and each generated config comes to on this host."""
     notes: list[str] = []
-    """What was left out of those or assumed for them, and why."""
+    """They say what was left out of the resolved configs or assumed for them, and why."""
 
 
 class Plan(BaseModel):

@@ -24,14 +24,14 @@ from bootmatrix.workloads.catalog import Catalog
 
 @dataclass
 class Timings:
-    """What earlier sweeps took on one host."""
+    """Holds what earlier sweeps took on one host."""
 
     sweep: str
-    """The one that timed the reboots."""
+    """This sweep timed the reboots."""
     lead_in_seconds: float
     reboot_seconds: float
     run_seconds: dict[str, float] = field(default_factory=dict)
-    """By `timing_key`."""
+    """They are keyed by `timing_key`."""
 
 
 def timing_key(workload: PlannedWorkload) -> str:
@@ -81,7 +81,7 @@ def make_plan(
 def plan_after_survey(
     plan: HostPlan, experiment: Experiment, host: str, settings: HostSettings, seed: int, state: ObservedState
 ) -> HostPlan:
-    """A plan that awaited its survey, with the presets resolved and the generated configs added."""
+    """Resolves the presets of a plan that awaited its survey, and adds the generated configs."""
     planned = {boot.config for boot in plan.boots}
     configs = {name: config for name, config in experiment.configs.items() if name in planned}
     found = resolve_presets(configs, state)
@@ -107,7 +107,7 @@ def shuffled_boots(configs: Sequence[str], rounds: int, host: str, seed: int) ->
 
 
 def _vendors(inventory: Inventory) -> dict[str, str]:
-    """From the groups `intel` and `amd`. Of any other host, only preflight learns the vendor."""
+    """Goes by the groups `intel` and `amd`. Of any other host, only preflight learns the vendor."""
     return {
         host: vendor
         for vendor, name in VENDOR_NAMES.items()

@@ -30,11 +30,11 @@ class Claim(BaseModel):
     id: str = Field(default_factory=lambda: uuid.uuid4().hex)
     kind: Literal["sweep", "hold", "restore"]
     subject: str
-    """The sweep's id, or the config that is held."""
+    """This is the sweep's id, or the config that is held."""
     host: str
-    """The inventory's name for it, since one machine can be listed twice by mistake."""
+    """This is the inventory's name for it, since one machine can be listed twice by mistake."""
     started: str = ""
-    """When the sweep began. With its id, this tells a resume from another sweep."""
+    """It says when the sweep began. With its id, this tells a resume from another sweep."""
     owner: Owner
 
 
@@ -42,7 +42,7 @@ class Claim(BaseModel):
 class Holder:
     id: str
     claim: Claim | None
-    """None if the details cannot be read."""
+    """It is None if the claim's details cannot be read."""
     seconds_left: int
 
     @property
@@ -101,7 +101,7 @@ def take_claim(host: Host, claim: Claim, may_replace: Callable[[Holder], bool]) 
 
 
 def attempts(seconds: float) -> Iterator[int]:
-    """One at once, and then ever fewer: each login disturbs what another sweep is timing."""
+    """Yields at once, and then ever less often: each login disturbs what another sweep is timing."""
     deadline = time.monotonic() + seconds
     for attempt in itertools.count():
         yield attempt
@@ -120,7 +120,7 @@ def remedy_for(holder: Holder, host: str) -> str:
 
 
 def under_claim(host: Host, claim: Claim) -> Host:
-    """The same host, whose every script first checks the claim, renews it and puts off the dead-man timer."""
+    """Returns the host with scripts that first check the claim, renew it and put off the dead-man timer."""
     claimed = _ClaimedShell(host, claim)
     return replace(host, shell=claimed, module=claimed.module)
 
@@ -142,7 +142,7 @@ def _take_or_find_holder(host: Host, claim: Claim, may_replace: Callable[[Holder
 
 
 def _lease(settings: HostSettings, time_limit: float) -> int:
-    """Long enough for the script, a boot that hangs, and the boot after a reset."""
+    """A lease lasts for the script, a boot that hangs, and the boot after a reset."""
     return math.ceil(time_limit) + 2 * settings.reboot_timeout
 
 
@@ -172,7 +172,7 @@ class _ClaimedShell:
         self.host.shell.disconnect()
 
     def module(self, name: str, arguments: Mapping[str, object], time_limit: float) -> Mapping[str, object]:
-        """The script before it has checked the claim."""
+        """A module does not check the claim, since the script before it has done so."""
         self._require_owner()
         return self.host.module(name, arguments, time_limit)
 

@@ -18,7 +18,7 @@ COMMAND_SECONDS = 300
 @dataclass(frozen=True)
 class Finished:
     status: int | None
-    """None if it was ended at its time limit."""
+    """It is None if the command was ended at its time limit."""
     output: str
 
 
@@ -88,7 +88,7 @@ _FAULT = re.compile(r"Kernel panic - .*|error: file .* not found")
 class Console:
     end: str = ""
     fault: str = ""
-    """The line that names what went wrong, if it is sure to be from this boot."""
+    """This line names what went wrong. It is given only if it is sure to be from this boot."""
 
 
 def read_console(settings: HostSettings, token: str) -> Console:

@@ -18,22 +18,22 @@ _PLACEHOLDER = re.compile(
     r"|none|n/a|unknown|.*(serial number|product name)|03000200-0400-0500-0006-000700080009|[0f-]+",
     re.IGNORECASE,
 )
-"""What firmware says where its maker filled nothing in."""
+"""Firmware says one of these where its maker filled nothing in."""
 _MEMORY_DEVICE = 17
 _LEAST_MODULE_BYTES = 64 * _MIB
 """Old boards list their BIOS chip among the memory modules."""
 _NOT_BUILT_IN = re.compile(r"/(usb\d*|session\d+|rport-[^/]+|nvme-fabrics)/")
-"""In a device's path: USB, as which a BMC's virtual media come too, iSCSI, Fibre Channel and NVMe-oF."""
+"""These mark USB (a BMC's virtual media too), iSCSI, Fibre Channel and NVMe-oF in a device's path."""
 _BUILT_IN_BUSES = ("1", "3", "8", "10", "11", "13", "17")
-"""Of Windows' STORAGE_BUS_TYPE: SCSI, ATA, RAID, SAS, SATA, MMC and NVMe."""
+"""In Windows' STORAGE_BUS_TYPE, these are SCSI, ATA, RAID, SAS, SATA, MMC and NVMe."""
 _NO_DISK_TYPES = ("5", "SD")
-"""An optical drive, and a memory card."""
+"""These types are an optical drive and a memory card."""
 _CHANGED_BY_CONFIGS = ("usable memory", "disks", "disk serial numbers")
 """A test boot can have `mem=`, or a kernel that lacks a disk's driver."""
 
 
 def read_machine(sections: Sections, cpu: Cpu, *, in_test_boot: bool = False) -> dict[str, str]:
-    """From what machine.sh or machine.ps1 prints. A part that is unknown is absent."""
+    """Reads what a target's script `machine` prints. A part that is unknown is absent."""
     dmi = Sections({name: _filled_in(text) for name, text in sections.under("dmi ").items()})
     modules = [int(size) for size in sections["memory_modules"].split() if size.isdecimal()]
     modules = [size for size in modules or _modules(sections["smbios"]) if size >= _LEAST_MODULE_BYTES]
@@ -62,7 +62,7 @@ def cpu_text(cpu: Cpu) -> str:
 
 
 def machine_differences(then: Mapping[str, str], now: Mapping[str, str]) -> list[str]:
-    """Of the parts that both know."""
+    """Compares only the parts that both readings know."""
     return [f"{part}: was {was}, is {now[part]}" for part, was in then.items() if now.get(part, was) != was]
 
 
@@ -72,7 +72,7 @@ def _filled_in(text: str) -> str:
 
 
 def _uuid(text: str) -> str:
-    """In one byte order, since that follows the version of SMBIOS, which a BIOS update can raise."""
+    """Returns one byte order, since the order follows SMBIOS's version, which a BIOS update can raise."""
     try:
         uuid = UUID(text)
     except ValueError:
@@ -81,7 +81,7 @@ def _uuid(text: str) -> str:
 
 
 def _modules(dump: str) -> Iterator[int]:
-    """The bytes in each memory module of an SMBIOS table. One that is cut short gives what it has."""
+    """Yields the size of each memory module in an SMBIOS table. One that is cut short gives what it has."""
     with contextlib.suppress(ValueError, IndexError, struct.error):
         table, at = bytes.fromhex(dump), 0
         while at < len(table):

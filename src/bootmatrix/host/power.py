@@ -24,7 +24,7 @@ def redfish_login(bmc: Redfish) -> dict[str, Any]:
 def run_module(
     name: str, arguments: dict[str, Any], settings: HostSettings, time_limit: float = COMMAND_SECONDS
 ) -> dict[str, Any]:
-    """As Ansible would on the controller, but with the password on stdin and in no file."""
+    """Runs a module as Ansible would on the controller, but with the password on stdin and in no file."""
     given = {key: value for key, value in arguments.items() if value is not None} | {"_ansible_no_log": True}
     command = [sys.executable, "-m", f"{_MODULES}.{name}"]
     finished = run_command(command, settings, time_limit, json.dumps({"ANSIBLE_MODULE_ARGS": given}))
@@ -50,7 +50,7 @@ def reset_power(power: Power, settings: HostSettings) -> None:
 
 
 def power_on(bmc: Redfish, settings: HostSettings) -> bool:
-    """False, and nothing changes, if the host is on."""
+    """Returns False, and changes nothing, if the host is on."""
     return _order(bmc, "PowerOn", settings)
 
 

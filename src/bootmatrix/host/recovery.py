@@ -30,14 +30,14 @@ GIVEN_UP = "given_up"
 
 
 class HostLostError(BootmatrixError):
-    """The last rung: nothing brought the host back."""
+    """Nothing brought the host back."""
 
 
 @dataclass(frozen=True)
 class BootIdentity:
     boot_id: str
     token: str | None
-    """None on the default entry."""
+    """It is None on the default entry."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Return:
     where: BootIdentity
     reset_by: str = ""
     silence: str = ""
-    """Why it had to be reset."""
+    """It says why the host had to be reset."""
 
 
 def read_boot_identity(sections: Sections) -> BootIdentity:
@@ -64,7 +64,7 @@ def reboot(host: Host, old_boot_id: str) -> Return:
 
 
 def find_again(host: Host) -> Return:
-    """For a host that stopped answering. It may come back in the same boot or in another."""
+    """Gets back a host that stopped answering. It may return in the same boot or in another."""
     host.shell.disconnect()
     return _climb(host, _Watch(host, None))
 
@@ -99,7 +99,7 @@ class _Watch:
         return None
 
     def _ask_to_reboot(self) -> None:
-        """Repeated until the host confirms it, since a lost connection may have lost the request."""
+        """The request is repeated until the host confirms it, since a lost connection may have lost it."""
         time_limit = min(_POLL_LIMIT, self._host.settings.reboot_timeout)
         reply = self._host.shell.run(
             self._host.script("reboot", old_boot_id=self._old_boot_id or ""), time_limit
@@ -134,7 +134,7 @@ def _climb(host: Host, watch: _Watch) -> Return:
 
 
 def run_with_retries(host: Host, text: str, purpose: str, time_limit: float = SCRIPT_SECONDS) -> Sections:
-    """Run a script that is safe to repeat, on a host that may go away and have to be brought back."""
+    """Runs a script that is safe to repeat, on a host that may go away and have to be brought back."""
     for _ in range(_TRIES - 1):
         try:
             return host.run(text, purpose, time_limit)

@@ -56,7 +56,7 @@ def _as_checksum(value: object) -> str:
 
 Secret = Annotated[SecretStr, BeforeValidator(_as_text)]
 Command = Annotated[list[str] | str, BeforeValidator(_as_command)]
-"""A program and its arguments, or one line for the controller's shell."""
+"""A command is a program and its arguments, or one line for the controller's shell."""
 
 
 class Strict(BaseModel):
@@ -157,7 +157,7 @@ class BiosControl(Strict):
 
 PREFIX = "bootmatrix_"
 VARIABLE_PREFIX = f"{PREFIX}var_"
-"""Of the values for experiments' variables."""
+"""Inventory variables with this prefix give values to experiments' variables."""
 
 
 def _as_list(value: object) -> object:

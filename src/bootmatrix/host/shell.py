@@ -11,7 +11,7 @@ from bootmatrix.util.errors import BootmatrixError
 from bootmatrix.util.quoting import printable
 
 HOST_FOLDER = "/var/lib/bootmatrix"
-"""Where a host keeps our programs and scratch files."""
+"""A host keeps our programs and scratch files here."""
 WINDOWS_FOLDER = r"C:\ProgramData\bootmatrix"
 
 System = Literal["linux", "windows"]
@@ -37,21 +37,21 @@ RunModule = Callable[[str, Mapping[str, object], float], Mapping[str, object]]
 class Reply:
     status: int
     output: str
-    """Standard output and standard error together, with `\\n` line ends."""
+    """It holds standard output and standard error together, with `\\n` line ends."""
 
 
 class Shell(Protocol):
     def run(self, script: str, /, time_limit: float) -> Reply:
-        """Run POSIX shell as root in one round trip, under `LC_ALL=C` and with no standard input.
+        """Runs POSIX shell as root in one round trip, under `LC_ALL=C` and with no standard input.
 
         On Windows it is PowerShell 5.1 as an administrator, and the status is 1 if the script threw.
         """
 
     def put(self, source: Path, destination: str) -> None:
-        """Copy a file from the controller into a folder that exists. Root owns the copy."""
+        """Copies a file from the controller into a folder that exists. Root owns the copy."""
 
     def disconnect(self) -> None:
-        """Drop the connection, so that the next call opens a new one."""
+        """Drops the connection, so that the next call opens a new one."""
 
 
 _SECTION = re.compile(r"^@@bootmatrix (.+)\n?", re.MULTILINE)

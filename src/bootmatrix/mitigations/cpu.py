@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, order=True)
 class Generation:
     order: int
-    """Intel from old to new, then AMD from old to new, then the unknown. Only for sorting."""
+    """It sorts Intel from old to new, then AMD from old to new, then the unknown."""
     name: str
 
 

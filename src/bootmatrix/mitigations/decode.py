@@ -67,7 +67,7 @@ class Vulnerability:
 
 
 def plain(text: str) -> str:
-    """Lower case without `:`, `;` or `,`, which lscpu and the kernel's releases each place differently."""
+    """Returns lower case without `:`, `;` or `,`, which lscpu and each kernel place differently."""
     return " ".join(re.sub(r"[:;,]", " ", text.lower()).split())
 
 

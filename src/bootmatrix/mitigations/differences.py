@@ -1,4 +1,4 @@
-"""Comparing what two boots of one host observed."""
+"""Compares what two boots of one host observed."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ _FREQUENCY = ("cpufreq.", "intel_pstate", "amd_pstate")
 _FLAG_MASKS = ("clearcpuid", "setcpuid")
 _ATTRIBUTE = "BIOS attribute"
 UNCHANGED = "as before the sweep"
-"""Of a BIOS attribute whose value was not recorded."""
+"""It stands for a BIOS attribute whose value was not recorded."""
 _KVM_SWITCHES = {"l1tf": SWITCHES["l1tf"], "itlb_multihit": SWITCHES["kvm.nx_huge_pages"]}
 
 
@@ -41,7 +41,7 @@ def attribute_label(name: str) -> str:
 
 
 def same_effect(a: ObservedState, b: ObservedState) -> bool:
-    """Whether all that was observed is equal. Never true of a boot whose mitigations were not recorded."""
+    """Says whether all that was observed is equal. It never is for a boot with no recorded mitigations."""
     if not a.vulnerabilities or _effect(a) != _effect(b):
         return False
     return a.settings == b.settings and all(same_status(name, a, b) for name in a.vulnerabilities)
@@ -54,7 +54,7 @@ def unasked_differences(
     arguments_b: Sequence[str] = (),
     varied: Collection[str] = (),
 ) -> list[str]:
-    """What differs although neither config asks for it, as `kernel (6.1 against 6.12)`.
+    """Returns what differs although neither config asks for it, as `kernel (6.1 against 6.12)`.
 
     `varied` names what the configs set apart beside their arguments, as `Request.all_settings` does.
     What only one of the boots recorded is not a difference.
@@ -95,7 +95,7 @@ def unasked_differences(
 
 
 def same_status(name: str, a: ObservedState, b: ObservedState) -> bool:
-    """Whether two boots agree on one vulnerability, leaving aside whether KVM happened to be in use."""
+    """Says whether two boots agree on one vulnerability, leaving aside whether KVM happened to be in use."""
     ours, theirs = (plain(state.vulnerabilities.get(name, "")) for state in (a, b))
     if name in _KVM_SWITCHES and ours and theirs:
         modes = {read_mode(_KVM_SWITCHES[name], state) for state in (a, b)}
@@ -127,7 +127,7 @@ def _effect(state: ObservedState) -> tuple[object, ...]:
 
 
 def _unseen(argument: str, state: ObservedState) -> bool:
-    """Whether it changes the kernel in a way that no status shows."""
+    """Says whether it changes the kernel in a way that no status shows."""
     name, value = setting(argument)
     if name == "retbleed":
         return "unret" in value and read_mode(SWITCHES[name], state) in ("ibrs", "eibrs", OFF)

@@ -20,7 +20,7 @@ def linux_changes(
     expect: dict[str, str],
     home: ObservedState | None,
 ) -> list[str]:
-    """Each reads as `SMT went from on to off`. The last three arguments are those of the boot's proof."""
+    """Returns changes such as `SMT went from on to off`. The last three arguments are the proof's."""
     if changes := changes_between(_settings(proved), _settings(now)):
         # Many statuses follow SMT and microcode, and would bury the cause.
         return changes

@@ -8,7 +8,7 @@ from bootmatrix.mitigations.linux.hidden_values import hide_values
 from bootmatrix.mitigations.linux.secrets import Secrets, secrets_of
 
 QUIET_PERCENT = 20
-"""Of one CPU: the most that a quiet host's own work takes."""
+"""A quiet host's own work takes at most this much of one CPU."""
 
 
 class Cpu(BaseModel):
@@ -20,48 +20,48 @@ class Cpu(BaseModel):
 
 
 class KernelAnswer(BaseModel):
-    """What NtQuerySystemInformation gave for one class."""
+    """Holds what NtQuerySystemInformation gave for one class."""
 
     status: int
     words: list[int] = []
-    """Empty from a kernel that is too old to know the class."""
+    """There are none from a kernel that is too old to know the class."""
 
 
 class WindowsState(BaseModel):
     """None or nothing stands for a reading that could not be taken."""
 
     speculation: KernelAnswer | None = None
-    """Class 201."""
+    """This is the answer for class 201."""
     kva_shadow: KernelAnswer | None = None
-    """Class 196."""
+    """This is the answer for class 196."""
     override: int | None = None
-    """As the registry holds it, or None if it is absent. So are the next two."""
+    """`override`, `mask` and `disable_tsx` are as the registry holds them, or None if absent."""
     mask: int | None = None
     disable_tsx: int | None = None
     build: str = ""
-    """With the update revision, as `17763.379`."""
+    """It includes the update revision, as in `17763.379`."""
     is_server: bool = False
     logical_cpus: int | None = None
     pcid: bool | None = None
-    """Whether KVA shadow uses PCID and INVPCID. None while it is off."""
+    """It says whether KVA shadow uses PCID and INVPCID, and is None while KVA shadow is off."""
     vbs: bool | None = None
-    """Whether it runs, which is more than being enabled. So is HVCI."""
+    """`vbs` and `hvci` say whether each runs, which is more than being enabled."""
     hvci: bool | None = None
     defender: bool | None = None
-    """Its real-time protection."""
+    """It says whether Defender's real-time protection is on."""
     tamper_protection: bool | None = None
     power_plan: str = ""
-    """A GUID in lower case."""
+    """It is a GUID in lower case."""
     hotfixes: list[str] = []
     hotfixes_known: bool = True
     microcode_bytes: str = ""
-    """The registry's `Update Revision`, in hexadecimal."""
+    """This is the registry's `Update Revision`, in hexadecimal."""
     firmware_microcode: str = ""
-    """The revision that the BIOS loaded, before any of Windows' own, such as `0xc8`."""
+    """The BIOS loaded this revision, such as `0xc8`, before any of Windows' own."""
     simulator: str = ""
-    """Wine, or the virtual machine. Empty on bare metal."""
+    """It names Wine or the virtual machine, and is empty on bare metal."""
     registry: dict[str, str] = {}
-    """The values that configs set, as they were read back, by `KEY\\NAME`."""
+    """It holds the values that configs set, as they were read back, by `KEY\\NAME`."""
 
     @property
     def build_numbers(self) -> tuple[int, ...]:
@@ -77,37 +77,37 @@ class ObservedState(BaseModel):
     cmdline: str = ""
     kernel: str = ""
     kernel_build: str = ""
-    """As `uname -v` prints it."""
+    """It is as `uname -v` prints it."""
     cpu: Cpu = Cpu()
     flags: list[str] = []
     bugs: list[str] = []
     microcode: list[str] = []
-    """The distinct revisions over all CPUs, such as `0xf0`."""
+    """It holds the distinct revisions over all CPUs, such as `0xf0`."""
     bios: str = ""
     bios_attributes: dict[str, str] = {}
-    """Those that any config of the sweep names, and those that a flash left changed."""
+    """It holds the attributes that any config of the sweep names, and those that a flash left changed."""
     smt_control: str = ""
     smt_active: bool | None = None
     online_cpus: str = ""
     governor: str = ""
-    """The distinct ones over all CPUs."""
+    """It lists the distinct governors over all CPUs."""
     turbo: bool | None = None
     load_percent: int | None = None
-    """Of one CPU, in the last second before the workloads. None if the boot did not wait to be quiet."""
+    """This is the load on one CPU just before the workloads, or None if the boot did not wait for quiet."""
     tainted: str = ""
     vulnerabilities: dict[str, str] = {}
-    """Each file of /sys/devices/system/cpu/vulnerabilities, by name."""
+    """It holds each file of /sys/devices/system/cpu/vulnerabilities, by name."""
     kernel_config: dict[str, str] | None = None
-    """The mitigation symbols of /boot/config-*, `n` for one that is not set. None without that file."""
+    """It holds the mitigation symbols of /boot/config-*, with `n` for unset. Without that file it is None."""
     kernel_log: list[str] = []
-    """The kernel's messages about mitigations, microcode and its command line."""
+    """It holds the kernel's messages about mitigations, microcode and its command line."""
     windows: WindowsState | None = None
     settings: dict[str, str] = {}
-    """What the axes read back, by label. It holds all that any config of the sweep sets."""
+    """It holds what the axes read back, by label, of all that any config of the sweep sets."""
 
     @property
     def platform(self) -> tuple[object, ...]:
-        """All that decides what the kernel makes of a command line, or on Windows of an override."""
+        """Returns all that decides what the kernel makes of a command line, or on Windows of an override."""
         common = self.kernel, self.kernel_build, sorted(self.microcode), self.bios, self.bios_attributes
         return (*common, *self.windows.platform) if self.windows else common
 
@@ -116,7 +116,7 @@ class ObservedState(BaseModel):
         return secrets_of(self.cmdline, _built_in(self.kernel_config), asked=asked)
 
     def without_secrets(self, asked: str = "") -> Self:
-        """The form that may be stored and shown."""
+        """Returns the form that may be stored and shown."""
         if not (secrets := self.secrets(asked)).exist:
             return self
         built_in = _built_in(self.kernel_config)

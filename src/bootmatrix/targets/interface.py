@@ -25,24 +25,24 @@ START_UP_SECONDS = 300
 
 @dataclass
 class NextBoot:
-    """What the axes have asked of one test boot. Each target takes the fields that its system has."""
+    """Holds what the axes ask of one test boot. Each target takes the fields that its system has."""
 
     token: str
     arguments: list[str] = field(default_factory=list)
     dropped_arguments: list[str] = field(default_factory=list)
-    """The host's own arguments that this boot goes without."""
+    """The boot goes without these of the host's own arguments."""
     kernel: BootFiles | None = None
     early_image: str = ""
     after_start: str = ""
-    """A script that runs once start-up is over, and only in this boot."""
+    """This script runs once start-up is over, and only in this boot."""
     readings: str = ""
-    """A script that runs once the host is quiet. Its sections come back in the arrival."""
+    """This script runs once the host is quiet. Its sections come back in the arrival."""
     windows: WindowsSettings = field(default_factory=WindowsSettings)
 
 
 @dataclass
 class Arrival:
-    """What came of a restart."""
+    """Holds what came of a restart."""
 
     state: ObservedState | None = None
     """It is None unless the test boot itself came up."""
@@ -54,12 +54,12 @@ class Arrival:
     console: str = ""
     notes: list[str] = field(default_factory=list)
     unsafe: str = ""
-    """Why no other test boot may follow on this host."""
+    """It says why no other test boot may follow on this host."""
 
 
 @dataclass(frozen=True)
 class Survey:
-    """What was found on a host without changing it."""
+    """Holds what was found on a host without changing it."""
 
     findings: list[Finding]
     state: ObservedState | None = None
@@ -69,7 +69,7 @@ class Survey:
     loader_title: str = ""
     kernels: list[str] = field(default_factory=list)
     recovery: list[str] = field(default_factory=list)
-    """The ways in which the host can come back by itself."""
+    """The host can come back by itself in these ways."""
     holder: Holder | None = None
     ignored: list[Finding] = field(default_factory=list)
 
@@ -84,7 +84,7 @@ class WorkloadError(BootmatrixError):
 
 @dataclass(frozen=True)
 class Delivery:
-    """A workload's files on their way to a host."""
+    """Holds a workload's files on their way to a host."""
 
     files: list[str]
     """The program comes first, and then what it needs beside it."""
@@ -107,7 +107,7 @@ class Installed:
 
 @dataclass(frozen=True)
 class Toolchain:
-    """How the controller builds a C program for a target."""
+    """Tells the controller how to build a C program for a target."""
 
     title: str
     compilers: tuple[str, ...]
@@ -117,7 +117,7 @@ class Toolchain:
 
 
 class Target(BaseModel, ABC):
-    """An operating system on one host. One that no survey has filled in can still send its host home."""
+    """A target is one host's operating system. Even without a survey, it can send its host home."""
 
     home: ObservedState = ObservedState()
 

@@ -21,7 +21,7 @@ from bootmatrix.util.spelling import suggest
 class Guest:
     name: str
     cpu: str
-    """QEMU's model. The vendor is spelt out because KVM would otherwise show the controller's."""
+    """This is QEMU's model. The vendor is spelt out because KVM would otherwise show the controller's."""
     preferred_port: int
     threads: int = 1
     uefi: bool = False
@@ -41,7 +41,7 @@ class Guest:
 
     @property
     def added_options(self) -> Path:
-        """More of QEMU's options, one word on a line. They are read at each boot, as firmware is."""
+        """This file has more of QEMU's options, one word a line. It is read at each boot, as firmware is."""
         return self.folder / "qemu-options"
 
     @property

@@ -44,7 +44,7 @@ class Image:
 
 
 def _current_image() -> Image:
-    """Named after its recipe, so that a release with another recipe builds another image."""
+    """An image is named after its recipe, so that a release with another recipe builds another."""
     recipe = hashlib.sha256(f"{_SUITE} {_PACKAGES}".encode())
     for script in sorted(_SCRIPTS.glob("*.sh")):
         recipe.update(script.read_bytes())

@@ -45,7 +45,7 @@ def running(guest: Guest) -> Running | None:
 
 
 def start(guest: Guest, say: Say, owner: ProcessId | None = None) -> None:
-    """Power the guest on, with a fresh disk, unless it is up."""
+    """Powers the guest on, with a fresh disk, unless it is up."""
     with _lock(guest):
         if (state := running(guest)) and (state.owner is None or state.owner.is_alive()):
             return
@@ -65,7 +65,7 @@ def start(guest: Guest, say: Say, owner: ProcessId | None = None) -> None:
 
 
 def borrow(guest: Guest, say: Say, borrower: ProcessId) -> None:
-    """Have the guest up for as long as the borrower needs it. One that was started by hand stays up."""
+    """Keeps the guest up for as long as the borrower needs it. One that was started by hand stays up."""
     if (state := running(guest)) and state.owner is None:
         # It may be in another sweep, or in mid-boot. That is for claims and recovery, as on bare metal.
         guests.wait_for_core(guest, borrower)
@@ -96,7 +96,7 @@ def wait_for_ssh(guest: Guest) -> None:
 
 
 def reset(guest: Guest) -> None:
-    """Cut the power and give it back. The disk is kept."""
+    """Cuts the power and gives it back. The disk is kept."""
     state = running(guest)
     if state is None:
         raise BootmatrixError(f"{guest.name} is down. Start it with: bootmatrix fleet up {guest.name}")
@@ -106,7 +106,7 @@ def reset(guest: Guest) -> None:
 
 
 def stop(guest: Guest) -> None:
-    """Power the guest off and discard its disk."""
+    """Powers the guest off and discards its disk."""
     with _lock(guest):
         _stop(guest)
 

@@ -113,7 +113,7 @@ def choose_accelerator(kernel: Path, cpu: str) -> str:
 
 
 def boots_kernel(accelerator: str, kernel: Path, cpu: str, time_limit: float) -> bool:
-    """Whether the kernel gets as far as looking for a root file system."""
+    """Says whether the kernel gets as far as looking for a root file system."""
     arguments = "console=ttyS0 panic=-1 quiet cryptomgr.notests no_timer_check"
     command = [*machine_command(accelerator, cpu), "-serial", "stdio", "-kernel", str(kernel)]
     try:

@@ -1,4 +1,4 @@
-"""Finding the role that a workload's name stands for."""
+"""Finds the role that a workload's name stands for."""
 
 import os
 import re
@@ -18,7 +18,7 @@ _QUALIFIED = re.compile(r"(\w+\.\w+)\.(\w+)")
 
 
 class Catalog:
-    """The user's roles, in the order of their paths, and then the shipped ones."""
+    """Holds the user's roles, in the order of their paths, and then the shipped ones."""
 
     def __init__(self, roles_paths: Sequence[Path] = (), collections_paths: Sequence[Path] = ()) -> None:
         self.roles_paths = [path.absolute() for path in (*roles_paths, shipped.ROLES)]
@@ -32,7 +32,7 @@ class Catalog:
         return self._found[name]
 
     def names(self) -> list[str]:
-        """Of the roles on the paths. One in another collection is found only by its full name."""
+        """Names the roles on the paths. One in another collection is found only by its full name."""
         return sorted(self._paths())
 
     def _paths(self) -> dict[str, Path]:
@@ -52,7 +52,7 @@ class Catalog:
         return read_role(name, f"{_OUR_COLLECTION}.{path.name}" if is_ours else str(path), path)
 
     def _rename(self, name: str) -> str | None:
-        """The remedy for a workload role whose folder lacks the prefix."""
+        """Returns the remedy for a workload role whose folder lacks the prefix."""
         for role in (role for folder in self.roles_paths for role in _subfolders(folder)):
             if role.name == name and not name.startswith(_PREFIX) and any(role.glob("meta/workload.y*ml")):
                 return f"Rename {role} to {_PREFIX}{name}."

@@ -8,7 +8,7 @@ from typing import Any
 from bootmatrix.workloads.description import WorkloadDescription
 
 _TICKS_A_SECOND = 100
-"""USER_HZ, which does not follow the kernel's own tick."""
+"""This is USER_HZ, which does not follow the kernel's own tick."""
 _WINDOWS_TICKS_A_SECOND = 10**7
 
 
@@ -62,7 +62,7 @@ def joules(readings: list[list[int]], ranges: list[int]) -> float | None:
 
 
 def _linux_seconds(numbers: list[int], seconds: float) -> tuple[float | None, float | None]:
-    """From the count of CPUs, and the first line of /proc/stat before and after.
+    """Takes the count of CPUs, and the first line of /proc/stat before and after.
 
     The kernel times idleness but only samples the rest at its tick, with which a load at a fixed
     rate can fall into step. So the total is what was not idle, and the samples only divide it.
@@ -80,7 +80,7 @@ def _linux_seconds(numbers: list[int], seconds: float) -> tuple[float | None, fl
 
 
 def _lines(report: str, start: str) -> list[list[int]]:
-    """The numbers of each line that starts so. A line with anything else in it has none."""
+    """Returns the numbers of each line that starts so. A line with anything else in it has none."""
     lines = [line.removeprefix(f"{start} ") for line in report.split("\n") if line.startswith(f"{start} ")]
     return [list(map(int, line.split())) if re.fullmatch(r"[0-9 ]*", line) else [] for line in lines]
 
@@ -91,7 +91,7 @@ _DIGITS = 6
 @dataclass(frozen=True)
 class Cost:
     reading: str
-    """The attribute of `Usage`."""
+    """It names an attribute of `Usage`."""
     unit: str
     scale: float = 1
 

@@ -34,7 +34,7 @@ class _Strict(BaseModel):
 
 
 class Reading(_Strict):
-    """A number in a run's output."""
+    """Tells how to read a number in a run's output."""
 
     unit: str
     pattern: Pattern | None = None
@@ -150,7 +150,7 @@ class WorkloadDescription(_Strict):
         return self
 
     def metrics_for(self, options: dict[str, Any]) -> dict[str, Metric]:
-        """The metrics that these options give. Without the primary one, the first is primary."""
+        """Returns the metrics that these options give. Without the primary one, the first is primary."""
         metrics = self._existing(options)
         ranked = [
             *(name for name, metric in metrics.items() if metric.primary_with in options),

@@ -20,9 +20,9 @@ from bootmatrix.workloads.parsers import PARSERS
 from bootmatrix.workloads.record import WorkloadRecord
 
 MOST_OUTPUT = 2**20
-"""Characters that one run may print."""
+"""One run may print this many characters."""
 _SPARE_SECONDS = 120
-"""For connecting, and for removing the runs' files."""
+"""This time is for connecting, and for removing the runs' files."""
 _TIMEOUT_STATUSES = (124, 137)
 _CLOCK_TICK = 0.01
 _RUN = re.compile(r"(\d+) (\d+) (\d[\d.]*(?:e-9)?) (\d[\d.]*(?:e-9)?)$", re.M)
@@ -31,23 +31,23 @@ _RUN = re.compile(r"(\d+) (\d+) (\d[\d.]*(?:e-9)?) (\d[\d.]*(?:e-9)?)$", re.M)
 @dataclass(frozen=True)
 class Job:
     script: str
-    """The text of the role's script, which does one run."""
+    """This is the text of the role's script, which does one run."""
     description: WorkloadDescription
     options: dict[str, Any]
-    """Complete, as `WorkloadRole.options_for` gives them."""
+    """They are complete, as `WorkloadRole.options_for` gives them."""
     size: Size
     runs: int
     boot_id: str
-    """The boot whose state was verified."""
+    """The state of this boot was verified."""
     work_directory: str
-    """A folder on the host, on the file system to be measured."""
+    """This folder on the host is on the file system to be measured."""
     system: System = "linux"
     state_script: str = ""
-    """Prints the machine's state. It is run before the warm-up and after each run."""
+    """This script prints the machine's state, before the warm-up and after each run."""
 
     @property
     def time_limit(self) -> float:
-        """Of one run. A role that declares the option `time_limit` lets experiments change it."""
+        """Returns one run's limit. Experiments can change it if the role has the option `time_limit`."""
         given = self.options.get("time_limit")
         if isinstance(given, int | float) and given > 0:
             return given
@@ -57,7 +57,7 @@ class Job:
 @dataclass(frozen=True)
 class Run:
     number: int
-    """0 is the warm-up."""
+    """Run 0 is the warm-up."""
     status: int
     seconds: float
     output: str
@@ -75,20 +75,20 @@ class Run:
 @dataclass(frozen=True)
 class StateReading:
     after_run: int | None
-    """None before the warm-up."""
+    """It is None before the warm-up."""
     sections: Sections
 
 
 @dataclass(frozen=True)
 class Transcript:
-    """The host's reply."""
+    """Holds the host's reply."""
 
     text: str
     mark: str
     """Starts our own lines. It is random, so that no tool's output is taken for one."""
 
     def runs(self) -> list[Run]:
-        """In order, up to and including the first that failed."""
+        """Returns the runs in order, up to and including the first that failed."""
         _, has_rebooted, rest = self.text.partition(f"{self.mark} boot ")
         if has_rebooted:
             boot_id = rest.partition("\n")[0]
@@ -115,7 +115,7 @@ class Transcript:
 
     @property
     def states(self) -> list[StateReading]:
-        """The first reading, and each one that differs from the one before it."""
+        """Returns the first reading, and each one that differs from the one before it."""
         return [
             StateReading(None if when == "before" else int(when), read_sections(text))
             for when, text in self._blocks("state")
@@ -208,9 +208,9 @@ class Measured:
     record: WorkloadRecord
     """The caller fills in `tool_version` and `output`."""
     output: str
-    """What each run printed, under a heading."""
+    """It holds what each run printed, under a heading."""
     states: list[StateReading] = field(default_factory=list)
-    """What the job's `state_script` printed, for the caller to judge."""
+    """It holds what the job's `state_script` printed, for the caller to judge."""
 
 
 def measure(shell: Shell, job: Job) -> Measured:

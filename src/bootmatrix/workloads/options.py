@@ -13,7 +13,7 @@ from bootmatrix.util.yamltext import values
 from bootmatrix.util.yamltext.nodes import Node, Sequence, Text, descend, is_empty, to_plain
 
 NAME_KEY = "name"
-"""Stands among a workload's options in an experiment, and sets the name that is recorded."""
+"""This key stands among a workload's options in an experiment, and sets the name that is recorded."""
 
 
 def _as_dictionary(node: Node, what: str, problems: Problems) -> Any:
@@ -35,7 +35,7 @@ _READERS: dict[str, Callable[[Node, str, Problems], Any]] = {
 class Option:
     name: str
     type: str = "str"
-    """Of the value or, for a list, of each item."""
+    """This is the type of the value or, for a list, of each item."""
     is_list: bool = False
     choices: tuple[Any, ...] = ()
     default: Any = None
@@ -49,7 +49,7 @@ class Option:
     description: str = ""
 
     def read(self, node: Node, problems: Problems) -> Any:
-        """The typed value, or None if there is none."""
+        """Returns the typed value, or None if there is none."""
         if is_empty(node):
             return None
         if not self.is_list:
@@ -111,7 +111,7 @@ def _as_word(item: Node) -> Node:
 
 
 def read_declarations(argument_specs: Node, problems: Problems) -> dict[str, Option]:
-    """The options in a role's `meta/argument_specs.yml`."""
+    """Returns the options in a role's `meta/argument_specs.yml`."""
     node = argument_specs
     for key in ("argument_specs", "main", "options"):
         values.as_entries(node, f"what holds '{key}'", problems)
@@ -145,7 +145,7 @@ def _read_declaration(name: str, node: Node, problems: Problems) -> Option:
 
 
 def read_prose(node: Node) -> str:
-    """A description on one line. Ansible also takes a list of paragraphs."""
+    """Returns a description on one line. Ansible also takes a list of paragraphs."""
     parts = node.items if isinstance(node, Sequence) else [node]
     return " ".join(word for part in parts if isinstance(part, Text) for word in part.text.split())
 
@@ -153,7 +153,7 @@ def read_prose(node: Node) -> str:
 def read_values(
     node: Node, options: dict[str, Option], what: str, problems: Problems, other_keys: Iterable[str] = ()
 ) -> dict[str, Any]:
-    """Typed values for some of these options, in the order of their declaration."""
+    """Returns typed values for some of these options, in the order of their declaration."""
     given = values.as_fields(node, what, [*options, *other_keys], problems)
     typed = {name: option.read(given[name], problems) for name, option in options.items() if name in given}
     return {name: value for name, value in typed.items() if value is not None}

@@ -9,16 +9,16 @@ class WorkloadRecord(BaseModel):
     outcome: Outcome
     cause: str = ""
     samples: dict[str, list[float]] = {}
-    """Each metric's values, one for each timed run."""
+    """It holds each metric's values, one for each timed run."""
     costs: dict[str, list[float]] = {}
-    """The same for CPU time and energy. What the host has no counter for is absent."""
+    """It holds each run's CPU time and energy. What the host has no counter for is absent."""
     threads: int | None = None
-    """As many as the role chose, where it follows the CPU count or an option."""
+    """The role chose this many, where it follows the CPU count or an option."""
     throttled: bool | None = None
-    """Whether heat slowed a CPU. None where the CPU does not count that."""
+    """It says whether heat slowed a CPU, and is None where the CPU does not count that."""
     timers: list[str] = []
-    """The systemd timers that fired while it ran."""
+    """These systemd timers fired while the workload ran."""
     tool_version: str = ""
     seconds: float = 0
     output: str = ""
-    """The file with the tool's raw output, relative to the sweep's folder."""
+    """This is the file with the tool's raw output, relative to the sweep's folder."""

@@ -34,22 +34,22 @@ _IN_PLAIN_WORDS = {
     "string_type": "must be text. Put it in quotes",
     "too_short": "is empty. Give it at least one entry",
 }
-"""By the kind of pydantic's error."""
+"""The messages are keyed by the kind of pydantic's error."""
 
 
 @dataclass(frozen=True)
 class WorkloadRole:
     name: str
-    """Without its collection and the prefix `workload_`."""
+    """It has neither the collection nor the prefix `workload_`."""
     reference: str
-    """What `include_role` takes."""
+    """This is what `include_role` takes."""
     path: Path
     description: WorkloadDescription
     options: dict[str, Option]
     summary: str = ""
 
     def options_for(self, size: Size, given: dict[str, Any], awaited: Collection[str] = ()) -> dict[str, Any]:
-        """The defaults, then the size's values, then the given ones. An option with none is left out."""
+        """Given values beat the size's, which beat the defaults. An option with no value is left out."""
         problems = Problems(f"workload {quoted(self.name)}")
         typed = read_values(from_plain(given), self.options, "its options", problems)
         for name in self.missing_options(size, {*typed, *awaited}):
@@ -183,7 +183,7 @@ def _mark_metric_lists(
 def link_options(
     options: dict[str, Option], description: WorkloadDescription, tree: Node, problems: Problems
 ) -> None:
-    """Check each link, and tell the options what their values are used for."""
+    """Checks each option that the description names, since a slip there would lose a metric in silence."""
     for name, others in description.requires.items():
         for each in (name, *others):
             _exists(each, options, descend(tree, "requires", name), problems)

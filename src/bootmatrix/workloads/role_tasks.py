@@ -18,10 +18,10 @@ ARGUMENTS = {
     "program": ("source", "windows"),
     "tool": ("program", "beside", "member", "file", "source", "url", "sha256"),
 }
-"""By action of the collection."""
+"""Each of the collection's actions for workloads takes these arguments."""
 _NAMING_A_FILE = ("script", "windows", "source")
 _SEARCHED_FOLDERS = ("files", ".", "tasks/files", "tasks")
-"""Where in a role Ansible looks for a file."""
+"""Ansible looks for a file in these folders of a role."""
 
 
 def check_tasks(role: Path) -> None:
@@ -62,7 +62,7 @@ _ACTION = "bootmatrix.lab.measure"
 
 
 def only_script(role: Path, system: System) -> Path | None:
-    """None if anything in the role could make Ansible do more, or otherwise, than measure that file."""
+    """Returns None if anything in the role could make Ansible do more than measure that one file."""
     has_variables = any((role / folder).exists() for folder in ("defaults", "vars"))
     main = role / "tasks/main.yml"
     if has_variables or any(role.glob("meta/main*")) or list(role.glob("tasks/main*")) != [main]:

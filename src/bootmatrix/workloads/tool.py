@@ -45,13 +45,13 @@ class _Download(BaseModel):
 
 
 class Tool(_Download):
-    """The arguments of the action `bootmatrix.lab.tool` for a Windows program."""
+    """Holds the arguments of the action `bootmatrix.lab.tool` for a Windows program."""
 
     program: Annotated[str, Field(pattern=rf"^{_NAME}\.exe$")]
     beside: list[Annotated[str, Field(pattern=rf"^{_NAME}$")]] = []
-    """Other files that it needs."""
+    """The program needs these other files."""
     member: str | None = None
-    """The end of the program's path in a .zip or .msi, where its name alone would not find it."""
+    """This is the end of the program's path in a .zip or .msi, where its name alone would not find it."""
 
     @model_validator(mode="after")
     def _can_be_unpacked(self) -> Self:
@@ -67,7 +67,7 @@ class Tool(_Download):
 
 
 class ToolFile(_Download):
-    """The arguments of the action `tool` for one file that any host gets whole, such as a jar."""
+    """Holds the arguments of the action `tool` for one file that any host gets whole, such as a jar."""
 
     file: Annotated[str, Field(pattern=rf"^{_NAME}$")]
 
@@ -77,7 +77,7 @@ class ToolFile(_Download):
 
 
 class OwnFile(BaseModel):
-    """The arguments of the action `tool` for a file in the role's `files/`."""
+    """Holds the arguments of the action `tool` for a file in the role's `files/`."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -115,7 +115,7 @@ def find_tool(tool: Tool | ToolFile, tools_folder: str | None) -> Delivery:
 class _ToolsFolder:
     place: str
     files: dict[str, Path]
-    """By name in lower case, since Windows programs come spelt both ways."""
+    """They are keyed by name in lower case, since Windows programs come spelt both ways."""
 
 
 def _read_tools_folder(tools_folder: str | None) -> _ToolsFolder:

@@ -20,11 +20,11 @@ Value = str | int | float | bool
 @dataclass(frozen=True)
 class Task:
     state: str
-    """Redfish's TaskState or JobState."""
+    """This is Redfish's TaskState or JobState."""
     address: str
     messages: str
     resets: list[str]
-    """The addresses of what it wants reset."""
+    """The task asks for a reset of what is at these addresses."""
 
     def __str__(self) -> str:
         return f"the BMC says: {self.state}. {self.messages}".strip(". ")

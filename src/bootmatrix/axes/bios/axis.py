@@ -30,7 +30,7 @@ from bootmatrix.util.yamltext.nodes import Node, descend
 
 class _Declined(BaseModel):
     changes: list[Bios] = []
-    """The changes by hand that were skipped, and are not asked for again."""
+    """These changes by hand were skipped, and are not asked for again."""
 
 
 class BiosAxis(Axis):
@@ -151,7 +151,7 @@ def write_down(board: Board, wanted: Mapping[str, Bios]) -> Bios:
 
 
 def obstacles(board: Board, wanted: Mapping[str, Bios]) -> dict[str, str]:
-    """By config. The attributes of another version can be checked only once it is flashed."""
+    """Returns the obstacles by config. Another version's attributes can be checked only once flashed."""
     names_any = any(bios.attributes for bios in wanted.values())
     present = board.attributes().present if names_any else {}
     versions = {name: bios.version or board.note.version for name, bios in wanted.items()}
@@ -166,7 +166,7 @@ def obstacles(board: Board, wanted: Mapping[str, Bios]) -> dict[str, str]:
 
 
 def flashes_ahead(board: Board, wanted: Mapping[str, Bios]) -> int:
-    """With the present version first and the original last."""
+    """Counts the flashes, with the present version first and the original last."""
     original = board.note.version
     others = {
         bios.version

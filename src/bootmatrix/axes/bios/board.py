@@ -51,7 +51,7 @@ class Board:
         self._write("")
 
     def set_flash(self, flash: Flash | None) -> None:
-        """In such an order that no mark outlasts the note that would lead to its removal."""
+        """Writes in such an order that no mark outlasts the note that would lead to its removal."""
         if flash is None:
             flashing.unmark(self.host.name)
         self.note.flash = flash
@@ -85,7 +85,7 @@ class Board:
 
 
 class Attributes:
-    """One reading. What a host that is set by hand cannot show is taken on the person's word."""
+    """Holds one reading. What a host that is set by hand cannot show is taken on the person's word."""
 
     def __init__(self, note: BiosNote, readable: dict[str, str], is_set_by_hand: bool) -> None:
         self._note, self.readable = note, readable
@@ -98,7 +98,7 @@ class Attributes:
 
     @property
     def reset_by_flash(self) -> dict[str, str]:
-        """The original values of those that no config names, and that differ all the same."""
+        """Returns the originals of the attributes that no config names, and that differ all the same."""
         return {
             name: value
             for name, value in self._note.attributes.items()
@@ -129,7 +129,7 @@ _PAUSES = (5, 15, 40)
 class BiosProof:
     problems: list[str]
     attributes: dict[str, str]
-    """For the record: those that configs name, and those that a flash left changed."""
+    """The record keeps the attributes that configs name, and those that a flash left changed."""
     unproven: list[str]
 
 

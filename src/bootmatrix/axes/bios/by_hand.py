@@ -1,4 +1,4 @@
-"""Asking a person for a change, and waiting for `bootmatrix continue`."""
+"""Asks a person for a change, and waits for `bootmatrix continue`."""
 
 import os
 import shlex

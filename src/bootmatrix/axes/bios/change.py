@@ -1,4 +1,4 @@
-"""Taking a board from the BIOS that it has to the one that a config asks for."""
+"""Takes a board from the BIOS that it has to the one that a config asks for, or back to its original."""
 
 import contextlib
 import shutil
@@ -57,7 +57,7 @@ def reach(board: Board, wanted: Bios, *, may_ask: bool = True) -> None:
 
 
 def finish_begun(board: Board) -> None:
-    """Finish what was begun, perhaps by a controller that has since been killed."""
+    """Finishes what was begun, perhaps by a controller that has since been killed."""
     if board.note.flash:
         _see_through(board, board.note.flash)
     # Redfish's module cannot take back what is staged, so it is applied and then read.
@@ -236,7 +236,7 @@ def restore_bios(board: Board, *, may_ask: bool) -> None:
 
 
 def revive(host: Host, original: Bios) -> bool:
-    """An attribute may be what keeps a lost host from booting. False if there is nothing to try."""
+    """An attribute may keep a lost host from booting. Returns False if there is nothing to try."""
     settings = host.settings
     if settings.power is None or settings.sets_bios_by_hand or not original.attributes:
         return False

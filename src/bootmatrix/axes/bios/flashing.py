@@ -25,7 +25,7 @@ from bootmatrix.util.record_files import write_record
 class Image:
     file: Path
     url: str | None
-    """Where a BMC can fetch it."""
+    """A BMC can fetch the image from here."""
 
 
 def checked_image(settings: HostSettings, version: str) -> Image:
@@ -56,7 +56,7 @@ def checked_image(settings: HostSettings, version: str) -> Image:
 
 
 def _download(url: str, checksum: str) -> Path:
-    """Every time, since what counts is what a BMC would get there now."""
+    """Downloads every time, since what counts is what a BMC would get there now."""
     folder = cache_folder() / "bios" / checksum
     folder.mkdir(parents=True, exist_ok=True)
     # Flashing tools tend to go by the file's name.
@@ -133,7 +133,7 @@ def follow_flash(host: Host, flash: Flash) -> None:
 
 
 def _start_command(host: Host, flash: Flash, image: Image) -> None:
-    """In a session of its own and with no pipe to us, so that it outlives an interrupted sweep."""
+    """The command gets its own session and no pipe to us, so that it outlives an interrupted sweep."""
     flash.folder = Path(tempfile.mkdtemp(dir=mark_file(host.name).parent))
     variables = {
         "BOOTMATRIX_HOST": host.name,

@@ -84,33 +84,33 @@ FlashMethod = Literal["redfish", "command", "hand"]
 
 
 class Flash(BaseModel):
-    """From before a flash begins until the host has booted after it."""
+    """This record exists from before a flash begins until the host has booted after it."""
 
     method: FlashMethod
     version: str
-    """Empty while someone changes only attributes by hand."""
+    """It is empty while someone changes only attributes by hand."""
     started: float
-    """In seconds since the epoch."""
+    """It is in seconds since the epoch."""
     monotonic: dict[str, float] = {}
-    """The same on the monotonic clock of each controller that has followed it, by its boot id."""
+    """It holds the start on the monotonic clock of each controller that has followed it, by boot id."""
     task: str = ""
-    """The BMC's address for it."""
+    """This is the BMC's address for the flash."""
     is_over: bool = False
     process: ProcessId | None = None
     folder: Path | None = None
-    """On the controller, for the command's output and exit status."""
+    """This folder on the controller takes the command's output and exit status."""
 
 
 class BiosNote(BaseModel):
     version: str
     attributes: dict[str, str]
-    """All whose original value is known, since a flash may reset any of them."""
+    """It holds every attribute whose original value is known, since a flash may reset any of them."""
     watched: list[str] = []
-    """The attributes that configs name."""
+    """Configs name these attributes."""
     by_hand: dict[str, str] = {}
-    """What a person has said that they set."""
+    """It holds what a person has said that they set."""
     staged_in: str = ""
-    """The boot in which attributes were last staged. Only a reboot shows what became of them."""
+    """Attributes were last staged in this boot. Only a reboot shows what became of them."""
     flash: Flash | None = None
     was_flashed: bool = False
     flash_failed: bool = False

@@ -43,14 +43,14 @@ class SuppliedKernel:
     image: Path
     release: str
     build: str
-    """As `uname -v` will print it. It tells two builds of one release apart."""
+    """It is what `uname -v` will print, and tells two builds of one release apart."""
     config: Path | None
     modules: Path | None
-    """An archive of what belongs in /lib/modules/RELEASE."""
+    """This archive holds what belongs in /lib/modules/RELEASE."""
 
 
 def require_kernel_file(file: Path) -> None:
-    """As much as can be told without unpacking anything."""
+    """Checks as much as can be told without unpacking anything."""
     if file.is_dir():
         raise InputError(f"{file} is a folder. Name a kernel's package or its image.")
     if not is_package(file):
@@ -139,7 +139,7 @@ _HERE = Path(__file__).parent
 
 class Kernel(BaseModel):
     version: str = ""
-    """Of one that is installed."""
+    """It names a kernel that is installed."""
     files: list[SuppliedFile] = []
     initramfs: SuppliedFile | None = None
 
@@ -181,7 +181,7 @@ class ReadyKernel(BaseModel):
     files: BootFiles
     release: str
     build: str = ""
-    """Unknown for one that is installed."""
+    """It is unknown for a kernel that is installed."""
 
     def problem_with(self, state: ObservedState) -> str:
         if state.kernel != self.release:

@@ -184,7 +184,7 @@ class Search:
         )
 
     def _found(self) -> str:
-        """Of a long list, the part around the version that was asked for."""
+        """Lists the versions that were found. Of many, it gives those around the one that was asked for."""
         versions = sorted(self._versions - {self._version}, key=_order)
         place = sum(_order(version) < _order(self._version) for version in versions)
         start = max(0, min(place - _MOST_VERSIONS // 2, len(versions) - _MOST_VERSIONS))

@@ -43,7 +43,7 @@ _RPM_VERSION = re.compile(
 
 
 def version_fault(package: str, version: str) -> str | None:
-    """Why this text cannot be a version of the package. No repository is asked."""
+    """Says why this text cannot be a version of the package. No repository is asked."""
     if package in _DEB_EXAMPLES:
         form, example, command = _DEB_VERSION, _DEB_EXAMPLES[package], f"apt-cache policy {package}"
     elif package in _RPM_EXAMPLES:
@@ -60,7 +60,7 @@ def version_fault(package: str, version: str) -> str | None:
 
 
 def fetch_package(package: str, version: str) -> Path:
-    """The package in the cache. It is downloaded and verified if it is not there yet."""
+    """Returns the package in the cache. It is downloaded and verified if it is not there yet."""
     # Checking an experiment imports this module, and needs none of what downloads.
     from bootmatrix.axes.microcode.download import stored_package
 
@@ -70,13 +70,13 @@ def fetch_package(package: str, version: str) -> Path:
 
 
 class Microcode(BaseModel):
-    """With neither a package nor a file: what the BIOS loads."""
+    """With neither a package nor a file, it stands for what the BIOS loads."""
 
     package: str = ""
     version: str = ""
     file: SuppliedFile | None = None
     vendors: list[str] = []
-    """Whose CPUs it is for, as /proc/cpuinfo names them."""
+    """It is for these vendors' CPUs, as /proc/cpuinfo names them."""
 
     @property
     def is_the_bios(self) -> bool:
@@ -157,7 +157,7 @@ def updates_for(source: Source, cpu: Cpu, platform: int | None, floor: int | Non
 
 
 def cpu_id(cpu: Cpu) -> str:
-    """As Intel names its files."""
+    """Names the CPU as Intel names its files."""
     return "-".join("??" if part is None else f"{part:02x}" for part in (cpu.family, cpu.model, cpu.stepping))
 
 

@@ -25,15 +25,15 @@ from bootmatrix.util.web import RepositoryError
 class Download:
     url: str
     checksum: tuple[str, str] | None
-    """hashlib's name for the algorithm, and the digest. None where the URL is a guess and not from a list."""
+    """It holds hashlib's name for the algorithm, and the digest. It is None where the URL is a guess."""
 
 
 @dataclass(frozen=True)
 class Listing:
     versions: Iterable[str] = ()
-    """All that it has of the package, without epochs."""
+    """These are all the repository's versions of the package, without epochs."""
     download: Download | None = None
-    """Of the version that was asked for."""
+    """It leads to the version that was asked for."""
 
 
 class Repository(Protocol):
@@ -41,7 +41,7 @@ class Repository(Protocol):
     def url(self) -> str: ...
 
     def look_up(self, package: str, version: str) -> Listing | None:
-        """None if there is no repository at this place."""
+        """Returns None if there is no repository at this place."""
 
 
 def without_epoch(version: str) -> str:
@@ -154,7 +154,7 @@ def _child(parent: Element, path: str) -> Element:
 
 
 def records(urls: Sequence[str], checksum: tuple[str, str], separator: bytes, mark: bytes) -> list[bytes]:
-    """The records that hold `mark`, from the first of the URLs that exists."""
+    """Returns the records that hold `mark`, from the first of the URLs that exists."""
     data = next((data for url in urls if (data := web.read(url)) is not None), None)
     if data is None:
         raise web.RepositoryError(urls[-1], "the repository lists this index but lacks it")
@@ -207,7 +207,7 @@ class Launchpad:
             return Listing([row["binary_package_version"] for row in self._publications(binary_name=package)])
 
     def _publications(self, **wanted: str) -> list[Any]:
-        """One page, which has the newest."""
+        """Returns only the first page, which has the newest."""
         query = {"ws.op": "getPublishedBinaries", "exact_match": "true", "ws.size": "300"} | wanted
         rows = web.read_json(f"{self.url}?{urlencode(query)}")["entries"]
         return [row for row in rows if row["distro_arch_series_link"].endswith("/amd64")]

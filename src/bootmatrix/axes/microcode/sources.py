@@ -37,9 +37,9 @@ _SEAL_SIZE = hashlib.sha256().digest_size
 class Source:
     name: str
     sha256: str
-    """Of the file, or of a folder's updates."""
+    """It is the checksum of the file, or of a folder's updates."""
     updates: list[Update]
-    """Sorted, and without repeats."""
+    """They are sorted, and have no repeats."""
 
 
 def read_source(path: Path) -> Source:
@@ -117,7 +117,7 @@ _ENCRYPTED = 1
 
 
 def updates_in(stream: IO[bytes], name: str, *, open_archives: bool = True) -> Iterator[Update]:
-    """Nothing, if it is something else. What begins as microcode has to be whole."""
+    """Yields nothing for other data. What begins as microcode has to be whole."""
     with reading(name):
         start, stream = peeked(stream, _START_SIZE)
         if compression.is_compressed(start):
@@ -143,7 +143,7 @@ def updates_among(members: Iterable[Member], name: str) -> Iterator[Update]:
 
 
 def read_joined(data: bytes) -> list[Update]:
-    """Binary files of either vendor, one after another."""
+    """Reads binary files of either vendor that follow one another."""
     updates, at = [], 0
     while at < len(data):
         start = data[at : at + 24]

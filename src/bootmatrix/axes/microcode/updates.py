@@ -19,7 +19,7 @@ _PLATFORMS = tuple(1 << bit for bit in range(8))
 class CpuMatch:
     signature: int
     platforms: int = 0
-    """Intel's mask, with a bit for each kind of socket. An empty one, as on AMD, fits all."""
+    """Intel's mask has a bit for each kind of socket. An empty one, as on AMD, fits all."""
 
     def fits(self, signature: int, platform: int) -> bool:
         return signature == self.signature and (not self.platforms or bool(self.platforms & platform))
@@ -30,10 +30,10 @@ class Update:
     vendor: Vendor
     targets: tuple[CpuMatch, ...]
     revision: int
-    """Unsigned, as Linux prints and compares it, although Intel's manual calls it signed."""
+    """It is unsigned, as Linux prints and compares it, although Intel's manual calls it signed."""
     date: str
     data: bytes = field(repr=False)
-    """Intel's update with its header, or AMD's patch without its container."""
+    """This is Intel's update with its header, or AMD's patch without its container."""
     lowest_bios_revision: int = 0
     """Under a BIOS that loads less, the CPU refuses this update and can fault. Only AMD has such updates."""
 
@@ -45,7 +45,7 @@ def chosen(
     platform: int | None,
     bios_revision: int | None = None,
 ) -> list[Update]:
-    """The newest update for this CPU. With no `platform`, the newest for each one, oldest first.
+    """Returns the newest update for this CPU. With no `platform`, the newest for each one, oldest first.
 
     AMD ships two patches for some CPUs, and the newer needs a fixed BIOS. With `bios_revision`, updates
     that need a newer BIOS are left out. Those that are merely older than the BIOS's are not.
@@ -70,7 +70,7 @@ def _age(update: Update) -> tuple[int, Update]:
 
 
 def signature(family: int, model: int, stepping: int) -> int:
-    """CPUID(1).EAX, from the numbers in /proc/cpuinfo."""
+    """Returns CPUID(1).EAX, from the numbers in /proc/cpuinfo."""
     base_family = min(family, 0xF)
     return (
         (family - base_family) << 20 | (model >> 4) << 16 | base_family << 8 | (model & 0xF) << 4 | stepping
@@ -122,7 +122,7 @@ def intel_from_text(text: bytes) -> bytes:
 
 
 def read_intel_update(data: bytes, start: int) -> tuple[list[Update], int]:
-    """The update at `start`, and where it ends. It gets the checks that Linux makes."""
+    """Returns the update at `start`, and where it ends. It gets the checks that Linux makes."""
     if len(data) < start + _HEADER.size:
         raise EOFError
     _, revision, date, signature, checksum, _, platforms, data_size, size = _HEADER.unpack_from(data, start)
@@ -143,7 +143,7 @@ def read_intel_update(data: bytes, start: int) -> tuple[list[Update], int]:
 
 
 def _further_targets(table: bytes, header_sum: int, name: str) -> list[CpuMatch]:
-    """The extended signature table, through which one update serves several CPUs."""
+    """Reads the extended signature table, through which one update serves several CPUs."""
     if not table:
         return []
     count = int.from_bytes(table[:4], "little")
@@ -172,7 +172,7 @@ _LAST_BEFORE_THE_FIX = {revision >> 8: revision for revision in (
 
 
 def lowest_bios_revision(revision: int, stated: int) -> int:
-    """0 if any will do. `stated` is the header's fourth word: a minimum, or in old patches a checksum."""
+    """Returns 0 if any will do. `stated` is the header's fourth word: a minimum, or once a checksum."""
     minimum = stated if stated >> 8 == revision >> 8 else 0
     last_old = _LAST_BEFORE_THE_FIX.get(revision >> 8, revision)
     return max(minimum, last_old + 1 if revision > last_old else 0)
@@ -192,7 +192,7 @@ def is_amd_container(start: bytes) -> bool:
 
 
 def read_amd_container(data: bytes, start: int) -> tuple[list[Update], int]:
-    """The container at `start`, and where it ends. AMD's patches have no checksum that Linux could check."""
+    """Returns the container at `start`, and its end. AMD's patches have no checksum for Linux to check."""
     table, end = _section(data, start + len(_MAGIC))
     if not table or len(table) % _CPU_ENTRY.size:
         raise DamageError("the size of its table of CPUs is impossible")

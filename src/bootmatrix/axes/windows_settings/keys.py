@@ -79,7 +79,7 @@ def read_windows(node: Node, problems: Problems) -> WindowsSettings | None:
 
 
 def things_set(settings: WindowsSettings | None) -> list[str]:
-    """Worded for a message, and alike for any two spellings of one thing."""
+    """Names each thing for a message, and alike for any two spellings of it."""
     if settings is None:
         return []
     single = settings.model_dump(exclude_defaults=True, exclude={"registry", "updates"})
@@ -314,7 +314,7 @@ def updates_as_given(updates: Sequence[Update]) -> dict[str, list[str] | dict[st
 
 
 def _named(node: Node, what: str, problems: Problems) -> list[tuple[Node, Node]]:
-    """Each update's name and file, from names, `NAME: FILE` lines, or a list of either."""
+    """Returns each update's name and file, from names, `NAME: FILE` lines, or a list of either."""
     named: list[tuple[Node, Node]] = []
     for item in [node] if isinstance(node, Mapping) else values.as_items(node, what, problems):
         if isinstance(item, Mapping):

@@ -1,1 +1,1 @@
-"""Reading an experiment file, with all of its mistakes reported at once."""
+"""Reads an experiment file, and reports all of its mistakes at once."""

@@ -1,4 +1,4 @@
-"""Finding a config by its name alone."""
+"""Finds a config by its name alone."""
 
 from collections.abc import Callable, Collection
 from pathlib import Path
@@ -14,11 +14,11 @@ from bootmatrix.util.spelling import suggest
 from bootmatrix.workloads.catalog import default_catalog
 
 Supply = Callable[[Collection[str]], dict[str, Any]]
-"""Gives the values of those variables that the lab has set."""
+"""It gives the values of those variables that the lab has set."""
 
 
 def find_config(name: str, experiment: str, start: Path, supply: Supply = lambda _: {}) -> Config:
-    """With no experiment: in the user's `experiments/`, else in the shipped ones. They must agree on it."""
+    """With no experiment, it searches the user's and then the shipped ones, which must agree on it."""
     if experiment:
         places = [[find_experiment(experiment, start)]]
     else:

@@ -19,7 +19,7 @@ from bootmatrix.util.yamltext import values
 from bootmatrix.util.yamltext.nodes import Entry, Mapping, Node, Text, descend, from_plain, is_empty
 
 _ALSO_NAMES = [key for key in KEYS if key not in ("cmdline", "expect", "only")]
-"""Keys that are natural names of a config too."""
+"""These keys are natural names of a config too."""
 
 
 @dataclass(frozen=True)
@@ -123,7 +123,7 @@ def _read_axes(node: Node, problems: Problems) -> dict[str, _Axis]:
 
 
 def _check_independence(axes: dict[str, _Axis], problems: Problems) -> bool:
-    """Whether each thing is set by one axis only."""
+    """Says whether each thing is set by one axis only."""
     is_independent = True
     owners: dict[str, tuple[str, int]] = {}
     for name, axis in axes.items():
@@ -180,7 +180,7 @@ def _fault_as_folder(name: str) -> str | None:
 
 
 def read_pattern(node: Node, what: str, problems: Problems) -> str:
-    """An inventory pattern, or "" for none. As in a play's `hosts`, a list is its items joined by commas."""
+    """Returns an inventory pattern, or "". As in a play's `hosts`, a list's items are joined by commas."""
     parts = (values.as_text(item, what, problems) or "" for item in values.as_items(node, what, problems))
     pattern = ",".join(part.strip() for part in parts if part.strip())
     if not is_printable(pattern):

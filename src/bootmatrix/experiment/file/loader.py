@@ -1,4 +1,4 @@
-"""Finding an experiment file and reading it, with all of its mistakes reported at once."""
+"""Finds an experiment file and reads it, and reports all of its mistakes at once."""
 
 import os
 import re
@@ -34,7 +34,7 @@ KEYS = (*(key for key in model.Experiment.model_fields if key != "limits"), *_LI
 
 
 def find_experiment(name_or_path: str, start: Path) -> Path:
-    """A path relative to `start`, or a name in its `experiments/` or among the shipped experiments."""
+    """Takes a path relative to `start`, or a name in its `experiments/` or among the shipped ones."""
     # Unlike Path's methods, os.path's do not raise for an unknown user or an overlong name.
     given = start / os.path.expanduser(name_or_path)  # noqa: PTH111
     folders = (start / "experiments", shipped.EXPERIMENTS)
@@ -95,7 +95,7 @@ def load_experiment(path: Path, catalog: Catalog, supplied: dict[str, Any] | Non
 
 
 def _read_attribute(node: Node, problems: Problems) -> bool:
-    """True after a mistake in it, since the lack of configs would then be a second, misleading one."""
+    """Returns True after a mistake too, since the lack of configs would be a second, misleading one."""
     return not is_empty(node) and values.as_boolean(node, "'attribute'", problems) is not False
 
 

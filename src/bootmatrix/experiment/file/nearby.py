@@ -8,7 +8,7 @@ SUFFIXES = (".yml", ".yaml")
 
 
 def nearby_experiments(start: Path) -> dict[str, Path]:
-    """By that word: the names in `experiments/`, the shipped ones, and the YAML files in `start`."""
+    """Returns the experiments in `experiments/`, the shipped ones, and the YAML files in `start`."""
     found: dict[str, Path] = {}
     for file in (*yaml_files(start / "experiments"), *yaml_files(shipped.EXPERIMENTS)):
         found.setdefault(file.stem, file)

@@ -21,7 +21,7 @@ from bootmatrix.workloads.role import WorkloadRole
 class Workloads:
     uses: list[WorkloadUse] = field(default_factory=list)
     all_named: bool = True
-    """False once a mistake has hidden the name that a workload was meant to have."""
+    """It is False once a mistake has hidden the name that a workload was meant to have."""
 
 
 def read_workloads(node: Node, catalog: Catalog, size: Size | None, problems: Problems) -> Workloads:

@@ -17,7 +17,7 @@ def needs_survey(config: Config) -> bool:
 
 
 def resolve_presets(configs: Mapping[str, Config], state: ObservedState) -> ResolvedConfigs:
-    """Only the configs that have one."""
+    """Returns only the configs that have a preset."""
     found, defaults = ResolvedConfigs(), _defaults(state)
     for name, config in configs.items():
         if not config.preset:
@@ -32,7 +32,7 @@ def resolve_presets(configs: Mapping[str, Config], state: ObservedState) -> Reso
 
 
 def generate_shares(state: ObservedState) -> ResolvedConfigs:
-    """Each factor off alone, and its cheaper forms."""
+    """Returns a config for each factor off alone, and for its cheaper forms."""
     defaults = _defaults(state)
     if isinstance(defaults, WindowsDefaults):
         found, hiding = windows_shares(defaults), "a registry override" * defaults.has_override

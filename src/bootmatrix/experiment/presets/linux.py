@@ -59,7 +59,7 @@ def switched_off(parameter: str) -> str:
 
 
 class LinuxDefaults:
-    """As observed. Where the host's own arguments hide one, as the kernel would choose it for this CPU."""
+    """Holds each mitigation's default mode: as observed, or inferred where the host's arguments hide it."""
 
     def __init__(self, state: ObservedState) -> None:
         self.state = state
@@ -77,7 +77,7 @@ class LinuxDefaults:
 
     @property
     def switchable(self) -> list[str]:
-        """The parameters of the mitigations that run and can be turned off."""
+        """Returns the parameters of the mitigations that run and can be turned off."""
         return [parameter for parameter, mode in self.modes.items() if is_on(mode) and mode != LOCKED]
 
     @property
@@ -131,7 +131,7 @@ _GIVEN_UP = {
     "shared-host": (_HOST, _GUEST),
     "hypervisor": (_KERNEL, _USER),
 }
-"""The attack vectors that each preset does not defend."""
+"""Each preset leaves these attack vectors undefended."""
 
 
 @dataclass(frozen=True)
@@ -202,7 +202,7 @@ def _kernel_offers(config: Config, defaults: LinuxDefaults) -> _KernelOffers:
 
 
 def _other_release(kernel: Kernel | None, running: str) -> str:
-    """Or as much of it as the config gives. Nothing for the running kernel."""
+    """Returns as much of another kernel's release as the config gives, and "" for the running kernel."""
     if kernel is None:
         return ""
     if kernel.files:
@@ -221,7 +221,7 @@ _FACTOR_OF = {
     "gather_data_sampling": "gds",
     "kvm.nx_huge_pages": "itlb_multihit",
 }
-"""Where it is not the parameter's name."""
+"""A parameter that is not listed here is a factor of its own name."""
 
 
 def linux_shares(defaults: LinuxDefaults) -> ResolvedConfigs:

@@ -34,7 +34,7 @@ class WindowsDefaults:
         return (self.windows.override, self.windows.mask) != (None, None)
 
     def is_on(self, name: str) -> bool:
-        """For `meltdown` and `spectre_v2`, the two that an override can turn off."""
+        """Takes `meltdown` or `spectre_v2`, the two that an override can turn off."""
         reading = self.readings[name]
         if not self.has_override:
             return reading.is_on
@@ -43,7 +43,7 @@ class WindowsDefaults:
 
 
 _RECIPES: dict[str, Preset] = {"off": "off", "single-user": "on"}
-"""Microsoft's. The other presets start from `full`."""
+"""These are Microsoft's recipes. The other presets start from `full`."""
 _BEYOND_FULL = ("bhi", "retbleed", "srso")
 _FOR_GUESTS = RegistryValue(
     key=r"HKLM\SOFTWARE\Microsoft\Windows NT\CurrentVersion\Virtualization",
@@ -54,7 +54,7 @@ _FOR_GUESTS = RegistryValue(
 
 
 def windows_settings(config: Config, defaults: WindowsDefaults) -> tuple[WindowsSettings, list[str]]:
-    """With what the host cannot have, and why. The config's own settings win over the preset's."""
+    """Returns the settings, and what the host cannot have. The config's own win over the preset's."""
     own, recipe = config.windows or WindowsSettings(), _RECIPES.get(str(config.preset), "full")
     wanted = PRESETS[recipe] | (_additions(defaults) if recipe == "full" else {})
     # An update or a BIOS can bring what the host lacks now, so then only the boot can tell.
@@ -104,7 +104,7 @@ def _lacking(wanted: dict[str, bool], defaults: WindowsDefaults) -> dict[str, st
 
 
 _RETPOLINE_IS_OPT_IN = range(348, 503)
-"""Revisions of version 1809. From the update of 14 May 2019, Windows chooses for itself."""
+"""These are revisions of version 1809. From the update of 14 May 2019, Windows chooses for itself."""
 _LAST_WITH_RETPOLINE = generation(Cpu(vendor=INTEL, family=6, model=0x3D))
 
 

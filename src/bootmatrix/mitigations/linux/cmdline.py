@@ -7,7 +7,7 @@ _ARGUMENT = re.compile(r'(?:"[^"]*"?|[^\s"])+')
 
 
 def split_words(cmdline: str) -> list[str]:
-    """Split as the kernel does, at white space that is outside double quotes, and keep the quotes."""
+    """Splits as the kernel does, at white space that is outside double quotes, and keeps the quotes."""
     return _ARGUMENT.findall(cmdline)
 
 
@@ -21,12 +21,12 @@ def join_arguments(arguments: Iterable[str]) -> str:
 
 
 def parameter_name(argument: str) -> str:
-    """The name as the kernel matches it, to which `-` and `_` are the same."""
+    """Returns the name as the kernel matches it, to which `-` and `_` are the same."""
     return argument.partition("=")[0].replace("-", "_")
 
 
 def split_at_init(arguments: list[str]) -> tuple[list[str], list[str]]:
-    """The kernel's own arguments, and the rest from a lone `--` on, which goes to init."""
+    """Returns the kernel's own arguments, and the rest from a lone `--` on, which goes to init."""
     position = arguments.index("--") if "--" in arguments else len(arguments)
     return arguments[:position], arguments[position:]
 
@@ -36,7 +36,7 @@ TOKEN_PARAMETER = "bootmatrix.boot"
 
 
 def token_of(cmdline: str) -> str | None:
-    """None unless this is the command line of a test boot."""
+    """Returns None unless this is the command line of a test boot."""
     prefix = f"{TOKEN_PARAMETER}="
     tokens = (each.removeprefix(prefix) for each in split_arguments(cmdline) if each.startswith(prefix))
     return next(tokens, None)

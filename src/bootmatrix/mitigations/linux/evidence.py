@@ -31,26 +31,26 @@ def mitigation_arguments(cmdline: str) -> list[str]:
 @dataclass
 class Evidence:
     arguments: list[str]
-    """The config's own."""
+    """These are the config's own arguments."""
     expect: dict[str, str]
     observed: ObservedState
     home: ObservedState | None
 
     @cached_property
     def asked(self) -> list[str]:
-        """The config's mitigation arguments."""
+        """Returns the config's mitigation arguments."""
         return list(filter(is_mitigation_argument, split_at_init(self.arguments)[0]))
 
     def given(self, name: str) -> list[str]:
-        """The config's arguments that set a parameter, short forms such as `nopti` included."""
+        """Returns the config's arguments that set a parameter, short forms such as `nopti` included."""
         return [argument for argument in self.asked if setting(argument)[0] == name]
 
     def words(self, name: str) -> set[str]:
-        """All comma-separated words of a parameter's values."""
+        """Returns all comma-separated words of a parameter's values."""
         return {word for argument in self.given(name) for word in setting(argument)[1].split(",")}
 
     def value(self, name: str) -> str | None:
-        """What the config sets a parameter to. None where it leaves the choice to the kernel."""
+        """Returns the config's value for a parameter, or None where it leaves the choice to the kernel."""
         values = [setting(argument)[1] for argument in self.given(name)]
         if name == "retbleed":
             values = [word for word in RETBLEED_MODES if word in self.words(name)]
@@ -60,13 +60,13 @@ class Evidence:
 
     @cached_property
     def opt_outs(self) -> set[str]:
-        """The attack vectors that `mitigations=` gives up."""
+        """Returns the attack vectors that `mitigations=` gives up."""
         mode, opt_outs = split_mitigations(self.value("mitigations") or "")
         return set(VECTOR_OPT_OUTS if mode == "off" else opt_outs)
 
     @cached_property
     def inherited(self) -> list[str]:
-        """Mitigation arguments that the kernel got from somewhere other than the config."""
+        """Returns mitigation arguments that the kernel got from somewhere other than the config."""
         present = dict.fromkeys([*self.built_in, *mitigation_arguments(self.observed.cmdline)])
         asked = set(map(setting, self.asked))
         return [argument for argument in present if setting(argument) not in asked]
@@ -80,7 +80,7 @@ class Evidence:
 
     @cached_property
     def default(self) -> ObservedState | None:
-        """The host at home, if that shows what this kernel does with no mitigation argument."""
+        """Returns the host at home, if that shows what this kernel does with no mitigation argument."""
         home = self.home
         if home is None or mitigation_arguments(home.cmdline):
             return None
@@ -96,7 +96,7 @@ class Evidence:
         return f"{file} reads {self.observed.vulnerabilities[file].strip()!r}"
 
     def built_with(self, symbol: str) -> bool | None:
-        """None where the kernel's configuration is not at hand, or has no such symbol."""
+        """Returns None where the kernel's configuration is not at hand, or has no such symbol."""
         config = self.observed.kernel_config or {}
         # Linux 6.9 renamed most of them.
         names = (f"CONFIG_{prefix}{symbol}" for prefix in ("MITIGATION_", "CPU_", ""))
@@ -104,6 +104,6 @@ class Evidence:
         return "y" in values if values else None
 
     def complaints(self, tag: str) -> list[str]:
-        """The kernel's messages that hold `tag` and say why an argument was not obeyed."""
+        """Returns the kernel's messages that hold `tag` and say why an argument was not obeyed."""
         lines = (_TIMESTAMP.sub("", line).strip() for line in self.observed.kernel_log)
         return [line for line in lines if tag and tag in line.lower() and _COMPLAINT.search(line)]

@@ -40,7 +40,7 @@ def hide_values(cmdline: str, asked: str = "") -> str:
 
 @lru_cache(maxsize=4096)
 def mark_secrets(cmdline: str, asked: str = "") -> tuple[tuple[str, bool], ...]:
-    """Each word, and whether it must be hidden."""
+    """Returns each word, and whether it must be hidden."""
     # The experiment's come last. An equal one of the host's own stays hidden, as it is in other configs.
     left = Counter(split_arguments(asked))
     marked = []
@@ -57,12 +57,12 @@ def may_be_secret(argument: str) -> bool:
 
 
 def shown_name(argument: str) -> str:
-    """The name with its `=`. It is empty for a bare word, all of which may be the secret."""
+    """Returns the name with its `=`. It is empty for a bare word, all of which may be the secret."""
     return found[0] if (found := _NAME.match(argument)) else ""
 
 
 def have_other_keys(*cmdlines: str) -> bool:
-    """Whether their digests were made with more than one key, and so cannot be compared."""
+    """Says whether their digests were made with more than one key, and so cannot be compared."""
     return len({key_id for cmdline in cmdlines for key_id in _DIGEST.findall(cmdline)}) > 1
 
 

@@ -50,7 +50,7 @@ def check_mitigations(evidence: Evidence) -> Iterator[Remark]:
 
 
 def _request(evidence: Evidence, switch: Switch) -> tuple[str, str] | None:
-    """The argument that sets a switch by name, and its value."""
+    """Returns the argument that sets a switch by name, and its value."""
     names = [switch.parameter]
     if switch.parameter == "l1tf" and evidence.value("l1tf") != "full,force":
         names.insert(0, "kvm_intel.vmentry_l1d_flush")
@@ -152,7 +152,7 @@ _UNRET_ON_INTEL = "untrained return thunk mitigation is only effective"
 
 
 def pulled_on(evidence: Evidence, switch: Switch) -> bool:
-    """Whether another argument, or a vector that is kept, accounts for a mitigation that is on."""
+    """Says whether another argument, or a vector that is kept, accounts for a mitigation that is on."""
     name = switch.parameter
     if name in BUFFER_CLEARING:
         return any(_asked_on(evidence, other) for other in BUFFER_CLEARING)
@@ -166,7 +166,7 @@ def pulled_on(evidence: Evidence, switch: Switch) -> bool:
 
 
 def pulled_off(evidence: Evidence, switch: Switch) -> bool:
-    """Whether another argument, or a feature that the CPU lacks, accounts for a mitigation that is off."""
+    """Says whether another argument, or a missing CPU feature, accounts for a mitigation that is off."""
     base = evidence.mode("spectre_v2")
     match switch.parameter:
         case "spectre_v2_user":
@@ -187,7 +187,7 @@ def pulled_off(evidence: Evidence, switch: Switch) -> bool:
 
 
 def fits_after_all(evidence: Evidence, switch: Switch, value: str) -> bool:
-    """Whether a mode other than the one named is what the kernel reports when it has obeyed."""
+    """Says whether a mode other than the one named is what the kernel reports when it has obeyed."""
     mode = evidence.mode(switch.parameter)
     match switch.parameter, value, mode:
         case "retbleed", "off", "eibrs":
@@ -204,7 +204,7 @@ def fits_after_all(evidence: Evidence, switch: Switch, value: str) -> bool:
 
 
 def side_effects(evidence: Evidence, switch: Switch, value: str) -> Iterator[Note]:
-    """Where an argument that was obeyed measures something other than its name suggests."""
+    """Notes where an argument that was obeyed measures something other than its name suggests."""
     base, retbleed = evidence.mode("spectre_v2"), evidence.mode("retbleed")
     could_use_ibrs = _is_intel(evidence) and evidence.has("ibrs")
     match switch.parameter, value:
@@ -262,7 +262,7 @@ _NEEDED_SYMBOLS = {
 
 
 def explain(evidence: Evidence, switch: Switch, value: str) -> str:
-    """Whole sentences, or nothing where the evidence gives no reason."""
+    """Says in whole sentences why an argument was not obeyed, or nothing if the evidence gives no reason."""
     cause = _missing_means(evidence, switch, value) or _overruled(evidence, switch, value)
     logged = [f"The kernel logged {line!r}." for line in evidence.complaints(switch.log_tag)[:1]]
     if not cause and not logged and (switch.parameter, value) == ("retbleed", "stuff"):

@@ -15,9 +15,9 @@ class Parameter:
     values: tuple[str, ...] = ()
     """The empty text stands for the bare name."""
     vulnerability: str = ""
-    """The sysfs file that reports on it."""
+    """This sysfs file reports on the parameter."""
     short_for: str = ""
-    """The `name=value` that a bare switch stands for."""
+    """A bare switch stands for this `name=value`."""
     exact_spelling: bool = False
     """Kernels up to 6.12 find it by a search of their own, for which `-` is not `_`."""
 
@@ -108,7 +108,7 @@ def find_parameter(argument: str) -> Parameter | None:
 
 
 def setting(argument: str) -> tuple[str, str]:
-    """The name and value that an argument sets: `nopti` gives `("pti", "off")`."""
+    """Returns the name and value that an argument sets: `nopti` gives `("pti", "off")`."""
     parameter = find_parameter(argument)
     if parameter and parameter.short_for:
         argument = parameter.short_for
@@ -116,24 +116,24 @@ def setting(argument: str) -> tuple[str, str]:
 
 
 def split_mitigations(value: str) -> tuple[str, list[str]]:
-    """The global mode of a `mitigations=` value, which may be empty, and the words after it."""
+    """Returns the global mode of a `mitigations=` value, which may be empty, and the words after it."""
     words = value.split(",")
     length = 2 if words[:2] == ["auto", "nosmt"] else 1
     return ",".join(words[:length]), words[length:]
 
 
 def is_mitigation_argument(argument: str) -> bool:
-    """Whether the default config takes it off the host's own command line."""
+    """Says whether the default config takes it off the host's own command line."""
     return find_parameter(argument) is not None
 
 
 def may_stop_smt(argument: str) -> bool:
-    """Whether it takes sibling threads offline, always or on some CPUs."""
+    """Says whether it takes sibling threads offline, always or on some CPUs."""
     return is_mitigation_argument(argument) and ("nosmt" in argument or argument.startswith("l1tf=full"))
 
 
 def lint_argument(argument: str) -> str | None:
-    """What is wrong with one argument. None for a right one, and for one that is not about mitigations."""
+    """Says what is wrong with one argument. It gives None for a right one, or one about something else."""
     parameter = find_parameter(argument)
     if parameter is None:
         return _misspelt_name(argument)
@@ -148,7 +148,7 @@ def lint_argument(argument: str) -> str | None:
 
 
 def lint_arguments(arguments: list[str]) -> list[str]:
-    """What is wrong with one config's arguments, each alone and taken together."""
+    """Says what is wrong with one config's arguments, each alone and taken together."""
     own, for_init = split_at_init(arguments)
     linted = {argument: lint_argument(argument) for argument in own}
     valid = [item for item, problem in linted.items() if not problem and is_mitigation_argument(item)]
@@ -161,7 +161,7 @@ def lint_arguments(arguments: list[str]) -> list[str]:
 
 
 def contradict(first: str, second: str) -> bool:
-    """Whether two mitigation arguments give one setting different values."""
+    """Says whether two mitigation arguments give one setting different values."""
     (name, value), (other_name, other_value) = setting(first), setting(second)
     if name != other_name or name == "nosmt":
         return False
@@ -238,7 +238,7 @@ def accepts(parameter: Parameter, value: str) -> bool:
 
 
 def nearest_argument(parameter: Parameter, value: str) -> str | None:
-    """The valid argument that was most likely meant. None where any guess could be the opposite."""
+    """Returns the valid argument that was likely meant, or None where a guess could be the opposite."""
     if parameter.values == BARE:
         return None if value.lower() in _WORDS_FOR_OFF else parameter.name
     meant = _nearest_value(parameter, value.lower())
@@ -325,7 +325,7 @@ _JOINED = re.compile(r"([\w.-]+)[,;:](.*)")
 
 
 def intended_parameter(argument: str) -> tuple[Parameter, str | None] | None:
-    """For an argument that no mitigation parameter matches: the one that was meant, and how to write it."""
+    """Returns the parameter that an unknown argument was meant to be, and how to write it."""
     argument = argument.lstrip("-\N{EN DASH}\N{EM DASH}").lower()
     name, value = parameter_name(argument), argument.partition("=")[2]
     if name in _LOOKALIKES:

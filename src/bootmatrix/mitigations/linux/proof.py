@@ -115,7 +115,7 @@ def _needs_smt_off(evidence: Evidence, name: str) -> bool:
 
 
 def _off_at_home_by_other_means(evidence: Evidence) -> bool:
-    """Such as a service that writes to smt/control."""
+    """Something else can turn SMT off, such as a service that writes to smt/control."""
     home = evidence.home
     if home is None or home.smt_control not in _SWITCHED_OFF:
         return False

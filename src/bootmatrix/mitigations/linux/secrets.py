@@ -1,4 +1,4 @@
-"""Taking a command line's hidden values out of other text: messages, logs, consoles and tools' output."""
+"""Takes a command line's hidden values out of other text: messages, logs, consoles and tools' output."""
 
 import re
 from collections import defaultdict
@@ -31,16 +31,16 @@ _LOGGED_LINE = re.compile(
 @dataclass(frozen=True)
 class Secrets:
     cmdlines: tuple[str, ...]
-    """As the host has them. One whose values are already hidden has no secrets."""
+    """They are as the host has them. One whose values are already hidden has no secrets."""
     asked: str = ""
-    """The arguments that the experiment set."""
+    """The experiment set these arguments."""
 
     @property
     def exist(self) -> bool:
         return bool(self._words)
 
     def blank(self, text: str) -> str:
-        """Also finds a value that was wrapped or cut, and one field of it, such as a URL's password."""
+        """Hides the values, even wrapped or cut, and any field of one, such as a URL's password."""
         if not text or not self.exist:
             return text
         found = self._places_of_pieces(text)
@@ -50,7 +50,7 @@ class Secrets:
         return _blanked(text, found)
 
     def blank_log(self, text: str) -> str:
-        """For the kernel's messages. Each command line in them is hidden, even that of an earlier boot."""
+        """Hides each command line in the kernel's messages, even that of an earlier boot."""
         token = token_in(text)
         return _blank_log(self, text.replace(token, ANY_TOKEN)).replace(ANY_TOKEN, token)
 
@@ -73,7 +73,7 @@ class Secrets:
 
     @cached_property
     def _marked(self) -> list[list[tuple[str, int]]]:
-        """The arguments of each line, and how many characters at the start of each may be shown."""
+        """Returns the arguments of each line, and how many characters at the start of each may be shown."""
         lines = (mark_secrets(cmdline, self.asked) for cmdline in self.cmdlines)
         bare = ([(word.replace('"', ""), is_secret) for word, is_secret in line] for line in lines)
         return [[(each, len(shown_name(each) if hides else each)) for each, hides in line] for line in bare]
@@ -90,7 +90,7 @@ class Secrets:
 
     @cached_property
     def _pieces(self) -> dict[str, set[int]]:
-        """Each stretch of a line that touches a secret, and which of its characters are secret.
+        """Returns each stretch of a line that touches a secret, and which of its characters are secret.
 
         The characters around a value give it away where a cut has left only a few of its own.
         """

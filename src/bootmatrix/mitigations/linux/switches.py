@@ -22,17 +22,17 @@ _ALL_FOUR = (_KERNEL, _USER, _HOST, _GUEST)
 class Switch:
     parameter: str
     wording: Mapping[str, str]
-    """Modes, each with a pattern that finds it in `plain` text. The first that matches wins."""
+    """Each mode has a pattern that finds it in `plain` text. The first that matches wins."""
     values: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    """The modes that fit each value, except `off`, and `auto`, which asks for the default."""
+    """These modes fit each value. `off` is not listed, and `auto` asks for the default."""
     opt_outs: tuple[str, ...] = _ALL_FOUR
     """It goes off when `mitigations=` opts out of all these attack vectors."""
     symbols: tuple[str, ...] = ()
-    """Kconfig symbols without which it is off by default, less their prefix."""
+    """Without one of these Kconfig symbols it is off by default. They lack their prefix."""
     log_tag: str = ""
-    """What the kernel's messages about it hold."""
+    """The kernel's messages about it hold this text."""
     part: str = ""
-    """The part of the file that it owns, where it does not own the whole."""
+    """It owns this part of the file, where it does not own the whole."""
 
     @property
     def file(self) -> str:
@@ -258,9 +258,9 @@ UNAFFECTED = "unaffected"
 IDLE = "idle"
 """The switch has nothing to act on: TSX is off, KVM is not loaded, the hypervisor decides."""
 UNKNOWN = "unknown"
-"""Wording that says neither on nor off."""
+"""The wording says neither on nor off."""
 REWORDED = "reworded"
-"""On, in wording that does not tell which mode."""
+"""The mitigation is on, in wording that does not tell which mode."""
 
 _COMMON_WORDING = {
     IDLE: r"^mitigation (tsx|smt) disabled|^unknown.*hypervisor",

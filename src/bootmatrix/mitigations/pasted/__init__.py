@@ -1,1 +1,1 @@
-"""Reading a mitigation state that someone pasted: sysfs lines, lscpu or Get-SpeculationControlSettings."""
+"""Reads a mitigation state that someone pasted: sysfs lines, lscpu or Get-SpeculationControlSettings."""

@@ -1,4 +1,4 @@
-"""Cutting pasted text into labels and values, whatever they are about."""
+"""Cuts pasted text into labels and values, whatever they are about."""
 
 import json
 import re
@@ -32,7 +32,7 @@ _LONGEST_LINE = 2000
 @dataclass
 class Entry:
     line: int
-    """0 in JSON."""
+    """It is 0 in JSON."""
     label: str
     value: str
     is_file: bool = False
@@ -40,7 +40,7 @@ class Entry:
     is_in_sysfs: bool = False
     """Its path shows that it is a vulnerability's."""
     heading: str = ""
-    """The one above it in lscpu's tree."""
+    """This is the heading above the entry in lscpu's tree."""
     indent: int = 0
 
 
@@ -67,7 +67,7 @@ def _with_cat_as_heading(lines: list[tuple[int, str]]) -> Iterator[tuple[int, st
 
 
 def _undecorated(line: str) -> str:
-    """The line without what a mail program or Markdown put around it."""
+    """Returns the line without what a mail program or Markdown put around it."""
     line = _BULLET.sub(r"\1", line.expandtabs())
     if row := _TABLE_ROW.match(line):
         return f"{row[1].strip(' *`:')}: {row[2].strip(' `').replace('**', '')}"
@@ -144,7 +144,7 @@ _AFTER_LAST = re.compile(r"""(?:["<].*|\+ (?:SELinux|AppArmor|KPTI)\b.*)$""")
 
 
 def numbered_lines(text: str) -> list[tuple[int, str]]:
-    """The lines of any text. Each item of such a list becomes a line, with the number of its own."""
+    """Returns the lines of any text. Each item of a Phoronix list becomes a line, numbered as it stood."""
     text, joints = _JOINT.subn(lambda joint: "\n" * joint[0].count("\n") + "\0", text)
     lines = list(enumerate(text.split("\n"), 1))
     if not joints:
@@ -183,7 +183,7 @@ def rejoin(status: str, rest: str) -> str:
 
 
 def continues(status: str, line: str) -> bool:
-    """Whether a line that is not indented under a status reads as the rest of it."""
+    """Says whether a line that is not indented under a status reads as the rest of it."""
     words = plain(rejoin(status, line)).split()
     return _WORDS.issuperset(words[-max(len(plain(line).split()), 1) :])
 

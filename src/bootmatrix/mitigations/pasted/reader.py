@@ -1,4 +1,4 @@
-"""Finding the vulnerabilities among pasted lines, in whatever language lscpu labelled them."""
+"""Finds the vulnerabilities among pasted lines, in whatever language lscpu labelled them."""
 
 import re
 from collections import Counter
@@ -28,7 +28,7 @@ _HOW = (
 
 
 def read_statuses(text: str, source: str) -> dict[str, str]:
-    """Each status by its name in sysfs, in order of name. `source` is for error messages."""
+    """Returns each status by its name in sysfs, in order of name. `source` is for error messages."""
     entries = list(_named(read_entries(text, source)))
     facts = read_facts(text, source)
     if facts and any(_is_status(entry.value) for _, entry in entries):
@@ -87,7 +87,7 @@ def _name(entry: Entry) -> str:
 
 
 def _translation(entries: list[Entry]) -> tuple[str, str]:
-    """What lscpu put before and after each name: the word "Vulnerability" in the user's language."""
+    """Returns what lscpu put before and after each name: the word "Vulnerability" in the user's language."""
     matches = (_KNOWN_NAME.fullmatch(_name(entry)) for entry in entries if _is_status(entry.value))
     affixes = Counter((match[1], match[3]) for match in matches if match)
     # Where most names are bare, the odd longer one is a new file, such as spectre_v2_user.

@@ -136,7 +136,7 @@ _LABEL = re.compile(f"({'|'.join(map(re.escape, _LABELS))})(?::\\|?|[=|\uff1a])"
 
 
 def read_facts(text: str, source: str) -> SpeculationFacts | None:
-    """None if the text has none. `source` is for error messages."""
+    """Returns None if the text has no facts. `source` is for error messages."""
     values: dict[str, Any] = {}
     lines: dict[str, int] = {}
     for line, label, value in _statements(text, source):

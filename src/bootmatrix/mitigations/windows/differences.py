@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from bootmatrix.mitigations.observed import WindowsState
 
 SMT_LABELS = ("smt", "override", "mask")
-"""Of the settings that may stop sibling threads."""
+"""These settings may stop sibling threads."""
 
 _BUFFERS = ("mds", "mmio_stale_data", "reg_file_data_sampling")
 _BRANCHES = ("spectre_v2", "retbleed", "spec_rstack_overflow", *_BUFFERS)
@@ -49,7 +49,7 @@ _SEEN_IN_EFFECT = {
 
 
 def conditions(windows: WindowsState) -> dict[str, str]:
-    """By the names that messages and reports give them. Empty text is unknown."""
+    """Returns the conditions by the names that messages and reports give them. Empty text is unknown."""
     return {
         "VBS": on_or_off(windows.vbs),
         "HVCI": on_or_off(windows.hvci),
@@ -60,7 +60,7 @@ def conditions(windows: WindowsState) -> dict[str, str]:
 
 
 def effect(windows: WindowsState, vendor: str) -> tuple[object, ...]:
-    """With all that was set and may act unseen, so that such a config is never said to have no effect."""
+    """Includes all that was set and may act unseen, so that such a config is never said to have no effect."""
     override = windows.override or 0
     unseen = unknown_bits(override) | (override & BITS["user_to_kernel"].value if vendor == AMD else 0)
     answers = [answer and answer.words for answer in (windows.speculation, windows.kva_shadow)]
@@ -68,7 +68,7 @@ def effect(windows: WindowsState, vendor: str) -> tuple[object, ...]:
 
 
 def accounted_for(a: WindowsState, b: WindowsState, varied: Collection[str]) -> set[str]:
-    """The names of the facts that the varied settings are meant to change."""
+    """Returns the names of the facts that the varied settings are meant to change."""
     registry = " ".join(label.lower() for label in varied if label.startswith(REGISTRY_LABEL))
     updates = any(label.startswith(UPDATE_LABEL) for label in varied)
     by_cause = [

@@ -41,7 +41,7 @@ class WindowsEvidence:
 
     @cached_property
     def wanted(self) -> dict[str, bool]:
-        """The switches that the config names or implies, by name or in a raw override."""
+        """Returns the switches that the config names or implies, by name or in a raw override."""
         vendor = self.observed.cpu.vendor
         raw = switches_in(self.settings.override or 0, self.settings.mask or 0, vendor)
         implied = {"spectre_v2": True} if raw.keys() & NEEDS else {}
@@ -49,7 +49,7 @@ class WindowsEvidence:
 
     @cached_property
     def default(self) -> ObservedState | None:
-        """The host before the sweep, if that shows what it does with no override."""
+        """Returns the host before the sweep, if that shows what it does with no override."""
         home = self.home
         if home is None or home.windows is None or (home.windows.override, home.windows.mask) != (None, None):
             return None

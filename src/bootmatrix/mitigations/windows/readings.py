@@ -17,14 +17,14 @@ _LAST_WITH_L1TF = generation(Cpu(vendor=INTEL, family=6, model=0x8E, stepping=11
 
 
 def failure(answer: KernelAnswer | None) -> str:
-    """Empty too for a kernel from before the mitigations, which does not know the class."""
+    """Says why a question failed. A kernel too old to know the class is no failure."""
     if answer is None:
         return "no answer"
     return "" if answer.words or answer.status in _CLASS_IS_UNKNOWN else f"the status {answer.status:#010x}"
 
 
 def facts_from(windows: WindowsState, cpu: Cpu) -> SpeculationFacts:
-    """No facts at all if either question failed."""
+    """Returns no facts at all if either question failed."""
     speculation, shadow = windows.speculation, windows.kva_shadow
     if speculation is None or shadow is None or failure(speculation) or failure(shadow):
         return SpeculationFacts()
@@ -126,14 +126,14 @@ _NO_SUPPORT = "this build of Windows lacks it. Install a cumulative update that 
 @dataclass(frozen=True)
 class Reading:
     vulnerability: str
-    """Whose status shows it."""
+    """This vulnerability's status shows the switch."""
     is_on: bool
     when_on: dict[str, Any]
-    """The facts that would differ if it were on. `when_off` is only for one that can be stuck on."""
+    """These facts would differ if it were on. `when_off` is only for one that can be stuck on."""
     when_off: dict[str, Any] = field(default_factory=dict)
     is_needless: bool = False
     cannot_start: str = ""
-    """Why this host cannot have it on, and the remedy, without the last full stop."""
+    """It says why this host cannot have the switch on, and the remedy, without the last full stop."""
     cannot_stop: str = ""
 
 

@@ -75,7 +75,7 @@ _LOCKS = (
 
 
 def why_not_free(value: RegistryValue) -> str:
-    """The end of a sentence about the value, and the remedy. Empty if a config may set it."""
+    """Returns the end of a sentence about the value, and the remedy, or "" if a config may set it."""
     identity = value.identity
     for place, setting in _SETTINGS.items():
         if place.identity == identity:
@@ -90,7 +90,7 @@ def why_not_free(value: RegistryValue) -> str:
 
 
 BUILD_1809 = 17763
-"""Windows 10 1809 and Server 2019."""
+"""This is the build of Windows 10 1809 and of Server 2019."""
 _USUAL_MASK = 0x3
 
 
@@ -114,7 +114,7 @@ def registry_for(settings: WindowsSettings | None, home: ObservedState) -> list[
 
 
 def override_for(settings: WindowsSettings, home: ObservedState) -> tuple[int | None, int | None]:
-    """With its mask."""
+    """Returns the override and its mask."""
     if settings.override is not None:
         return settings.override, settings.mask
     windows = home.windows or WindowsState()
@@ -132,7 +132,7 @@ def override_for(settings: WindowsSettings, home: ObservedState) -> tuple[int | 
 
 
 def defaults_of(windows: WindowsState) -> dict[str, bool]:
-    """What Windows does without an override, where the CPU needs it."""
+    """Returns what Windows does without an override, where the CPU needs it."""
     return {
         "spectre_v2": not windows.is_server,
         "meltdown": not windows.is_server or windows.build_numbers >= (BUILD_1809,),
@@ -140,7 +140,7 @@ def defaults_of(windows: WindowsState) -> dict[str, bool]:
 
 
 def build_fault(wanted: str, state: ObservedState) -> str:
-    """Empty if the host has that build. `17763` is met by any update revision of it."""
+    """Returns "" if the host has that build. `17763` is met by any update revision of it."""
     build = state.windows.build if state.windows else ""
     if not wanted or wanted in (build, build.partition(".")[0]):
         return ""

@@ -33,7 +33,7 @@ def power_plan_name(guid: str) -> str:
 
 
 def value_identity(path: str) -> str:
-    """The same for all spellings of one value: the registry ignores case, and links its control sets."""
+    """Returns one text for all spellings of a value: the registry ignores case, and links control sets."""
     return re.sub(r"^(hklm\\system\\)controlset\d{3}(?=\\)", r"\1currentcontrolset", path.lower())
 
 
@@ -42,7 +42,7 @@ class RegistryValue(BaseModel):
     name: str
     kind: Kind = "dword"
     data: int | str | list[str] | None = None
-    """Binary data is hexadecimal text. None: the value must be absent."""
+    """Binary data is hexadecimal text. None means that the value must be absent."""
 
     @property
     def path(self) -> str:
@@ -64,7 +64,7 @@ class Update(BaseModel):
     kb: str
     present: bool
     file: SuppliedFile | None = None
-    """Needed to install it, or to put it back after it was removed."""
+    """The file is needed to install the update, or to put it back after it was removed."""
 
 
 class WindowsSettings(BaseModel):
@@ -89,7 +89,7 @@ class WindowsSettings(BaseModel):
     mask: int | None = None
     registry: list[RegistryValue] = []
     power_plan: str = ""
-    """A GUID in lower case."""
+    """It is a GUID in lower case."""
     updates: list[Update] = []
     build: str = ""
     """`17763`, or with the update revision, `17763.379`."""
@@ -99,7 +99,7 @@ class WindowsSettings(BaseModel):
         return {name: is_on for name in SWITCHES if (is_on := getattr(self, name)) is not None}
 
     def described(self) -> dict[str, str]:
-        """Each thing that is asked for, by the label that records and messages give it."""
+        """Returns each thing that is asked for, by the label that records and messages give it."""
         numbers = {"override": self.override, "mask": self.mask}
         asked = {
             "mitigations": self.mitigations or "",
@@ -126,7 +126,7 @@ INTEL, AMD = "GenuineIntel", "AuthenticAMD"
 class Bit:
     value: int
     turns_on: bool
-    """Otherwise the bit turns its switch off."""
+    """If it is False, the bit turns its switch off."""
 
 
 BITS = {
@@ -150,7 +150,7 @@ NEEDS = {
     "srso": ("spectre_v2", "user_to_kernel"),
     "hvci": ("vbs",),
 }
-"""What must be on for a switch to be on."""
+"""These must be on for a switch to be on."""
 PRESETS: dict[Preset, dict[str, bool]] = {
     "default": {},
     "off": {"spectre_v2": False, "meltdown": False, "ssbd": False},
@@ -168,7 +168,7 @@ def unknown_bits(override: int) -> int:
 
 
 def switches_for(settings: WindowsSettings, vendor: str) -> dict[str, bool]:
-    """What the settings name or imply, less the switches for another vendor's CPUs."""
+    """Returns what the settings name or imply, less the switches for another vendor's CPUs."""
     named = PRESETS[settings.mitigations or "default"] | settings.switches
     switches = {name: is_on for name, is_on in named.items() if applies(name, vendor)}
     needed = {need: True for name, needs in NEEDS.items() if switches.get(name) for need in needs}
@@ -177,7 +177,7 @@ def switches_for(settings: WindowsSettings, vendor: str) -> dict[str, bool]:
 
 
 def switches_in(override: int, mask: int, vendor: str) -> dict[str, bool]:
-    """What a raw override is known to ask for. Only the two lowest bits are known to obey the mask."""
+    """Returns what a raw override asks for. Only the two lowest bits are known to obey the mask."""
     switches = {name: bit.turns_on for name, bit in BITS.items() if override & bit.value}
     for name in ("spectre_v2", "meltdown"):
         switches.pop(name, None)

@@ -12,7 +12,7 @@ class Verdict(Enum):
     IMMUNE = auto()
     MITIGATED = auto()
     LOCKED = auto()
-    """Mitigated, and the firmware allows no change."""
+    """The vulnerability is mitigated, and the firmware allows no change."""
     UNKNOWN = auto()
 
 
@@ -34,7 +34,7 @@ class SpeculationFacts:
 
     rdcl_vulnerable: bool | None = None
     kva_shadow_required: bool | None = None
-    """Since June 2022 also true of some CPUs that are immune to Meltdown."""
+    """Since June 2022 it is also true of some CPUs that are immune to Meltdown."""
     kva_shadow_supported: bool | None = None
     kva_shadow_enabled: bool | None = None
     kva_shadow_pcid: bool | None = None
@@ -75,7 +75,7 @@ _NOT_ENABLED = "not enabled"
 
 
 def status_lines(facts: SpeculationFacts) -> dict[str, str]:
-    """In order of name. A vulnerability of which the facts say nothing is left out."""
+    """Returns the lines in order of name. A vulnerability of which the facts say nothing is left out."""
     lines = {
         "gather_data_sampling": _from_verdict(facts.gds_reported, facts.gds, "Microcode"),
         "l1tf": _l1tf(facts),

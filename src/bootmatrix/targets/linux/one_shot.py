@@ -53,13 +53,13 @@ _LONGEST = 1900
 
 
 def safety_arguments(panic_seconds: int, watchdog_seconds: int) -> list[str]:
-    """What makes a boot that goes wrong end in a reset instead of a prompt."""
+    """These arguments make a boot that goes wrong end in a reset instead of a prompt."""
     watchdog = [f"systemd.watchdog_sec={watchdog_seconds}"] if watchdog_seconds else []
     return [f"panic={panic_seconds}", "rd.shell=0", "rd.emergency=reboot", *watchdog]
 
 
 def build_cmdline(home: str, arguments: list[str], token: str, optional: Sequence[str] = ()) -> str:
-    """The host's own line less its mitigation arguments, then `arguments` and the token.
+    """Returns the host's own line less its mitigation arguments, then `arguments` and the token.
 
     As many of the `optional` arguments follow as there is room for. They come after the token because the
     kernel cuts a long line when it prints it, and a boot's console output is found by its token.
@@ -85,7 +85,7 @@ def first_lost_argument(sent: str, arrived: str) -> str | None:
 
 
 def _from_the_entry(words: list[str]) -> list[str]:
-    """Without what the loader adds, and without a kernel's built-in arguments, which come before that."""
+    """Drops what the loader adds, and a kernel's built-in arguments, which come before that."""
     names = [parameter_name(word.replace('"', "")) for word in words]
     start = names.index("BOOT_IMAGE") + 1 if "BOOT_IMAGE" in names else 0
     return [word for word, name in zip(words[start:], names[start:], strict=True) if name != "initrd"]

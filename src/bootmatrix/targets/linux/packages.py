@@ -144,9 +144,9 @@ class System:
     release: str
     architecture: str
     keyring: bytes
-    """The host's own, since an older controller does not know a newer release's keys."""
+    """The host's own keyring is used, since an older controller does not know a newer release's keys."""
     status: bytes
-    """dpkg's list of what is installed."""
+    """This is dpkg's list of what is installed."""
 
     @property
     def mirror_variable(self) -> str:
@@ -169,7 +169,7 @@ class System:
 
 
 def read_system(description: str) -> System:
-    """From the step `describe` of packages.sh."""
+    """Reads what the step `describe` of packages.sh prints."""
     system = re.search(r"^system (debian|ubuntu) ([a-z]+) ([a-z0-9]+)$", description, re.M)
     if system is None:
         raise BootmatrixError(f"it downloads only for named releases of Debian and Ubuntu. {_BY_HAND}")
@@ -185,7 +185,7 @@ def read_system(description: str) -> System:
 
 
 def download(system: System, names: list[str]) -> list[Path]:
-    """The packages and those that they need and the host lacks, verified against the signed index."""
+    """Fetches the packages, with what they need and the host lacks, verified against the signed index."""
     if shutil.which("apt-get") is None:
         raise BootmatrixError(f"it has no apt-get. {_BY_HAND}")
     apt = _PrivateApt(system)
@@ -201,7 +201,7 @@ def download(system: System, names: list[str]) -> list[Path]:
 
 
 class _PrivateApt:
-    """apt with its state in the cache. It needs no root and leaves the controller's own state alone."""
+    """Runs apt with its state in the cache. It needs no root and leaves the controller's own state alone."""
 
     def __init__(self, system: System) -> None:
         self._system = system

@@ -1,4 +1,4 @@
-"""Putting files on a host for its test boots. Each is listed there first, so that `leave` finds it."""
+"""Puts files on a host for its test boots. Each is listed there first, so that `release` finds it."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""Reading a host's state: the script, and the parsing of what it prints."""
+"""Reads a Linux host's state: the script, and the parsing of what it prints."""
 
 import re
 

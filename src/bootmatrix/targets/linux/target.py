@@ -52,7 +52,7 @@ class Linux(Target):
     system: Literal["linux"] = "linux"
     boot_method: KnownBootMethod | None = None
     safety: list[str] = []
-    """The arguments that make a test boot reset itself when it fails."""
+    """These arguments make a test boot reset itself when it fails."""
     has_systemd: bool = False
 
     home_name = "its default entry"

@@ -1,1 +1,1 @@
-"""Applying a config to a Windows host, restarting it, and giving it back its own settings."""
+"""Windows hosts, whose settings are written down, changed for a boot, and put back."""

@@ -1,4 +1,4 @@
-"""Parsing what scripts/probe.ps1 prints."""
+"""Parses what scripts/probe.ps1 prints."""
 
 import re
 
@@ -48,7 +48,7 @@ def read_windows_state(sections: Sections) -> ObservedState:
 
 
 def read_live_state(sections: Sections) -> WindowsState:
-    """Only the fields that can change without a restart."""
+    """Reads only the fields that can change without a restart."""
     defender, plan = read_fields(sections["windows_defender"]), sections["windows_power_plan"].lower()
     return WindowsState(
         defender=_truth(defender["real time"]),
@@ -58,7 +58,7 @@ def read_live_state(sections: Sections) -> WindowsState:
 
 
 def microcode_revision(data: str, vendor: str) -> str:
-    """From the bytes of `Update Revision`: a copy of the CPU's register, or on Windows 11 only its number."""
+    """Reads `Update Revision`, which is a copy of the CPU's register, or on Windows 11 only its number."""
     if not re.fullmatch(r"([0-9a-fA-F]{8}){1,2}", data):
         return ""
     word = data[-8:] if vendor == INTEL else data[:8]
@@ -140,5 +140,5 @@ def _truth(text: str) -> bool | None:
 
 
 def _as_range(count: int | None) -> str:
-    """As Linux writes its online CPUs."""
+    """Writes a count of CPUs as Linux writes its online ones."""
     return "" if not count else "0" if count == 1 else f"0-{count - 1}"

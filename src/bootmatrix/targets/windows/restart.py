@@ -27,16 +27,16 @@ class OriginalUpdate(BaseModel):
 
 
 class WindowsNote(BaseModel):
-    """The host's deadline task reads it too."""
+    """Holds a host's original settings. It is kept on the host, where the deadline task reads it too."""
 
     build: str
     registry: list[RegistryValue]
     missing_keys: list[str] = []
     power_plan: str = ""
-    """Empty if no config sets one."""
+    """It is empty if no config sets a power plan."""
     updates: list[OriginalUpdate] = []
     token: str = ""
-    """Of the boot under way."""
+    """It is the token of the boot under way."""
 
 
 Values = dict[str, RegistryValue]
@@ -90,7 +90,7 @@ def _content(value: RegistryValue) -> tuple[object, ...]:
 
 
 UPDATE_SECONDS = 2 * 3600
-"""For one update, and for the restart that finishes it."""
+"""This is the time limit for one update, and for the restart that finishes it."""
 
 
 def why_no_switch(update: Update, installed: list[str]) -> str:
@@ -176,7 +176,7 @@ class Wanted:
         )
 
     def apart_from(self, settings: WindowsSettings) -> "Wanted":
-        """Without the power plan and the updates that a config names, since its proof checks those."""
+        """Leaves out the power plan and the updates that a config names, since its proof checks those."""
         named = {each.kb for each in settings.updates}
         others = {kb: present for kb, present in self.updates.items() if kb not in named}
         return Wanted(self.values, "" if settings.power_plan else self.power_plan, others)

@@ -50,9 +50,9 @@ _MOST_RESTARTS = 3
 class Windows(Target):
     system: Literal["windows"] = "windows"
     original: WindowsNote | None = None
-    """The settings as they were, once they have been written down."""
+    """It holds the settings as they were, once they have been written down."""
     builds: dict[str, str] = {}
-    """The build that each set of switched updates has given so far."""
+    """It holds the build that each set of switched updates has given so far."""
 
     home_name = "its own settings"
     at_home = "has its own settings"

@@ -23,7 +23,7 @@ METRICS = {
     "cpu": ("%", "lower"),
     "cpu_kernel": ("%", "lower"),
 }
-"""The unit of each, and which way is better."""
+"""Each metric has its unit, and which way is better."""
 
 _USUAL_SEQUENTIAL_BLOCK = 128 * KIB
 _DECIMAL = re.compile(r"(\d{1,15}|\d{1,3}(?:[.,' ]\d{3}){1,4})[.,](\d{1,9})", re.ASCII)
@@ -41,7 +41,7 @@ class Access:
 
     @property
     def preset(self) -> str:
-        """Such as 4k-q32t1-read. Two different patterns never share a name."""
+        """Returns a name such as 4k-q32t1-read. Two different patterns never share one."""
         size = _size_name(self.block_bytes)
         if self.random_percent == 0:
             size = "seq" if self.block_bytes == _USUAL_SEQUENTIAL_BLOCK else f"seq{size}"
@@ -56,9 +56,9 @@ class Access:
 class DiskRun:
     access: Access
     metrics: dict[str, float]
-    """Named and scaled as in METRICS. Empty for a test that was listed but not run."""
+    """They are named and scaled as in METRICS. A test that was listed but not run has none."""
     conditions: dict[str, str]
-    """What else decides the result, such as the drive. Empty text where the report does not say."""
+    """These also decide the result, such as the drive. One is empty where the report does not say."""
     time: datetime | None
 
     @property
@@ -82,13 +82,13 @@ def whole(text: str) -> int:
 
 
 def found(pattern: str, text: str) -> str:
-    """The first group of the first match on one line, or empty text."""
+    """Returns the first group of the first match on one line, or empty text."""
     match = re.search(pattern, text, re.MULTILINE)
     return " ".join(match[1].split()) if match else ""
 
 
 def time_in(text: str) -> datetime | None:
-    """Taken as UTC, which is true of DiskSpd. CrystalDiskMark gives local time, and no zone."""
+    """Takes the time as UTC, which is true of DiskSpd. CrystalDiskMark gives local time, and no zone."""
     if match := _TIME.search(text):
         year, month, day, hour, minute, second = map(int, match.groups())
         with suppress(ValueError):
@@ -130,9 +130,9 @@ class Span:
     bytes_per_second: float
     iops: float
     milliseconds: dict[str, float]
-    """The latency metrics that the report has."""
+    """These are the latency metrics that the report has."""
     percent: dict[str, float]
-    """Likewise for CPU use."""
+    """These are the metrics of CPU use that the report has."""
 
 
 def as_run(span: Span, tool: str, computer: str, started: str) -> DiskRun:

@@ -11,7 +11,7 @@ from bootmatrix.workloads.readers.disk_run import METRICS, DiskRun
 
 
 def read_diskspd(text: str) -> list[DiskRun]:
-    """One run for each time span of each report in the text."""
+    """Returns one run for each time span of each report in the text."""
     text = unquoted(visible(text.replace("\r\n", "\n")))
     runs = [*diskspd_xml.read_runs(text), *diskspd_text.read_runs(text)]
     if not runs:

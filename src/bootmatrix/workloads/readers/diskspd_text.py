@@ -103,7 +103,7 @@ def _write_percent(text: str) -> int:
 
 
 def _total(measured: str) -> dict[str, str]:
-    """The last row of the table 'Total IO' by column. Which columns it has depends on the flags."""
+    """Returns the last row of the table 'Total IO' by column. Which columns it has depends on the flags."""
     table = measured.partition("\nTotal IO\n")[2].partition("\nRead IO")[0]
     names = [name.strip() for name in found(r"^thread ?\|(.*)\| ?file\b", table).split("|")]
     cells = [cell.strip() for cell in found(r"^total:(.*)", table).split("|")]

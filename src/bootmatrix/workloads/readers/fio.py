@@ -1,4 +1,4 @@
-"""Reading fio's JSON. A figure counts only if its job did I/O, all of it whole, at the rate asked for."""
+"""Reads fio's JSON. A figure counts only if its job did I/O, all of it whole, at the rate asked for."""
 
 import json
 import math

@@ -75,15 +75,15 @@ def _not_a_result(path: Path, reason: str) -> InputError:
 
 
 class Profile(NamedTuple):
-    """The Phoronix test profile that a workload ran."""
+    """Names the Phoronix test profile that a workload ran."""
 
     test: str
-    """The workload's name, less any version that keeps it apart from another."""
+    """This is the workload's name, less any version that keeps it apart from another."""
     identifier: str
 
 
 def release_of(identifier: str) -> str:
-    """What comparable results share, such as `pts/fio-2.1`. It is empty if there is no version."""
+    """Returns what comparable results share, such as `pts/fio-2.1`. It is empty if there is no version."""
     return match[1] if (match := re.fullmatch(r"(.+-\d+\.\d+)\.\d+", identifier)) else ""
 
 
@@ -99,7 +99,7 @@ _NUMBER = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
 
 @dataclass
 class PassedOver:
-    """What was passed over, by reason, so that a hundred sensor graphs make one warning."""
+    """Holds what was passed over, by reason, so that a hundred sensor graphs make one warning."""
 
     subjects: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 

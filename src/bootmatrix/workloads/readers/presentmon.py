@@ -28,7 +28,7 @@ def _low_fps(times: list[float]) -> float:
 
 
 def _percentile(percent: int, times: list[float]) -> float:
-    """By nearest rank, so it is the time of a real frame."""
+    """Goes by nearest rank, so that the result is the time of a real frame."""
     return times[math.ceil(len(times) * percent / 100) - 1]
 
 

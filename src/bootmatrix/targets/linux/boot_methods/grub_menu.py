@@ -18,13 +18,13 @@ _LOADER_WORD = re.compile(r'"((?:\\.|[^"\\])*)"(?= |$)|([^ ]+)')
 
 
 class GrubEntry(BaseModel):
-    """The lines of an entry that stay the same from one test boot to the next."""
+    """Holds the lines of an entry that stay the same from one test boot to the next."""
 
     preparation: list[str]
     kernel: str
-    """The command and the kernel's path."""
+    """It holds the command and the kernel's path."""
     initrd: str = ""
-    """The whole line."""
+    """It holds the whole line."""
 
     @property
     def files(self) -> BootFiles:
@@ -66,7 +66,7 @@ class GrubEntry(BaseModel):
 
 
 def _grub_words(cmdline: str) -> list[str]:
-    """The words from which GRUB builds exactly this line: it quotes spaces and escapes `\\`, `'` and `"`."""
+    """Returns the words from which GRUB builds this line. GRUB quotes spaces, and escapes `\\` and quotes."""
     return [
         re.sub(r"""\\([\\'"])""", r"\1", quoted or bare) for quoted, bare in _LOADER_WORD.findall(cmdline)
     ]
@@ -85,7 +85,7 @@ _RECOVERY = {"single", "recovery", "rescue", "systemd.unit=rescue.target"}
 
 
 def running_kernel_path(state: ObservedState) -> str | None:
-    """As GRUB reported it. None if another loader started this kernel."""
+    """Returns the path as GRUB reported it, or None if another loader started this kernel."""
     for argument in split_arguments(state.cmdline):
         if argument.startswith("BOOT_IMAGE="):
             return without_device(argument.removeprefix("BOOT_IMAGE="))
@@ -108,7 +108,7 @@ def running_entry(menu: str, state: ObservedState) -> GrubEntry | None:
 
 
 def sibling_entries(menu: str, running: GrubEntry | None) -> list[GrubEntry]:
-    """Those that find their files as the running one does, which another system's entries do not."""
+    """Returns the entries that find their files as the running one does. Another system's do not."""
     return [
         entry
         for _, arguments, entry in _entries(menu)
@@ -167,7 +167,7 @@ def folders_in_use(facts: Sections, state: ObservedState) -> list[str]:
 
 
 def facts_of(facts: Sections, folder: str) -> Sections:
-    """The survey, with this folder's sections under their plain names."""
+    """Returns the survey, with this folder's sections under their plain names."""
     own = {name: facts[f"{name} {folder}"] for name in _OF_A_FOLDER if f"{name} {folder}" in facts}
     return Sections(facts | own | {"grub_folder": folder})
 

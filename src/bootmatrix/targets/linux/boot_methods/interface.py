@@ -45,14 +45,14 @@ _MICROCODE = re.compile("ucode|microcode")
 
 
 class BootFiles(BaseModel):
-    """The kernel and the images that an entry loads, in the boot loader's own words."""
+    """Holds the kernel and the images that an entry loads, in the boot loader's own words."""
 
     kernel: str
     initrds: list[str] = []
 
     @property
     def release(self) -> str:
-        """As far as the kernel's path tells."""
+        """Returns the release as far as the kernel's path tells it."""
         found = _RELEASE.search(self.kernel)
         return (found[1] or found[2]) if found else ""
 
@@ -70,13 +70,13 @@ class BootFiles(BaseModel):
 
 
 class Kernels(BaseModel):
-    """What a loader's menu offers."""
+    """Holds what a loader's menu offers."""
 
     running: BootFiles
     installed: dict[str, BootFiles]
-    """By release."""
+    """They are keyed by release."""
     folder: str
-    """Where Linux sees the running kernel's file."""
+    """Linux sees the running kernel's file in this folder."""
 
 
 def read_entry(text: str) -> defaultdict[str, list[str]]:

@@ -108,5 +108,5 @@ def _kernels(folder: str, running: _Entry, others: list[_Entry]) -> Kernels | No
 
 
 def _entry_id(path: str) -> str:
-    """Without the boot counter, such as `+3-1`, that the file's name can carry."""
+    """Drops the boot counter, such as `+3-1`, that a file's name can carry."""
     return re.sub(r"(\+\d+(-\d+)?)?(\.conf)?$", "", posixpath.basename(path).lower())
