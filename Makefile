@@ -37,8 +37,15 @@ test: setup
 	$(MAKE) check
 	$(BIN)/bootmatrix fleet image
 	$(BIN)/pytest -q --durations=10 --numprocesses=2 --dist=loadfile tests/integration
+	$(MAKE) --jobs=2 --output-sync --no-print-directory one-guest another-guest
+
+# Two lanes, each with one guest at a time and no guest in common.
+.PHONY: one-guest another-guest
+one-guest:
 	$(BIN)/molecule test --scenario-name default
 	$(BIN)/molecule test --scenario-name recovery
+
+another-guest:
 	$(BIN)/molecule test --scenario-name monitoring
 	$(BIN)/pytest -q tests/guests/test_installed.py
 

@@ -1,8 +1,11 @@
 """Run-time settings on simulated hosts. tests/guests has them on a real kernel."""
 
 import pytest
+from support.cli import bootmatrix
+from support.pages import report_of, section, words
 
 from bootmatrix.analysis.compare import compare
+from bootmatrix.outputs.influx.schema import SweepPoints
 from bootmatrix.results.gaps import sweep_gaps
 from bootmatrix.results.sources import load_sources
 from bootmatrix.sweep import measuring
@@ -161,3 +164,24 @@ def test_check_refuses(lab, text, message):
     (lab.folder / "trial.yml").write_text(f"{text}\nworkloads: [spin]\n")
     with pytest.raises(InputError, match=message):
         lab.propose()
+
+
+def test_the_settings_show_in_every_output(lab, tree, monkeypatch):
+    measure = measuring.measure_workload
+
+    def by_swappiness(assignment, *given):
+        speed = 1000 * int((tree.root / "proc/sys/vm/swappiness").read_text()) + assignment.boot.number**2
+        measure(assignment, *given[:2], f"echo speed {speed}")
+
+    monkeypatch.setattr(measuring, "measure_workload", by_swappiness)
+    lab.experiment("{default: {sysctl: {vm.swappiness: 60}}, high: {sysctl: {vm.swappiness: 99}}}", rounds=3)
+    lab.sweep()
+    assert "[sysctl vm.swappiness: 99]" in bootmatrix("check", "trial.yml").stdout
+    given = bootmatrix("check", "trial.yml", "--format", "json").json["configs"]["high"]
+    assert given == {"cmdline": "", "sysctl": {"vm.swappiness": "99"}}
+    [advice] = bootmatrix("advise", lab.results.path, "--format", "json").json["advice"]
+    assert (advice["config"], advice["settings"]) == ("high", {"sysctl vm.swappiness": "99"})
+    assert "sysctl vm.swappiness may give up protection" in " ".join(advice["warnings"])
+    assert "sysctl vm.swappiness 60 99" in words(section(report_of(lab.results.path), "state"))
+    points = "\n".join(SweepPoints(load_sources([lab.results.path]), 0).lines())
+    assert 'settings="sysctl vm.swappiness: 99"' in points

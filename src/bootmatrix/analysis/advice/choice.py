@@ -268,6 +268,7 @@ def cautions(
         yield f"{argument} acts only on VM exits, so it is {NOT_EXERCISED} by a workload that runs no VM"
     unseen = [argument for argument in arguments if not is_mitigation_argument(argument)]
     unseen += [label for label in chosen.request.windows if label.startswith((REGISTRY_LABEL, UPDATE_LABEL))]
+    unseen += [label for label in chosen.request.settings if label not in ("governor", "turbo")]
     if unseen:
         yield f"{listed(unseen)} may give up protection that the recorded state does not show"
     slower = [one.workload for one in results if one.primary and one.verdict == "slower"]

@@ -99,6 +99,7 @@ class SweepPoints:
             kernel=state.kernel,
             microcode=" ".join(state.microcode),
             bios=state.bios,
+            settings="; ".join(f"{label}: {text}" for label, text in state.settings.items()),
         )
         return line("boot", self._tags(boot.host, boot.config), fields, nanoseconds(boot.started))
 

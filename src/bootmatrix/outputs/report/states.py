@@ -104,7 +104,8 @@ def _counters(boots: Sequence[BootRecord]) -> dict[str, str]:
 
 
 def _of_linux(state: ObservedState) -> dict[str, str]:
-    return {"Governor": state.governor, "Turbo": on_or_off(state.turbo)}
+    others = {label: text for label, text in state.settings.items() if label not in ("governor", "turbo")}
+    return {"Governor": state.governor, "Turbo": on_or_off(state.turbo), **others}
 
 
 def _of_windows(windows: WindowsState, updates: Sequence[str], paths: Sequence[str]) -> dict[str, str]:
