@@ -12,7 +12,7 @@ FLAT = 1e-10
 
 
 def divide(top: Floats | Integers | float, bottom: Floats | Integers) -> Floats:
-    """NaN wherever the divisor is not positive."""
+    """Divides, and gives NaN wherever the divisor is not positive."""
     return np.divide(top, np.where(bottom > 0, bottom, np.nan))
 
 
@@ -21,20 +21,20 @@ def zero_filled(values: Floats) -> Floats:
 
 
 def count_and_mean(values: Floats, axis: int) -> tuple[Integers, Floats]:
-    """Unlike numpy's own, silent about empty slices."""
+    """Counts and averages along an axis. Unlike NumPy, it does not warn of empty slices."""
     count = (~np.isnan(values)).sum(axis)
     return count, divide(zero_filled(values).sum(axis), count)
 
 
 def moments(values: Floats, axis: int) -> tuple[Integers, Floats, Floats]:
-    """The count, mean and variance along an axis."""
+    """Returns the count, mean and variance along an axis."""
     count, mean = count_and_mean(values, axis)
     squares = zero_filled((values - np.expand_dims(mean, axis)) ** 2).sum(axis)
     return count, mean, divide(squares, count - 1)
 
 
 def distinct_rows(rows: NDArray[np.uint8]) -> tuple[Integers, Integers]:
-    """Where each distinct row first occurs, in sorted order, and for every row which of those it equals."""
+    """Returns where each distinct row first occurs, in sorted order, and which of those each row equals."""
     # As one opaque value a row sorts many times faster than with numpy's `axis=0`.
     opaque = np.ascontiguousarray(rows).view(f"V{rows.shape[1]}").ravel()
     _, first, which = np.unique(opaque, return_index=True, return_inverse=True)

@@ -1,4 +1,7 @@
-"""From samples to boots. Runs that share a boot are not independent, so each boot counts once."""
+"""From samples to boots. Runs that share a boot are not independent, so each boot counts once.
+
+Hosts of one shape are laid out together in dense arrays, so that the work grows with samples, not hosts.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -26,7 +29,7 @@ class Boots:
     values: pl.DataFrame
     """One row for each boot of a series. `log` is its mean log value, signed so that more is better."""
     readings: Floats
-    """The runs of all those rows, in their order."""
+    """The value of every run, in the order of the rows of `values`."""
 
 
 def reduce_to_boots(samples: pl.DataFrame) -> Boots:
@@ -91,7 +94,7 @@ def _series(labels: pl.DataFrame, of_series: RowNumbers, least: Floats, most: Fl
 
 
 def _last_place(values: Floats) -> Floats:
-    """The last decimal place in use: 1 for 4200 and 0.01 for 4.25."""
+    """Returns the last decimal place in use: 1 for 4200 and 0.01 for 4.25."""
     place = values * 10.0**-_MOST_DECIMALS
     small = np.minimum(values, 10.0**_MOST_DECIMALS)
     for decimals in range(_MOST_DECIMALS, -1, -1):
@@ -107,15 +110,15 @@ class Batch:
     values: Floats
     """Signed log values by host, series, row and slot. NaN where there is no boot."""
     is_round: Flags
-    """By host and row. The other rows pack boots that shared their round with no other config."""
+    """Says by host and row whether the row is a round. Other rows pack boots that were alone in one."""
     series: Integers
-    """By host and series: the row of Boots.series."""
+    """The row of Boots.series for each host and series."""
     configs: Integers
-    """By host and slot: the config's place in the list of configs."""
+    """The place in the list of configs for each host and slot."""
     boots: Integers
     """The rows of Boots.values that are in this batch."""
     cells: tuple[Integers, ...]
-    """Where each of those rows is in `values`."""
+    """Where in `values` each row of `boots` lies."""
 
     @property
     def in_rounds(self) -> Floats:
@@ -123,7 +126,7 @@ class Batch:
 
 
 def batches(boots: Boots, configs: Sequence[str], baseline: str) -> Iterator[Batch]:
-    """On a host that has the baseline, it is in slot 0."""
+    """Yields hosts of one shape together. On a host that has the baseline, that is in slot 0."""
     of_host = boots.series.group_by("host").agg(first=pl.min("series"), count=pl.len())
     places = _places(boots.labels, configs, baseline).join(of_host, "host", maintain_order="left")
     shape = ("count", "rows", "slots")
@@ -143,7 +146,7 @@ def batches(boots: Boots, configs: Sequence[str], baseline: str) -> Iterator[Bat
 
 
 def _places(labels: pl.DataFrame, configs: Sequence[str], baseline: str) -> pl.DataFrame:
-    """Each boot's row and slot on its host."""
+    """Returns each boot's row and slot on its host."""
     in_round = ("host", "sweep", "group", "round")
     number = pl.col("config").replace_strict(configs, range(len(configs)), return_dtype=pl.Int64)
     turn = pl.when(pl.col("config") == baseline).then(-1).otherwise("config_number")

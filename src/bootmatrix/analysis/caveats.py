@@ -1,4 +1,4 @@
-"""Where the boots at hand allow less than a full comparison."""
+"""Warnings about boots that allow less than a full comparison, or that something else disturbed."""
 
 from __future__ import annotations
 
@@ -63,7 +63,7 @@ def weak_comparisons(comparisons: pl.DataFrame) -> Iterator[Notice]:
 
 
 def one_sided_metrics(boots: pl.DataFrame, hosts: Sequence[Host], baseline: str) -> Iterator[Notice]:
-    """Metrics that a config has and the baseline lacks, or the other way round."""
+    """Warns of metrics that a config has and the baseline lacks, or the other way round."""
     configs = {host.name: host.configs for host in hosts if baseline in host.configs}
     first_rows = number_rows(boots.select("series", "config")).first_rows
     seen = boots.select("host", "workload", "metric", "series", "config")[first_rows]
@@ -135,7 +135,7 @@ def _by_boot(boots: pl.DataFrame) -> Iterator[tuple[Any, ...]]:
 
 _CLOCK = "clock"
 _BEYOND_DOUBT = 0.03
-"""Where there is no interval to go by: more than one boot usually differs from the next."""
+"""Without an interval, the control counts as moved beyond this, which is more than boots usually differ."""
 
 
 def moved_controls(comparisons: pl.DataFrame) -> Iterator[Notice]:

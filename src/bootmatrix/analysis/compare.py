@@ -31,7 +31,7 @@ from bootmatrix.results.dataset import Dataset
 from bootmatrix.results.pts.reader import kept_apart
 
 _DIGITS = 12
-"""Enough for any use, and few enough that 54375 comes back from its logarithm as 54375."""
+"""This many digits suit any use, and are few enough that 54375 comes back from its logarithm as 54375."""
 
 
 def compare(
@@ -151,7 +151,7 @@ def _in_order(tables: Tables, boots: Boots, hosts: Sequence[Host]) -> tuple[pl.D
 
 
 def _fields(table: pl.DataFrame, kind: type[Estimate]) -> list[list[Any]]:
-    """Return the values of each positional field of `kind`."""
+    """Returns the values of each positional field of `kind`."""
     columns = table.select(field.name for field in fields(kind) if not field.kw_only)
     return [each.to_list() for each in columns.with_columns(pl.col(pl.Float64).round_sig_figs(_DIGITS))]
 

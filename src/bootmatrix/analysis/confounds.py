@@ -1,4 +1,4 @@
-"""What differed between two configs although neither asked for it, and configs that changed nothing."""
+"""What is known of each host, what differed between configs unasked, and which configs changed nothing."""
 
 from __future__ import annotations
 
@@ -30,9 +30,9 @@ class _Side:
     settings: dict[str, str] = field(default_factory=dict)
     unproven: set[str] = field(default_factory=set)
     states: list[tuple[int, ObservedState]] = field(default_factory=list)
-    """With the round of each."""
+    """Each observed state, with the round of its boot."""
     tools: dict[str, set[str]] = field(default_factory=dict)
-    """Versions, by workload."""
+    """The versions of each workload's tool."""
     metrics: dict[str, tuple[tuple[str, str], ...]] = field(default_factory=dict)
 
     def add(self, boot: BootRecord, host: HostRecord) -> None:

@@ -1,4 +1,4 @@
-"""The difference between two configs in log values, and its standard error."""
+"""The difference between two configs in log values, and from that its interval and its verdict."""
 
 from dataclasses import dataclass, fields, replace
 
@@ -31,7 +31,7 @@ class Pairs:
 
 @dataclass(frozen=True)
 class Difference:
-    """The last axis is the pair."""
+    """An effect and its error. The last axis of each array is the pair."""
 
     effect: Floats
     error: Floats
@@ -56,7 +56,7 @@ class Contrasts:
     boots: Integers
     baseline_boots: Integers
     flat: Flags
-    """Where the boots show no noise at all."""
+    """True where the boots show no noise at all."""
     bias: Floats
     """How far a coarse clock may have moved the effect, beside the error."""
 
@@ -88,7 +88,7 @@ def estimate_contrasts(fit: Fit, values: Floats, pairs: Pairs) -> Contrasts:
 
 
 def wider(pooled: Floats, pooled_df: Floats, own: Floats, own_df: Floats) -> tuple[Floats, Floats]:
-    """Of a pair's pooled error and its own, the one with the wider interval, and its degrees of freedom.
+    """Returns the pooled error or the pair's own, whichever gives the wider interval, with its df.
 
     Few rounds cannot show that a pair is noisier than the rest, so its own error always counts. That gets
     only as many degrees of freedom as keep an interval right 92% of the time, however noisy the pair is.
@@ -100,14 +100,14 @@ def wider(pooled: Floats, pooled_df: Floats, own: Floats, own_df: Floats) -> tup
 
 
 def quantile(df: Floats, probability: Floats | float) -> Floats:
-    """Student's t. It is slow to invert and nearly all arguments repeat, so each is worked out once."""
+    """Inverts Student's t. That is slow and nearly all arguments repeat, so each is worked out once."""
     arguments, which = np.unique(df + 1j * probability, return_inverse=True)
     quantiles: Floats = stdtrit(arguments.real, arguments.imag)
     return quantiles[which].reshape(df.shape)
 
 
 def takes_own_variance(equal_spreads: Floats, usual_noise: Floats, is_larger: Flags) -> Flags:
-    """From the p-values of the two F tests, and whether its own variance is the larger."""
+    """Says where a pair takes its own variance, from two F tests and whether that variance is the larger."""
     in_doubt = np.fmin(equal_spreads, usual_noise) < _SPREADS_MAY_DIFFER
     return (in_doubt & is_larger) | (equal_spreads < _SPREADS_CLEARLY_DIFFER)
 
@@ -121,14 +121,14 @@ def _pooled(fit: Fit, pairs: Pairs) -> Difference:
 
 
 def _own(values: Floats, pairs: Pairs) -> tuple[Integers, Difference]:
-    """How many rounds each pair shares, and the paired t test on those alone."""
+    """Returns how many rounds each pair shares, and the paired t test on those alone."""
     shared, mean, variance = moments(values[..., pairs.config] - values[..., pairs.baseline], axis=-2)
     df = (shared - 1).astype(np.float64)
     return shared, Difference(mean, np.sqrt(divide(variance, shared)), df, divide(2, shared))
 
 
 def _chance_of_usual_noise(fit: Fit, own: Difference) -> Floats:
-    """An F test of a pair's noise against the rest. It sees two noisy configs, which hide each other."""
+    """Tests a pair's noise against the rest. This F test sees two noisy configs, which hide each other."""
     variance = own.error**2 / own.dilution
     rest_df = fit.df[..., None] - own.df
     rest = divide(fit.squares[..., None] - variance * own.df, rest_df)
@@ -156,13 +156,13 @@ VERDICTS: tuple[Verdict, ...] = ("equivalent", "faster", "slower", "inconclusive
 
 @dataclass(frozen=True)
 class Judgement:
-    """In log values, shaped like the contrasts. NaN for what cannot be told."""
+    """The arrays are in log values, shaped like the contrasts, and NaN for what cannot be told."""
 
     low: Floats
     high: Floats
     p_value: Floats
     verdict: Integers
-    """Places in VERDICTS."""
+    """Each verdict is given as its place in VERDICTS."""
     detectable: Floats
     rounds_needed: Floats
 
@@ -237,7 +237,7 @@ def _levels(p_values: Floats, primary: Flags, pairs: Pairs) -> Floats:
 
 
 def _simes(p_values: Floats) -> Floats:
-    """One p-value for all of a config's results having no change. It is NaN if there are none."""
+    """Returns one p-value for all of a config's results having no change. It is NaN if there are none."""
     tests = (~np.isnan(p_values)).sum(-2, keepdims=True)
     rank = np.arange(1, p_values.shape[-2] + 1)[:, None]
     least: Floats = np.fmin.reduce(np.sort(p_values, axis=-2) * tests / rank, axis=-2, keepdims=True)
@@ -245,7 +245,7 @@ def _simes(p_values: Floats) -> Floats:
 
 
 def _discovery_level(p_values: Floats, rate: Floats) -> Floats:
-    """The p-value that one more discovery would have to beat under Benjamini and Hochberg's procedure.
+    """Returns the p-value that one more discovery must beat under Benjamini and Hochberg's procedure.
 
     Exactly the discoveries lie below it: were another to do so, the procedure would have taken that too.
     """
@@ -257,7 +257,7 @@ def _discovery_level(p_values: Floats, rate: Floats) -> Floats:
 
 
 def _rounds_needed(contrasts: Contrasts, level: Floats, band: float) -> Floats:
-    """The rounds that would show the effect as it stands, or else fit its interval inside the margin."""
+    """Returns the rounds that would show the effect as it stands, or fit its interval in the margin."""
     rounds = np.minimum(contrasts.boots, contrasts.baseline_boots)
     noise = contrasts.error * np.sqrt(rounds)
     df_a_round = divide(contrasts.df, rounds - 1)

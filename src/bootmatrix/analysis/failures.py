@@ -1,4 +1,4 @@
-"""The boots and workloads that a config lost. Its other boots are survivors, and may flatter it."""
+"""What a config lost, and the verdicts that this costs it. Its surviving boots may flatter it."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -21,7 +21,7 @@ _NO_SAMPLES = "it has no samples"
 class _Tally:
     tried: int = 0
     causes: list[str] = field(default_factory=list)
-    """One for each boot that was lost."""
+    """There is a cause for each boot that was lost."""
     rejected: int = 0
 
     @property
@@ -34,7 +34,7 @@ class _Tally:
 
 
 class Failures:
-    """`samples` are the dataset's without the hidden costs that read zero, which is no failure."""
+    """Counts lost boots and workloads. `samples` lack hidden costs that read zero, which is no failure."""
 
     def __init__(self, dataset: Dataset, samples: pl.DataFrame, boots: Boots) -> None:
         # The keys are host, then config, then workload and metric.

@@ -23,7 +23,7 @@ class _Readings(NamedTuple):
 
 
 def losses(analysis: Analysis, tolerated: float) -> list[Comparison | Geomean]:
-    """Results against the baseline that lost more than this fraction of its speed, whatever their verdict."""
+    """Returns the results that lost more than this fraction of their speed, whatever their verdict."""
     judged: list[Comparison | Geomean] = [
         *(one for one in analysis.comparisons if one.workload != CONTROL and _is_speed(one)),
         *(one for one in analysis.geomeans if one.index != AFFECTED),
@@ -71,7 +71,7 @@ def _lacks_ratio(ours: _Readings | None, theirs: _Readings, is_primary: bool) ->
 
 
 def _due(dataset: Dataset) -> dict[str, dict[str, dict[_Subject, _Readings]]]:
-    """By host and config, what was planned or measured. A config that does not apply to a host is absent."""
+    """Returns what was planned or measured, by host and config. A config that does not apply is absent."""
     due: dict[str, dict[str, dict[_Subject, _Readings]]] = defaultdict(lambda: defaultdict(dict))
     for sweep in dataset.sweeps:
         moot = {(boot.host, boot.config) for boot in sweep.boots if not boot.applies}

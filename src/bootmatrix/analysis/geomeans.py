@@ -30,11 +30,11 @@ class Series:
 @dataclass(frozen=True)
 class Geomeans:
     contrasts: Contrasts
-    """By host, index and pair."""
+    """The axes of the contrasts are host, index and pair."""
     selections: Flags
-    """By host, selection and series: the distinct sets of series that were averaged on each host."""
+    """The distinct sets of series that were averaged on each host, by host, selection and series."""
     selection: Integers
-    """By host, index and pair: which of those it was."""
+    """Which of the selections each mean used, by host, index and pair."""
 
 
 def geomeans(series: Series, weights: Floats, members: Flags, pairs: Pairs) -> Geomeans:
@@ -79,7 +79,7 @@ def _distinct(chosen: Flags) -> tuple[Flags, Integers]:
 
 
 def _noise(series: Series, weights: Floats, pairs: Pairs) -> Contrasts:
-    """The contrasts of each boot's average over the selected workloads. Only their errors mean anything.
+    """Returns the contrasts of each boot's average over the chosen workloads. Only their errors count.
 
     Deviations are averaged rather than values, so that a boot that lacks a workload is still comparable.
     """
@@ -96,7 +96,7 @@ def _noise(series: Series, weights: Floats, pairs: Pairs) -> Contrasts:
 
 
 def _staggered_noise(series: Series, weights: Floats, pairs: Pairs) -> tuple[Floats, Floats] | None:
-    """The error and its degrees of freedom on hosts whose workloads stopped at different rounds. Else NaN.
+    """Returns the error and its df on hosts whose workloads stopped at different rounds, and else NaN.
 
     Each round adds its own share of the variance: that of the workloads which ran in it, each weighed
     by one over its count of rounds. The share is estimated from all the rounds in which those ran.

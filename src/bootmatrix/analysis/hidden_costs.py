@@ -17,7 +17,7 @@ IS_HIDDEN_COST = (
 """The metrics that the harness adds. The unit tells them from a user's own of the same name."""
 
 _OTHER_TOTALS = r"(?i)^(cpu([ _-]?(use|usage|load|percent|seconds|time|util\w*))?|energy|joules|power|watts)$"
-"""As other tools and sample tables name them."""
+"""Matches the names that other tools and sample tables give to CPU time and energy."""
 _RESULT = ("host", "config", "baseline", "workload")
 
 
@@ -26,7 +26,7 @@ def is_hidden_cost(metric: str, unit: str) -> bool:
 
 
 def without_zero_costs(samples: pl.DataFrame) -> pl.DataFrame:
-    """Without the hidden costs that were below one tick in any run. The other runs alone would be biased."""
+    """Drops the hidden costs that were below one tick in any run. The other runs alone would be biased."""
     series = ("host", "workload", "metric")
     zeros = samples.filter(pl.col("value") <= 0).filter(IS_HIDDEN_COST).select(series).unique()
     return samples.join(zeros, series, how="anti", maintain_order="left") if zeros.height else samples

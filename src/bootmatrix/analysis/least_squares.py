@@ -24,9 +24,9 @@ class Fit:
     values: Floats
     effects: Floats
     covariance: Floats
-    """Of the effects, by config and config, for noise of variance 1."""
+    """The covariance of the configs' effects, for noise of variance 1."""
     residuals: Floats
-    """NaN where there is no boot."""
+    """A residual is NaN where there is no boot."""
     freedom: Floats
     """The share of a boot's noise that stays in its residual: one minus its leverage."""
     squares: Floats
@@ -45,7 +45,7 @@ def fit_rounds(values: Floats) -> Fit:
 
 
 def chance_of_equal_spreads(fit: Fit) -> Floats:
-    """The p-value of an F test of the noisiest config against the others, allowing for having picked it."""
+    """Returns the p-value of an F test of the noisiest config against the rest, allowing for the pick."""
     config_df = fit.freedom.sum(-2)
     spreads = zero_filled(divide(zero_filled(fit.residuals**2).sum(-2), config_df.round(6)))
     noisiest = np.arange(spreads.shape[-1]) == spreads.argmax(-1)[..., None]
@@ -62,7 +62,7 @@ def centred_in_rounds(values: Floats) -> Floats:
 
 
 def _design(present: Flags) -> tuple[Floats, Floats]:
-    """What depends only on which boots are there. Most series share that, so each pattern is solved once."""
+    """Solves what depends only on which boots are there. Most series share that, so it is done once each."""
     flat = present.reshape(-1, *present.shape[-2:])
     examples, pattern = distinct_rows(np.packbits(flat.reshape(len(flat), -1), axis=1))
     mask = flat[examples].astype(np.float64)
@@ -87,7 +87,7 @@ _SMALLEST = 0.01
 
 
 def outliers(values: Floats, fit: Fit) -> Flags:
-    """At most one boot of each series: its largest studentised residual, if chance cannot explain that."""
+    """Flags a series' largest studentised residual if chance cannot explain it. The boot still counts."""
     count, mean = count_and_mean(values, axis=-2)
     deviations = zero_filled(values - mean[..., None, :])
     present = ~np.isnan(values)

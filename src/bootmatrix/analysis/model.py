@@ -28,7 +28,7 @@ class Estimate:
     ratio: float
     low: float | None
     high: float | None
-    """The 95% interval. None when the boots cannot give one, as with one boot a side."""
+    """The 95% interval. Both ends are None when the boots cannot give one, as with one boot a side."""
     verdict: Verdict
     p_value: float | None
     paired: bool
@@ -40,7 +40,7 @@ class Estimate:
     rounds_needed: int | None
     """For an inconclusive result, the rounds in all that should settle it, if that can be told."""
     reason: str | None
-    """Why it is inconclusive, where its figures do not show that: a failure, a coarse clock, or chance."""
+    """Why the result is inconclusive, if its figures do not show it: a failure, a coarse clock, chance."""
     warnings: tuple[str, ...] = field(default=(), kw_only=True)
 
 
@@ -59,7 +59,7 @@ class Comparison(Estimate):
 @dataclass(slots=True, unsafe_hash=True)
 class Geomean(Estimate):
     index: str
-    """ALL, AFFECTED or the name of one of the experiment's indices."""
+    """The index is ALL, AFFECTED or the name of one of the experiment's indices."""
     workloads: tuple[str, ...]
     df: float | None = None
     """The degrees of freedom of the interval."""
@@ -73,13 +73,13 @@ class Failure:
     config: str
     baseline: str
     workload: str
-    """Empty if whole boots were lost."""
+    """The workload is empty if whole boots were lost."""
     metric: str
-    """Empty unless only one of the workload's secondary metrics is meant."""
+    """The metric is empty unless only one of the workload's secondary metrics is meant."""
     lost: int
     boots: int
     cause: str
-    """That of the first boot that was lost."""
+    """The cause of the first boot that was lost."""
     crashed: bool = True
     """False if the proof turned those boots away. That says nothing against the speed of the others."""
 
@@ -112,9 +112,9 @@ class Cost:
     kind: Literal["total", "part", "alternative", "remainder"]
     factor: str
     config: str
-    """Empty for the remainder, as the factor is for that and the total."""
+    """The config is empty for the remainder. The factor is empty for that and for the total."""
     cost: float | None = None
-    """0.2 is a fifth of the time. For an alternative, what its factor still costs in that form."""
+    """A cost of 0.2 is a fifth of the time. An alternative gives what its factor still costs in that form."""
     low: float | None = None
     high: float | None = None
     missing: str = ""
@@ -124,7 +124,7 @@ class Cost:
     notes: tuple[str, ...] = ()
     """What else the config's switch moved."""
     warnings: tuple[str, ...] = ()
-    """Those of the comparisons that it rests on."""
+    """The warnings of the comparisons that the figure rests on."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -146,7 +146,7 @@ class Split:
 
     @property
     def stacked(self) -> list[Cost]:
-        """What adds up to the total, unless some of it is missing."""
+        """The costs that add up to the total, unless some of them are missing."""
         return [one for one in self.costs if one.kind in ("part", "remainder") and one.exercised]
 
 
@@ -157,18 +157,18 @@ class Analysis:
     margin: float
     """Half the width of the band that counts as equivalent: 0.01 is 1%."""
     configs: tuple[str, ...]
-    """In the experiment's order, with the baseline."""
+    """The configs come in the experiment's order, and include the baseline."""
     hosts: tuple[Host, ...]
-    """In order of CPU generation: Intel from old to new, then AMD, then the unknown."""
+    """The hosts come in order of CPU generation: Intel from old to new, then AMD, then the unknown."""
     comparisons: tuple[Comparison, ...]
-    """Against the baseline, in order of host, config, workload and metric, the primary one first."""
+    """The results against the baseline, in order of host, config, workload and metric, primary first."""
     geomeans: tuple[Geomean, ...]
-    """Against the baseline, in order of host and config: ALL, the named indices, then AFFECTED."""
+    """The means against the baseline, in order of host and config: ALL, the named indices, then AFFECTED."""
     pair_comparisons: tuple[Comparison, ...]
     pair_geomeans: tuple[Geomean, ...]
-    """Against every other config as the baseline. Empty unless all pairs were asked for."""
+    """The results against every other config. Both are empty unless all pairs were asked for."""
     failures: tuple[Failure, ...]
-    """Against the baseline. No result that rests on the surviving boots is faster or equivalent."""
+    """The failures against the baseline. No result that rests on surviving boots is faster or equivalent."""
     boots: pl.DataFrame
     """One row for each metric of each boot, for charts.
 
@@ -176,8 +176,8 @@ class Analysis:
     geometric mean of the runs) and ratio (against the baseline's typical value, or null without one).
     """
     warnings: tuple[str, ...]
-    """Each names what it is about. They include the warnings of all results against the baseline."""
+    """Each warning names what it is about. Those of all results against the baseline are included."""
     hidden_costs: tuple[Notice, ...]
-    """Those of the warnings that tell of a cost which moved while the speed did not."""
+    """The warnings that tell of a cost which moved while the speed did not."""
     splits: tuple[Split, ...] = ()
-    """The cost by mitigation, where the sweep was made for that. Always against the sweep's own baseline."""
+    """The cost by mitigation, where the sweep was made for that. It is against the sweep's own baseline."""

@@ -26,7 +26,7 @@ def moves(state: ObservedState, baseline: ObservedState) -> set[Move]:
 
 
 def changed_words(name: str, state: ObservedState, baseline: ObservedState) -> str:
-    """As `from "Mitigation: IBRS" to "Mitigation: Retpolines"`, less the fields that both have."""
+    """Returns words like `from "Mitigation: IBRS" to "Mitigation: Retpolines"`, less the shared fields."""
     before, after = (side.vulnerabilities.get(name, "not reported").split("; ") for side in (baseline, state))
     old, new = (
         "; ".join([field for field in ours if field not in theirs] or ours)

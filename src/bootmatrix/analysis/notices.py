@@ -12,11 +12,11 @@ class Notice:
     host: str
     text: str
     configs: tuple[str, ...] = ()
-    """Empty for a notice about the host as a whole, which no single result carries."""
+    """No config is named in a notice about the host as a whole, which no single result carries."""
     against: str | None = None
-    """Set if the notice holds only for the comparison with this baseline."""
+    """A baseline is named here if the notice holds only for the comparison with it."""
     metrics: tuple[tuple[str, str], ...] = ()
-    """Workloads and their metrics. Empty for all of them."""
+    """The workloads and metrics that the notice concerns. If none is named, it concerns all."""
 
     def __str__(self) -> str:
         return f"{self.host}: {self.text}"

@@ -20,7 +20,7 @@ _PRINTING = 1e-4
 
 @dataclass(frozen=True)
 class Rounding:
-    """In log values. Both are zero where the clock is fine."""
+    """The bias and the variance are in log values. Both are zero where the clock is fine."""
 
     bias: Floats
     """The most that a mean can be off where the readings stick to a tick. More boots do not shrink it."""
@@ -28,7 +28,7 @@ class Rounding:
     """What rounding adds to a boot where the readings move over several ticks, so that it averages out."""
 
     def of_slots(self, batch: Batch) -> "Rounding":
-        """From one entry for each row of Boots.values to one by host, series and slot."""
+        """Turns one entry for each row of Boots.values into one for each host, series and slot."""
         host, position, _, slot = batch.cells
         arrays = np.zeros((2, *batch.series.shape, batch.configs.shape[1]))
         arrays[:, host, position, slot] = self.bias[batch.boots], self.variance[batch.boots]
@@ -68,7 +68,7 @@ def rounding(boots: Boots) -> Rounding:
 
 
 def _coarse(readings: pl.DataFrame) -> pl.DataFrame:
-    """The readings of the series in which values are few, or repeat often."""
+    """Returns the readings of the series in which values are few, or repeat often."""
     distinct = pl.col("value").n_unique()
     repeats = 4 * distinct <= 3 * pl.len()
     by_series = readings.group_by("series").agg(is_coarse=repeats | (distinct <= _FEW))
@@ -77,7 +77,7 @@ def _coarse(readings: pl.DataFrame) -> pl.DataFrame:
 
 
 def _ticks(counts: pl.DataFrame, stuck: pl.Series) -> pl.DataFrame:
-    """By series, the largest steps of the value and of its reciprocal that its readings allow."""
+    """Returns for each series the largest steps of the value and its reciprocal that its readings allow."""
     value = pl.col("value").unique().sort()
     gaps = counts.group_by("series").agg(
         levels=value,
@@ -95,7 +95,7 @@ def _ticks(counts: pl.DataFrame, stuck: pl.Series) -> pl.DataFrame:
 
 
 def _common_steps(levels: Floats) -> tuple[float, float]:
-    """The largest steps of which the sorted readings, and their reciprocals, are whole multiples."""
+    """Returns the largest steps of which the sorted readings, and their reciprocals, are whole multiples."""
     if levels[-1] > levels[0] * _MOST_TICKS:
         return float(levels[0] / _MOST_TICKS), float(1 / levels[-1] / _MOST_TICKS)
     places = 10.0 ** np.arange(max(0, np.floor(np.log10(levels[0])) - 2), -13, -1)[:, None]

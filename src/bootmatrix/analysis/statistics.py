@@ -16,7 +16,7 @@ from bootmatrix.analysis.model import AFFECTED, ALL, CONTROL, DEFAULT_MARGIN
 from bootmatrix.analysis.rounding import Rounding, rounding
 
 _LARGEST_LOG = 700
-"""Keeps the ends of an absurdly wide interval finite."""
+"""This limit keeps the ends of an absurdly wide interval finite."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Tables:
     comparisons: pl.DataFrame
     geomeans: pl.DataFrame
     outliers: Flags
-    """For each row of Boots.values."""
+    """Says for each row of Boots.values whether it is an outlier."""
 
 
 def tabulate(boots: Boots, question: Question) -> Tables:
@@ -75,7 +75,7 @@ def _with_rounding(found: Contrasts, rounded: Rounding, pairs: Pairs) -> Contras
 
 
 def _memberships(series: pl.DataFrame, indices: Mapping[str, Sequence[str]]) -> Flags:
-    """By series and index, with ALL first."""
+    """Says for each series and index whether the series belongs to it. ALL comes first."""
     named = [series["workload"].is_in(list(workloads)).to_numpy() for workloads in indices.values()]
     return np.column_stack([np.ones(series.height, dtype=bool), *named])
 
@@ -152,7 +152,7 @@ def _exp(logs: Floats) -> Floats:
 
 
 def half_widths(samples: pl.DataFrame, configs: Sequence[str], baseline: str) -> pl.DataFrame:
-    """By host and workload, `width`: the most that an interval of its primary metric reaches from its ratio.
+    """Returns as `width` the furthest that the primary intervals of each host's workload reach from a ratio.
 
     It is a fraction, and infinite where a config has too few boots for an interval.
     """

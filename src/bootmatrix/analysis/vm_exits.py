@@ -13,7 +13,7 @@ _VULNERABILITIES = {
     "kvm.nx_huge_pages": "itlb_multihit",
     "vmscape": "vmscape",
 }
-"""By kernel parameter. PTE inversion, the rest of L1TF's mitigation, has no switch."""
+"""Maps kernel parameters to vulnerabilities. PTE inversion, the rest of L1TF's mitigation, has no switch."""
 VM_ONLY = tuple(dict.fromkeys(_VULNERABILITIES.values()))
 _FORMS = (
     "spectre_bhi=vmexit",
@@ -21,7 +21,7 @@ _FORMS = (
     "indirect_target_selection=vmexit",
     "tsa=vm",
 )
-"""These leave a mitigation on for VM exits alone."""
+"""These arguments leave a mitigation on for VM exits alone."""
 _OPEN_ROLES = ("command", "pts")
 """The shipped roles that run a program of the user's choice."""
 

@@ -1,4 +1,4 @@
-"""`bootmatrix compare`: what each config costs."""
+"""The commands that judge results: `compare`, `advise` and `changes`."""
 
 import os
 import sys
@@ -103,7 +103,7 @@ def _write(analysis: "Analysis", output_format: ComparisonFormat) -> None:
 
 
 def _streams_meet() -> bool:
-    """Whether stderr goes where stdout does, so that a warning in the tables would be seen twice."""
+    """Says whether stderr goes where stdout does, so that a warning in the tables would be seen twice."""
     try:
         return os.path.sameopenfile(sys.stdout.fileno(), sys.stderr.fileno())
     except OSError:

@@ -64,6 +64,6 @@ _EXAMPLES = {
 
 
 def examples(command: str) -> str:
-    """An epilog. The backspace keeps its lines from being filled into a paragraph."""
+    """Returns a command's epilog. The backspace keeps its lines from being filled into a paragraph."""
     pairs = (f"  # {purpose}\n  bootmatrix {arguments}" for purpose, arguments in _EXAMPLES[command].items())
     return "\n".join(["\b", "Examples:", *pairs])

@@ -1,4 +1,4 @@
-"""`bootmatrix check`: validate an experiment without touching a host."""
+"""The commands about experiments and sweeps: `check`, `workloads`, `plan`, `run`, `continue` and `status`."""
 
 import json
 import os

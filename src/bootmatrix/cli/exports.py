@@ -1,4 +1,4 @@
-"""`bootmatrix report`: the comparison as a page to send on."""
+"""The commands that copy results elsewhere: `report`, `export` and `push`."""
 
 import os
 from collections.abc import Iterable

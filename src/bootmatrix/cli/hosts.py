@@ -1,4 +1,4 @@
-"""`bootmatrix survey`, `restore`, `hold` and `release`."""
+"""The commands about hosts and their state: `survey`, `restore`, `hold`, `release`, `microcode`, `state`."""
 
 import json
 import shutil

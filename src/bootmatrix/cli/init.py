@@ -22,7 +22,7 @@ FILES = (INVENTORY, EXPERIMENT, SETTINGS, PLAYBOOK)
 
 
 def write_lab(folder: Path) -> list[str]:
-    """The names of the files that were written. The others were there."""
+    """Writes the files that the folder lacks, and returns their names."""
     for parent in sorted({(folder / name).parent for name in FILES}):
         if os.path.lexists(parent) and not parent.is_dir():
             raise InputError(printable(f"{parent} is not a folder. Move it away, or choose another folder."))
@@ -66,7 +66,7 @@ def next_steps(folder: Path) -> list[str]:
 
 
 def obstacles(folder: Path) -> Iterator[str]:
-    """Each would have Ansible run with other settings, and so perhaps on another inventory."""
+    """Yields what would make Ansible run with other settings, and so perhaps on another inventory."""
     settings = folder / SETTINGS
     for name in (SETTINGS, PLAYBOOK):
         file, ours = folder / name, TEMPLATES / name
@@ -81,7 +81,7 @@ def obstacles(folder: Path) -> Iterator[str]:
 
 
 def _program(name: str) -> str:
-    """With its path, unless the shell finds that one: only the Ansible beside bootmatrix has our plugins."""
+    """Adds the path unless the shell finds this program: only the Ansible beside ours has our plugins."""
     ours, found = Path(sysconfig.get_path("scripts"), name), shutil.which(name)
     return name if not ours.exists() or (found and ours.samefile(found)) else shlex.quote(str(ours))
 

@@ -1,4 +1,4 @@
-"""The option of the commands that print for people or for programs."""
+"""The options and arguments that several commands share, and their completion in the shell."""
 
 from enum import StrEnum
 from pathlib import Path

@@ -71,7 +71,7 @@ def run_playbook(name: str, chosen: PlaybookOptions, variables: Mapping[str, obj
 def playbook_outcome(
     name: str, chosen: PlaybookOptions, variables: Mapping[str, object], *options: str
 ) -> tuple[str, int]:
-    """Its output and our exit status. It runs in this process, so that a signal to us is a signal to it."""
+    """Returns the output and our exit status. Ansible runs in this process, so that it gets our signals."""
     extra_vars = f"--extra-vars={handover.as_extra_vars(variables)}"
     use_utf8_locale()
     sys.argv = ["ansible-playbook", *chosen.arguments(), *options, extra_vars, f"bootmatrix.lab.{name}"]

@@ -1,4 +1,4 @@
-"""Data goes to stdout, and messages to stderr."""
+"""Standard streams and their encoding. Data goes to stdout, and messages to stderr."""
 
 import contextlib
 import locale
@@ -50,12 +50,12 @@ def warn(warnings: Iterable[str]) -> None:
 
 
 def print_text(text: str) -> None:
-    """For people, so in the terminal's encoding, even if that lacks a character."""
+    """Prints for people, in the terminal's encoding even if that lacks a character."""
     write_data([text.encode(sys.stdout.encoding, errors="replace"), b"\n"])
 
 
 def print_document(text: str) -> None:
-    """For programs and files, so in UTF-8 whatever the locale."""
+    """Prints for programs and files, in UTF-8 whatever the locale."""
     write_data([text.encode(errors="replace"), b"\n"])
 
 
@@ -72,7 +72,7 @@ def restart_in_utf8_mode() -> None:
 
 
 def use_utf8_locale() -> None:
-    """Ansible refuses to start in any other locale, or in one that is not installed."""
+    """Sets a UTF-8 locale, since Ansible refuses to start in any other, or in one that is not installed."""
     with contextlib.suppress(locale.Error, ValueError):
         locale.setlocale(locale.LC_ALL, "")
         if locale.getlocale()[1] == "UTF-8":

@@ -1,4 +1,4 @@
-"""Advice as text and as JSON."""
+"""Advice as text, as JSON, and as an experiment that would test its untried combinations."""
 
 import io
 from collections.abc import Iterator, Sequence
@@ -135,7 +135,7 @@ def _cmdline(option: Option) -> str:
 
 
 def _registry(option: Option) -> dict[str, str]:
-    """As it was read back in the boot. The override matters also where it is absent."""
+    """Returns the registry values that the boot read back. The override matters also where it is absent."""
     windows = option.state.windows
     if windows is None:
         return {}
@@ -153,7 +153,7 @@ _CARRIED_OVER = ("rounds", "runs", "size", "governor", "turbo", "control")
 
 
 def experiment_text(advices: Advices, manifest: Manifest) -> str | None:
-    """Each host boots the baseline, the best config so far and the combination. None if no host has one."""
+    """Returns an experiment with the baseline, the best config and the combination, if a host has one."""
     baseline: dict[str, Any] = {}
     named: dict[str, tuple[dict[str, Any], list[str]]] = {}
     hosts = []
@@ -198,7 +198,7 @@ def _as_given(request: Request, advice: Advice) -> dict[str, Any]:
 
 
 def _is_same(ours: dict[str, Any], theirs: dict[str, Any]) -> bool:
-    """The order of the arguments aside."""
+    """Says whether two configs are equal but for the order of their arguments."""
     a, b = (
         config | {"cmdline": set(split_arguments(config.get("cmdline", "")))} for config in (ours, theirs)
     )

@@ -17,7 +17,7 @@ CHANGE_KEYS = (
 
 
 def describe(change: Change) -> str:
-    """One line that stands alone. Markup in a name is the caller's to escape."""
+    """Returns one line that stands alone. The caller must escape any markup in a name."""
     cause = f". {_cause(change)}" if change.cause else ""
     return printable(f"{_host(change)}, {_night(change)}: {_step(change)}{cause}")
 

@@ -50,7 +50,7 @@ def interval(cost: Cost) -> str:
 
 
 def of_total(cost: Cost, split: Split) -> str:
-    """Empty unless the total is surely above zero: a share of mere noise could be anything."""
+    """Returns the cost's share of the total, unless that may be zero: a share of noise could be anything."""
     total = split.total
     if cost.kind == "total" or cost.cost is None or not total.cost or (total.low or 0) <= 0:
         return ""
@@ -62,7 +62,7 @@ def cells(cost: Cost, split: Split) -> list[str]:
 
 
 def remarks(splits: Sequence[Split]) -> list[str]:
-    """What is missing on one host, and which switches moved more than their factor."""
+    """Returns what is missing on one host, and which switches moved more than their factor."""
     costs = [cost for split in splits for cost in split.costs]
     absent = (
         f"{label(cost)} is {'missing: ' * cost.exercised}{cost.missing}" for cost in costs if cost.missing
@@ -76,5 +76,5 @@ def note(cost: Cost) -> str:
 
 
 def _percent(fraction: float) -> str:
-    """Always to a tenth, so that a column can be added up by eye."""
+    """Rounds to a tenth of a percent always, so that a column can be added up by eye."""
     return f"{fraction:z,.1%}"

@@ -42,7 +42,7 @@ def as_json(analysis: Analysis) -> str:
 
 
 def json_document(settings: dict[str, object], lists: dict[str, Iterable[object]]) -> str:
-    """One result a line, so that the file reads well and suits grep and diff."""
+    """Puts one result on each line, so that the file reads well and suits grep and diff."""
     members = [f'  "{key}": {to_json(value).decode()}' for key, value in settings.items()]
     for key, items in lists.items():
         lines = b",\n    ".join(map(to_json, items)).decode()
@@ -51,7 +51,7 @@ def json_document(settings: dict[str, object], lists: dict[str, Iterable[object]
 
 
 def as_csv(analysis: Analysis) -> str:
-    """Comparisons, then geometric means. Text that a spreadsheet would run as a formula stays text."""
+    """Returns comparisons, then geometric means. Text that a spreadsheet would run stays text."""
     results: list[Comparison | Geomean] = [
         *(*analysis.comparisons, *analysis.pair_comparisons),
         *(*analysis.geomeans, *analysis.pair_geomeans),

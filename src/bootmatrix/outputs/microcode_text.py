@@ -40,7 +40,7 @@ def source_data(source: Source) -> dict[str, Any]:
 
 
 def _entries(source: Source) -> list[dict[str, str | None]]:
-    """One for each CPU that an update serves."""
+    """Returns an entry for each CPU that an update serves."""
     pairs = sorted(
         ((update, target) for update in source.updates for target in update.targets),
         key=lambda pair: (

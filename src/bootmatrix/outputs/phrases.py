@@ -13,7 +13,7 @@ _TENTHS_FROM = 0.00095
 
 
 def change(ratio: float) -> str:
-    """In words: "12% faster", "8% slower", "24× as fast" or "3.1× as slow"."""
+    """Returns words such as "12% faster", "8% slower", "24× as fast" or "3.1× as slow"."""
     if ratio >= _FACTOR_FROM:
         return f"{_factor(ratio)}× as fast"
     if ratio <= 1 / _FACTOR_FROM:
@@ -24,12 +24,12 @@ def change(ratio: float) -> str:
 
 
 def signed(ratio: float) -> str:
-    """The short form, for cells and axes: "+12%", "-8%", or for large changes the ratio itself, "0.04×"."""
+    """Returns the short form for cells and axes: "+12%", "-8%", or for a large change "0.04×"."""
     return _multiple(ratio) if _is_large(ratio) else percent(ratio - 1, "+")
 
 
 def result(estimate: Estimate) -> tuple[str, str]:
-    """A size and the verdict, to be read together: "12%" "faster", "3×" "slower" or "+0.4%" "equivalent".
+    """Returns a size and the verdict, to be read together: "12%" "faster" or "+0.4%" "equivalent".
 
     Only a verdict gives a direction in words, so that noise is never called faster.
     """
@@ -40,7 +40,7 @@ def result(estimate: Estimate) -> tuple[str, str]:
 
 
 def interval(estimate: Estimate) -> str:
-    """Both ends in the terms of `change`: "+10% to +14%", "22× to 26×". Empty without an interval."""
+    """Returns both ends, such as "+10% to +14%" or "22× to 26×", or an empty text without an interval."""
     low, high = estimate.low, estimate.high
     if low is None or high is None:
         return ""
@@ -52,7 +52,7 @@ def interval(estimate: Estimate) -> str:
 
 
 def share(ratio: float) -> str:
-    """The ratio itself, as in "stuff reaches 84% of off"."""
+    """Returns the ratio itself, as in "stuff reaches 84% of off"."""
     if _is_large(ratio):
         return _multiple(ratio) if ratio > 1 else f"{number(ratio * 100, digits=2)}%"
     return f"{ratio:.1%}" if abs(ratio - 1) < _WHOLE_FROM else f"{ratio:.0%}"
@@ -67,13 +67,13 @@ def percent(fraction: float, plus: str = "") -> str:
 
 @lru_cache(maxsize=4096)
 def _percent_text(steps: int, scale: int, plus: str) -> str:
-    """It is cached because a large lab's comparison repeats most figures."""
+    """The text is cached because a large lab's comparison repeats most figures."""
     text = f"{steps:,}" if scale == 100 else f"{steps * 100 / scale:g}"
     return f"{plus * (steps > 0)}{text}%"
 
 
 def number(value: float, digits: int = 4) -> str:
-    """At least `digits` significant digits, and an exponent only for the very large or small."""
+    """Keeps at least `digits` significant digits, with an exponent only for the very large or small."""
     text = f"{value:z,.{digits}g}"
     return f"{value:,.0f}" if "e+" in text and abs(value) < 1e12 else text
 
@@ -107,14 +107,14 @@ def host_label(host: Host) -> str:
 
 
 def evidence(estimates: Sequence[Estimate]) -> str:
-    """What some results of one pair of configs rest on: "5 boots each" or "4 boots against 5, unpaired"."""
+    """Says what one pair of configs rests on: "5 boots each" or "4 boots against 5, unpaired"."""
     boots, baseline_boots = max(one.boots for one in estimates), max(one.baseline_boots for one in estimates)
     text = f"{count(boots, 'boot')} {'each' if boots == baseline_boots else f'against {baseline_boots}'}"
     return text if any(one.paired for one in estimates) else f"{text}, unpaired"
 
 
 def next_step(estimate: Estimate) -> str:
-    """For an inconclusive result, what the sweep could have seen and what would settle it. Else empty."""
+    """Says what the sweep could have seen of an inconclusive result, and what would settle it."""
     if estimate.verdict != "inconclusive":
         return ""
     if estimate.detectable is None:
@@ -132,7 +132,7 @@ def next_step(estimate: Estimate) -> str:
 
 
 def row_note(estimate: Estimate) -> str:
-    """The next step for a row of a table. With one boot a side, a warning above gives it for all rows."""
+    """Returns a row's next step. With one boot a side, a warning above gives it for all rows."""
     return next_step(estimate) if estimate.low is not None or estimate.reason else ""
 
 

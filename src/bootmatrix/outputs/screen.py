@@ -24,7 +24,7 @@ _NARROWEST_LABEL = 14
 class Column:
     right: bool = False
     gap: int = 2
-    """The spaces before it."""
+    """The number of spaces before the column."""
 
 
 @dataclass(slots=True)
@@ -33,15 +33,15 @@ class Row:
     cells: Sequence[str] = ()
     style: str = ""
     cell_styles: Sequence[str] = ()
-    """One for each cell, in place of `style`."""
+    """A style for each cell, which replaces `style` there."""
     indent: int = 0
     note: str = ""
     heading: str = ""
-    """Goes on a line of its own above the row."""
+    """The heading goes on a line of its own above the row."""
 
 
 def width_and_colour() -> tuple[int, bool]:
-    """What suits stdout."""
+    """Returns the width that suits stdout, and whether it takes colour."""
     if not sys.stdout.isatty():
         return 80, False
     colour = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
@@ -68,7 +68,7 @@ class Screen:
         self._lines += (self._painted(line, style) for line in lines) if self.colour else lines
 
     def verbatim(self, text: str) -> None:
-        """One line however long, for text that is there to be copied."""
+        """Adds one line however long, for text that is there to be copied."""
         self._lines.append(_harmless(text))
 
     def table(self, columns: Sequence[Column], rows: Sequence[Row]) -> None:
@@ -102,7 +102,7 @@ class Screen:
                 self.paragraph(row.note, "dim", row.indent + 4)
 
     def columns_that_fit(self, widths: Sequence[int]) -> Iterator[slice]:
-        """Runs of columns, for a table that is too wide to show at once."""
+        """Yields runs of columns that fit, for a table that is too wide to show at once."""
         start = 0
         for end in range(1, len(widths) + 1):
             if end == len(widths) or sum(widths[start : end + 1]) > self.width - 2 * _NARROWEST_LABEL:
@@ -148,7 +148,7 @@ def _measured(texts: Sequence[str]) -> tuple[Sequence[str], list[int]]:
 
 @lru_cache(maxsize=4096)
 def _paragraph_lines(text: str, lead: str, width: int) -> tuple[str, ...]:
-    """Cached, because a large comparison repeats the same notes under thousands of rows."""
+    """The lines are cached because a large comparison repeats the same notes under thousands of rows."""
     lines = _wrapped(_harmless(text), width - len(lead))
     return tuple((" " * len(lead) if number else lead) + line.rstrip() for number, line in enumerate(lines))
 

@@ -32,7 +32,7 @@ class Shares:
     config: str
     others: list[str]
     rows: dict[str, list[str]]
-    """By label, a cell for each of the others."""
+    """Maps each row's label to a cell for each of the other configs."""
 
 
 @dataclass
@@ -55,9 +55,9 @@ class Sections:
     opening_warnings: list[str]
     hosts: list[HostSection]
     machines: dict[str, list[Machine]]
-    """By config, its geometric mean on each host. Empty unless there are hosts to set side by side."""
+    """Each config's geometric mean on each host. It is empty unless there are hosts to set side by side."""
     closing_warnings: list[str]
-    """Those that no table carries."""
+    """The warnings that no table carries."""
 
 
 SHARE_MARKS = "? inconclusive, = equivalent"
@@ -83,7 +83,7 @@ def sections(analysis: Analysis) -> Sections:
 
 
 def all_warnings(analysis: Analysis) -> list[str]:
-    """With those of the other pairs, each pair taken one way round."""
+    """Returns the warnings against the baseline, and those of each other pair taken one way round."""
     place = {config: at for at, config in enumerate(analysis.configs)} | {analysis.baseline: -1}
     one_way = (one for one in analysis.pair_comparisons if place[one.config] > place[one.baseline])
     return list(dict.fromkeys([*analysis.warnings, *(text for one in one_way for text in one.warnings)]))
@@ -99,7 +99,7 @@ def _blocks(analysis: Analysis) -> dict[str, dict[str, Block]]:
 
 
 def _worth_showing(geomeans: Iterable[Geomean]) -> list[Geomean]:
-    """Without AFFECTED where every workload is affected, as it then repeats ALL."""
+    """Leaves out AFFECTED where every workload is affected, as it then repeats ALL."""
     geomeans = list(geomeans)
     every = {(one.host, one.config, one.baseline): one.workloads for one in geomeans if one.index == ALL}
     return [

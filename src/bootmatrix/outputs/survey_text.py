@@ -1,4 +1,4 @@
-"""A host's survey, for programs and for people."""
+"""A host's survey and the self-check of a Windows host, for programs and for people."""
 
 import textwrap
 from dataclasses import asdict, dataclass
@@ -114,12 +114,12 @@ class SelfCheck:
     before: dict[str, str]
     ours: dict[str, str]
     microsofts: dict[str, str]
-    """Each by vulnerability."""
+    """These three map each vulnerability to its status."""
     rejection: str
 
     @property
     def disagreements(self) -> list[str]:
-        """Either may know more than the other, as with an older module. That is none."""
+        """The statuses that contradict each other. One side may merely know more, as with an older module."""
         return [name for name in self.ours if name in self.microsofts and self._contradict(name)]
 
     def _contradict(self, name: str) -> bool:

@@ -17,7 +17,7 @@ _CELL_STYLES = {verdict: ("", "", "", style, style, "dim") for verdict, style in
 
 
 def render(analysis: Analysis, width: int, colour: bool) -> str:
-    """Every result and warning, in lines of at most `width` columns, with no newline at the end."""
+    """Returns every result and warning, in lines of at most `width` columns, with no newline at the end."""
     screen, parts = Screen(width, colour), sections(analysis)
     screen.paragraph(title(analysis), "bold")
     _warn(screen, parts.opening_warnings)

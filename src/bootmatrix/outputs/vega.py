@@ -24,7 +24,7 @@ class Renderer:
         self._process: subprocess.Popen[bytes] | None = None
 
     def to_svg(self, spec: dict[str, Any]) -> str | None:
-        """None if the chart cannot be drawn. `warnings` then says why."""
+        """Returns None if the chart cannot be drawn. `warnings` then says why."""
         if self.warnings:
             return None
         try:

@@ -1,4 +1,4 @@
-"""What there is to say of a workload's options and metrics, for the terminal and the reference alike."""
+"""A workload's options and metrics in words, for `bootmatrix workloads` and the reference alike."""
 
 import json
 import shutil
@@ -12,7 +12,7 @@ from bootmatrix.workloads.options import Option
 from bootmatrix.workloads.role import WorkloadRole
 
 Code = Callable[[str], str]
-"""Marks a word that people type."""
+"""A function that marks a word which people type."""
 
 
 def type_of(option: Option) -> str:

@@ -1,4 +1,4 @@
-"""Several sweeps as one dataset, in which boots of different sweeps are never paired or pooled."""
+"""Several sweeps as one dataset. Each counts once, and their boots are never paired or pooled."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -112,7 +112,7 @@ def _unlike_workloads(parts: list[Dataset]) -> Iterator[str]:
 
 
 def _unlike_configs(parts: list[Dataset]) -> list[str]:
-    """One name on two hosts, which a comparison across machines would show side by side."""
+    """Warns of a name that means two things on two hosts, which a comparison would show side by side."""
     seen: dict[tuple[str, bool], tuple[str, str]] = {}
     warnings = {}
     for sweep in (sweep for part in parts for sweep in part.sweeps):
@@ -154,7 +154,7 @@ Found = tuple[Path, Dataset]
 
 
 def without_repeats(sources: list[list[Found]]) -> list[Found]:
-    """`sources` has the sweeps of each source."""
+    """Keeps the fullest copy of each sweep. `sources` has the sweeps of each source."""
     kept: list[Found] = []
     marks: list[tuple[int, str, datetime | None]] = []
     for source, found in enumerate(sources):
@@ -183,7 +183,7 @@ def _fullness(found: Found) -> tuple[int, int]:
 
 
 def _are_one(first: Dataset, second: Dataset) -> bool:
-    """True for the same source twice, and for a sweep and its export, even one made while it ran."""
+    """Recognises the same source twice, and a sweep and its export, even one made while it ran."""
     smaller, larger = sorted([first, second], key=lambda dataset: dataset.samples.height)
     if smaller.samples.is_empty():
         return smaller.sweep_id == larger.sweep_id

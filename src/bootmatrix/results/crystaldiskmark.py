@@ -30,7 +30,7 @@ _WRITE_PERCENT = {"Read": 0, "Write": 100}
 
 
 def read_crystal(text: str) -> list[DiskRun]:
-    """The tests of every export in the text. Raises UnreadableError."""
+    """Returns the tests of every export in the text. Raises UnreadableError."""
     runs: list[DiskRun] = []
     first_line = 1
     for export in _BANNER.split(unquoted(visible(text))):

@@ -51,12 +51,12 @@ class Sweep:
     manifest: Manifest
     hosts: dict[str, HostRecord]
     boots: list[BootRecord]
-    """Their configs are named as in the samples, also where a second source made a name longer."""
+    """The boots' configs are named as in the samples, also where a second source made a name longer."""
     shares: dict[str, Share] = field(default_factory=dict)
-    """Of the configs that split the cost by mitigation, under their names in the manifest."""
+    """The share of each config that splits the cost by mitigation, under its name in the manifest."""
     renamed: dict[tuple[str, str], str] = field(default_factory=dict)
     slices: dict[str, Slice] = field(default_factory=dict)
-    """By host. They can lie in other folders than `folder`."""
+    """The slice of each host, which can lie in another folder than `folder`."""
     unreadable: list[str] = field(default_factory=list)
     """A note on each sweep that should have been read in place of this one, or with it, and could not be."""
 
@@ -65,7 +65,7 @@ class Sweep:
         return len(self.manifest.plan.hosts[host].boots) - len(dropped)
 
     def name_on(self, host: str, config: str) -> str:
-        """What the samples call one of the manifest's configs."""
+        """Returns what the samples call one of the manifest's configs."""
         return self.renamed.get((host, config), config)
 
 
@@ -80,14 +80,14 @@ class Dataset:
     within a group. Unless the dataset is a history, a config on a host belongs to a single sweep.
     """
     configs: list[str]
-    """In the order of the source. A config whose boots all failed is here, but has no samples."""
+    """The configs in the order of the source. One whose boots all failed is here, but has no samples."""
     baseline: str
     indices: dict[str, list[str]] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     sweeps: list[Sweep] = field(default_factory=list)
-    """Empty for sample tables and the results of other tools."""
+    """There are no sweeps here for sample tables and the results of other tools."""
     profiles: dict[str, Profile] = field(default_factory=dict)
-    """By workload, for results of the Phoronix Test Suite."""
+    """The profile of each workload, for results of the Phoronix Test Suite."""
 
     @property
     def sweep_id(self) -> str:
@@ -138,12 +138,12 @@ def _runs_so_far(stretches: pl.DataFrame) -> pl.Series:
 
 
 def numbered_runs(samples: pl.DataFrame) -> pl.DataFrame:
-    """Add `run` to samples that have every other column, and put the columns in order."""
+    """Adds `run` to samples that have every other column, and puts the columns in order."""
     return as_samples(samples.with_columns(length=1), samples["value"])
 
 
 def name_of(file: Path) -> str:
-    """A name for the samples of a file that gives them none."""
+    """Returns a name for the samples of a file that gives them none."""
     return file.stem.encode(errors="surrogateescape").decode(errors="replace")
 
 
@@ -159,7 +159,7 @@ class RowNumbers(NamedTuple):
 
 
 def number_rows(labels: pl.DataFrame) -> RowNumbers:
-    """A label is text, a whole number, a flag or a time, and may be null."""
+    """Tells rows apart by number, which is far quicker than by text. No column may hold floats."""
     keys = _keys(labels)
     if not keys.any():
         return RowNumbers(keys[:1], keys)
@@ -172,7 +172,7 @@ def number_rows(labels: pl.DataFrame) -> RowNumbers:
 
 
 def varying_columns(labels: pl.DataFrame) -> pl.DataFrame:
-    """Without the columns that are the same in all rows, which most are."""
+    """Drops the columns that are the same in all rows, which most are."""
     if labels.is_empty():
         return labels.drop(labels.columns)
     ends = zip(labels.columns, labels.row(0), labels.row(-1), strict=True)
@@ -184,7 +184,7 @@ def varying_columns(labels: pl.DataFrame) -> pl.DataFrame:
 
 
 def stretch_starts(labels: pl.DataFrame) -> _Numbers:
-    """The first row, and each that differs from the row above."""
+    """Returns the first row, and each that differs from the row above."""
     is_start = np.zeros(labels.height, dtype=bool)
     is_start[:1] = True
     if changes := [column[1:].ne_missing(column[:-1]) for column in varying_columns(labels)]:
@@ -193,7 +193,7 @@ def stretch_starts(labels: pl.DataFrame) -> _Numbers:
 
 
 def _keys(labels: pl.DataFrame) -> _Numbers:
-    """A number for each row, small enough to index a table, and equal only where the rows are."""
+    """Returns a number for each row, small enough to index a table, and equal only where the rows are."""
     keys = np.zeros(labels.height, dtype=np.int64)
     for column in varying_columns(labels):
         numbers = (column.cast(pl.Categorical) if column.dtype == pl.String else column).to_physical()

@@ -17,7 +17,7 @@ def recorded_machine(record: HostRecord) -> dict[str, str]:
 
 
 def changed_files(then: Mapping[str, str], now: Mapping[str, str]) -> str:
-    """Of one workload's digests. Empty if they are the same."""
+    """Says how two sets of a workload's digests differ, or returns an empty text."""
     changes = [
         f"{printable(name)} was {'added' if name not in then else 'edited' if name in now else 'removed'}"
         for name in sorted({*then, *now})
@@ -28,7 +28,7 @@ def changed_files(then: Mapping[str, str], now: Mapping[str, str]) -> str:
 
 
 def unlike_sweeps(sweeps: Iterable["Sweep"]) -> Iterator[str]:
-    """Warnings for sweeps that are compared with each other."""
+    """Yields warnings of other hardware or files between sweeps that are compared with each other."""
     machines: dict[str, tuple[str, dict[str, str]]] = {}
     files: dict[str, tuple[str, dict[str, str]]] = {}
     for sweep in sweeps:

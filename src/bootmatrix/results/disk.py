@@ -1,4 +1,4 @@
-"""All exports that one command names as one dataset, with a config for each file or folder."""
+"""Results of CrystalDiskMark and DiskSpd that were saved by hand, with a config for each file or folder."""
 
 import os
 import re
@@ -37,10 +37,10 @@ class Export(NamedTuple):
 
 
 class Exports(NamedTuple):
-    """What one source holds."""
+    """The exports that one source holds."""
 
     configs: dict[Path, list[Export]]
-    """By the file or folder that gives the config its name."""
+    """The exports of each config, under the file or folder that gives it its name."""
     passed_over: tuple[Path, ...] = ()
 
 
@@ -89,7 +89,7 @@ def _start(file: Path) -> bytes:
 
 
 def _in_counting_order(path: Path) -> str:
-    """So that boot2 comes before boot10."""
+    """Returns a key under which boot2 comes before boot10."""
     return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), path.name)
 
 
@@ -106,7 +106,7 @@ class PlacedRun:
 
 
 def refuse_unlike_boots(placed: list[PlacedRun]) -> None:
-    """`placed` are the runs of one config."""
+    """Raises InputError if the runs of one config differ in a condition that may not be pooled."""
     for condition, one, other in _differences(placed):
         if condition in _NEVER_POOLED:
             raise InputError(
@@ -119,7 +119,7 @@ def refuse_unlike_boots(placed: list[PlacedRun]) -> None:
 
 
 def unlike_conditions(placed: list[PlacedRun]) -> list[str]:
-    """One warning for each condition that varies."""
+    """Returns one warning for each condition that varies."""
     warnings: dict[str, str] = {}
     for condition, one, other in _differences(placed):
         warnings.setdefault(condition, f"{_difference(condition, one, other)}, which can change the results")
@@ -233,7 +233,7 @@ def place_runs(config: str, exports: list[Export], warnings: list[str]) -> list[
 
 
 def _without_copies(exports: list[Export], warnings: list[str]) -> Iterator[tuple[Export, list[DiskRun]]]:
-    """Counted as a boot, a copy would narrow the interval."""
+    """Drops copies, since one that counted as a boot would narrow the interval."""
     kept: list[tuple[Export, list[DiskRun]]] = []
     for export in exports:
         runs = _measured(export, warnings)

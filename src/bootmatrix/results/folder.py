@@ -35,11 +35,11 @@ class Start:
     folder: Path
     time: datetime
     follows: Sequence[str] = ()
-    """As the manifest has them: `SWEEP` in the same experiment's folder, and else `EXPERIMENT/SWEEP`."""
+    """The earlier sweeps, as `SWEEP` in the same experiment's folder, and else as `EXPERIMENT/SWEEP`."""
 
 
 def in_order(sweeps: Iterable[_T], start_of: Callable[[_T], Start]) -> list[_T]:
-    """Oldest first. A sweep comes after all that it follows, and the clock decides the rest."""
+    """Sorts oldest first. A clock can jump, so it decides only where no sweep says what it follows."""
     dated = sorted(((start_of(each), each) for each in sweeps), key=lambda at: (at[0].time, at[0].folder))
     places = defaultdict(list)
     for place, (start, _) in enumerate(dated):
@@ -67,7 +67,7 @@ def in_order(sweeps: Iterable[_T], start_of: Callable[[_T], Start]) -> list[_T]:
 
 
 def to_follow(new: Start, earlier: Sequence[Start]) -> list[str]:
-    """What a new sweep's manifest says that it follows, of the `earlier` ones, which come oldest first.
+    """Returns which of the `earlier` sweeps, given oldest first, a new manifest should say that it follows.
 
     Those are the newest of all, the newest of its experiment, and each that the clock would put after it.
     So the order holds whichever sweeps are deleted later.
@@ -96,7 +96,7 @@ class Journal:
 class SweepFolder:
     path: Path
     run: str = ""
-    """Tells the working files of one process from those of other slices that share the folder."""
+    """The run's name tells its working files from those of other slices that share the folder."""
 
     @property
     def experiment_file(self) -> Path:
@@ -109,7 +109,7 @@ class SweepFolder:
 
     @property
     def running_file(self) -> Path:
-        """Names the process that runs the sweep. One that was killed leaves it behind."""
+        """The file that names the process which runs the sweep. One that was killed leaves it behind."""
         return self.path / f".running{self.run}.json"
 
     @property
@@ -117,7 +117,7 @@ class SweepFolder:
         return self.path / f".reserve{self.run}"
 
     def runs(self) -> list["SweepFolder"]:
-        """This folder as each process sees it that has a note in it."""
+        """Returns this folder as it is seen by each process that has a note in it."""
         notes = sorted(self.path.glob(".running*.json"))
         return [SweepFolder(self.path, note.stem.removeprefix(".running")) for note in notes]
 
@@ -135,7 +135,7 @@ class SweepFolder:
         return self.host_folder(boot.host) / "output" / boot_folder / f"{_short_file_name(workload)}.txt"
 
     def write_manifest(self, manifest: Manifest) -> None:
-        """Of one slice. Copying folders together keeps one manifest.json, so each has a second file."""
+        """Writes a slice's manifest twice, since copying folders together keeps only one manifest.json."""
         file = self.path / MANIFEST
         if manifest.slice:
             write_record(self.slice_file(manifest.slice), manifest)
@@ -143,11 +143,11 @@ class SweepFolder:
             write_record(file, manifest)
 
     def read_manifest(self) -> Manifest:
-        """Of all its slices together."""
+        """Returns the manifests of all slices as one."""
         return merged(self.read_slices())
 
     def read_first_manifest(self) -> Manifest:
-        """Enough to name and date the sweep."""
+        """Returns one slice's manifest, which is enough to name and date the sweep."""
         return _read_manifest(self.path / MANIFEST)
 
     def read_start(self) -> Start:
@@ -173,7 +173,7 @@ class SweepFolder:
         return any(file.stat().st_size for file in self.path.glob("hosts/*/journal.jsonl") if file.exists())
 
     def why_empty(self) -> str:
-        """The note for a sweep that is passed over since it has no boots."""
+        """Returns the note for a sweep that is passed over since it has no boots."""
         records = map(self.read_host, self.read_manifest().plan.hosts)
         causes = [f"{each.host}: {' '.join(each.problem.split())}" for each in records if each.problem]
         more = f" `bootmatrix status` has the causes for {len(causes) - 1} more." * (len(causes) > 1)
@@ -193,7 +193,7 @@ class SweepFolder:
         return list(slices.values())
 
     def manifest_of(self, host: str) -> Manifest:
-        """That of the host's slice, whatever is wrong between the others."""
+        """Returns the manifest of the host's slice, whatever is wrong between the others."""
         return next(each.manifest for each in self.read_slices() if host in each.manifest.plan.hosts)
 
     def write_host(self, record: HostRecord) -> None:
@@ -250,7 +250,7 @@ class SweepFolder:
 
 
 def find_sweeps(folder: Path) -> list[SweepFolder]:
-    """The sweeps in a sweep's, an experiment's or the whole results folder, oldest first, damaged or not."""
+    """Returns all sweeps in or under a folder, oldest first, damaged or not."""
     return in_order(unordered_sweeps(folder), SweepFolder.read_start)
 
 
@@ -264,7 +264,7 @@ def unordered_sweeps(folder: Path, depth: int = 2) -> list[SweepFolder]:
 
 
 def free_paths(sweeps_folder: Path, started: datetime) -> Iterator[Path]:
-    """For a new sweep. A clock that was set back can show the time of an earlier one again."""
+    """Yields unused paths for a new sweep. A clock that was set back can repeat an earlier sweep's time."""
     suffixes = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
     paths = (sweeps_folder / f"{started:%Y%m%d-%H%M%S}{suffix}" for suffix in suffixes)
     return (path for path in paths if not os.path.lexists(path))

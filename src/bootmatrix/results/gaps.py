@@ -20,7 +20,7 @@ def sweep_gaps(sweep: SweepFolder, only: Collection[str] = ()) -> list[str]:
 
 
 def host_gaps(plan: HostPlan, record: HostRecord, boots: Sequence[BootRecord]) -> list[str]:
-    """One sentence for each cause. None means that all went as planned and the host is home."""
+    """Returns a sentence for each cause, and none if all went as planned and the host is home."""
     rounds_by_fault: dict[tuple[str, str], list[str]] = defaultdict(list)
     for boot in boots:
         for fault in _faults(plan, record, boot):
@@ -41,7 +41,7 @@ def host_gaps(plan: HostPlan, record: HostRecord, boots: Sequence[BootRecord]) -
 
 
 def control_gaps(plan: HostPlan, boots: Sequence[BootRecord]) -> list[str]:
-    """Of a control that the experiment did not ask for, which fails no sweep."""
+    """Returns the failures of a control that the experiment did not ask for. They fail no sweep."""
     implied = [each.name for each in plan.workloads if each.implied]
     records = ((boot.host, boot.workloads.get(name)) for boot in boots for name in implied)
     causes = {record.cause: host for host, record in records if record and record.outcome == "failed"}

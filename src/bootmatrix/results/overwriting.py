@@ -38,7 +38,7 @@ def _is_or_holds(path: Path, target: Path) -> bool:
 
 
 def _is_in_record(path: Path) -> bool:
-    """Also for a file that is not there yet, since readers would take it for a part of the record."""
+    """A file that is not there yet counts too, since readers would take it for a part of the record."""
     if path.name == MANIFEST and unordered_sweeps(path.parent):
         return True
     parts = (part for part in (path, *path.parents) if part.name in _RECORD)
@@ -55,6 +55,6 @@ def _files(source: Path, with_raw_output: bool) -> Iterator[Path]:
 
 
 def _history(source: Path) -> list[SweepFolder]:
-    """The sweeps in a folder, or a sweep and those beside it."""
+    """Returns the sweeps in a folder, or a sweep and those beside it."""
     is_sweep = unordered_sweeps(source, depth=0)
     return unordered_sweeps(source.resolve().parent, depth=1) if is_sweep else unordered_sweeps(source)

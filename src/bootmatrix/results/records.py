@@ -39,7 +39,7 @@ class Manifest(BaseModel):
     configs: list[str]
     indices: dict[str, list[str]] = {}
     metrics: dict[str, dict[str, MetricRecord]]
-    """By workload, then by metric."""
+    """The description of each metric, by workload and then by metric."""
     digests: dict[str, dict[str, str]] = {}
     """By workload, the digest of each file that decides what it runs."""
     plan: Plan
@@ -74,7 +74,7 @@ class BootRecord(BaseModel):
         return secrets_of(self.requested.full_cmdline, *observed, asked=self.requested.cmdline)
 
     def without_secrets(self) -> Self:
-        """The form that may be stored and shown."""
+        """Returns the form that may be stored and shown."""
         secrets, request = self.secrets, self.requested
         if not secrets.exist and not self.console:
             return self
@@ -115,12 +115,12 @@ class HostRecord(BaseModel):
     dropped: list[int] = []
     """The planned boots that the budget left no time for, or that the precision made needless."""
     settled: dict[str, int] = {}
-    """By workload, the round after which it was precise enough and ran no more."""
+    """For each workload, the round after which it was precise enough and ran no more."""
     shortfall: str = ""
     """How the budget or the most rounds cut the host short."""
 
     def without_secrets(self) -> Self:
-        """The form that may be stored and shown."""
+        """Returns the form that may be stored and shown."""
         if self.home is None:
             return self
         blank = self.home.secrets().blank

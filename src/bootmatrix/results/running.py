@@ -13,14 +13,14 @@ class Running(BaseModel):
     owner: Owner
     work: Path
     slices: list[str] = []
-    """Those that it works on. None stands for the whole sweep."""
+    """The slices that the process works on. An empty list stands for the whole sweep."""
 
     def works_on(self, slices: Collection[str]) -> bool:
         return not self.slices or not slices or not set(slices).isdisjoint(self.slices)
 
 
 def read_running(folder: SweepFolder) -> Running | None:
-    """None also for a damaged note, which names nobody to wait for."""
+    """Returns the note, or None if it is absent or damaged and so names nobody to wait for."""
     try:
         return Running.model_validate_json(folder.running_file.read_bytes())
     except (OSError, ValueError):
@@ -28,5 +28,5 @@ def read_running(folder: SweepFolder) -> Running | None:
 
 
 def all_running(folder: SweepFolder) -> dict[SweepFolder, Running]:
-    """Also those that were killed."""
+    """Returns the notes of all processes, including those that were killed."""
     return {run: note for run in folder.runs() if (note := read_running(run))}

@@ -66,7 +66,7 @@ def require_one_sweep(slices: Sequence[Slice]) -> None:
 
 
 def terms(manifest: Manifest) -> dict[str, str]:
-    """What two slices must agree on, where both have it.
+    """Returns what two slices must agree on, where both have it.
 
     A config counts only where it is booted: elsewhere the inventory need not supply its variables.
     """
@@ -110,13 +110,13 @@ def _booted(manifest: Manifest) -> set[str]:
 
 
 def _generated(manifest: Manifest) -> list[str]:
-    """The configs that its hosts' surveys added."""
+    """Returns the configs that the surveys of the manifest's hosts added."""
     configs = manifest.experiment["configs"]
     return [name for name in SHARES if name in configs and configs[name].get("share")]
 
 
 def _configs(manifests: Sequence[Manifest]) -> dict[str, Any]:
-    """Each as a slice that boots it has it, and the generated ones last, as in any sweep."""
+    """Returns each config as a slice that boots it has it, and the generated ones last, as in any sweep."""
     configs: dict[str, Any] = {}
     for manifest in manifests:
         booted = _booted(manifest)

@@ -25,7 +25,7 @@ _WHAT_TO_NAME = (
 
 
 def load_sources(paths: Sequence[Path], every_sweep: bool = False) -> Dataset:
-    """All sources as one dataset.
+    """Returns all sources as one dataset.
 
     Of a history, only the newest sweep is taken, and a config that an earlier source already has on a
     host is renamed. With `every_sweep`, all are taken and keep their names: `sweep` tells them apart.
@@ -34,12 +34,12 @@ def load_sources(paths: Sequence[Path], every_sweep: bool = False) -> Dataset:
 
 
 def load_sweeps(paths: Sequence[Path], every_sweep: bool = True) -> list[Dataset]:
-    """One dataset for each sweep, with its own baseline and indices, and an id that no other has."""
+    """Returns one dataset for each sweep, with its own baseline and indices, and an id that no other has."""
     return with_distinct_ids(locate_sweeps(paths, every_sweep))
 
 
 def locate_sweeps(paths: Sequence[Path], every_sweep: bool = True) -> list[Found]:
-    """Each sweep once, under the id that its source gives it, with that source."""
+    """Returns each sweep once, under the id that its source gives it, with that source."""
     if not paths:
         raise InputError(f"No source was given. {_WHAT_TO_NAME}")
     places = [path.parent if path.name == MANIFEST and path.is_file() else path for path in paths]
@@ -56,7 +56,7 @@ def is_pts_folder(path: Path) -> bool:
 
 
 def files_read(source: Path) -> list[Path]:
-    """The files of other tools that a source stands for, which no output may replace."""
+    """Returns the files of other tools that a source stands for, which no output may replace."""
     if not source.is_dir():
         return [source]
     if is_pts_folder(source):
@@ -78,7 +78,7 @@ def _with_exports_as_one(
 
 
 def _read_sweeps(paths: Sequence[Path], every_sweep: bool) -> dict[int, list[Dataset]]:
-    """Of the sources that hold sweeps' folders, by their place in `paths`."""
+    """Reads the sources that hold sweeps' folders, and keys them by their place in `paths`."""
     if not any(path.is_dir() for path in paths):
         return {}
 

@@ -1,4 +1,4 @@
-"""What `bootmatrix status` tells. The fields are the keys of its JSON."""
+"""How the sweeps in a results folder stand, told from their files alone. The models' fields are JSON keys."""
 
 import contextlib
 import os
@@ -37,26 +37,26 @@ class SweepStatus(BaseModel):
     started: datetime
     state: State
     owner: str = ""
-    """Who runs it, or ran it when it was killed."""
+    """Who runs the sweep, or ran it when it was killed."""
     boots_done: int | None = None
     boots_due: int | None = None
     hosts: dict[str, HostProgress] = {}
     problems: list[str] = []
     resume: str = ""
-    """The command, if that would do something."""
+    """The command that resumes the sweep, if that would do something."""
 
 
 class AwayHost(BaseModel):
     host: str
     folder: str
-    """Of the sweep that left it."""
+    """The folder of the sweep that left the host away."""
     cause: str
 
 
 class Status(BaseModel):
     not_home: list[AwayHost]
     restore: str
-    """The command that brings those back."""
+    """The command that brings the hosts in `not_home` back."""
     sweeps: list[SweepStatus]
     not_shown: int
 
@@ -67,7 +67,7 @@ class Run:
 
     note: Running
     is_alive: bool | None
-    """None where it is on another controller, or in a container."""
+    """This is None where the process is on another controller, or in a container."""
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ class ListedSweep:
         return any(run.is_alive is not False for run in self.runs)
 
     def is_running_on(self, host: str) -> bool:
-        """False for a host of a slice that has ended while others go on."""
+        """Says whether the host's slice runs. That can have ended while others go on."""
         live = [run.note for run in self.runs if run.is_alive is not False]
         if not all(note.slices for note in live):
             return True
@@ -97,7 +97,7 @@ class ListedSweep:
 
 
 def list_sweeps(results: Path) -> list[ListedSweep]:
-    """Of a sweep's, an experiment's or the whole results folder, newest first."""
+    """Lists sweeps newest first without parsing them, so a year is quick and a damaged one hides none."""
     return in_order(map(_listed, unordered_sweeps(results)), lambda sweep: sweep.start)[::-1]
 
 
@@ -127,7 +127,7 @@ def read_status(results: Path, last: int | None) -> Status:
 
 
 def away_hosts(sweeps: Sequence[ListedSweep]) -> list[AwayHost]:
-    """Of sweeps that come newest first."""
+    """Returns the hosts that a sweep took from home and none has proven back. `sweeps` come newest first."""
     records: dict[str, list[tuple[ListedSweep, float]]] = defaultdict(list)
     for sweep in sweeps:
         for host, written in _times_of_records(sweep).items():
@@ -174,9 +174,9 @@ class _Host:
     progress: HostProgress
     problems: list[str]
     has_work: bool
-    """A resume would boot it, or send it home."""
+    """True if a resume would boot the host, or send it home."""
     was_cut_off: bool
-    """It has work for which the record gives no cause."""
+    """True if the host has work left for which the record gives no cause."""
 
 
 def sweep_status(sweep: ListedSweep) -> SweepStatus:
@@ -268,7 +268,7 @@ def _resume_command(folder: SweepFolder, name: str) -> str:
 
 
 def _experiment_word(folder: SweepFolder, name: str) -> str:
-    """Not the sweep's own copy: a file's place decides its name, its roles and its relative paths."""
+    """Names the user's file, not the sweep's copy: its place decides its name, roles and relative paths."""
     nearby = nearby_experiments(Path())
     named = [word for word, file in nearby.items() if file.stem == name]
     for word in [*named, *nearby]:

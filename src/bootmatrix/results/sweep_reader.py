@@ -1,4 +1,4 @@
-"""A sweep's folder as a dataset. The sweep may still be running."""
+"""Sweeps' folders as datasets. A sweep may still be running, and a damaged one hides no other."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -23,9 +23,9 @@ class StoredSweep:
 
     folders: list[SweepFolder]
     key: tuple[str, str] | None
-    """Its experiment and id, if it can have slices elsewhere."""
+    """The sweep's experiment and id, if it can have slices elsewhere."""
     error: InputError | None = None
-    """Why its manifest cannot be read."""
+    """Why the sweep's manifest cannot be read."""
 
     @property
     def has_boots(self) -> bool:
@@ -33,7 +33,7 @@ class StoredSweep:
 
 
 def sweeps_among(folders: Sequence[SweepFolder]) -> list[StoredSweep]:
-    """In the order of their first folders."""
+    """Groups the folders that hold slices of one sweep, in the order of each sweep's first folder."""
     found: dict[object, StoredSweep] = {}
     for folder in folders:
         try:
@@ -62,7 +62,7 @@ def joined_across_sources(sources: Sequence[Sequence[StoredSweep]]) -> list[list
 
 
 def distinct_slices(folders: Sequence[SweepFolder]) -> list[Slice]:
-    """Of a slice that was copied, the copy that had come furthest."""
+    """Returns each slice once. Of one that was copied, the copy that had come furthest is taken."""
     found: dict[str, Slice] = {}
     for one in (one for folder in folders for one in folder.read_slices()):
         other = found.setdefault(one.manifest.slice, one)
@@ -175,7 +175,7 @@ def _boot_rows(sweep: Sweep, boot: BootRecord) -> Iterator[tuple[tuple[object, .
 
 
 def _in_order_of_samples(indices: dict[str, list[str]], samples: pl.DataFrame) -> dict[str, list[str]]:
-    """The only order that a sample table can keep, so that an export reads back alike."""
+    """Sorts the indices in the only order that a table can keep, so that an export reads back alike."""
     places = {workload: at for at, workload in enumerate(samples["workload"].unique(maintain_order=True))}
 
     def place(workload: str) -> int:
@@ -186,7 +186,7 @@ def _in_order_of_samples(indices: dict[str, list[str]], samples: pl.DataFrame) -
 
 
 def read_folders(paths: Sequence[Path], every_sweep: bool) -> dict[int, list[Dataset]]:
-    """The sweeps of the sources that hold sweeps' folders, by the source's place in `paths`."""
+    """Returns the sweeps of the sources that hold sweeps' folders, by the source's place in `paths`."""
     listed = {at: sweeps_among(find_sweeps(path)) for at, path in enumerate(paths) if path.is_dir()}
     found = {at: sweeps for at, sweeps in listed.items() if sweeps}
     return _every_sweep(found) if every_sweep else _newest_sweeps(found, paths)
@@ -229,7 +229,7 @@ def _newest_sweeps(found: Mapping[int, list[StoredSweep]], paths: Sequence[Path]
 def _newest(
     path: Path, sweeps: Sequence[StoredSweep], with_boots: set[tuple[str, str] | None]
 ) -> tuple[StoredSweep, Dataset, list[str], list[str]]:
-    """The newest that has boots and can be read, with all notes, and those on newer ones that cannot."""
+    """Returns the newest readable sweep with boots, all notes, and the notes on newer unreadable ones."""
     errors: list[tuple[StoredSweep, InputError]] = []
     empty: list[tuple[StoredSweep, Dataset]] = []
     for stored in reversed(sweeps):

@@ -34,7 +34,7 @@ class Owner(BaseModel, frozen=True):
         )
 
     def is_alive(self) -> bool | None:
-        """None where this controller cannot tell."""
+        """Says whether the process still runs, or returns None where this controller cannot tell."""
         here = self.of(os.getpid())
         if (self.controller, self.machine_id) != (here.controller, here.machine_id):
             return None

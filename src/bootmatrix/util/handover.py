@@ -22,12 +22,12 @@ def note_bad_input() -> None:
 
 
 def give_output(text: str) -> bool:
-    """False where nobody is there to take it, as under a plain ansible-playbook."""
+    """Returns False where nobody is there to take the text, as under a plain ansible-playbook."""
     return _write(OUTPUT, text)
 
 
 def as_extra_vars(variables: Mapping[str, object]) -> str:
-    """JSON in which no text is taken for a template. YAML's `!unsafe` would turn "off" into False."""
+    """Returns JSON in which no text is taken for a template. YAML's `!unsafe` would turn "off" into False."""
     return json.dumps(_marked_unsafe(variables))
 
 

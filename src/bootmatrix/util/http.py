@@ -9,11 +9,11 @@ from requests.adapters import HTTPAdapter
 
 class _Adapter(HTTPAdapter):
     def cert_verify(self, conn: Any, url: str, verify: Any, cert: Any) -> None:
-        """Leave the trusted authorities to the system, which has a lab's own. requests would bring a list."""
+        """Trusts the system's authorities, which include a lab's own. requests would use its own list."""
 
 
 def session(retry: urllib3.Retry | int = 0) -> requests.Session:
-    """Return a session that follows http_proxy, https_proxy, no_proxy and SSL_CERT_FILE."""
+    """Returns a session that follows http_proxy, https_proxy, no_proxy and SSL_CERT_FILE."""
     opened = requests.Session()
     opened.headers.update({"User-Agent": "bootmatrix", "Accept-Encoding": "identity"})
     # Without a login of its own, requests would send one from ~/.netrc.
@@ -24,6 +24,6 @@ def session(retry: urllib3.Retry | int = 0) -> requests.Session:
 
 
 def root_cause(error: BaseException) -> BaseException:
-    """Return the innermost error. The outer ones repeat the URL, which may hold a secret."""
+    """Returns the innermost error. The outer ones repeat the URL, which may hold a secret."""
     inner = error.__cause__ or next((each for each in error.args if isinstance(each, BaseException)), None)
     return root_cause(inner) if inner else error

@@ -9,10 +9,10 @@ _QUOTING = re.compile(r"^[^\S\n]*(>[^\S\n]?)+", re.MULTILINE)
 
 
 def visible(text: str) -> str:
-    """Without colours and invisible characters, and with ordinary spaces."""
+    """Removes colours and invisible characters, and makes all spaces ordinary ones."""
     return _ODD_SPACE.sub(" ", _INVISIBLE.sub("", _COLOUR.sub("", text)))
 
 
 def unquoted(text: str) -> str:
-    """Without the `>` of a reply at the start of each line."""
+    """Removes the `>` of a reply from the start of each line."""
     return _QUOTING.sub("", text)

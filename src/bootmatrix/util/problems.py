@@ -35,7 +35,7 @@ class Problems:
             raise self._error(f"stopped after {MOST_REPORTED} problems")
 
     def stop(self, line: int, message: str) -> NoReturn:
-        """For a mistake after which reading on would only mislead."""
+        """Raises at once, for a mistake after which reading on would only mislead."""
         self.add(line, message)
         raise self._error(f"{len(self._found)} problems")
 
@@ -52,7 +52,7 @@ class Problems:
 
 
 def in_plain_words(message: str) -> str:
-    """One of pydantic's messages."""
+    """Rewords one of pydantic's messages for a user."""
     for phrase, plain in _PYDANTICS_PHRASES.items():
         message = message.replace(phrase, plain)
     return message

@@ -19,7 +19,7 @@ def uptime() -> float:
 class ProcessId(BaseModel, frozen=True):
     pid: int
     started: float
-    """The `uptime` at its start."""
+    """The controller's `uptime` when the process started."""
 
     @classmethod
     def of(cls, pid: int) -> Self:

@@ -12,7 +12,7 @@ def quoted(text: str) -> str:
 
 
 def printable(text: str) -> str:
-    """The text with invisible characters spelt out, so that a terminal shows them and obeys none."""
+    """Spells out invisible characters, so that a terminal shows them and obeys none."""
     pieces = _JOINER_IN_A_WORD.split(text)
     pieces[::2] = map(_spell_out, pieces[::2])
     return "".join(pieces)

@@ -11,13 +11,13 @@ from pydantic import BaseModel
 
 
 def file_name(name: str) -> str:
-    """Any name as one path component."""
+    """Encodes any name as one path component."""
     encoded = quote(name, safe="+=,@")
     return "%2E" + encoded[1:] if encoded.startswith(".") else encoded
 
 
 def draft_of(file: Path) -> Path:
-    """Not named by the process id, which is the same in containers that share a folder."""
+    """Names a draft at random, since the process id is the same in containers that share a folder."""
     return file.with_name(f".{file.name}.{secrets.token_hex(4)}")
 
 

@@ -11,7 +11,7 @@ def nearest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | Non
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:
-    """A sentence to end an error with: the nearest choice, or else all of them."""
+    """Returns a sentence to end an error with: the nearest choice, or else all of them."""
     choices = list(choices)
     if match := nearest(word, choices):
         return f"Did you mean '{match}'?"

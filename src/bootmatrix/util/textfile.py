@@ -30,7 +30,7 @@ def read_text(path: Path, limit_mib: int = 16) -> str:
 
 
 def decode(data: bytes, name: str) -> str:
-    """Return the text with `\\n` line ends and no byte-order mark. `name` is for the error message."""
+    """Returns the text with `\\n` line ends and no byte-order mark. `name` is for the error message."""
     # Colour codes and rows of figures look like noise to the library, so no amount of that is refused.
     encodings = _WIDE if b"\0" in data else _NARROW
     matches = from_bytes(data, cp_isolation=encodings, threshold=math.inf, preemptive_behaviour=False)

@@ -11,14 +11,14 @@ from typing import IO, Any
 from urllib.parse import unquote, unquote_to_bytes, urlsplit
 
 PAUSES = (1, 3)
-"""Seconds before each further try."""
+"""The seconds to wait before each further try."""
 
 _TIMEOUT_SECONDS = 60
 _ABSENT = (HTTPStatus.NOT_FOUND, HTTPStatus.GONE)
 
 
 class RepositoryError(Exception):
-    """It cannot be reached, or what it sent cannot be used."""
+    """A repository cannot be reached, or what it sent cannot be used."""
 
     def __init__(self, url: str, cause: str) -> None:
         super().__init__(f"{shown(url)}: {cause}")
@@ -29,7 +29,7 @@ class UnreachableError(RepositoryError):
 
 
 def shown(url: str) -> str:
-    """Return the URL without a user name and password."""
+    """Returns the URL without a user name and password."""
     scheme, slashes, rest = url.partition("://")
     host, slash, path = rest.partition("/")
     return scheme + slashes + host.rpartition("@")[2] + slash + path
@@ -56,7 +56,7 @@ def read_json(url: str) -> Any:
 
 
 def download(url: str, copy: IO[bytes]) -> bool:
-    """Return False if there is no such file. The URL may also begin with `file:`."""
+    """Returns False if there is no such file. The URL may also begin with `file:`."""
     pauses = list(PAUSES)
     while True:
         copy.seek(0)

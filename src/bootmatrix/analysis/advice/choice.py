@@ -1,4 +1,4 @@
-"""The choice among one host's configs."""
+"""The choice among one host's configs, how far its gain can be trusted, and what to know first."""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -29,14 +29,14 @@ class HostEvidence:
     baseline: str
     required: Sequence[str]
     boots: Mapping[str, Sequence[BootRecord]]
-    """By config, as are the next two."""
+    """The boots, results and confounds are each keyed by config."""
     results: Mapping[str, Sequence[Comparison]]
     confounds: Mapping[str, Sequence[Notice]]
     means: Mapping[tuple[str, str], Geomean]
-    """By config, and the one that it is set against."""
+    """The means are keyed by a config and the config that it is set against."""
     failures: Sequence[Failure]
     own_workloads: set[str]
-    """Those of the lab's own, which may have run a VM."""
+    """The lab's own workloads, which may have run a VM."""
 
     def advice(self) -> Advice:
         baseline = self._options.get(self.baseline)
@@ -150,7 +150,7 @@ class HostEvidence:
         return [name for name in VM_ONLY if name in switched and not baseline.state.windows]
 
     def _acts_on_vm_exits(self, config: str) -> bool:
-        """Some values of `l1tf` turn SMT off too, which every workload feels."""
+        """Says whether a config changes VM exits only. Some values of `l1tf` turn SMT off too."""
         boots = [
             boot
             for name in (config, self.baseline)
@@ -165,7 +165,7 @@ class HostEvidence:
 
     @cached_property
     def _ran_a_vm(self) -> bool:
-        """Only a clear change in a workload of the lab's own shows that."""
+        """Only a clear change in a workload of the lab's own shows that a VM ran."""
         return any(
             one.primary and one.workload in self.own_workloads and one.verdict in ("faster", "slower")
             for config in filter(self._acts_on_vm_exits, list(self.boots))
@@ -178,7 +178,7 @@ class HostEvidence:
 
     @cached_property
     def _rivals(self) -> list[Option]:
-        """Those that qualify and were cleanly compared with the baseline, fastest first."""
+        """The configs that qualify and were cleanly compared with the baseline, fastest first."""
         clean = (one for one in self._sound if one.gain and not one.lacks and not one.doubt)
         return sorted(clean, key=_speed, reverse=True)
 
@@ -231,7 +231,7 @@ def widened(gain: Geomean, rivals: int) -> tuple[float, float] | tuple[None, Non
 def _doubt(
     gain: Geomean, workloads: Iterable[str], confounds: Sequence[Notice], results: Sequence[Comparison]
 ) -> str:
-    """`workloads` are all that any config of the host was measured on. The others concern this config."""
+    """Says why a gain cannot be put down to its config. `workloads` are all that the host measured."""
     if lacking := sorted(set(workloads) - set(gain.workloads)):
         return f"it has no result for {listed(lacking)}, so its mean is not like the others'"
     for notice in confounds:
@@ -252,7 +252,7 @@ _OF_KVM = ("l1tf", "kvm.nx_huge_pages")
 def cautions(
     chosen: Option, protection: Protection, required: Sequence[str], results: Sequence[Comparison]
 ) -> Iterator[str]:
-    """`results` are those of the chosen config."""
+    """Yields what to know before following the advice. `results` are those of the chosen config."""
     if exposed := [name for name in protection.open_to_siblings() if not required or name in required]:
         yield f"SMT may expose {listed(exposed)} to a core's other thread. Require nosmt to rule that out"
     arguments = split_arguments(chosen.request.cmdline)

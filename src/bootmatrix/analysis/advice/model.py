@@ -21,15 +21,15 @@ class Option:
     request: Request
     state: ObservedState
     gain: Geomean | None
-    """Against the baseline. None for the baseline, and where no workload was measured under both."""
+    """The gain over the baseline. It is None for the baseline, and where the two share no workload."""
     gives_up: list[Loss]
-    """Against the baseline."""
+    """The protection that the baseline has and this config lacks."""
     lacks: list[Loss]
-    """Of what is required."""
+    """The required protection that this config lacks."""
     doubt: str = ""
-    """Why its gain cannot be put down to the config."""
+    """Why the gain cannot be put down to the config."""
     failure: str = ""
-    """What it lost and the baseline did not. It is then never advised."""
+    """The boots or workloads that the config lost and the baseline did not. It is then never advised."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Advice:
     high: float | None = None
     """The 95% interval, widened for having picked the best of several."""
     tied: list[Option] = field(default_factory=list)
-    """Those that qualify too, and cannot be told apart from the chosen one."""
+    """The configs that qualify too, and cannot be told apart from the chosen one."""
     passed_over: dict[str, str] = field(default_factory=dict)
     """Why each other config was not chosen."""
     remove: list[str] = field(default_factory=list)
@@ -67,7 +67,7 @@ class Advices:
     name: str
     baseline: str
     required: list[str]
-    """Empty for all that the baseline has."""
+    """The protection asked for. An empty list stands for all that the baseline has."""
     measure: str
     """What the speed is of, in words."""
     hosts: list[Advice]

@@ -1,4 +1,7 @@
-"""A config's protection over all its boots, against the baseline's and against what is required."""
+"""A config's protection over all its boots, against the baseline's and against what is required.
+
+"Protected" alone is too coarse, as it still holds with IBPB off, so each aspect is a guard with a level.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -28,7 +31,7 @@ OTHER_NAMES = (NO_SMT, *WINDOWS_GUARDS)
 
 STATUS, SMT = "status", "SMT"
 PROTECTED = 2
-"""The level of a status that is. Below it are a mitigation that is incomplete, and none."""
+"""The level of a protected status. An incomplete mitigation, and none, lie below it."""
 
 _FULL = 3
 _NONE = dict.fromkeys((OFF, NO_MICROCODE, ABSENT, UNKNOWN), 0)
@@ -47,7 +50,7 @@ _CROSS_THREAD = ("l1tf", "mds", "tsx_async_abort", "mmio_stale_data")
 
 class Guard(NamedTuple):
     name: str
-    """What `--require` calls it."""
+    """The name that `--require` takes."""
     aspect: str
 
 
@@ -115,7 +118,7 @@ _UNREPORTED = Reading(0, "")
 @dataclass(frozen=True)
 class Protection:
     boots: Sequence[BootRecord]
-    """Those of one config on one host."""
+    """The boots of one config on one host."""
 
     def worst(self, guard: Guard) -> Reading:
         """A rejected boot counts: it shows what the config can come up as."""
@@ -123,14 +126,14 @@ class Protection:
 
     @cached_property
     def best(self) -> dict[Guard, Reading]:
-        """As a baseline it sets the bar with its best boot, so that one odd boot cannot lower it."""
+        """Each guard's best level. A baseline sets the bar with it, so one odd boot cannot lower it."""
         best: dict[Guard, Reading] = {}
         for of_boot in (of_boot for is_ok, of_boot in self._seen if is_ok):
             best |= {guard: max(reading, best.get(guard, reading)) for guard, reading in of_boot.items()}
         return best
 
     def losses(self, baseline: "Protection") -> list[Loss]:
-        """One for each name under which any boot had less than the baseline."""
+        """Returns a loss for each name under which any boot had less than the baseline."""
         losses: dict[str, Loss] = {}
         for guard, before in baseline.best.items():
             if (now := self.worst(guard)).level < before.level:
@@ -143,7 +146,7 @@ class Protection:
                 yield Loss(name, _state(Guard(name, STATUS), now))
 
     def open_to_siblings(self) -> list[str]:
-        """What counts as protected, but not from another thread of the same core."""
+        """Returns what counts as protected, but not from another thread of the same core."""
         return [
             guard.name
             for guard in self.best

@@ -27,7 +27,7 @@ class HostFit:
     slots: dict[str, int]
 
     def reach(self, metrics: Sequence[Metric], slopes: Floats) -> Floats:
-        """Half the width of each sum's interval, or NaN where the fit gives none.
+        """Returns half the width of each sum's interval, or NaN where the fit gives none.
 
         `slopes` is by sum, metric and slot, and adds up to zero over the slots.
         """
@@ -73,7 +73,7 @@ def _part(fit: Fit, at: int | list[int]) -> Fit:
 
 
 def _noise(fit: Fit) -> Floats:
-    """The covariance of the metrics within one boot, whose luck they share."""
+    """Returns the covariance of the metrics within one boot, whose luck they share."""
     residuals = zero_filled(fit.residuals).reshape(len(fit.df), -1)
     freedom = np.sqrt(fit.freedom.round(9).clip(0)).reshape(residuals.shape)
     return zero_filled(divide(residuals @ residuals.T, freedom @ freedom.T))

@@ -25,12 +25,12 @@ class Member:
     config: str
     share: Share
     fate: str
-    """What to say of its boots if they gave no figure."""
+    """What to say of the config's boots if they gave no figure."""
     notes: tuple[str, ...]
 
     @property
     def acts_on_vm_exits(self) -> bool:
-        """True if its figure is the cost of something that only a VM's exits pay."""
+        """True if the figure is the cost of something that only a VM's exits pay."""
         return self.share.factor in VM_ONLY or self.config.partition("@")[0].endswith(("-vmexit", "-vm"))
 
 
@@ -40,7 +40,7 @@ class Design:
     baseline: str
     members: list[Member]
     own_workloads: set[str]
-    """Those of the lab's own, which may have run a VM."""
+    """The lab's own workloads, which may have run a VM."""
 
     def of_kind(self, kind: str) -> list[Member]:
         return [member for member in self.members if member.share.kind == kind]
@@ -101,7 +101,7 @@ def _notes(
 
 
 _Results = dict[Metric, dict[str, Comparison]]
-"""One host's, by primary metric and config."""
+"""One host's comparisons, by primary metric and config."""
 
 _Signs = dict[str, int]
 """The configs whose savings a figure adds or takes away."""
@@ -201,7 +201,7 @@ class _HostSplits:
 
 
 def _figures(design: Design, lacking: Mapping[str, Member], idle: set[str]) -> Iterator[tuple[Cost, _Signs]]:
-    """Each cost of a split, as yet without a number. `idle` are the configs that were not exercised."""
+    """Yields each cost of a split, as yet without a number. The `idle` configs were not exercised."""
 
     def own(member: Member) -> Cost:
         missing = member.fate if member.config in lacking else ""

@@ -27,7 +27,7 @@ from bootmatrix.results.dataset import Dataset
 
 @dataclass(frozen=True)
 class Change:
-    """Later sweeps refine `ratio` and `after`, and leave the rest as it is."""
+    """A step in one series. Later sweeps refine `ratio` and `after`, and leave the rest as it is."""
 
     host: str
     config: str
@@ -46,10 +46,10 @@ class Change:
     sweep: str
     experiment: str = ""
     baseline: str = ""
-    """Empty for a value."""
+    """The baseline of a cost. It is empty for a value."""
     before: float | None = None
     after: float | None = None
-    """For a value, in `unit`. For a cost, the config's ratio to the baseline."""
+    """The levels around the step: a value in `unit`, or for a cost the config's ratio to the baseline."""
     unit: str = ""
     primary: bool = True
     simulated: bool = False
@@ -58,10 +58,10 @@ class Change:
 @dataclass(frozen=True)
 class Findings:
     changes: list[Change]
-    """Oldest first."""
+    """The changes come oldest first."""
     sweeps: int
     series: int
-    """How many had enough comparable sweeps to be searched."""
+    """The number of series that had enough comparable sweeps to be searched."""
     warnings: list[str]
 
 
@@ -96,7 +96,7 @@ def search(sweeps: list[Dataset]) -> Findings:
 
 
 def _histories(sweeps: list[Dataset]) -> list[list[Dataset]]:
-    """One for each experiment. Tables name none, so they form one, unless they are called after one."""
+    """Returns a history for each experiment. Tables form one, unless they are called after an experiment."""
     experiments = {sweep.name for sweep in sweeps if sweep.sweeps}
     histories: dict[str, list[Dataset]] = defaultdict(list)
     for sweep in sorted(sweeps, key=lambda sweep: (sweep.time, sweep.sweep_id)):
@@ -112,7 +112,7 @@ class _Series:
     workload: str
     metric: str
     rows: pl.DataFrame
-    """Those of `history_levels`, oldest first. `night` is the sweep's place in the history."""
+    """The series' rows of `history_levels`, oldest first. `night` is the sweep's place in the history."""
 
 
 class _History:
@@ -146,7 +146,7 @@ class _History:
                     yield self._change(row, step.before, step.after, cause)
 
     def warnings(self) -> Iterator[str]:
-        """Complete once `changes` has run."""
+        """Yields the warnings, which are complete only once `changes` has run."""
         yield from zero_warnings(self._zeros, self._sweeps)
         for (night, host), reasons in sorted(self._splits.items()):
             yield (
@@ -155,7 +155,7 @@ class _History:
             )
 
     def _stretches(self, series: _Series) -> Iterator[pl.DataFrame]:
-        """The parts between which something changed that makes values incomparable."""
+        """Returns the parts between which something changed that makes values incomparable."""
         known: Setup = {}
         latest: Setup = {}
         edges = [0]
@@ -189,7 +189,7 @@ class _History:
         return Nights(**{name: stretch[name].cast(pl.Float64).to_numpy() for name in names}, updated=updated)
 
     def _stops(self, rows: pl.DataFrame, idle: pl.DataFrame) -> Iterator[Change]:
-        """Steps down to no work at all."""
+        """Yields the steps down to no work at all."""
         for place, night in stops(rows["night"].to_list(), set(idle["night"])):
             last = rows.row(place, named=True)
             before = float(np.median(rows["level"][place + 1 - LEAST_NIGHTS : place + 1]))
@@ -227,5 +227,5 @@ class _History:
 
 
 def _from_log(log: float) -> float:
-    """Rounded, because the order of a parallel sum moves the last digits from run to run."""
+    """Rounds the result, because the order of a parallel sum moves the last digits from run to run."""
     return float(f"{math.exp(log):.{_DIGITS}g}")

@@ -60,7 +60,7 @@ class Conditions:
         return state.kernel, state.bios, *sorted(state.microcode), *on_windows
 
     def differences(self, earlier: "Conditions", host: str, config: str) -> list[str]:
-        """From the first boot then to the last one now, so that an update during either sweep is seen."""
+        """Compares the first boot then with the last one now, so that an update in either sweep is seen."""
         boots = self._boots.get((host, config))
         asked = split_arguments(boots[-1].requested.cmdline) if boots else []
         now, then = self._state(host, config, -1), earlier._state(host, config, 0)

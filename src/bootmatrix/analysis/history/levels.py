@@ -1,4 +1,7 @@
-"""Each sweep as a level for each series: a config's value, and its cost against the baseline."""
+"""Each sweep as a level for each series: a config's value, and its cost against the baseline.
+
+A zero has no logarithm, so the nights on which a workload did no work are followed apart.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -21,7 +24,7 @@ _ROUND = (*_METRIC, "group", "round")
 
 
 def history_levels(sweeps: Sequence[Dataset], zeros: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    """A row for each series and `night`, with its description and all of `steps.Nights` but `updated`.
+    """Yields a row for each series and `night`, with its description and all of `Nights` but `updated`.
 
     `zeros` has each night's working shares.
     """
@@ -91,7 +94,7 @@ def _summary(boots: pl.LazyFrame) -> pl.LazyFrame:
 
 
 def _costs(boots: pl.LazyFrame, values: pl.LazyFrame, baselines: pl.LazyFrame) -> pl.LazyFrame:
-    """Inside rounds, so that drift cancels. A config that shares none with the baseline is taken unpaired."""
+    """Takes costs inside rounds, so that drift cancels. A config that shares none is taken unpaired."""
 
     def beside_baseline(table: pl.LazyFrame, on: tuple[str, ...]) -> pl.LazyFrame:
         is_baseline = pl.col("config") == pl.col("baseline")
@@ -123,7 +126,7 @@ _NO_ZEROS = pl.DataFrame(
 
 
 def working_shares(sweep: Dataset) -> pl.DataFrame:
-    """A row for each metric of a config that has a zero, with the `share` of its values above zero."""
+    """Returns a row for each metric of a config that has a zero, with its `share` of values above zero."""
     if not (sweep.samples["value"] <= 0).any():
         return _NO_ZEROS
     return (
@@ -144,7 +147,7 @@ def zero_warnings(zeros: pl.DataFrame, sweeps: Sequence[Dataset]) -> Iterator[st
 
 
 def stops(working: Sequence[int], idle: set[int]) -> Iterator[tuple[int, int]]:
-    """Where work gives way to lasting zeros: its last place in `working`, and the first idle night."""
+    """Yields where work gives way to lasting zeros: its last place in `working`, and the first idle night."""
     for place, (last, following) in enumerate(pairwise([*working, math.inf])):
         between = sorted(night for night in idle if last < night < following)
         if place + 1 >= LEAST_NIGHTS and len(between) >= LEAST_NIGHTS:

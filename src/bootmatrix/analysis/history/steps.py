@@ -23,11 +23,11 @@ class StepFit:
     after: Floats
     nights_since: Integers
     fewest_nights: Integers
-    """With a weight, on either side."""
+    """The number of nights with a weight on the side of the step that has fewer."""
     gain: Floats
     """The sum of squares that the step explains."""
     lead_over_drift: Floats
-    """How much more of it a step can explain than a straight line."""
+    """How much more of the sum of squares a step can explain than a straight line."""
     residue: Floats
 
 
@@ -64,7 +64,7 @@ def fit_step(level: Floats, weight: Floats, head_start: Floats) -> StepFit:
 
 
 LEAST_NIGHTS = 3
-"""On each side of a step."""
+"""A step needs this many nights on each side."""
 SIDE_NIGHTS = 20
 """A step is found within so many nights, or never."""
 
@@ -91,19 +91,19 @@ class Nights:
     """The mean over the night's boots of their signed log values."""
     boots: Floats
     boot_variance: Floats
-    """Between the night's boots, scaled so that its median is the true variance. NaN for one boot."""
+    """The variance between a night's boots, scaled so that its median is the true one. One boot gives NaN."""
     boot_squares: Floats
     """The sum of squares between the night's boots."""
     rounding_variance: Floats
     tests: Floats
     """How many series of the same config and host are searched that night."""
     paired: Floats
-    """1 for a cost that is taken inside rounds, else 0."""
+    """This is 1 for a cost that is taken inside rounds, and else 0."""
     updated: Floats
-    """1 where kernel, microcode or BIOS differ from the night before, else 0."""
+    """This is 1 where kernel, microcode or BIOS differ from the night before, and else 0."""
 
     def windows(self, start: int) -> "Nights":
-        """A row for each night from `start` on, which ends with that night. NaN pads it on the left."""
+        """Returns a window for each night from `start` on, which ends with that night and is NaN-padded."""
         padding = np.full(_WINDOW - 1, np.nan)
         padded = (np.concatenate([padding, getattr(self, field.name)[start:]]) for field in fields(self))
         return Nights(*(sliding_window_view(values, _WINDOW) for values in padded))
@@ -169,7 +169,7 @@ def _refined(step: Step, since: Floats) -> Step:
 
 
 def _usual_levels(level: Floats) -> Floats:
-    """By window, the median of the five nights around each: it follows a step, but not two bad nights."""
+    """Returns the median of the five nights around each, which follows a step but not two bad nights."""
     medians = np.sort(sliding_window_view(level, 5), axis=-1)[:, 2]
     newest = np.arange(len(level))[:, None]
     first_of_five = np.minimum(newest + np.arange(1 - _WINDOW, 1) - 2, newest - 4)
@@ -178,7 +178,7 @@ def _usual_levels(level: Floats) -> Floats:
 
 
 def _judge(windows: Nights, usual: Floats) -> tuple[Flags, Flags, StepFit]:
-    """By window: whether its best step stands if nights are independent, the nights kept, and the step."""
+    """Returns by window whether its best step stands among independent nights, those kept, and the step."""
     boots = _median(windows.boots)
     of_boots = zero_filled(divide(_median(windows.boot_variance), boots))
     floor = np.fmax(np.fmax(of_boots, _median(windows.rounding_variance)), FLAT**2)
@@ -210,7 +210,7 @@ def _judge(windows: Nights, usual: Floats) -> tuple[Flags, Flags, StepFit]:
 
 
 def _median(rows: Floats) -> Floats:
-    """As a column, passing over NaN. numpy's own is slower, and warns of empty rows."""
+    """Returns the medians as a column, passing over NaN. NumPy's own is slower, and warns of empty rows."""
     count = (~np.isnan(rows)).sum(-1, keepdims=True)
     middle = np.concatenate([(count - 1) // 2, count // 2], axis=-1)
     median: Floats = np.take_along_axis(np.sort(rows), middle, -1).mean(-1, keepdims=True)
@@ -222,14 +222,17 @@ _SIZES = (0.3, 1, 3, 10, 30, 100, 1000, 1e5)
 _MEMORIES = (0, 0.5, 0.8, 0.9)
 _SIZE, _MEMORY = np.array([(0, 0), *((size, memory) for size in _SIZES for memory in _MEMORIES)]).T
 _USUAL_STEP = 5
-"""In deviations of a night."""
+"""A step is expected to be about this many standard deviations of a night."""
 _SHIFTS = np.array([0, -0.5, 0.5])
 _LOG_PRIOR_OF_SHIFTS = np.log([0.9, 0.05, 0.05])
 """A step can come in the middle of a night."""
 
 
 def log_odds_of_step(level: Floats, place: int, boot_squares: float, boot_df: float, calm: float) -> float:
-    """The log Bayes factor of a step at `place` against none.
+    """Returns the log Bayes factor of a step at `place` against a level that only wanders.
+
+    A night is its level, plus the mean noise of its boots, plus noise of its own that follows the night
+    before as an AR(1) process. Its size and memory are unknown, so a grid of both is averaged over.
 
     `boot_squares` is scaled to the mean of a night. `calm` is the prior odds that nights add no noise.
     """
@@ -251,7 +254,7 @@ def log_odds_of_step(level: Floats, place: int, boot_squares: float, boot_df: fl
 
 @cache
 def _noise_models(nights: int) -> tuple[Floats, Floats]:
-    """For each model, the inverse covariance with the unknown level integrated out, and its log weight."""
+    """Returns each model's inverse covariance, with the unknown level integrated out, and its log weight."""
     lag = np.abs(np.subtract.outer(np.arange(nights), np.arange(nights)))
     covariance = np.eye(nights) + _SIZE[:, None, None] * _MEMORY[:, None, None] ** lag
     inverse = np.linalg.inv(covariance)

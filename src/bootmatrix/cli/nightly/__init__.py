@@ -1,1 +1,1 @@
-"""A night of the lab: sweep, push, report, look for steps, and tell the team."""
+"""The nightly job: sweep, push, report, look for steps, and tell the team."""

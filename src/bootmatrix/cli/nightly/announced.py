@@ -54,7 +54,7 @@ class Announced(BaseModel):
         write_record(sweeps_folder / FILE, self)
 
     def record_new(self, changes: Sequence[Change], starts: Sequence[datetime]) -> list[Change]:
-        """Notes all of `changes`, and returns the new ones. `starts` are those of the history's sweeps.
+        """Records `changes` and returns the new ones. `starts` are the start times of the history's sweeps.
 
         An announced step accounts for one change only, the nearest, so a second step soon after is news.
         One that is not found tonight is kept, since it may be found again.

@@ -1,4 +1,4 @@
-"""One night from start to end. Whatever goes wrong in it, the summary is posted."""
+"""The steps of the nightly job. Whatever goes wrong in them, the summary is posted."""
 
 import contextlib
 import fcntl
@@ -49,7 +49,7 @@ class NightlyOptions:
 
 
 def run_nightly(options: NightlyOptions, environment: Mapping[str, str]) -> int:
-    """Returns the exit status."""
+    """Runs the whole job and returns its exit status."""
     hook = read_webhook(environment)
     for_the_sweep = {name: value for name, value in environment.items() if name != WEBHOOK_VARIABLE}
     # The lock and a late sweep outlast the post, so that the team hears in time of hosts that are not home.
@@ -148,7 +148,7 @@ class _Job:
             self._stop(child, deadline)
 
     def _explain_ending(self, child: SweepProcess, folder: SweepFolder) -> None:
-        """A sweep that reached its report needs none of this: its record says what it lacks."""
+        """Says why the sweep failed. One that reached its report has its faults in its record."""
         if child.status == 0 or (child.status == 1 and folder.report_file.exists()):
             return
         cause = f"{child.last_error()} (exit status {child.status})"
@@ -169,7 +169,7 @@ _LOCK_FILE = ".nightly.lock"
 
 @contextmanager
 def _lock(sweeps_folder: Path) -> Iterator[int]:
-    """Yields a descriptor. A child that inherits it holds the lock even if this process is killed."""
+    """Lets one job run at a time. A child that inherits the descriptor holds the lock if we are killed."""
     try:
         sweeps_folder.mkdir(parents=True, exist_ok=True)
         file = (sweeps_folder / _LOCK_FILE).open("a")

@@ -1,4 +1,4 @@
-"""What a night has to say, as plain text and as a chat message."""
+"""The nightly summary, and its post to Slack or Mattermost. No message repeats the webhook's secret URL."""
 
 import re
 import time
@@ -16,7 +16,7 @@ from bootmatrix.util.quoting import printable
 _MOST_LINES = 8
 _LONGEST_LINE = 400
 _SECTION_CHARACTERS = 900
-"""Slack cuts a message in two at 4,000, which would leave half of it outside the code block."""
+"""Slack cuts a message in two at 4,000 characters, which would leave half outside the code block."""
 
 # Slack and Mattermost escape differently, and both act on <...> even in code. A look-alike is safe in both.
 _ACTIVE = re.compile(r"[<>`@]|&(?=(?:amp|lt|gt);)")
@@ -39,7 +39,7 @@ class Summary:
         return "\n".join(map(printable, lines))
 
     def as_chat(self) -> str:
-        """Short, and with every name inside code, where no markup applies."""
+        """Returns a short form with every name inside code, where no markup applies."""
         lines = []
         for title, items in self._sections():
             lines += [title, *(f"  {item}" for item in _first_few([_inert(item) for item in items]))]
@@ -76,7 +76,7 @@ def _first_few(lines: Sequence[str]) -> list[str]:
 
 WEBHOOK_VARIABLE = "BOOTMATRIX_WEBHOOK_URL"
 PAUSES = (2, 10, 30)
-"""Seconds before each further try."""
+"""The seconds to wait before each further try."""
 
 _TIMEOUT_SECONDS = 30
 _WORTH_ANOTHER_TRY = (408, 429, 500, 502, 503, 504)
@@ -98,7 +98,7 @@ class Webhook:
             time.sleep(pause)
 
     def _post_once(self, text: str) -> tuple[str, bool]:
-        """Return why it failed, and whether to try again. A server's own words may quote the URL."""
+        """Returns why it failed, and whether to try again. A server's own words may quote the URL."""
         message: dict[str, str | bool] = {"text": text, "unfurl_links": False}
         try:
             with http.session() as client:

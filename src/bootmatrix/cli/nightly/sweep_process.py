@@ -17,7 +17,7 @@ _POLL_SECONDS = 0.2
 _TAIL_BYTES = 8192
 _LAST_LINES = 3
 _PATIENCE_SECONDS = 2 * 3600
-"""For a sweep that is late in coming home: longer than a reboot and both resets take by default."""
+"""How long a sweep may take to come home: longer than a reboot and both resets take by default."""
 
 
 class SweepProcess:
@@ -33,7 +33,7 @@ class SweepProcess:
         return self._process.poll()
 
     def wait(self, until: float | None, unless: Callable[[], bool] = lambda: False) -> bool:
-        """True if it has ended. `until` is an uptime of the controller."""
+        """Returns True if the sweep has ended. `until` is an uptime of the controller."""
         while True:
             has_ended = self.status is not None
             self._relay()

@@ -1,4 +1,4 @@
-"""Writing, deleting and querying points in InfluxDB 1.6 or later."""
+"""Writing, deleting and querying points in InfluxDB 1.6 or later, and explaining its refusals."""
 
 import base64
 import json
@@ -24,11 +24,11 @@ _ABOUT_THE_NAME = re.compile(r"\b(db|database or rp) name\b")
 
 
 class WriteError(BootmatrixError):
-    """The message is the cause and its remedy."""
+    """A request failed. The message gives the cause and its remedy."""
 
 
 class CannotDeleteError(BootmatrixError):
-    """The message is the server's answer."""
+    """The server refused to delete. The message is its answer."""
 
 
 def cannot_delete(settings: Settings, answers: list[str]) -> CannotDeleteError:
@@ -119,7 +119,7 @@ def _message(body: str) -> str:
 
 
 def _without_secrets(settings: Settings, text: str) -> str:
-    """A proxy's error page can repeat the request's headers."""
+    """Takes the token out of an answer, since a proxy's error page can repeat the request's headers."""
     password = settings.token.partition(":")[2]
     forms = (settings.token, base64.b64encode(settings.token.encode()).decode(), password)
     for secret in filter(None, forms):
@@ -155,7 +155,7 @@ class Connection:
         self._has_v2_api = True
 
     def write(self, lines: list[str]) -> None:
-        """Return only when the server has stored every line."""
+        """Returns only when the server has stored every line."""
         answer = self._post_lines("\n".join(lines).encode())
         # A proxy's limit can be far below InfluxDB's: nginx starts with 1 MB.
         if answer.status_code == HTTPStatus.REQUEST_ENTITY_TOO_LARGE and (half := len(lines) // 2):
@@ -165,12 +165,12 @@ class Connection:
             raise refusal(self._settings, answer.status_code, answer.content)
 
     def delete(self, ranges: Sequence[Range]) -> None:
-        """Raise CannotDeleteError if the server refuses in the terms of both 1.x and 2.x."""
+        """Raises CannotDeleteError if the server refuses in the terms of both 1.x and 2.x."""
         if (of_v1 := self._delete_v1(ranges)) and (of_v2 := self._delete_v2(ranges)):
             raise cannot_delete(self._settings, [of_v1, of_v2])
 
     def query(self, influxql: str, **parameters: str) -> list[dict[str, Any]] | None:
-        """Return the rows, with `time` in nanoseconds, or None if the token may only write."""
+        """Returns the rows, with `time` in nanoseconds, or None if the token may only write."""
         settings = self._settings.for_reading()
         fields = self._v1_place | {"epoch": "ns", "q": influxql, "params": json.dumps(parameters)}
         answer = self._request("GET", "/query", settings, params=fields)
@@ -200,7 +200,7 @@ class Connection:
         return answer
 
     def _delete_v1(self, ranges: Sequence[Range]) -> str:
-        """Return the refusal, if there is one. It can come with HTTP 200."""
+        """Returns the refusal, if there is one. It can come with HTTP 200."""
         for start in range(0, len(ranges), _DELETIONS_AT_ONCE):
             statements = list(map(_delete_statement, ranges[start : start + _DELETIONS_AT_ONCE]))
             fields = {"db": self._v1_place["db"], "q": ";".join(statements)}

@@ -1,4 +1,9 @@
-"""A point of one sweep, short of the tag `experiment` and the field `sweep` that all of them share."""
+"""Points that are there for the dashboards, since InfluxQL can neither join, nor sort, nor word a result.
+
+None has the tag `cpu`, which can change between two pushes of a running sweep, so that each later point
+replaces the earlier one. A result that is due but absent gets a stand-in `cell`: otherwise a config whose
+boots all failed would lose its column instead of looking missing.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -23,7 +28,7 @@ class ViewPoint(NamedTuple):
     tags: dict[str, str]
     fields: dict[str, Field]
     delay: int = 0
-    """Nanoseconds after the start of the sweep."""
+    """The point's time, in nanoseconds after the start of the sweep."""
 
 
 class Metric(NamedTuple):
@@ -111,7 +116,7 @@ _MILLISECOND = 10**6
 
 
 def boot_mean_lines(dataset: Dataset, analysis: Analysis, metrics: HostMetrics, start: int) -> Iterator[str]:
-    """There can be as many as there are samples, so what a series shares is worded only once."""
+    """Yields each boot's geometric mean. There are many, so what a series shares is formatted only once."""
     captions = {(host, one.workload, one.name): one.caption for host in metrics for one in metrics[host]}
     sweep = field_set({"sweep": dataset.sweep_id})
     # A running sweep gains rounds, and a table may repeat a round's number in another group.
@@ -254,7 +259,7 @@ def hosts(dataset: Dataset, analysis: Analysis) -> Iterator[ViewPoint]:
 
 
 def _failed_workloads(dataset: Dataset, analysis: Analysis) -> dict[str, dict[tuple[str, str], str]]:
-    """By host, each config and workload that crashed or did no work, with any cause that no boot records.
+    """Returns by host each config and workload that crashed or did no work, with any unrecorded cause.
 
     The analysis leaves out what the baseline lost as often, which an alert must not.
     """
@@ -307,7 +312,7 @@ def _versions(boots: Sequence[BootRecord]) -> dict[str, Field]:
 
 
 def choices(analysis: Analysis, metrics: HostMetrics, baselines: Sequence[str]) -> Iterator[ViewPoint]:
-    """A dashboard opens on each menu's first entry."""
+    """Yields the menus' entries. InfluxQL sorts by time alone, so delays set their order."""
     for place, host in enumerate(analysis.hosts):
         yield _choice("host", host.name, place)
     for baseline in baselines:

@@ -36,7 +36,7 @@ class Follower:
         self._problem = ""
 
     def catch_up(self) -> bool:
-        """Whether the server now has every boot. A problem goes to the log, once while it lasts."""
+        """Pushes new boots, and says whether the server has all. A problem is logged once while it lasts."""
         try:
             sizes = {file: file.stat().st_size for file in self._folder.path.glob("hosts/*/journal.jsonl")}
             if sizes != self._sizes:

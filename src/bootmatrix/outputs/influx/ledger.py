@@ -1,4 +1,4 @@
-"""The points that a database was given for one sweep. A token that may only write cannot ask the server."""
+"""What a database was given, and which of that is stale. A write-only token cannot ask the server."""
 
 import hashlib
 import json
@@ -29,7 +29,7 @@ _VALUE = r'=(?:"(?:[^"\\]|\\.)*"|[^,]*)'
 
 
 def points_of(lines: Iterable[str]) -> pl.DataFrame:
-    """The series key, the time and the names of the fields of each line. No value is kept."""
+    """Returns the series key, the time and the names of the fields of each line. No value is kept."""
     parts = [_NO_POINTS]
     for batch in batches(lines):
         text = pl.Series(batch)
@@ -43,7 +43,7 @@ def points_of(lines: Iterable[str]) -> pl.DataFrame:
 
 
 def home_of(settings: Settings) -> Path:
-    """For sources that have no folder which could hold a ledger."""
+    """Returns where the ledgers lie of sources that have no folder of their own."""
     try:
         state = Path(os.environ.get("XDG_STATE_HOME") or "~/.local/state").expanduser()
     except RuntimeError:
@@ -60,11 +60,11 @@ class Ledger:
         self._noted: list[pl.DataFrame] = []
         self._held = 0
         self.problem = ""
-        """Why a later push may not know all points. That does not stop this one."""
+        """Why a later push may not know all points. Such a problem does not stop this push."""
 
     @classmethod
     def of_sweep(cls, sweep: Sweep, settings: Settings) -> "Ledger":
-        """It lies with each slice, so that it moves with the results and serves whoever pushes them."""
+        """The ledger lies with each slice, so that it moves with the results and serves whoever pushes."""
         folders = dict.fromkeys([sweep.folder.path, *(each.folder for each in sweep.slices.values())])
         return cls(
             [
@@ -102,7 +102,7 @@ class Ledger:
             yield from batch
 
     def settle(self, kept: pl.DataFrame) -> None:
-        """What was noted takes the place of what was read, but for the points in `kept`."""
+        """Replaces the points that were read with those that were noted and those in `kept`."""
         if not self._noted and kept.height == self._held:
             return
         if len(self._add(pl.concat([kept, *self._noted]))) == len(self._folders):
@@ -134,11 +134,11 @@ MARKER = ".pushed.json"
 
 class _Marker(BaseModel):
     databases: dict[str, str] = {}
-    """From the digest of a database's address to that of the record which it was given."""
+    """Maps the digest of a database's address to the digest of the record that it was given."""
 
 
 def is_pushed(sweep: Sweep, settings: Settings) -> bool:
-    """False again once the sweep has changed, as after a resume."""
+    """Says whether the database holds this sweep as it is now. A resume makes that false again."""
     return _read(sweep).databases.get(database_of(settings)) == _record(sweep)
 
 
@@ -173,7 +173,7 @@ def digest(facts: object) -> str:
 _POINT = ["series", "time"]
 _TAG = re.compile(r"(?<!\\),(\w+)=((?:[^,]|(?<=\\),)+)")
 _GAP = 10**7
-"""Nanoseconds. The points of a boot lie closer together than this, and two sweeps much further apart."""
+"""In nanoseconds, a boot's points lie closer together than this, and two sweeps much further apart."""
 _MOST_NAMED = 5
 
 
@@ -188,7 +188,7 @@ class Range:
 
 
 def stale_points(held: pl.DataFrame, wanted: pl.DataFrame) -> pl.DataFrame:
-    """Those that are withdrawn, or have a field that is. Writing a point again keeps its old fields."""
+    """Returns the points that are withdrawn or lost a field. Writing a point again keeps its old fields."""
     old, new = (pl.col(name).cast(pl.String).str.split(",") for name in ("fields", "fields_right"))
     differing = held.join(wanted, [*_POINT, "fields"], "anti").join(wanted, _POINT, "left")
     is_stale = new.is_null() | (old.list.set_difference(new).list.len() > 0)
@@ -216,13 +216,13 @@ def ranges(stale: pl.DataFrame) -> list[Range]:
 
 @lru_cache(maxsize=1 << 15)
 def parsed(series: str) -> tuple[str, dict[str, str]]:
-    """The measurement and the tags of a series key."""
+    """Returns the measurement and the tags of a series key."""
     tags = {name: re.sub(r"\\([, =])", r"\1", text) for name, text in _TAG.findall(series)}
     return series.partition(",")[0], tags
 
 
 def described(stale: pl.DataFrame) -> str:
-    """Such as "1 in boot, 15 in sample (skylake under off)"."""
+    """Returns a text such as "1 in boot, 15 in sample (skylake under off)"."""
     counts: Counter[str] = Counter()
     places = set()
     for series, count in stale.unique(_POINT).group_by("series").len().iter_rows():

@@ -1,4 +1,4 @@
-"""Line protocol that InfluxDB stores as it was meant.
+"""Line protocol that InfluxDB stores as it was meant, and the time of each point.
 
 The client's `Point` would take two minutes for a million samples, and changes some tags silently.
 """
@@ -15,7 +15,7 @@ from bootmatrix.results.dataset import Dataset
 Field = str | float | bool | None
 
 _LONGEST_TEXT = 16_000
-"""Characters. In UTF-8 they stay under the 64 KB that InfluxDB documents for a string."""
+"""In UTF-8, this many characters stay under the 64 KB that InfluxDB documents for a string."""
 
 # A tag cannot hold a control character or end in a backslash. Look-alikes keep such names apart.
 _CONTROL_PICTURES = {code: 0x2400 + code for code in range(0x20)}
@@ -36,7 +36,7 @@ def field_set(fields: Mapping[str, Field]) -> str:
 
 
 def tag_text(text: str) -> str:
-    """The text as a tag will hold it."""
+    """Returns the text as a tag will hold it."""
     return _LAST_BACKSLASH.sub("\uff3c", text.translate(_CONTROL_PICTURES))
 
 
@@ -48,7 +48,7 @@ def _tag(tag: tuple[str, str]) -> str:
 
 @lru_cache(maxsize=4096, typed=True)
 def _field(name: str, value: Field) -> str:
-    """Empty for what InfluxDB cannot hold."""
+    """Returns `name=value`, or an empty text for a value that InfluxDB cannot hold."""
     if isinstance(value, str):
         text = " ".join(value[:_LONGEST_TEXT].splitlines())
         return f'{name}="' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
@@ -59,7 +59,7 @@ def _field(name: str, value: Field) -> str:
 
 
 BootKey = tuple[str, str, int, str]
-"""Host, config, round and group."""
+"""A boot is known by its host, config, round and group."""
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 SECOND = 10**9
@@ -91,7 +91,7 @@ BATCH_LINES = 5000
 
 
 BATCH_CHARACTERS = 2_000_000
-"""Well under the 25 MB that InfluxDB takes in one request."""
+"""A batch stays well under the 25 MB that InfluxDB takes in one request."""
 
 
 def batches(lines: Iterable[str]) -> Iterator[list[str]]:

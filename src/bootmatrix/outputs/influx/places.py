@@ -20,12 +20,12 @@ _SAMPLE = ("host", "config", "round", "workload", "metric", "value")
 
 class Place(BaseModel):
     ledger: str
-    """The name of its ledger's folder."""
+    """The name of the folder that holds the sweep's ledger."""
     experiment: str
     source: str
-    """A digest of its file's path."""
+    """A digest of the path of the sweep's file."""
     content: str
-    """A digest of its samples, by which a file that was moved or copied is known."""
+    """A digest of the sweep's samples, by which a file that was moved or copied is known."""
     own_id: str
     own_time: datetime | None
     id: str
@@ -37,7 +37,7 @@ class _Places(BaseModel):
 
 
 def take_places(found: Sequence[Found], home: Path) -> tuple[list[Place], list[Place]]:
-    """A place for each of `found`, and those of sweeps that were taken out of their files. Raises OSError."""
+    """Returns the places of `found`, and of sweeps that were taken out of their files. Raises OSError."""
     home.mkdir(parents=True, exist_ok=True)
     with (home / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)

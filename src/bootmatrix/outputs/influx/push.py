@@ -28,7 +28,7 @@ class _Placed:
     start: int
     ledger: Ledger
     changes: list[Change] | None = None
-    """Those that start in this sweep. None if it is pushed without its history, which leaves them alone."""
+    """The changes that start in this sweep. None leaves them alone, for a sweep pushed without history."""
     registry: SliceRegistry | None = None
 
     @property
@@ -61,7 +61,7 @@ def push_sources(
     *,
     emptied: bool = False,
 ) -> str:
-    """Write every sweep of every source and the changes among them. Returns a line that says what went.
+    """Writes every sweep of every source and the changes among them. Returns a line that says what went.
 
     `warn` hears of gaps in the sources. With `emptied`, the database holds nothing of earlier pushes.
     Raises InputError before anything is sent, or BootmatrixError.
@@ -101,7 +101,7 @@ def push_found(
 
 
 def push_new(results_folder: Path, environment: Mapping[str, str]) -> str:
-    """Like `push_sources`, but of a sweep that this database already got from here, only the changes go."""
+    """Pushes the sweeps that the database has not got from this folder, and only the changes of the rest."""
     settings = read_settings(environment)
     found = locate_sweeps([results_folder]) if find_sweeps(results_folder) else []
     with uploading(settings, [results_folder]) as upload:
@@ -123,7 +123,7 @@ def push_new(results_folder: Path, environment: Mapping[str, str]) -> str:
 def _placed(
     found: list[Found], settings: Settings, upload: Upload
 ) -> tuple[list[_Placed], dict[str, Ledger]]:
-    """Each sweep with its time and its changes, and by name those that a table no longer has."""
+    """Returns each sweep with its time and changes, and the ledgers of those that a table no longer has."""
     imported = [each for each in found if not each[1].sweeps]
     try:
         places, withdrawn = take_places(imported, home_of(settings)) if imported else ([], [])
@@ -161,7 +161,7 @@ def _with_changes(sweeps: list[_Placed]) -> list[_Placed]:
 
 
 def _joined(placed: _Placed, upload: Upload) -> _Placed:
-    """With the slices of it that the database has already."""
+    """Joins a sweep with the slices of it that the database has already."""
     dataset = placed.dataset
     if not any(map(is_sliced, dataset.sweeps)):
         return placed
@@ -175,7 +175,7 @@ def _joined(placed: _Placed, upload: Upload) -> _Placed:
 
 
 def _send(sweeps: list[_Placed], upload: Upload) -> bool:
-    """False if stale points remain."""
+    """Sends the sweeps, and returns False if stale points remain."""
     copies = [Copy(each.name, each.ledger, each.lines, each.speaks_for) for each in sweeps]
     is_equal = make_equal(copies, upload)
     for each in sweeps:

@@ -59,7 +59,7 @@ class SweepPoints:
         yield self._sweep(analysis)
 
     def lines_of_boots(self, boots: Sequence[BootRecord]) -> Iterator[str]:
-        """All that the rest of the sweep cannot change, unlike a comparison."""
+        """Yields the points that the rest of the sweep cannot change, unlike a comparison."""
         yield from map(self._recorded_boot, boots)
         yield from self._mitigations(boots)
         samples = self._dataset.samples
@@ -68,7 +68,7 @@ class SweepPoints:
         yield from self._samples(samples.join(wanted, wanted.columns, how="semi", maintain_order="left"))
 
     def line_of_change(self, change: Change) -> str:
-        """For a change whose first sweep is this one."""
+        """Returns the point of a change whose first sweep is this one."""
         tags = {"workload": change.workload, "metric": change.metric, "kind": change.kind}
         fields = self._fields(
             change.host,
@@ -124,7 +124,7 @@ class SweepPoints:
                 yield line("mitigation", tags, fields | {"cell": mitigation_cell(found)}, self._start)
 
     def _samples(self, samples: pl.DataFrame) -> Iterator[str]:
-        """Python words what a series shares, and polars the rest."""
+        """Python formats what a series shares, and Polars the rest."""
         starts = pl.DataFrame(
             [(*boot, start) for boot, start in self._boot_starts.items()],
             {**samples.select(_BOOT).schema, "start": pl.Int64},
@@ -217,7 +217,7 @@ def _states(sweep: Sweep) -> Iterator[tuple[str, ObservedState]]:
 
 
 def _cpus(sweep: Sweep) -> dict[str, str]:
-    """One name for each host, and that of its survey if it has one: a failed boot then gets it too."""
+    """Returns one name for each host, from its survey if possible, so that a failed boot gets it too."""
     return {host: state.cpu.name for host, state in _states(sweep) if state.cpu.name}
 
 

@@ -24,12 +24,12 @@ _FIELDS = ("name", "terms", "seconds", "simulated")
 _QUERY = 'SELECT * FROM "slice" WHERE "experiment" = $experiment AND "sweep" = $sweep AND time > 0'
 _SECOND = 10**9
 _MOST_TERMS = 800
-"""As many as a text field holds."""
+"""A text field holds this many checksums."""
 
 
 @dataclass(frozen=True)
 class Entry:
-    """A host in a slice."""
+    """One host in one slice."""
 
     host: str
     time: int
@@ -69,7 +69,7 @@ class SliceRegistry:
         self._write(start=None)
 
     def join(self, start: int) -> int:
-        """The time of the sweep's points: the one that is in use, or else the earliest start."""
+        """Announces the slice and returns the time of the sweep's points: that in use, or the earliest."""
         self.announce()
         self._read()
         in_use = [int(entry.start) for entry in self._listed if entry.start]
@@ -81,7 +81,7 @@ class SliceRegistry:
         return start
 
     def totals(self) -> dict[str, Field]:
-        """The fields of the `sweep` point that all slices add to."""
+        """Returns the fields of the `sweep` point that all slices add to."""
         entries = [*self._own.values(), *self.elsewhere]
         began = min(nanoseconds(self._manifest.started), *(entry.time for entry in entries))
         ends = ((entry.time - began) / _SECOND + entry.seconds for entry in entries if entry.has_boots)
@@ -92,7 +92,7 @@ class SliceRegistry:
         }
 
     def settle(self, start: int) -> None:
-        """After the `sweep` point, which may have replaced that of a slice which was pushed meanwhile."""
+        """Corrects the `sweep` point, which may have replaced that of a slice that was pushed meanwhile."""
         written = self.totals()
         self._read()
         while (totals := self.totals()) != written:

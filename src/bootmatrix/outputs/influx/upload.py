@@ -1,4 +1,4 @@
-"""Sending lines in batches, and saying what came of it."""
+"""Making a database's copies of sweeps equal to their records, and saying what came of it."""
 
 import shlex
 from collections import Counter, deque
@@ -19,7 +19,7 @@ from bootmatrix.util.errors import BootmatrixError
 from bootmatrix.util.quoting import printable
 
 _BATCHES_AHEAD = 16
-"""Samples are quick to word and slow to store, and comparisons the reverse."""
+"""Samples are quick to format and slow to store, and comparisons the reverse."""
 
 
 class Upload:
@@ -27,7 +27,7 @@ class Upload:
         self.connection = connection
         self._settings = settings
         self.written: Counter[str] = Counter()
-        """Points, by measurement."""
+        """The number of points written to each measurement."""
         self.stale: list[str] = []
         """For each sweep that has some, the points that could not be deleted."""
         self.refusal = ""
@@ -43,7 +43,7 @@ class Upload:
         self._deleted += points
 
     def send(self, lines: Iterable[str]) -> None:
-        """In order. The next batches are worded while the server stores this one."""
+        """Sends the lines in order. The next batches are formatted while the server stores this one."""
         remaining = batches(lines)
         wording = ThreadPoolExecutor(1)
 
@@ -99,13 +99,13 @@ class Copy:
     name: str
     ledger: Ledger
     lines: Callable[[], Iterable[str]]
-    """A second push words them twice, since all at once could fill the memory."""
+    """Makes the lines. A second push calls it twice, since all lines at once could fill the memory."""
     speaks_for: Callable[[str, dict[str, str]], bool]
-    """Whether `lines` are all that a series should have, by its measurement and tags."""
+    """Says whether `lines` are all that a series should have, given its measurement and tags."""
 
 
 def make_equal(copies: Sequence[Copy], upload: Upload) -> bool:
-    """False if stale points remain. One stream of lines lets a sweep be worded while the last is stored."""
+    """Returns False if stale points remain. All sweeps share one stream, so the server is kept busy."""
     stale_before = len(upload.stale)
     kept = [_delete_stale(copy, upload) for copy in copies]
     upload.send(line for copy in copies for line in copy.ledger.noted(copy.lines()))

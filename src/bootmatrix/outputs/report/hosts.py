@@ -27,7 +27,7 @@ class HostResults:
 
     @property
     def configs(self) -> list[str]:
-        """Those that could be compared with the baseline."""
+        """The configs that could be compared with the baseline."""
         return list(dict.fromkeys(one.config for one in self.comparisons))
 
     @property

@@ -1,4 +1,4 @@
-"""The report as a whole: its parts gathered and put through the templates."""
+"""The report as a whole: its charts, faults and recipes gathered and put through the templates."""
 
 import base64
 import hashlib
@@ -30,9 +30,9 @@ from bootmatrix.util.errors import InputError
 from bootmatrix.util.textfile import read_text
 
 MOST_HOSTS_AT_ONCE = 3
-"""With more, the page shows one host's details at a time."""
+"""With more hosts than this, the page shows one host's details at a time."""
 MOST_HOSTS_DRAWN = 12
-"""Unless others are asked for. Each costs the controller about half a second."""
+"""This many hosts get charts, unless others are asked for. Each costs about half a second."""
 
 
 @dataclass(frozen=True)
@@ -137,7 +137,7 @@ class Fault:
     config: str = ""
     rounds: str = ""
     workload: str = ""
-    """Empty if the whole boot is meant."""
+    """The workload is empty if the whole boot is meant."""
     output: str = ""
 
 
@@ -188,7 +188,7 @@ class Recipe:
     experiment: str | None
     """The text of the experiment file. None if the sweep's folder has lost it."""
     tools: dict[Tool, list[str]]
-    """Each with the hosts that ran it so."""
+    """Maps each tool to the hosts that ran it in that version and with those options."""
 
 
 def recipe(sweep: Sweep) -> Recipe:
@@ -203,7 +203,7 @@ def recipe(sweep: Sweep) -> Recipe:
 
 
 def _as_typed(file: Path) -> str:
-    """Relative where that is possible, as the user would type it."""
+    """Returns the path as the user would type it, which is relative where that is possible."""
     here = Path.cwd()
     path = str(file.relative_to(here) if file.is_relative_to(here) else file)
     return f"./{path}" if path.startswith("-") else path

@@ -19,7 +19,7 @@ FASTER = Colour("#0b62ad", "#6db6f7")
 SLOWER = Colour("#ad4a00", "#f7a35c")
 DOT = Colour("#7d8795", "#8d97a5")
 INVERSE = Colour("#fefefe", "#0d0f13")
-"""For text on the strongest step of a scale."""
+"""The colour of text on the strongest step of a scale."""
 
 FASTER_STEPS = (
     Colour("#dcebf8", "#1a2e44"),

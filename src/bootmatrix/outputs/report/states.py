@@ -17,7 +17,7 @@ _UNKNOWN = "not reported"
 @dataclass(frozen=True)
 class Cell:
     readings: list[str]
-    """More than one if the config's boots disagreed, and then each names its rounds."""
+    """There are several readings if the config's boots disagreed, and then each names its rounds."""
     differs: bool
 
 
@@ -34,7 +34,7 @@ class Fact:
 @dataclass(frozen=True)
 class StateTable:
     configs: list[str]
-    """The baseline first, if it has a proven boot."""
+    """The baseline comes first, if it has a proven boot."""
     arguments: list[str]
     facts: list[Fact]
 

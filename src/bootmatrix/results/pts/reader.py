@@ -94,7 +94,7 @@ def _systems(root: Element, host: str, ours: bool) -> dict[str, _System]:
 
 
 def _host(root: Element, name: str) -> str:
-    """The processor where all systems share one, so that two files from one machine can be compared."""
+    """Returns the processor if all systems share one, so that two files from a machine can be compared."""
     matches = [_PROCESSOR.match(text_at(system, "Hardware")) for system in root.iterfind("System")]
     processors = {match[1] if match else name for match in matches}
     return processors.pop() if len(processors) == 1 else name
@@ -108,12 +108,12 @@ def _time(text: str) -> datetime | None:
 
 
 def kept_apart(dataset: Dataset) -> list[str]:
-    """The workloads that are one of several versions of a test, which a warning has already said."""
+    """Returns the workloads that are one of several versions of a test, of which a warning has told."""
     return [name for name, profile in dataset.profiles.items() if name != profile.test]
 
 
 def keep_versions_apart(sweeps: list[Dataset]) -> list[Dataset]:
-    """Gives a test a workload for each version that the sources have, and the last source a warning."""
+    """Gives a test a workload for each of its versions X.Y in the sources, as those are incomparable."""
     identifiers: dict[str, set[str]] = defaultdict(set)
     for profile in (profile for sweep in sweeps for profile in sweep.profiles.values()):
         identifiers[profile.test].add(profile.identifier)

@@ -47,7 +47,7 @@ def pts_document(dataset: Dataset) -> bytes:
 
 
 def _identifiers(dataset: Dataset) -> dict[tuple[str, str], str]:
-    """By host and config. The baseline comes first, as the first system is the baseline on reading."""
+    """Names each host's configs. The baseline comes first, since a reader takes the first system for it."""
     measured = set(dataset.samples.select("host", "config").unique().iter_rows())
     hosts = dataset.samples["host"].unique(maintain_order=True).to_list()
     return {
@@ -112,7 +112,7 @@ def _add_result(root: Element, samples: pl.DataFrame, identifiers: dict[tuple[st
 
 
 def _mean(runs: list[float]) -> float:
-    """Geometric, as in a comparison, where the runs allow that. Rounding takes off the logarithm's noise."""
+    """Takes the geometric mean where it can, as a comparison does, and rounds off the logarithm's noise."""
     return float(f"{geometric_mean(runs) if min(runs) > 0 else fmean(runs):.12g}")
 
 

@@ -33,7 +33,7 @@ class Cells:
         return InputError(f"{self.path}: row {row}, column {column}: {shown} {problem}.")
 
     def read(self, column: str, read_cell: Callable[[str], Any], kind: pl.DataType) -> pl.Expr:
-        """A column through `read_cell`, which sees each distinct cell once. No column is an empty one."""
+        """Passes each distinct cell of a column through `read_cell`. An absent column counts as empty."""
         if column not in self.frame:
             return pl.lit(read_cell(""), kind).alias(column)
         first_rows, of_row = number_rows(self.frame.select(column))
@@ -49,7 +49,7 @@ class Cells:
 
 
 def read_cells(path: Path, data: bytes) -> tuple[Cells, Cells, Cells]:
-    """The labels, which are all known columns but `value`, the values, and the other columns.
+    """Returns the labels, which are all known columns but `value`, the values, and the other columns.
 
     The runs of a boot repeat their labels, so each stretch of equal labels is kept once, with its `length`.
     That is what makes a large table quick to check.
@@ -116,7 +116,7 @@ class Header:
     separator: str
     row: int
     end: int
-    """The offset of the byte after it."""
+    """The offset of the first byte after the header."""
 
     @property
     def missing(self) -> list[str]:
@@ -179,7 +179,7 @@ _ROWS_AT_A_TIME = 50_000
 
 
 def read_rows(path: Path, data: bytes, header: Header) -> Iterator[pl.DataFrame]:
-    """The columns that matter, and `row` as a spreadsheet would number it."""
+    """Returns the columns that matter, and `row` as a spreadsheet would number it."""
     start, row = header.end, header.row + 1
     while start < len(data):
         end = data.find(b"\n", start + PIECE_BYTES) + 1 or len(data)
@@ -192,7 +192,7 @@ def read_rows(path: Path, data: bytes, header: Header) -> Iterator[pl.DataFrame]
 
 
 def _read_regular(piece: bytes, header: Header) -> pl.DataFrame | None:
-    """The quick way, for one row a line. None where the result could be in doubt."""
+    """Reads quickly where each row is one line. Returns None where the result could be in doubt."""
     if b'"' in piece and (
         piece.count(b'"') % 2 or f'{header.separator} "'.encode() in piece or b'  "' in piece
     ):
@@ -239,7 +239,7 @@ def _padded_rows(path: Path, rest: bytes, header: Header, first_row: int) -> Ite
 
 
 def _without_filler(frame: pl.DataFrame, header: Header) -> pl.DataFrame:
-    """Without empty rows, comments, and the header again where two tables were joined."""
+    """Drops empty rows, comments, and the repeated header where two tables were joined."""
     blank = [cell for cell in frame["better"].unique() if cell.strip().lower() in ("", "better")]
     if not blank:
         return frame

@@ -1,4 +1,4 @@
-"""Rows of a table that contradict each other."""
+"""Rows of a table that contradict each other, or that would wrongly pass for runs of one measurement."""
 
 import re
 import unicodedata
@@ -98,7 +98,7 @@ def refuse_merging(others: Cells, labels: pl.DataFrame) -> None:
 
 
 def _split_series(rows: pl.DataFrame) -> pl.Series:
-    """The series in which the column is more than a property of single rows."""
+    """Returns the series in which the column is more than a property of single rows."""
     rows = rows.filter(_CELL != "")
     repeating = rows.filter((_CELL.n_unique() <= _OWN_SHARE * pl.len()).over("series"))
     if not repeating["cell"].str.contains(_TIME_STAMP).all():

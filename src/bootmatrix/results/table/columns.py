@@ -1,4 +1,4 @@
-"""The table's columns, and how one cell of each kind is written and read."""
+"""The table's columns, how a cell of each kind is read, and how datasets are written to read back alike."""
 
 import json
 import re
@@ -94,7 +94,7 @@ _ROWS_AT_A_TIME = 50_000
 
 
 def table_chunks(datasets: Sequence[Dataset]) -> Iterator[bytes]:
-    """The file in UTF-8, piece by piece."""
+    """Returns the file in UTF-8, piece by piece."""
     yield ",".join(REQUIRED + OPTIONAL).encode() + b"\n"
     for dataset in datasets:
         for samples in dataset.samples.iter_slices(_ROWS_AT_A_TIME):

@@ -15,7 +15,7 @@ _TEXT = pl.col("value")
 
 
 def read_values(cells: Cells) -> tuple[pl.Series, list[str]]:
-    """The values, and any warning about how they were read."""
+    """Returns the values, and any warning about how they were read."""
     if (plain := _plain_values(cells)) is not None:
         return plain, []
     numbers = cells.frame.select("row", _TEXT.str.strip_chars().str.replace_many(_LOOK_ALIKES))
@@ -31,7 +31,7 @@ def read_values(cells: Cells) -> tuple[pl.Series, list[str]]:
 
 
 def _plain_values(cells: Cells) -> pl.Series | None:
-    """The quick way, for bare numbers whose first few show which mark is the decimal one."""
+    """Reads bare numbers quickly, if the first few show which mark is the decimal one."""
     texts = cells.frame["value"]
     first = texts.head(1000)
     if first.str.contains(f",{_NO_GROUP}").any() and not texts.str.contains(".", literal=True).any():
@@ -70,7 +70,7 @@ def _decimal_mark(cells: Cells, numbers: pl.DataFrame) -> tuple[str, list[str]]:
 
 
 def _usual_mark(cells: Cells, numbers: pl.DataFrame, doubtful: pl.DataFrame) -> tuple[str, list[str]]:
-    """For a table that holds only numbers like 987 and 1,234."""
+    """Chooses the decimal mark for a table that holds only numbers like 987 and 1,234."""
     if doubtful.is_empty() or cells.separator == ",":
         _refuse_doubtful(cells, doubtful.filter(_TEXT.str.contains(",")))
         return ".", []

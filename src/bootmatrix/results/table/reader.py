@@ -37,7 +37,7 @@ _CELL_READERS = {
 
 
 def read_table(path: Path, data: bytes) -> list[Dataset]:
-    """Oldest first, where the table has times."""
+    """Returns the table's sweeps, oldest first where it has times."""
     cells, value_cells, other_cells = read_cells(path, data)
     # Polars gives a step on one column one core, so such steps run side by side.
     with ThreadPoolExecutor(1) as aside:
@@ -64,7 +64,7 @@ def read_table(path: Path, data: bytes) -> list[Dataset]:
 
 
 def _facts(labels: pl.DataFrame) -> pl.DataFrame:
-    """What the rows say besides their round and value, each thing once, with the first row that says it."""
+    """Returns what the rows say besides round and value, each thing once, with the first row to say it."""
     facts = labels.drop("length", "round")
     return facts[number_rows(facts.drop("row")).first_rows].cast({_TEXT: pl.String})
 

@@ -23,7 +23,7 @@ def is_cpio(start: bytes) -> bool:
 
 
 def members(stream: IO[bytes]) -> Iterator[Member]:
-    """Up to the first trailer."""
+    """Yields the members up to the first trailer."""
     # Of several names for one file, only the last comes with the content.
     waiting: dict[tuple[int, ...], list[str]] = defaultdict(list)
     while True:
@@ -59,7 +59,7 @@ def _path(stream: IO[bytes], size: int) -> str:
 
 
 def entry(name: str, mode: int, inode: int, content: bytes = b"", *, name_size: int = 0) -> bytes:
-    """Owned by root and dated 1970. A larger `name_size` moves the content along, with NULs."""
+    """Returns a member owned by root and dated 1970. A larger `name_size` moves the content along."""
     path = (name.encode() + b"\0").ljust(name_size, b"\0")
     links = 2 if stat.S_ISDIR(mode) else 1
     fields = (inode, mode, 0, 0, links, 0, len(content), 0, 0, 0, 0, len(path), 0)

@@ -14,7 +14,7 @@ from bootmatrix.util.quoting import printable
 
 
 class DamageError(Exception):
-    """What is wrong with some bytes. `reading` adds the name of their file."""
+    """Some bytes are damaged. `reading` adds the name of their file."""
 
 
 DAMAGE = (DamageError, EOFError, lzma.LZMAError, zlib.error, ZstdError, tarfile.TarError, zipfile.BadZipFile)

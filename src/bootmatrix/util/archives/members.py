@@ -14,7 +14,7 @@ class File:
     name: str
     mode: int
     content: IO[bytes]
-    """Can be read only until the next member is taken."""
+    """The content can be read only until the next member is taken."""
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Link:
     name: str
     target: str
     hard: bool
-    """Then the target is the name of an earlier member."""
+    """The target of a hard link is the name of an earlier member."""
 
 
 Member = Folder | File | Link

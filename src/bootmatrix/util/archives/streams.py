@@ -28,12 +28,12 @@ class _Joined(io.RawIOBase):
 
 
 def part(stream: IO[bytes], size: int) -> IO[bytes]:
-    """The next `size` bytes. Reading them fails if the stream has fewer."""
+    """Returns the next `size` bytes. Reading them fails if the stream has fewer."""
     return io.BufferedReader(_Joined(b"", stream, size))
 
 
 def peeked(stream: IO[bytes], size: int) -> tuple[bytes, IO[bytes]]:
-    """The first bytes, and a stream that still begins with them."""
+    """Returns the first bytes, and a stream that still begins with them."""
     start = stream.read(size)
     return start, io.BufferedReader(_Joined(start, stream, None))
 

@@ -1,4 +1,4 @@
-"""Unpacking a .deb or an .rpm. Nothing in it is run."""
+"""Unpacking a .deb (an ar archive with a `data.tar`) or an .rpm. Nothing in it is run."""
 
 import hashlib
 import os
@@ -151,7 +151,7 @@ _NAMELESS_PAYLOAD = b"07070X"
 
 
 class NamelessPayloadError(Exception):
-    """RPM's own variant of cpio, for files over 4 GiB and for the v6 package format."""
+    """The payload is in RPM's own variant of cpio, for files over 4 GiB and for the v6 package format."""
 
 
 def is_rpm(start: bytes) -> bool:
@@ -159,7 +159,7 @@ def is_rpm(start: bytes) -> bool:
 
 
 def _rpm_members(stream: IO[bytes]) -> Iterator[Member]:
-    """The stream has to be seekable."""
+    """Reads the lead, two headers and a compressed cpio archive. The stream has to be seekable."""
     exactly(stream, _LEAD_SIZE)
     _rpm_header(stream)
     exactly(stream, -stream.tell() % 8)
@@ -175,7 +175,7 @@ def _rpm_members(stream: IO[bytes]) -> Iterator[Member]:
 
 
 def _rpm_header(stream: IO[bytes]) -> tuple[dict[int, int], bytes]:
-    """Where each tag's value begins, and the values."""
+    """Returns where each tag's value begins, and the values."""
     magic, count, size = struct.unpack(">4s4xII", exactly(stream, 16))
     if magic != _HEADER_MAGIC or 16 * count + size > _LARGEST_HEADER:
         raise DamageError("an RPM header is malformed")

@@ -12,16 +12,16 @@ class Text:
     line: int
     text: str
     is_bare: bool = False
-    """Written without quotes."""
+    """True if the text was written without quotes."""
     follows_comma: bool = False
-    """Split from the text before it by a comma with no space, inside `[]` or `{}`."""
+    """True if a comma with no space split the text from the one before it, inside `[]` or `{}`."""
     written: str = ""
-    """As it stands in the file, with its quotes and line breaks."""
+    """The text as it stands in the file, with its quotes and line breaks."""
     variable: str = ""
-    """The variable in whose place it stands. Empty text means that the lab has not supplied it."""
+    """The variable in whose place the text stands. Empty text means that the lab has not supplied it."""
 
     def line_of(self, word: str) -> int:
-        """Where a word stands in a value that may take several lines."""
+        """Returns the line on which a word stands, in a value that may take several lines."""
         match = re.search(rf"""(?<![^\s"']){re.escape(word)}(?![^\s"'])""", self.written)
         return self.line + (self.written.count("\n", 0, match.start()) if match else 0)
 
@@ -56,7 +56,7 @@ def is_empty(node: Node) -> bool:
 
 
 def to_plain(node: Node) -> Any:
-    """Lists, dictionaries and text, without the empty values."""
+    """Returns the tree as lists, dictionaries and text, without the empty values."""
     if isinstance(node, Sequence):
         return [to_plain(item) for item in node.items if not is_empty(item)]
     if isinstance(node, Mapping):
@@ -75,7 +75,7 @@ def from_plain(value: Any, line: int = 0) -> Node:
 
 
 def descend(node: Node, *steps: str | int) -> Node:
-    """The value at these keys and list positions. If there is none, an empty one on the nearest line."""
+    """Returns the value at these keys and list positions, or else an empty one on the nearest line."""
     for step in steps:
         if isinstance(node, Mapping) and step in node.entries:
             node = node.entries[str(step)].value

@@ -165,7 +165,7 @@ _REMEDIES = (
 
 
 def explain(error: MarkedYAMLError, source: str) -> tuple[int, str]:
-    """The line, and what to do about it."""
+    """Returns the line of a syntax error, and what to do about it in a user's words."""
     lines = source.rstrip("\n").split("\n")
     line = min(error.problem_mark.line + 1, len(lines))
     context = ""

@@ -76,7 +76,7 @@ def as_entries(node: Node, what: str, problems: Problems) -> dict[str, Entry]:
 
 
 def as_fields(node: Node, what: str, keys: Collection[str], problems: Problems) -> dict[str, Node]:
-    """The values of a mapping that may have only these keys."""
+    """Returns the values of a mapping that may have only these keys."""
     fields = {}
     for key, entry in as_entries(node, what, problems).items():
         if key in keys:
@@ -88,7 +88,7 @@ def as_fields(node: Node, what: str, keys: Collection[str], problems: Problems) 
 
 
 def punctuation_remedy(unknown: Entry, keys: Collection[str]) -> str | None:
-    """What to do if an unknown key comes from a comma or colon, and is no misspelling."""
+    """Says what to do if an unknown key comes from a comma or colon, and is no misspelling."""
     if is_empty(unknown.value) and unknown.key.follows_comma:
         return "Inside {}, a comma ends a value: put the whole value in quotes."
     if unknown.key.text.partition(":")[0] in keys:

@@ -1,4 +1,4 @@
-"""From a Vega-Lite specification to SVG that can stand in the page or alone in a file."""
+"""From a Vega-Lite specification to SVG for the page or a file, and names made fit for its labels."""
 
 import re
 import textwrap
@@ -20,7 +20,7 @@ Spec = dict[str, Any]
 
 LINE_HEIGHT = 14
 CHARACTER_WIDTH = 6.6
-"""A little above the average at the charts' font size."""
+"""A character's width is taken to be a little above the average at the charts' font size."""
 
 # vl-convert measures text in Liberation Sans, and the other two have the same widths.
 _FONT = "Liberation Sans, Arial, Helvetica, sans-serif"
@@ -63,9 +63,9 @@ _UNUSED = ("class", "role", "aria-roledescription", "aria-hidden", "pointer-even
 @dataclass(frozen=True)
 class Chart:
     svg: Markup
-    """A note in its place, if it could not be drawn."""
+    """The chart, or a note in its place if it could not be drawn."""
     file_name: str
-    """The name to save it under. Empty if it could not be drawn."""
+    """The name to save the chart under. It is empty if the chart could not be drawn."""
 
 
 def draw(spec: Spec, title: str, subtitle: str, kind: str) -> Chart:
@@ -95,12 +95,12 @@ def layer(kind: str, mark: Spec, **encoding: Spec) -> Spec:
 
 
 def literal(field: str) -> Spec:
-    """An encoding whose field holds the colour or size itself."""
+    """Returns an encoding whose field holds the colour or size itself."""
     return {"field": field, "type": "nominal", "scale": None}
 
 
 def _tidy(element: Element) -> None:
-    """Turn descriptions into tooltips, and drop what only makes the file larger."""
+    """Turns descriptions into tooltips, and drops what only makes the file larger."""
     element.tag = element.tag.rpartition("}")[2]
     description = element.attrib.pop("aria-label", None)
     is_mark = element.get("role") == "graphics-symbol" and element.tag != "g"
@@ -154,7 +154,7 @@ def wrapped(text: str, width: int, most_lines: int) -> list[str]:
 
 
 def distinct_labels(names: Sequence[str], width: int, most_lines: int) -> list[list[str]]:
-    """Shortened, unless two names would then look the same."""
+    """Shortens the names, but not so far that two would look the same."""
     labels = [wrapped(name, width, most_lines) for name in names]
     while len(set(map(tuple, labels))) < len(set(names)) and width < max(map(len, names)):
         width += width // 2
@@ -169,7 +169,7 @@ def short_host_label(host: Host) -> str:
 
 
 def marked(estimate: Estimate) -> str:
-    """The change with its verdict in signs, so that nothing is told by colour alone."""
+    """Returns the change with its verdict in signs, so that nothing is told by colour alone."""
     template = {"equivalent": "≈ {}", "inconclusive": "{} ?"}.get(estimate.verdict, "{}")
     # Not an asterisk, which readers of statistics take for significance.
     return template.format(phrases.signed(estimate.ratio)) + " †" * bool(estimate.warnings)

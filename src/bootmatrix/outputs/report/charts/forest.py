@@ -1,4 +1,4 @@
-"""A grid of panels, in each of which a row shows an estimate, its interval and its boots."""
+"""Forest plots, whose rows show an estimate, its interval and its boots: of one host, or across hosts."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -52,7 +52,7 @@ class Row:
     estimate: Estimate | None = None
     dots: Sequence[Dot] = field(default_factory=list)
     remark: str = ""
-    """Shown in place of a figure."""
+    """The remark is shown in place of a figure where there is no estimate."""
 
 
 @dataclass(frozen=True)

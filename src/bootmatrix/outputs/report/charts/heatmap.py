@@ -62,7 +62,7 @@ def heat_map(results: HostResults) -> Chart | None:
 
 
 def legend() -> list[tuple[str, str]]:
-    """Each step's range and colour, from slowest to fastest."""
+    """Returns each step's range and colour, from slowest to fastest."""
     edges = [f"{step:.0%}" for step in _STEPS]
     ranges = [f"under {edges[0]}", *(f"from {edge}" for edge in edges)]
     slower = [(text, colour.light) for text, colour in zip(ranges, SLOWER_STEPS, strict=True)]

@@ -23,7 +23,7 @@ from bootmatrix.outputs.report.palette import FACTORS, INK, MUTED, PAPER, REMAIN
 _WIDTH = 680
 _ROW, _BAR = 50, 24
 _LIFT = 6
-"""Of the bar, to leave room for the total's mark below it."""
+"""The bar is lifted by this many pixels, to leave room for the total's mark below it."""
 _REMAINDER = "remainder"
 
 
@@ -34,7 +34,7 @@ class Stacks:
 
 
 def stacked_bars(splits: Sequence[Split]) -> list[Stacks]:
-    """The mean of all workloads first, then the other indices, then each workload."""
+    """Returns the chart of the mean of all workloads, then of the other indices, then of each workload."""
     factors = dict.fromkeys(one.factor for split in splits for one in split.costs if one.kind == "part")
     colours = {factor: colour.light for factor, colour in zip(factors, cycle(FACTORS))}
     subjects: dict[str, list[Split]] = {}
