@@ -153,6 +153,7 @@ def test_a_phoronix_result_is_pushed(server, tmp_path):
 def test_any_name_stays_text(server, tmp_path):
     names = ["a" + "".join(marks) + "z" for marks in itertools.product(' ,="\\µ', repeat=3)]
     changed = {"end\\": "end\uff3c", "two\nlines": "two\u240alines"}
+    changed |= {name: name.replace("\\ ", "\uff3c ") for name in names}
     workloads = {name: {"m": Metric(5, name, "higher")} for name in [*names, *changed]}
     configs = {"default": Config(), "#off": Config()}
     sweep = write_sweep(tmp_path, rounds=1, runs=1, workloads=workloads, configs=configs, sweep='"s\\')
@@ -160,6 +161,15 @@ def test_any_name_stays_text(server, tmp_path):
     expected = {(changed.get(name, name), name.replace("\n", " "), '"s\\') for name in workloads}
     assert set(columns(stored["sample"], "workload", "unit", "sweep")) == expected
     assert len(stored["sample"]) == 2 * len(workloads)
+
+
+@pytest.mark.parametrize("name", ["a\\ b\\,c", 'a\\ b\\="c', "a\\\\ b\\,c"])
+def test_a_backslash_before_a_space_is_stored_as_its_look_alike(server, tmp_path, name):
+    configs = {"default": Config(), name: Config()}
+    sweep = write_sweep(tmp_path, rounds=2, hosts=(name,), configs=configs, name=name)
+    stored, shown = pushed(server, sweep.path), name.replace("\\ ", "\uff3c ")
+    expected = [(shown, shown, config) for config in (shown, shown, "default", "default")]
+    assert columns(stored["boot"], "experiment", "host", "config") == expected
 
 
 def test_whole_and_extreme_values_are_floats_and_equal_runs_stay_apart(server, tmp_path):

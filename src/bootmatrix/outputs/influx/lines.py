@@ -1,6 +1,8 @@
 """Line protocol that InfluxDB stores as it was meant, and the time of each point.
 
-The client's `Point` would take two minutes for a million samples, and changes some tags silently.
+A time comes from the record alone, so a second push replaces the first. InfluxDB keeps one point for each
+series and time, so boots and runs must differ in theirs. The official client's `Point` would take two
+minutes for a million samples, and changes some tags silently.
 """
 
 import math
@@ -17,9 +19,10 @@ Field = str | float | bool | None
 _LONGEST_TEXT = 16_000
 """In UTF-8, this many characters stay under the 64 KB that InfluxDB documents for a string."""
 
-# A tag cannot hold a control character or end in a backslash. Look-alikes keep such names apart.
+# A tag cannot hold a control character or end in a backslash. After a backslash, InfluxDB 1.6 takes an
+# escaped space for the end of the tags, and can then misread the line. Look-alikes keep such names apart.
 _CONTROL_PICTURES = {code: 0x2400 + code for code in range(0x20)}
-_LAST_BACKSLASH = re.compile(r"\\\Z")
+_UNSAFE_BACKSLASH = re.compile(r"\\(?= |\Z)")
 
 
 def line(measurement: str, tags: Mapping[str, str], fields: Mapping[str, Field], time_ns: int) -> str:
@@ -37,7 +40,7 @@ def field_set(fields: Mapping[str, Field]) -> str:
 
 def tag_text(text: str) -> str:
     """Returns the text as a tag will hold it."""
-    return _LAST_BACKSLASH.sub("\uff3c", text.translate(_CONTROL_PICTURES))
+    return _UNSAFE_BACKSLASH.sub("\uff3c", text.translate(_CONTROL_PICTURES))
 
 
 @lru_cache(maxsize=4096)
