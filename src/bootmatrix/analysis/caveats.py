@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from bootmatrix.analysis.hidden_costs import IS_HIDDEN_COST
-from bootmatrix.analysis.model import CONTROL, Failure, Host
+from bootmatrix.analysis.model import CLOCK, CONTROL, Failure, Host
 from bootmatrix.analysis.notices import Notice, listed, listed_metrics, listed_rounds
 from bootmatrix.results.dataset import Dataset, number_rows
 
@@ -133,12 +133,12 @@ def _by_boot(boots: pl.DataFrame) -> Iterator[tuple[Any, ...]]:
         yield *boot, tuple(zip(workloads, metrics, strict=True))
 
 
-_CLOCK = "clock"
 _BEYOND_DOUBT = 0.03
 """Without an interval, the control counts as moved beyond this, which is more than boots usually differ."""
 
 
 def moved_controls(comparisons: pl.DataFrame) -> Iterator[Notice]:
+    """No mitigation slows the control, which is pure arithmetic. If it moves, something else has changed."""
     if comparisons.is_empty():
         return
     far = (pl.min_horizontal("boots", "baseline_boots") < 2) & (pl.col("ratio").log().abs() > _BEYOND_DOUBT)
@@ -150,7 +150,7 @@ def moved_controls(comparisons: pl.DataFrame) -> Iterator[Notice]:
             f"under {baseline}. No mitigation touches it, so something else differs too, such as the clock"
         )
         yield Notice(host, text, (config,), baseline)
-    clocks = comparisons.filter(pl.col("metric") == _CLOCK, has_moved)
+    clocks = comparisons.filter(pl.col("metric") == CLOCK, has_moved)
     for host, config, baseline, ours, theirs in clocks.select(*pair, "value", "baseline_value").iter_rows():
         text = (
             f"the effective clock is {ours:.0f} MHz under {config} and {theirs:.0f} MHz under {baseline}, "
@@ -159,26 +159,27 @@ def moved_controls(comparisons: pl.DataFrame) -> Iterator[Notice]:
         yield Notice(host, text, (config,), baseline)
 
 
+_Ran = tuple[int, str, "WorkloadRecord"]
+"""The round, the name and the record of a workload that was disturbed."""
+_COOL_IT = "Improve the cooling, or set `turbo: off`"
+_STOP_THE_TIMER = "Turn a timer off on the host with `systemctl disable --now`"
+
+
 def disturbed_boots(dataset: Dataset) -> Iterator[Notice]:
-    hot: dict[tuple[str, str], list[tuple[int, str, list[str]]]] = defaultdict(list)
+    """Warns of boots in which something beside the config slowed the host: heat, or other work."""
+    hot: dict[tuple[str, str], list[_Ran]] = defaultdict(list)
+    timed: dict[tuple[str, str], list[_Ran]] = defaultdict(list)
     busy: dict[tuple[str, str], dict[int, int]] = defaultdict(dict)
-    timed: dict[tuple[str, str], list[tuple[int, str, WorkloadRecord]]] = defaultdict(list)
     for boot in (boot for sweep in dataset.sweeps for boot in sweep.boots if boot.outcome == "ok"):
         if boot.observed and boot.observed.is_busy:
             busy[boot.host, boot.config][boot.round] = boot.observed.load_percent or 0
         for name, workload in boot.workloads.items():
             if workload.throttled and workload.outcome == "ok":
-                hot[boot.host, boot.config].append((boot.round, name, [*workload.samples, *workload.costs]))
+                hot[boot.host, boot.config].append((boot.round, name, workload))
             if workload.timers and workload.outcome == "ok":
                 timed[boot.host, boot.config].append((boot.round, name, workload))
-    for (host, config), found in hot.items():
-        workloads = list(dict.fromkeys(name for _, name, _ in found))
-        metrics = dict.fromkeys((name, metric) for _, name, metrics in found for metric in metrics)
-        text = (
-            f"{config}, {listed_rounds(sorted({number for number, _, _ in found}))}: "
-            f"heat throttled the CPU during {listed(workloads)}. Improve the cooling, or set `turbo: off`"
-        )
-        yield Notice(host, text, (config,), metrics=tuple(metrics))
+    for (host, config), ran in hot.items():
+        yield _disturbance(host, config, ran, "heat throttled the CPU", _COOL_IT)
     for (host, config), loads in busy.items():
         text = (
             f"{config}, {listed_rounds(sorted(loads))}: "
@@ -186,18 +187,14 @@ def disturbed_boots(dataset: Dataset) -> Iterator[Notice]:
             f"{max(loads.values())}% of a CPU busy. Stop what runs there, or raise bootmatrix_quiet_seconds"
         )
         yield Notice(host, text, (config,))
-    for (host, config), met in timed.items():
-        yield _timer_notice(host, config, met)
+    for (host, config), ran in timed.items():
+        timers = sorted({timer for _, _, record in ran for timer in record.timers})
+        yield _disturbance(host, config, ran, f"{listed(timers)} started other work", _STOP_THE_TIMER)
 
 
-def _timer_notice(host: str, config: str, met: list[tuple[int, str, WorkloadRecord]]) -> Notice:
-    """`met` has the round, the name and the record of each workload during which a timer was at work."""
-    timers = sorted({timer for _, _, record in met for timer in record.timers})
-    workloads = list(dict.fromkeys(name for _, name, _ in met))
-    metrics = dict.fromkeys((name, each) for _, name, record in met for each in record.samples | record.costs)
-    text = (
-        f"{config}, {listed_rounds(sorted({number for number, _, _ in met}))}: "
-        f"{listed(timers)} started other work during {listed(workloads)}. "
-        "Turn a timer off on the host with `systemctl disable --now`"
-    )
+def _disturbance(host: str, config: str, ran: list[_Ran], cause: str, remedy: str) -> Notice:
+    rounds = listed_rounds(sorted({number for number, _, _ in ran}))
+    workloads = listed(list(dict.fromkeys(name for _, name, _ in ran)))
+    metrics = dict.fromkeys((name, each) for _, name, record in ran for each in record.samples | record.costs)
+    text = f"{config}, {rounds}: {cause} during {workloads}. {remedy}"
     return Notice(host, text, (config,), metrics=tuple(metrics))

@@ -51,7 +51,7 @@ class _Side:
 class Confounds:
     """Only sweeps record a state: a sample table has no confounds that could be named.
 
-    What compares states is slow to import, so that waits until there are any.
+    What compares states is imported only when there are any, since a large table has no time to spare.
     """
 
     def __init__(self, dataset: Dataset) -> None:

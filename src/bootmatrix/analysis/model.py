@@ -12,6 +12,9 @@ Verdict = Literal["faster", "slower", "equivalent", "inconclusive"]
 DEFAULT_MARGIN = 0.01
 CONTROL = "control"
 """The workload that no mitigation should slow. It warns when it moves, and is in no geometric mean."""
+CLOCK = "clock"
+"""The control's metric that gives the effective clock rate."""
+
 ALL = "all"
 AFFECTED = "affected"
 """The index of the workloads that any config made faster or slower on a host. It is chosen after the fact."""

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bootmatrix.cli.options import Baseline, Format, NewestSources
+from bootmatrix.cli.options import Baseline, Format, NewestSources, OutputFormat
 from bootmatrix.cli.streams import print_document, print_text, say, warn
 from bootmatrix.util.errors import BootmatrixError, InputError
 from bootmatrix.util.quoting import printable
@@ -86,19 +86,12 @@ def _fraction(option: str, text: str) -> float:
 
 
 def _write(analysis: "Analysis", output_format: ComparisonFormat) -> None:
+    from bootmatrix.outputs import data, markdown, screen, terminal
+
     if output_format is ComparisonFormat.TEXT:
-        from bootmatrix.outputs import terminal
-        from bootmatrix.outputs.screen import width_and_colour
-
-        print_text(terminal.render(analysis, *width_and_colour()))
+        print_text(terminal.render(analysis, *screen.width_and_colour()))
     else:
-        from bootmatrix.outputs import data, markdown
-
-        writers = {
-            ComparisonFormat.JSON: data.as_json,
-            ComparisonFormat.CSV: data.as_csv,
-            ComparisonFormat.MARKDOWN: markdown.render,
-        }
+        writers = {"json": data.as_json, "csv": data.as_csv, "markdown": markdown.render}
         print_document(writers[output_format](analysis))
 
 
@@ -162,7 +155,7 @@ def advise(
         Path | None,
         typer.Option(metavar="FILE", help="Write the experiment that would test configs in combination."),
     ] = None,
-    output_format: Annotated[Format, typer.Option("--format", case_sensitive=False)] = Format.TEXT,
+    output_format: OutputFormat = Format.TEXT,
 ) -> None:
     """Name the fastest measured config that keeps the protection you need. Changes nothing on a host."""
     source, required = _source_and_names(words, require or [])
@@ -231,7 +224,7 @@ def changes(
         list[Path],
         typer.Argument(metavar="SOURCE...", help="A folder of sweeps, or a sample table with a time column."),
     ],
-    output_format: Annotated[Format, typer.Option("--format", case_sensitive=False)] = Format.TEXT,
+    output_format: OutputFormat = Format.TEXT,
 ) -> None:
     """Find steps in a history of sweeps, in values and in costs."""
     from bootmatrix.analysis.history.changes import search

@@ -11,6 +11,7 @@ import typer
 from bootmatrix.cli.options import (
     Format,
     OutputFormat,
+    Results,
     Settings,
     as_ansible_variables,
     complete_experiment,
@@ -107,7 +108,7 @@ def run(
     ansible_options: AnsibleOptions = None,
     inventory: Inventories = None,
     limit: Limit = "",
-    results: Annotated[str, typer.Option(metavar="DIR", help="Where sweeps are stored.")] = "results",
+    results: Results = "results",
     resume: Annotated[bool, typer.Option("--resume", help="Run the boots that a sweep lacks.")] = False,
     sweep_id: Annotated[
         str,

@@ -125,14 +125,7 @@ def _save(chunks: Iterable[bytes], output: Path, sources: list[Path]) -> None:
 
 
 def push(
-    sources: Annotated[
-        list[Path],
-        typer.Argument(
-            metavar="SOURCE...",
-            help="A sweep's folder, a folder of sweeps, a sample table, a composite.xml, "
-            "or a config's CrystalDiskMark or DiskSpd results as a file or a folder.",
-        ),
-    ],
+    sources: Sources,
     emptied: Annotated[
         bool, typer.Option("--emptied", help="The database was emptied, so it holds no stale points.")
     ] = False,

@@ -8,6 +8,7 @@ import typer
 
 from bootmatrix.cli.examples import examples
 from bootmatrix.cli.options import complete_guest
+from bootmatrix.cli.streams import say
 from bootmatrix.util.errors import BootmatrixError
 
 if TYPE_CHECKING:
@@ -32,9 +33,9 @@ def up(hosts: Hosts = None) -> None:
     from bootmatrix.virtual import power
 
     for guest in _guests(hosts):
-        power.start(guest, _say)
+        power.start(guest, say)
         power.wait_for_ssh(guest)
-        _say(f"{guest.name} is up: {shlex.join(guest.ssh_command)}")
+        say(f"{guest.name} is up: {shlex.join(guest.ssh_command)}")
 
 
 @app.command(epilog=examples("fleet down"))
@@ -44,7 +45,7 @@ def down(hosts: Hosts = None) -> None:
 
     for guest in _guests(hosts):
         power.stop(guest)
-        _say(f"{guest.name} is down")
+        say(f"{guest.name} is down")
 
 
 @app.command(epilog=examples("fleet reset"))
@@ -52,13 +53,13 @@ def reset(host: Host) -> None:
     """Cut a guest's power and give it back, as a switched outlet would."""
     from bootmatrix.virtual import power
 
-    power.reset(_guest(host))
+    power.reset(*_guests([host]))
 
 
 @app.command(epilog=examples("fleet console"))
 def console(host: Host) -> None:
     """Print what a guest has written to its serial console."""
-    guest = _guest(host)
+    [guest] = _guests([host])
     if not guest.console_log.exists():
         raise BootmatrixError(f"{host} is down. Start it with: bootmatrix fleet up {host}")
     sys.stdout.buffer.write(guest.console_log.read_bytes())
@@ -82,20 +83,10 @@ def image() -> None:
     """Build the guest image if it is missing, and print its path."""
     from bootmatrix.virtual.image import ensure_image
 
-    print(ensure_image(_say).disk)
-
-
-def _guest(name: str) -> "Guest":
-    from bootmatrix.virtual.guests import find_guest
-
-    return find_guest(name)
+    print(ensure_image(say).disk)
 
 
 def _guests(names: list[str] | None) -> "list[Guest]":
-    from bootmatrix.virtual.guests import GUESTS
+    from bootmatrix.virtual.guests import GUESTS, find_guest
 
-    return [_guest(name) for name in names or GUESTS]
-
-
-def _say(message: str) -> None:
-    print(message, file=sys.stderr)
+    return [find_guest(name) for name in names or GUESTS]

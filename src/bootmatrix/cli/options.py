@@ -16,7 +16,7 @@ class Format(StrEnum):
     JSON = "json"
 
 
-OutputFormat = Annotated[Format, typer.Option("--format", help="How to print it.")]
+OutputFormat = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to print it.")]
 
 
 _OTHER_SOURCES = (
@@ -33,6 +33,7 @@ Sources = Annotated[
     list[Path],
     typer.Argument(metavar="SOURCE...", help=f"A sweep's folder, a folder of sweeps, {_OTHER_SOURCES}"),
 ]
+Results = Annotated[str, typer.Option(metavar="DIR", help="Where sweeps are stored.")]
 Baseline = Annotated[
     str | None, typer.Option(metavar="NAME", help="The config to compare with. Default: the source's own.")
 ]

@@ -18,6 +18,7 @@ def combine(parts: list[Dataset], rename: bool) -> Dataset:
     parts = _with_distinct_groups(parts)
     warnings = all_warnings(parts)
     if rename:
+        # This loads the models of the records, which a single sample table does without.
         from bootmatrix.results.differences import unlike_sweeps
 
         parts, notes = _with_distinct_configs(parts)

@@ -82,7 +82,7 @@ def _read_sweeps(paths: Sequence[Path], every_sweep: bool) -> dict[int, list[Dat
     if not any(path.is_dir() for path in paths):
         return {}
 
-    # Building the models of the records takes longer than reading most tables.
+    # Importing the models of the records takes longer than reading most tables.
     from bootmatrix.results.sweep_reader import read_folders
 
     return read_folders(paths, every_sweep)

@@ -11,7 +11,7 @@ from bootmatrix.analysis.advice.combination import combination
 from bootmatrix.analysis.advice.model import Advice, Combination, Option
 from bootmatrix.analysis.advice.protection import Protection
 from bootmatrix.analysis.contrasts import LEVEL
-from bootmatrix.analysis.model import CONTROL, Comparison, Failure, Geomean, Host
+from bootmatrix.analysis.model import CLOCK, CONTROL, Comparison, Failure, Geomean, Host
 from bootmatrix.analysis.moves import moves
 from bootmatrix.analysis.notices import Notice, listed
 from bootmatrix.analysis.vm_exits import NOT_EXERCISED, VM_ONLY, WHY, vm_only_forms, vm_only_switches
@@ -213,7 +213,6 @@ def _speed(option: Option) -> float:
     return option.gain.ratio if option.gain else 1
 
 
-_CLOCK = "clock"
 _LARGEST_LOG = 350
 
 
@@ -238,7 +237,7 @@ def _doubt(
         if not notice.metrics or any(workload in gain.workloads for workload, _ in notice.metrics):
             return notice.text
     for control in (
-        one for one in results if one.workload == CONTROL and (one.primary or one.metric == _CLOCK)
+        one for one in results if one.workload == CONTROL and (one.primary or one.metric == CLOCK)
     ):
         if control.verdict == "faster" and gain.ratio > 1 and control.ratio >= (gain.low or gain.ratio):
             witness = "the control" if control.primary else "the effective clock"

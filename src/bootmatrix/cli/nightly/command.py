@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from bootmatrix.cli.experiments import Experiment
+from bootmatrix.cli.options import Results
 from bootmatrix.cli.playbooks import AnsibleOptions, Inventories, Limit
 
 
@@ -14,7 +15,7 @@ def nightly(
     ansible_options: AnsibleOptions = None,
     inventory: Inventories = None,
     limit: Limit = "",
-    results: Annotated[str, typer.Option(metavar="DIR", help="Where sweeps are stored.")] = "results",
+    results: Results = "results",
     deadline: Annotated[
         str | None,
         typer.Option(metavar="TIME", help="When the hosts must be home: 07:00, or 2027-01-04T07:00."),

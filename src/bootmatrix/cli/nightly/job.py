@@ -111,7 +111,8 @@ class _Job:
             with self.step("the sweep's record is unreadable"):
                 _count_boots(folder, summary)
         with self.step("InfluxDB is not up to date"):
-            _push(self._sweeps_folder, self._environment, summary)
+            if self._environment.get("INFLUX_URL") and find_sweeps(self._sweeps_folder):
+                summary.notes.append(push_new(self._sweeps_folder, self._environment))
         if has_record:
             with self.step("no report"):
                 _report(folder, summary)
@@ -197,11 +198,6 @@ def _count_boots(folder: SweepFolder, summary: Summary) -> None:
     if away := [name for name, host in sweep.hosts.items() if host.away]:
         summary.problems.insert(0, f"NOT HOME (see bootmatrix restore): {', '.join(away)}")
     summary.problems += sweep_gaps(folder)
-
-
-def _push(sweeps_folder: Path, environment: Mapping[str, str], summary: Summary) -> None:
-    if environment.get("INFLUX_URL") and find_sweeps(sweeps_folder):
-        summary.notes.append(push_new(sweeps_folder, environment))
 
 
 def _report(folder: SweepFolder, summary: Summary) -> None:

@@ -23,7 +23,9 @@ from bootmatrix.results.dataset import Dataset, Sweep
 from bootmatrix.results.records import BootRecord, HostRecord
 
 
-class ViewPoint(NamedTuple):
+class _Point(NamedTuple):
+    """A point, short of the tag `experiment` and the field `sweep` that all of them share."""
+
     measurement: str
     tags: dict[str, str]
     fields: dict[str, Field]
@@ -80,16 +82,16 @@ def view_lines(dataset: Dataset, analysis: Analysis, start: int) -> Iterator[str
     metrics = metrics_by_host(dataset)
     baselines = list(dict.fromkeys([analysis.baseline, *(one.baseline for one in analysis.pair_comparisons)]))
     warnings = (
-        ViewPoint("warning", {}, {"text": text, "number": number}, number)
+        _Point("warning", {}, {"text": text, "number": number}, number)
         for number, text in enumerate(analysis.warnings, start=1)
     )
     common_tags, sweep = {"experiment": dataset.name}, {"sweep": dataset.sweep_id}
-    yield from boot_mean_lines(dataset, analysis, metrics, start)
+    yield from _boot_means(dataset, analysis, metrics, start)
     for points in (
-        cells(dataset, analysis, metrics, baselines),
-        cost_cells(analysis),
-        hosts(dataset, analysis),
-        choices(analysis, metrics, baselines),
+        _cells(dataset, analysis, metrics, baselines),
+        _cost_cells(analysis),
+        _hosts(dataset, analysis),
+        _choices(analysis, metrics, baselines),
         warnings,
     ):
         for point in points:
@@ -115,7 +117,7 @@ _MILLISECOND = 10**6
 """Grafana draws one point for each series and millisecond."""
 
 
-def boot_mean_lines(dataset: Dataset, analysis: Analysis, metrics: HostMetrics, start: int) -> Iterator[str]:
+def _boot_means(dataset: Dataset, analysis: Analysis, metrics: HostMetrics, start: int) -> Iterator[str]:
     """Yields each boot's geometric mean. There are many, so what a series shares is formatted only once."""
     captions = {(host, one.workload, one.name): one.caption for host in metrics for one in metrics[host]}
     sweep = field_set({"sweep": dataset.sweep_id})
@@ -136,16 +138,16 @@ _Skips = dict[tuple[str, str], str]
 """The reason for leaving something out on a host, by its kind and name."""
 
 
-def cells(
+def _cells(
     dataset: Dataset, analysis: Analysis, metrics: HostMetrics, baselines: Sequence[str]
-) -> Iterator[ViewPoint]:
+) -> Iterator[_Point]:
     results = _results(analysis)
     pairs = [(config, baseline) for baseline in baselines for config in dataset.configs if config != baseline]
     indices = dict.fromkeys([ALL, *(mean.index for mean in chain(analysis.geomeans, analysis.pair_geomeans))])
     for place, host in enumerate(analysis.hosts):
         skips = _skips(dataset, host.name)
         failures = [one for one in analysis.failures if one.host == host.name]
-        machine: dict[str, Field] = {"machine": machine_label(host), "place": place}
+        machine: dict[str, Field] = {"machine": _machine_label(host), "place": place}
         for position, subject in enumerate(chain[_Subject](metrics[host.name], indices)):
             tags, fields = _labels(subject)
             fields |= machine | {"position": position}
@@ -155,7 +157,7 @@ def cells(
                     lost = [one for one in failures if one.config == config and _bears_on(one, subject)]
                     text = _result(result, lost) if result else _gap(skips, subject, config, baseline, lost)
                     pair = {"host": host.name, "config": config, "baseline": baseline}
-                    yield ViewPoint("cell", pair | tags, fields | text)
+                    yield _Point("cell", pair | tags, fields | text)
 
 
 def _results(analysis: Analysis) -> dict[tuple[str, ...], Comparison | Geomean]:
@@ -172,7 +174,7 @@ def _skips(dataset: Dataset, host: str) -> _Skips:
     return {(skip.kind, skip.name): skip.reason for plan in plans for skip in plan.skipped}
 
 
-def machine_label(host: Host) -> str:
+def _machine_label(host: Host) -> str:
     about = ", ".join(filter(None, [host.generation or host.cpu, "guest" * host.simulated]))
     return f"{host.name} ({about})" if about else host.name
 
@@ -220,13 +222,13 @@ def _gap(
     return {"result": word, "verdict": word, "note": "; ".join(reasons or map(str, lost))}
 
 
-def cost_cells(analysis: Analysis) -> Iterator[ViewPoint]:
+def _cost_cells(analysis: Analysis) -> Iterator[_Point]:
     figures = ((split, cost) for split in analysis.splits for cost in split.costs)
     for position, (split, cost) in enumerate(figures):
         tags = {"host": split.host.name, "workload": split.workload, "index": split.index}
         # A bar that lacks a part would otherwise look like a cheap machine.
         is_short = any(one.missing for one in split.stacked)
-        machine = machine_label(split.host)
+        machine = _machine_label(split.host)
         fields: dict[str, Field] = {
             "row": cost_phrases.subject(split),
             "mitigation": cost_phrases.label(cost),
@@ -239,10 +241,10 @@ def cost_cells(analysis: Analysis) -> Iterator[ViewPoint]:
             "bar": f"{machine}: total {cost_phrases.size(split.total)}" + ", incomplete" * is_short,
             "position": position,
         }
-        yield ViewPoint("cost_cell", tags | {"kind": cost.kind, "config": cost.config}, fields)
+        yield _Point("cost_cell", tags | {"kind": cost.kind, "config": cost.config}, fields)
 
 
-def hosts(dataset: Dataset, analysis: Analysis) -> Iterator[ViewPoint]:
+def _hosts(dataset: Dataset, analysis: Analysis) -> Iterator[_Point]:
     sampled = Counter(dataset.samples.select("host", "config", "round", "group").unique()["host"])
     lost = _failed_workloads(dataset, analysis)
     for host in analysis.hosts:
@@ -255,7 +257,7 @@ def hosts(dataset: Dataset, analysis: Analysis) -> Iterator[ViewPoint]:
         }
         causes = [str(fields["cause"]), *filter(None, lost[host.name].values())]
         fields |= {"failed_workloads": len(lost[host.name]), "cause": "; ".join(filter(None, causes))}
-        yield ViewPoint("host", {"host": host.name}, fields)
+        yield _Point("host", {"host": host.name}, fields)
 
 
 def _failed_workloads(dataset: Dataset, analysis: Analysis) -> dict[str, dict[tuple[str, str], str]]:
@@ -311,7 +313,7 @@ def _versions(boots: Sequence[BootRecord]) -> dict[str, Field]:
     return {**known, **{f"{name}_checksum": crc32(text.encode()) for name, text in known.items()}}
 
 
-def choices(analysis: Analysis, metrics: HostMetrics, baselines: Sequence[str]) -> Iterator[ViewPoint]:
+def _choices(analysis: Analysis, metrics: HostMetrics, baselines: Sequence[str]) -> Iterator[_Point]:
     """Yields the menus' entries. InfluxQL sorts by time alone, so delays set their order."""
     for place, host in enumerate(analysis.hosts):
         yield _choice("host", host.name, place)
@@ -326,6 +328,6 @@ def choices(analysis: Analysis, metrics: HostMetrics, baselines: Sequence[str]) 
         yield _choice("caption", metric.caption, not metric.primary, **about)
 
 
-def _choice(menu: str, entry: str, place: int, **tags: str) -> ViewPoint:
+def _choice(menu: str, entry: str, place: int, **tags: str) -> _Point:
     """A menu is filled from a field, and what is chosen is then matched against tags."""
-    return ViewPoint("choice", {"menu": menu, "entry": entry, **tags}, {"name": tag_text(entry)}, place)
+    return _Point("choice", {"menu": menu, "entry": entry, **tags}, {"name": tag_text(entry)}, place)

@@ -12,7 +12,7 @@ from zlib import crc32
 
 from bootmatrix.axes.interface import Outcome
 from bootmatrix.outputs.influx.connection import Connection
-from bootmatrix.outputs.influx.lines import Field, batches, line, nanoseconds, tag_text
+from bootmatrix.outputs.influx.lines import SECOND, Field, batches, line, nanoseconds, tag_text
 from bootmatrix.results.dataset import Sweep
 from bootmatrix.results.records import BootRecord, Manifest
 from bootmatrix.results.slices import terms
@@ -22,7 +22,6 @@ _OUTCOMES = get_args(Outcome)
 _COUNTS = (*_OUTCOMES, "missing")
 _FIELDS = ("name", "terms", "seconds", "simulated")
 _QUERY = 'SELECT * FROM "slice" WHERE "experiment" = $experiment AND "sweep" = $sweep AND time > 0'
-_SECOND = 10**9
 _MOST_TERMS = 800
 """A text field holds this many checksums."""
 
@@ -84,7 +83,7 @@ class SliceRegistry:
         """Returns the fields of the `sweep` point that all slices add to."""
         entries = [*self._own.values(), *self.elsewhere]
         began = min(nanoseconds(self._manifest.started), *(entry.time for entry in entries))
-        ends = ((entry.time - began) / _SECOND + entry.seconds for entry in entries if entry.has_boots)
+        ends = ((entry.time - began) / SECOND + entry.seconds for entry in entries if entry.has_boots)
         return {
             **{name: sum(entry.counts[name] for entry in entries) for name in _COUNTS},
             "seconds": max(ends, default=0),
