@@ -17,7 +17,7 @@ from urllib.parse import unquote
 from bootmatrix.axes.microcode import download
 from bootmatrix.util import web
 from bootmatrix.util.archives import cpio
-from bootmatrix.util.archives.compression import zstd
+from bootmatrix.util.archives.streams import zstd
 
 COMPRESSORS = {"gz": gzip.compress, "xz": lzma.compress, "bz2": bz2.compress, "zst": zstd.compress}
 

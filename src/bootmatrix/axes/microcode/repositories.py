@@ -16,8 +16,7 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml.ElementTree import fromstring
 
 from bootmatrix.util import web
-from bootmatrix.util.archives.damage import DAMAGE
-from bootmatrix.util.archives.streams import CHUNK, plain
+from bootmatrix.util.archives.streams import CHUNK, DAMAGE, plain
 from bootmatrix.util.web import RepositoryError
 
 

@@ -20,11 +20,10 @@ from bootmatrix.axes.microcode.updates import (
     read_amd_container,
     read_intel_update,
 )
-from bootmatrix.util.archives import compression, cpio, tar
+from bootmatrix.util.archives import cpio, streams, tar
 from bootmatrix.util.archives.checksums import sha256_of
-from bootmatrix.util.archives.damage import DamageError, reading, refusal
 from bootmatrix.util.archives.members import File, Member
-from bootmatrix.util.archives.streams import drain, peeked
+from bootmatrix.util.archives.streams import DamageError, drain, peeked, reading, refusal
 from bootmatrix.util.archives.unpack import is_package, package_members
 from bootmatrix.util.cache import cache_folder
 from bootmatrix.util.record_files import replacing
@@ -120,8 +119,8 @@ def updates_in(stream: IO[bytes], name: str, *, open_archives: bool = True) -> I
     """Yields nothing for other data. What begins as microcode has to be whole."""
     with reading(name):
         start, stream = peeked(stream, _START_SIZE)
-        if compression.is_compressed(start):
-            start, stream = peeked(compression.decompressed(stream, start), _START_SIZE)
+        if streams.is_compressed(start):
+            start, stream = peeked(streams.decompressed(stream, start), _START_SIZE)
         if is_intel_binary(start) or is_amd_container(start):
             yield from read_joined(_whole(stream, name))
         elif is_intel_text(start):

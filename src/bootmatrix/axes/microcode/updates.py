@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from bootmatrix.util.archives import cpio
-from bootmatrix.util.archives.damage import DamageError
+from bootmatrix.util.archives.streams import DamageError
 
 Vendor = Literal["GenuineIntel", "AuthenticAMD"]
 

@@ -3,7 +3,7 @@
 import hashlib
 from pathlib import Path
 
-from bootmatrix.util.archives.damage import reading
+from bootmatrix.util.archives.streams import reading
 
 
 def sha256_of(file: Path) -> str:

@@ -8,9 +8,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import IO
 
-from bootmatrix.util.archives.damage import DamageError
 from bootmatrix.util.archives.members import File, Folder, Link, Member
-from bootmatrix.util.archives.streams import drain, exactly, part
+from bootmatrix.util.archives.streams import DamageError, drain, exactly, part
 
 HEADER_SIZE = 110
 TRAILER = "TRAILER!!!"

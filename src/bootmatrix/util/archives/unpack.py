@@ -8,9 +8,18 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from bootmatrix.util.archives import cpio, tar
-from bootmatrix.util.archives.damage import DamageError, reading, refusal
 from bootmatrix.util.archives.members import File, Folder, Link, Member
-from bootmatrix.util.archives.streams import CHUNK, drain, exactly, part, peeked, plain
+from bootmatrix.util.archives.streams import (
+    CHUNK,
+    DamageError,
+    drain,
+    exactly,
+    part,
+    peeked,
+    plain,
+    reading,
+    refusal,
+)
 from bootmatrix.util.errors import BootmatrixError
 from bootmatrix.util.quoting import quoted
 
