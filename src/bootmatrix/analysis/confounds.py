@@ -14,7 +14,7 @@ from bootmatrix.analysis.model import Host
 from bootmatrix.analysis.notices import Notice, listed, listed_rounds
 from bootmatrix.mitigations.cpu import UNKNOWN_ORDER, Generation, generation
 from bootmatrix.mitigations.linux.cmdline import split_arguments
-from bootmatrix.mitigations.linux.hidden_values import have_other_keys
+from bootmatrix.mitigations.linux.secrets import have_other_keys
 from bootmatrix.results.dataset import Dataset, stretch_starts
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from bootmatrix.mitigations.decode import plain
 from bootmatrix.mitigations.linux.cmdline import TIMER_MASKS, join_arguments, parameter_name, split_arguments
-from bootmatrix.mitigations.linux.hidden_values import have_other_keys, without_digest
 from bootmatrix.mitigations.linux.parameters import is_mitigation_argument, may_stop_smt, setting
+from bootmatrix.mitigations.linux.secrets import have_other_keys, without_digest
 from bootmatrix.mitigations.linux.switches import IDLE, OFF, SWITCHES, UNAFFECTED, read_mode
 from bootmatrix.mitigations.windows import differences as windows
 from bootmatrix.mitigations.windows.settings import on_or_off

@@ -4,8 +4,7 @@ from typing import Self
 
 from pydantic import BaseModel
 
-from bootmatrix.mitigations.linux.hidden_values import hide_values
-from bootmatrix.mitigations.linux.secrets import Secrets, secrets_of
+from bootmatrix.mitigations.linux.secrets import Secrets, hide_values, secrets_of
 
 QUIET_PERCENT = 20
 """A quiet host's own work takes at most this much of one CPU."""

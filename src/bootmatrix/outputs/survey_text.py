@@ -9,7 +9,7 @@ from bootmatrix.host.host import Host
 from bootmatrix.mitigations.cpu import generation
 from bootmatrix.mitigations.decode import decode_vulnerability
 from bootmatrix.mitigations.linux.cmdline import TOKEN_PARAMETER
-from bootmatrix.mitigations.linux.hidden_values import hide_values
+from bootmatrix.mitigations.linux.secrets import hide_values
 from bootmatrix.mitigations.windows.differences import conditions
 from bootmatrix.targets.interface import Survey
 from bootmatrix.targets.linux.one_shot import safety_arguments

@@ -7,8 +7,7 @@ from pydantic import AwareDatetime, BaseModel
 from bootmatrix.axes.bios.model import Bios
 from bootmatrix.axes.interface import Outcome, Request
 from bootmatrix.experiment.plan import Plan
-from bootmatrix.mitigations.linux.hidden_values import hide_values
-from bootmatrix.mitigations.linux.secrets import Secrets, secrets_of
+from bootmatrix.mitigations.linux.secrets import Secrets, hide_values, secrets_of
 from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.targets.windows.restart import WindowsNote
 from bootmatrix.workloads.record import WorkloadRecord

@@ -23,7 +23,7 @@ def depart(host: Host, visit: Visit, *, was_in_test_boot: bool) -> Visit:
     # A host that was surveyed in a test boot may since have come home by itself.
     if visit.target.go_home(host) or was_in_test_boot:
         visit = visit_of(survey(host))
-    visit.target.depart(host)
+    visit.target.prepare(host)
     return visit
 
 

@@ -151,7 +151,7 @@ class Target(BaseModel, ABC):
         """Returns the survey, with a target that knows this host."""
 
     @abstractmethod
-    def depart(self, host: Host) -> None:
+    def prepare(self, host: Host) -> None:
         """Makes a host that is claimed and home ready for its first test boot."""
 
     @abstractmethod

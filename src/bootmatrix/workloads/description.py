@@ -15,6 +15,7 @@ from pydantic import (
 )
 
 from bootmatrix.host.settings import Size
+from bootmatrix.host.shell import System
 from bootmatrix.workloads.parsers import PARSERS
 
 
@@ -125,7 +126,7 @@ class SizeDescription(_Strict):
 
 
 class WorkloadDescription(_Strict):
-    systems: list[Literal["linux", "windows"]] = Field(min_length=1)
+    systems: list[System] = Field(min_length=1)
     """Where the workload runs. Other hosts skip it."""
     sizes: dict[Size, SizeDescription] = Field(min_length=2)
     metrics: dict[str, Metric] = Field(min_length=1)

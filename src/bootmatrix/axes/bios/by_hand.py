@@ -41,17 +41,17 @@ class _Answer(BaseModel):
 
 
 def wait_for_person(host: Host, steps: list[str]) -> None:
-    chore = ManualChange(host=host.name, steps=steps, waiter=ProcessId.of(os.getpid()))
-    file, limit = _chore_file(host.name), host.settings.bios.by_hand_timeout
+    change = ManualChange(host=host.name, steps=steps, waiter=ProcessId.of(os.getpid()))
+    file, limit = _request_file(host.name), host.settings.bios.by_hand_timeout
     # This script does nothing but make the claim last as long as the wait.
     host.shell.run("", limit)
     host.shell.disconnect()
     # Two inventories can use one name, and an answer must not be taken for the other's.
     with FileLock(file.with_suffix(".lock")):
         _answer_file(host.name).unlink(missing_ok=True)
-        write_record(file, chore)
+        write_record(file, change)
         try:
-            for line in chore.lines:
+            for line in change.lines:
                 host.say(line)
             answer = _wait(host.name, limit)
         finally:
@@ -62,17 +62,17 @@ def wait_for_person(host: Host, steps: list[str]) -> None:
 
 
 def waiting_changes() -> list[ManualChange]:
-    chores = []
+    changes = []
     for file in sorted(_folder().glob("*.json")):
         try:
-            chores.append(ManualChange.model_validate_json(file.read_bytes()))
+            changes.append(ManualChange.model_validate_json(file.read_bytes()))
         except FileNotFoundError:
             continue
-    return [chore for chore in chores if chore.waiter.is_alive()]
+    return [change for change in changes if change.waiter.is_alive()]
 
 
 def answer(host: str, *, is_done: bool) -> None:
-    waiting = [chore.host for chore in waiting_changes()]
+    waiting = [change.host for change in waiting_changes()]
     if host not in waiting:
         remedy = suggest(host, waiting) if waiting else "Run this as the sweep's user, on its controller."
         raise InputError(f"no sweep waits for a change by hand on '{host}'. {remedy}")
@@ -97,7 +97,7 @@ def _folder() -> Path:
     return folder
 
 
-def _chore_file(host: str) -> Path:
+def _request_file(host: str) -> Path:
     return _folder() / f"{file_name(host)}.json"
 
 

@@ -9,20 +9,9 @@ from bootmatrix.axes.kernel.axis import Kernel, supplied_kernel
 from bootmatrix.experiment.attribution import SHARES
 from bootmatrix.experiment.model import ResolvedConfigs
 from bootmatrix.mitigations.decode import decode_vulnerability
+from bootmatrix.mitigations.linux import switches
 from bootmatrix.mitigations.linux.evidence import Evidence
 from bootmatrix.mitigations.linux.parameters import VECTOR_OPT_OUTS, lint_arguments, setting
-from bootmatrix.mitigations.linux.switches import (
-    ABSENT,
-    BUFFER_CLEARING,
-    IDLE,
-    NO_MICROCODE,
-    OFF,
-    REWORDED,
-    SWITCHES,
-    UNAFFECTED,
-    UNKNOWN,
-    is_on,
-)
 from bootmatrix.mitigations.observed import ObservedState
 
 # Distributions backport, so an older release may have these features too.
@@ -48,7 +37,7 @@ _BRANCH_PREDICTION = (
 )
 _MOVED_BY = {
     **dict.fromkeys(_BRANCH_PREDICTION, (*_BRANCH_PREDICTION, "noibrs", "noibpb")),
-    **dict.fromkeys(BUFFER_CLEARING, (*BUFFER_CLEARING, "tsx")),
+    **dict.fromkeys(switches.BUFFER_CLEARING, (*switches.BUFFER_CLEARING, "tsx")),
     "l1tf": ("kvm_intel.vmentry_l1d_flush",),
 }
 _NEEDED_FLAGS = {"spec_store_bypass_disable": "ssbd", "spectre_v2_user": "ibpb", "vmscape": "ibpb"}
@@ -69,7 +58,7 @@ class LinuxDefaults:
 
     @cached_property
     def modes(self) -> dict[str, str]:
-        return {parameter: self._mode(parameter) for parameter in SWITCHES}
+        return {parameter: self._mode(parameter) for parameter in switches.SWITCHES}
 
     @property
     def is_inferred(self) -> bool:
@@ -78,7 +67,9 @@ class LinuxDefaults:
     @property
     def switchable(self) -> list[str]:
         """Returns the parameters of the mitigations that run and can be turned off."""
-        return [parameter for parameter, mode in self.modes.items() if is_on(mode) and mode != LOCKED]
+        return [
+            parameter for parameter, mode in self.modes.items() if switches.is_on(mode) and mode != LOCKED
+        ]
 
     @property
     def is_amd(self) -> bool:
@@ -89,39 +80,39 @@ class LinuxDefaults:
         )
 
     def _mode(self, parameter: str) -> str:
-        evidence, switch = self.evidence, SWITCHES[parameter]
+        evidence, switch = self.evidence, switches.SWITCHES[parameter]
         if not self._is_hidden(parameter):
             return evidence.mode(parameter)
         if parameter == "pti" and evidence.observed.vulnerabilities["meltdown"].startswith("Not affected"):
-            return UNAFFECTED
+            return switches.UNAFFECTED
         lacks_flag = parameter in _NEEDED_FLAGS and not evidence.has(_NEEDED_FLAGS[parameter])
         if lacks_flag or any(evidence.built_with(symbol) is False for symbol in switch.symbols):
-            return OFF
+            return switches.OFF
         return self._chosen_by_the_kernel(parameter)
 
     def _is_hidden(self, parameter: str) -> bool:
         evidence, mode = self.evidence, self.evidence.mode(parameter)
-        if mode in (ABSENT, UNAFFECTED, UNKNOWN, LOCKED):
+        if mode in (switches.ABSENT, switches.UNAFFECTED, switches.UNKNOWN, LOCKED):
             return False
-        if mode == IDLE:
+        if mode == switches.IDLE:
             causes = {"tsx_async_abort": "tsx", "spec_rstack_overflow": "nosmt", "spectre_bhi": "spectre_v2"}
             return parameter in causes and bool(evidence.given(causes[parameter]))
         # Safe RET runs without its microcode too.
-        if mode == NO_MICROCODE and parameter != "spec_rstack_overflow":
+        if mode == switches.NO_MICROCODE and parameter != "spec_rstack_overflow":
             return False
         return bool(evidence.opt_outs) or any(map(evidence.given, (parameter, *_MOVED_BY.get(parameter, ()))))
 
     def _chosen_by_the_kernel(self, parameter: str) -> str:
-        has_retbleed = self.evidence.mode("retbleed") not in (ABSENT, UNAFFECTED)
+        has_retbleed = self.evidence.mode("retbleed") not in (switches.ABSENT, switches.UNAFFECTED)
         if self.evidence.has("ibrs_enhanced"):
             base = "eibrs"
         else:
             base = "ibrs" if has_retbleed and self.evidence.has("ibrs") and not self.is_amd else "retpoline"
         return {
             "spectre_v2": base,
-            "spectre_bhi": IDLE if base == "retpoline" else REWORDED,
-            "retbleed": "unret" if self.is_amd else OFF if base == "retpoline" else base,
-        }.get(parameter, REWORDED)
+            "spectre_bhi": switches.IDLE if base == "retpoline" else switches.REWORDED,
+            "retbleed": "unret" if self.is_amd else switches.OFF if base == "retpoline" else base,
+        }.get(parameter, switches.REWORDED)
 
 
 _KERNEL, _USER, _HOST, _GUEST, _THREAD = VECTOR_OPT_OUTS
@@ -155,7 +146,9 @@ def linux_cmdline(config: Config, defaults: LinuxDefaults) -> str:
 
 def _all_off(offers: _KernelOffers, own: list[str]) -> list[str]:
     # Before 6.16, mitigations=off overrules an argument that turns one back on.
-    keeps_one = any(name in SWITCHES and value not in ("off", "") for name, value in map(setting, own))
+    keeps_one = any(
+        name in switches.SWITCHES and value not in ("off", "") for name, value in map(setting, own)
+    )
     if offers.has_mitigations_parameter and not keeps_one:
         return ["mitigations=off"]
     return list(map(switched_off, offers.switchable))
@@ -163,7 +156,7 @@ def _all_off(offers: _KernelOffers, own: list[str]) -> list[str]:
 
 def _defending(given_up: tuple[str, ...], offers: _KernelOffers, defaults: LinuxDefaults) -> list[str]:
     stops_smt = _THREAD not in given_up
-    needless = [each for each in offers.switchable if set(SWITCHES[each].opt_outs) <= set(given_up)]
+    needless = [each for each in offers.switchable if set(switches.SWITCHES[each].opt_outs) <= set(given_up)]
     if offers.has_attack_vectors:
         arguments = [",".join(["mitigations=auto", *["nosmt"] * stops_smt, *given_up])]
         # The first kernels with attack vectors do not apply them to VMSCAPE.
@@ -174,7 +167,9 @@ def _defending(given_up: tuple[str, ...], offers: _KernelOffers, defaults: Linux
     if offers.has_mitigations_parameter:
         smt = ["mitigations=auto,nosmt"]
     else:
-        smt = ["nosmt"] * any(defaults.modes[each] not in (ABSENT, UNAFFECTED) for each in ("l1tf", "mds"))
+        smt = ["nosmt"] * any(
+            defaults.modes[each] not in (switches.ABSENT, switches.UNAFFECTED) for each in ("l1tf", "mds")
+        )
     return [*smt * stops_smt, *map(switched_off, needless)]
 
 
@@ -183,7 +178,7 @@ def _kernel_offers(config: Config, defaults: LinuxDefaults) -> _KernelOffers:
     release = _other_release(config.kernel, state.kernel)
     if release or config.microcode or config.bios:
         # What runs with another kernel or microcode is unknown, so all that may is switched.
-        never = (UNAFFECTED, LOCKED) if release else (UNAFFECTED, LOCKED, ABSENT)
+        never = (switches.UNAFFECTED, LOCKED) if release else (switches.UNAFFECTED, LOCKED, switches.ABSENT)
         switchable = [parameter for parameter, mode in defaults.modes.items() if mode not in never]
     else:
         switchable = defaults.switchable
@@ -216,7 +211,7 @@ _FACTOR_OF = {
     "spectre_bhi": "bhi",
     "spec_rstack_overflow": "return_thunk",
     "indirect_target_selection": "its",
-    **dict.fromkeys(BUFFER_CLEARING, "buffer_clearing"),
+    **dict.fromkeys(switches.BUFFER_CLEARING, "buffer_clearing"),
     "spec_store_bypass_disable": "ssbd",
     "gather_data_sampling": "gds",
     "kvm.nx_huge_pages": "itlb_multihit",
@@ -262,7 +257,7 @@ def _alternatives(defaults: LinuxDefaults) -> dict[str, str]:
         ),
         "return_thunk-unret": (
             "spec_rstack_overflow=off",
-            modes["retbleed"] == "unret" and is_on(modes["spec_rstack_overflow"]),
+            modes["retbleed"] == "unret" and switches.is_on(modes["spec_rstack_overflow"]),
         ),
         # Unlike Safe RET, it does not start without its microcode.
         "return_thunk-vmexit": (
@@ -272,7 +267,7 @@ def _alternatives(defaults: LinuxDefaults) -> dict[str, str]:
         # On other CPUs, guests can reach the bug and `vmexit` keeps the thunks.
         "its-vmexit": (
             "indirect_target_selection=vmexit",
-            is_on(modes["indirect_target_selection"]) and "its_native_only" in state.bugs,
+            switches.is_on(modes["indirect_target_selection"]) and "its_native_only" in state.bugs,
         ),
         "tsa-vm": ("tsa=vm", modes["tsa"] == "on" and "attempted" not in state.vulnerabilities["tsa"]),
         "ssbd-prctl": ("spec_store_bypass_disable=prctl", modes["spec_store_bypass_disable"] == "seccomp"),
@@ -282,7 +277,7 @@ def _alternatives(defaults: LinuxDefaults) -> dict[str, str]:
 
 def _omissions(defaults: LinuxDefaults) -> list[str]:
     notes = [
-        f"{SWITCHES[parameter].file} is not measured: the firmware has locked its mitigation on"
+        f"{switches.SWITCHES[parameter].file} is not measured: the firmware has locked its mitigation on"
         for parameter, mode in defaults.modes.items()
         if mode == LOCKED
     ]

@@ -4,14 +4,8 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
+from bootmatrix.mitigations.linux import parameters
 from bootmatrix.mitigations.linux.cmdline import split_arguments, split_at_init
-from bootmatrix.mitigations.linux.parameters import (
-    RETBLEED_MODES,
-    VECTOR_OPT_OUTS,
-    is_mitigation_argument,
-    setting,
-    split_mitigations,
-)
 from bootmatrix.mitigations.linux.switches import SWITCHES, read_mode
 from bootmatrix.mitigations.observed import ObservedState
 
@@ -25,7 +19,7 @@ _TIMESTAMP = re.compile(r"^\s*(<\d+>)?\[[^]]*\]\s*")
 
 def mitigation_arguments(cmdline: str) -> list[str]:
     own, _ = split_at_init(split_arguments(cmdline))
-    return list(filter(is_mitigation_argument, own))
+    return list(filter(parameters.is_mitigation_argument, own))
 
 
 @dataclass
@@ -39,21 +33,21 @@ class Evidence:
     @cached_property
     def asked(self) -> list[str]:
         """Returns the config's mitigation arguments."""
-        return list(filter(is_mitigation_argument, split_at_init(self.arguments)[0]))
+        return list(filter(parameters.is_mitigation_argument, split_at_init(self.arguments)[0]))
 
     def given(self, name: str) -> list[str]:
         """Returns the config's arguments that set a parameter, short forms such as `nopti` included."""
-        return [argument for argument in self.asked if setting(argument)[0] == name]
+        return [argument for argument in self.asked if parameters.setting(argument)[0] == name]
 
     def words(self, name: str) -> set[str]:
         """Returns all comma-separated words of a parameter's values."""
-        return {word for argument in self.given(name) for word in setting(argument)[1].split(",")}
+        return {word for argument in self.given(name) for word in parameters.setting(argument)[1].split(",")}
 
     def value(self, name: str) -> str | None:
         """Returns the config's value for a parameter, or None where it leaves the choice to the kernel."""
-        values = [setting(argument)[1] for argument in self.given(name)]
+        values = [parameters.setting(argument)[1] for argument in self.given(name)]
         if name == "retbleed":
-            values = [word for word in RETBLEED_MODES if word in self.words(name)]
+            values = [word for word in parameters.RETBLEED_MODES if word in self.words(name)]
         elif len(set(values)) > 1:
             values = [value for value in values if value != "force"]
         return values[-1] if values and values[-1] != "auto" else None
@@ -61,15 +55,15 @@ class Evidence:
     @cached_property
     def opt_outs(self) -> set[str]:
         """Returns the attack vectors that `mitigations=` gives up."""
-        mode, opt_outs = split_mitigations(self.value("mitigations") or "")
-        return set(VECTOR_OPT_OUTS if mode == "off" else opt_outs)
+        mode, opt_outs = parameters.split_mitigations(self.value("mitigations") or "")
+        return set(parameters.VECTOR_OPT_OUTS if mode == "off" else opt_outs)
 
     @cached_property
     def inherited(self) -> list[str]:
         """Returns mitigation arguments that the kernel got from somewhere other than the config."""
         present = dict.fromkeys([*self.built_in, *mitigation_arguments(self.observed.cmdline)])
-        asked = set(map(setting, self.asked))
-        return [argument for argument in present if setting(argument) not in asked]
+        asked = set(map(parameters.setting, self.asked))
+        return [argument for argument in present if parameters.setting(argument) not in asked]
 
     @cached_property
     def built_in(self) -> list[str]:

@@ -16,7 +16,7 @@ from bootmatrix.mitigations.linux.cmdline import (
     split_words,
     token_of,
 )
-from bootmatrix.mitigations.linux.hidden_values import lasting_key
+from bootmatrix.mitigations.linux.secrets import lasting_key
 from bootmatrix.mitigations.live_changes import linux_changes
 from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.targets.interface import Arrival, Delivery, Installed, NextBoot, Survey, Target, Toolchain
@@ -100,7 +100,7 @@ class Linux(Target):
             recovery=["self_reset", *["watchdog"] * bool(watchdog_seconds), *["dead_man"] * has_systemd],
         )
 
-    def depart(self, host: Host) -> None:
+    def prepare(self, host: Host) -> None:
         timer = _dead_man_script(host.settings.dead_man_seconds) if self.has_systemd else ""
         host.run(script("placed_remove") + timer, "install the dead-man timer")
 

@@ -92,7 +92,7 @@ class Windows(Target):
             recovery=["deadline_task"],
         )
 
-    def depart(self, host: Host) -> None:
+    def prepare(self, host: Host) -> None:
         """The deadline task is installed when the settings are written down."""
 
     def write_down(self, host: Host, wanted: list[WindowsSettings | None]) -> WindowsNote:

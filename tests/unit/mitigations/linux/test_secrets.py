@@ -5,8 +5,7 @@ import textwrap
 
 import pytest
 
-from bootmatrix.mitigations.linux.hidden_values import hide_values
-from bootmatrix.mitigations.linux.secrets import secrets_of
+from bootmatrix.mitigations.linux.secrets import hide_values, secrets_of
 from bootmatrix.mitigations.observed import ObservedState
 
 USUAL = (

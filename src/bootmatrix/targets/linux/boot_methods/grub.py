@@ -7,21 +7,8 @@ from typing import Literal
 from bootmatrix.host.findings import Finding
 from bootmatrix.host.shell import Sections
 from bootmatrix.mitigations.observed import ObservedState
-from bootmatrix.targets.linux.boot_methods.grub_menu import (
-    ENTRY_ID,
-    GrubEntry,
-    entry_files,
-    facts_of,
-    folders_in_use,
-    menu_folders,
-    quote,
-    reads_entry_files,
-    running_entry,
-    running_kernel_path,
-    sibling_entries,
-    without_comments,
-    without_device,
-)
+from bootmatrix.targets.linux.boot_methods import grub_menu
+from bootmatrix.targets.linux.boot_methods.grub_menu import GrubEntry
 from bootmatrix.targets.linux.boot_methods.interface import (
     BootFiles,
     BootMethod,
@@ -51,11 +38,11 @@ class Grub(BootMethod):
 
     @classmethod
     def inspect(cls, facts: Sections, state: ObservedState) -> Inspection | None:
-        if not running_kernel_path(state):
+        if not grub_menu.running_kernel_path(state):
             return None
-        if len(folders := folders_in_use(facts, state)) == 1:
-            facts = facts_of(facts, folders[0])
-        elif menus := menu_folders(facts):
+        if len(folders := grub_menu.folders_in_use(facts, state)) == 1:
+            facts = grub_menu.facts_of(facts, folders[0])
+        elif menus := grub_menu.menu_folders(facts):
             return _unknown_menu(folders, menus)
         # SUSE names its loader in /etc/sysconfig/bootloader, and may keep the files of another.
         suse = facts["suse_loader"].strip("\"'")
@@ -64,15 +51,19 @@ class Grub(BootMethod):
             return cannot_drive(suse, problem, "Change to grub2, grub2-efi or systemd-boot.")
         if not facts["grub_folder"]:
             return None
-        if not suse and reads_entry_files(facts["grub_cfg"]):
+        if not suse and grub_menu.reads_entry_files(facts["grub_cfg"]):
             entries = _from_entry_files(facts)
             running = (
-                each for each in entries if without_device(each.files.kernel) == running_kernel_path(state)
+                each
+                for each in entries
+                if grub_menu.without_device(each.files.kernel) == grub_menu.running_kernel_path(state)
             )
             return _inspect("GRUB (BLS)", facts, state, next(running, None), entries)
         menu = facts["grub_cfg"] if suse else f"{facts['grub_cfg']}\n{facts['custom_cfg']}"
-        entry = running_entry(menu, state)
-        return _inspect("GRUB (SUSE)" if suse else "GRUB", facts, state, entry, sibling_entries(menu, entry))
+        entry = grub_menu.running_entry(menu, state)
+        return _inspect(
+            "GRUB (SUSE)" if suse else "GRUB", facts, state, entry, grub_menu.sibling_entries(menu, entry)
+        )
 
     def arm_script(self, cmdline: str, files: BootFiles | None = None) -> str:
         if self.entry is None:
@@ -100,14 +91,16 @@ def _from_entry_files(facts: Sections) -> list[GrubEntry]:
     become the default, and where grub2-mkconfig would rewrite its options.
     """
     variables, entries = grubenv(facts), []
-    for file in entry_files(facts):
+    for file in grub_menu.entry_files(facts):
         listed = " ".join(file["initrd"])
         images = re.sub(r"\$\{?(\w+)\}?", lambda name: variables.get(name[1], ""), listed).split()
         folder = posixpath.dirname(images[0]) if images else "/"
         images[:0] = (posixpath.join(folder, early) for early in variables.get("early_initrd", "").split())
-        initrd = " ".join(["initrd", *map(quote, images)]) if images else ""
+        initrd = " ".join(["initrd", *map(grub_menu.quote, images)]) if images else ""
         entries.append(
-            GrubEntry(preparation=_PREPARATION, kernel=f"linux {quote(file['linux'][0])}", initrd=initrd)
+            GrubEntry(
+                preparation=_PREPARATION, kernel=f"linux {grub_menu.quote(file['linux'][0])}", initrd=initrd
+            )
         )
     return entries
 
@@ -128,7 +121,7 @@ def _inspect(
         findings.append(
             no_entry(f"the running kernel, {state.kernel}, is not installed or not in GRUB's menu")
         )
-    if (waiting := grubenv(facts).get("next_entry")) and waiting != ENTRY_ID:
+    if (waiting := grubenv(facts).get("next_entry")) and waiting != grub_menu.ENTRY_ID:
         findings.append(pending_boot(waiting, f"{tools}-editenv - unset next_entry"))
     kernels = _kernels(facts, entry, others) if entry and facts["kernel_files"] else None
     return Inspection(title, Grub(folder=folder, tools=tools, entry=entry, kernels=kernels), findings)
@@ -136,7 +129,7 @@ def _inspect(
 
 def _kernels(facts: Sections, running: GrubEntry, others: list[GrubEntry]) -> Kernels:
     # GRUB's paths start at the top of a file system, which Linux may have mounted anywhere.
-    wanted = posixpath.dirname(without_device(running.files.kernel)).split("/")[::-1]
+    wanted = posixpath.dirname(grub_menu.without_device(running.files.kernel)).split("/")[::-1]
     folder = max(
         facts["kernel_files"].splitlines(),
         key=lambda each: (len(posixpath.commonprefix([each.split("/")[::-1], wanted])), each == "/boot"),
@@ -156,7 +149,7 @@ def grubenv(facts: Sections) -> dict[str, str]:
 
 
 def _one_shot_findings(facts: Sections) -> list[Finding]:
-    folder, menu = facts["grub_folder"], without_comments(facts["grub_cfg"])
+    folder, menu = facts["grub_folder"], grub_menu.without_comments(facts["grub_cfg"])
     remedy = f"Generate it with: {facts['grub_tools']}-mkconfig -o {folder}/grub.cfg"
     needed = (r"\bload_env\b", r"\bdefault=\"?\$\{?next_entry", r"\bsave_env\b.*\bnext_entry")
     findings = []
@@ -166,14 +159,14 @@ def _one_shot_findings(facts: Sections) -> list[Finding]:
     if "custom.cfg" not in menu:
         problem = f"{folder}/grub.cfg does not read custom.cfg"
         findings.append(Finding("one_shot", problem, f"Enable /etc/grub.d/41_custom. {remedy}"))
-    if re.search(r"^\s*(set\s+)?default=", without_comments(facts["custom_cfg"]), re.MULTILINE):
+    if re.search(r"^\s*(set\s+)?default=", grub_menu.without_comments(facts["custom_cfg"]), re.MULTILINE):
         problem = f"{folder}/custom.cfg sets the default entry, which overrides next_entry"
         findings.append(Finding("one_shot", problem, "Use GRUB_DEFAULT in /etc/default/grub instead."))
     return findings
 
 
 def _waiting_findings(facts: Sections) -> list[Finding]:
-    menu = without_comments(f"{facts['grub_cfg']}\n{facts['custom_cfg']}")
+    menu = grub_menu.without_comments(f"{facts['grub_cfg']}\n{facts['custom_cfg']}")
     generate = f"and run: {facts['grub_tools']}-mkconfig -o {facts['grub_folder']}/grub.cfg"
     findings = []
     if _NO_TIMEOUT.search(menu):
@@ -193,7 +186,9 @@ def _waiting_findings(facts: Sections) -> list[Finding]:
 def _grubenv_findings(facts: Sections) -> list[Finding]:
     places = [_LAYERS[layer] for layer in _LAYERS if layer in facts["grubenv_abstraction"].split()]
     # With env_block, GRUB keeps next_entry in a block that the file system reserves for it.
-    uses_env_block = "env_block" in grubenv(facts) and "env_block" in without_comments(facts["grub_cfg"])
+    uses_env_block = "env_block" in grubenv(facts) and "env_block" in grub_menu.without_comments(
+        facts["grub_cfg"]
+    )
     if facts["grubenv_fs"] in _UNWRITABLE_FILE_SYSTEMS and not uses_env_block:
         places.append(facts["grubenv_fs"])
     if places:
