@@ -59,3 +59,34 @@ def test_mistakes_in_a_role_are_named_before_any_host_is_touched(project):
     project.experiment(workloads=["dashed"])
     assert "'block-size' cannot be a shell variable" in project.run("check", "trial.yml", status=2).stderr
     assert project.is_untouched()
+
+
+INSTALL = """\
+- bootmatrix.lab.program: {source: hello.c, windows: absent.c}
+  when: true  # With a condition, `check` does not look for the files.
+- bootmatrix.lab.program: {windows: hello.c}
+- bootmatrix.lab.tool: {source: own.txt}
+- bootmatrix.lab.tool: {file: supplied.txt}
+- bootmatrix.lab.tool: {program: absent.exe}
+"""
+
+
+def test_a_linux_host_gets_its_programs_and_files_and_nothing_of_windows(project):
+    role = project.role("kit", install=INSTALL)
+    (role / "files/hello.c").write_text("int main(void) { return 0; }\n")
+    (role / "files/own.txt").write_text("the role's")
+    (project.base / "supplied.txt").write_text("the lab's")
+    host = project.add("one", bootmatrix_tools=str(project.base))
+    project.experiment(configs={"default": {}}, workloads=["kit"])
+
+    project.run("run", "trial.yml")
+
+    files = {file.name: file.read_bytes() for file in (host.root / "var/lib/bootmatrix/bin").glob("[!.]*")}
+    assert files.pop("hello").startswith(b"\x7fELF")
+    assert files == {"own.txt": b"the role's", "supplied.txt": b"the lab's"}
+    [boot] = project.journal("one")
+    assert re.findall(r"(\S+) [0-9a-f]{12}", boot.workloads["kit"].tool_version) == [
+        "hello",
+        "own.txt",
+        "supplied.txt",
+    ]
