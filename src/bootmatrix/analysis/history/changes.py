@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from datetime import datetime
 from itertools import pairwise
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -23,6 +24,7 @@ from bootmatrix.analysis.history.levels import (
 from bootmatrix.analysis.history.steps import LEAST_NIGHTS, Nights, find_steps
 from bootmatrix.analysis.notices import listed
 from bootmatrix.results.dataset import Dataset
+from bootmatrix.results.folder import Start, in_order
 
 
 @dataclass(frozen=True)
@@ -65,8 +67,6 @@ class Findings:
     warnings: list[str]
 
 
-__all__ = ["LEAST_SWEEPS", "Change", "find_changes", "search"]
-
 LEAST_SWEEPS = 2 * LEAST_NIGHTS
 
 _DIGITS = 9
@@ -99,10 +99,18 @@ def _histories(sweeps: list[Dataset]) -> list[list[Dataset]]:
     """Returns a history for each experiment. Tables form one, unless they are called after an experiment."""
     experiments = {sweep.name for sweep in sweeps if sweep.sweeps}
     histories: dict[str, list[Dataset]] = defaultdict(list)
-    for sweep in sorted(sweeps, key=lambda sweep: (sweep.time, sweep.sweep_id)):
+    for sweep in in_order(sweeps, _start):
         if sweep.samples.height:
             histories[sweep.name if sweep.name in experiments else ""].append(sweep)
     return list(histories.values())
+
+
+def _start(dataset: Dataset) -> Start:
+    assert dataset.time
+    if not dataset.sweeps:
+        return Start(Path(dataset.sweep_id), dataset.time)
+    sweep = dataset.sweeps[0]
+    return Start(sweep.folder.path.absolute(), dataset.time, sweep.manifest.follows)
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,11 @@
 
 import json
 import re
+from itertools import pairwise
 
 import pytest
 from support.cli import bootmatrix
-from support.histories import WORKLOADS, speeds, write_history
+from support.histories import WORKLOADS, night, speeds, write_history
 from support.sweeps import CPUS, Config, Metric
 from support.tables import HEADER, write_table
 
@@ -46,6 +47,17 @@ def test_a_step_has_its_size_night_and_cause(tmp_path):
         r"2 steps in 3 series over 8 sweeps\.\n",
         bootmatrix("changes", tmp_path).stdout,
     )
+
+
+def test_a_clock_that_was_set_back_does_not_turn_a_step_round(tmp_path):
+    def settings(number):
+        return {"configs": speeds(default=0.8), "started": night(number - 100)} if number >= 4 else {}
+
+    sweeps = write_history(tmp_path, 8, settings)
+    for earlier, sweep in pairwise(sweeps):
+        sweep.write_manifest(sweep.read_manifest().model_copy(update={"follows": [earlier.path.name]}))
+    value, _ = changes(tmp_path)["changes"]
+    assert (value["sweep"], value["ratio"]) == (sweeps[4].path.name, pytest.approx(0.8, 0.02))
 
 
 def test_an_export_gives_the_same_steps_also_as_a_file_a_night(tmp_path):
