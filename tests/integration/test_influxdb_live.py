@@ -109,6 +109,6 @@ def test_nothing_starts_without_a_server(sweep, monkeypatch):
 
 def test_what_ansible_loads_before_it_forks_has_no_polars():
     code = (
-        "import sys, ansible_collections.bootmatrix.lab.plugins.action.start; print('polars' in sys.modules)"
+        "import sys, ansible_collections.bootmatrix.lab.plugins.action._start\nprint('polars' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
