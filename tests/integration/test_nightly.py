@@ -154,7 +154,7 @@ def test_a_night_that_finds_no_host_is_no_empty_slice(lab):
 def test_a_fault_of_our_own_is_posted(lab, monkeypatch):
     monkeypatch.chdir(lab.folder)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr(job, "push", lambda *_: 1 / 0)
+    monkeypatch.setattr(job, "look_for_steps", lambda *_: 1 / 0)
     order = NightlyOptions("trial.yml", "results", "2020-01-01T07:00", 30)
     assert run_nightly(order, {"BOOTMATRIX_WEBHOOK_URL": lab.inbox.url}) == 1
     assert "an unexpected ZeroDivisionError" in lab.inbox.messages[0]

@@ -1,11 +1,15 @@
 """Where two records differ in what ran, or in the machine that ran it."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING
 
 from bootmatrix.host.machine import cpu_text, machine_differences
-from bootmatrix.results.dataset import Sweep
 from bootmatrix.results.records import HostRecord
 from bootmatrix.util.quoting import printable
+
+# Ansible loads this module before it forks, so it must not import Polars.
+if TYPE_CHECKING:
+    from bootmatrix.results.dataset import Sweep
 
 _MOST_FILES = 5
 
