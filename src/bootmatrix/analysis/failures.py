@@ -10,6 +10,7 @@ import polars as pl
 from bootmatrix.analysis.boots import Boots
 from bootmatrix.analysis.model import AFFECTED, ALL, CONTROL, Failure
 from bootmatrix.results.dataset import BOOT_KEY, Dataset, Sweep
+from bootmatrix.results.pts.reader import kept_apart
 
 _WHOLE_BOOT = ("", "")
 _ROUND = ("sweep", "group", "host", "round")
@@ -50,7 +51,9 @@ class Failures:
         results = boots.values.select(columns).filter(pl.col("workload") != CONTROL)
         if zeros.height:
             results = pl.concat([results, zeros.select(columns)]).unique(maintain_order=True)
-        for host, config, workload, tried, lost in _holes(results.filter("primary")):
+        # A config that ran another version of a profile has lost nothing.
+        comparable = results.filter("primary", ~pl.col("workload").is_in(kept_apart(dataset)))
+        for host, config, workload, tried, lost in _holes(comparable):
             if (host, config) not in recorded:
                 self._tallies[host][config][workload, ""] = _Tally(tried, [_NO_SAMPLES] * lost)
         if zeros.height:

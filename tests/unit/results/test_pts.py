@@ -141,7 +141,7 @@ def test_only_comparable_versions_of_a_profile_are_compared(tmp_path, version, i
     else:
         assert ratios == {"Zip": 3}
         assert f"FFT ran as pts/fft-1.5.1 and as pts/fft-{version}" in notes[0]
-        assert not any("no usable samples" in note for note in notes)
+        assert (len(notes), found["failures"]) == (1, [])
         assert bootmatrix("compare", *sources, "--fail-on-regression", "5").status == 1
 
 
