@@ -15,6 +15,7 @@ from bootmatrix.axes.bios.board import Board
 from bootmatrix.axes.bios.change import reach
 from bootmatrix.axes.bios.model import Bios, BiosError
 from bootmatrix.results.gaps import sweep_gaps
+from bootmatrix.targets.linux.target import Linux
 
 __all__ = ["lab"]
 
@@ -37,7 +38,7 @@ def firmware(lab, monkeypatch):
 
 
 def flash(lab, version):
-    reach(Board(lab.host(), None), Bios(version=version))
+    reach(Board(lab.host(), Linux()), Bios(version=version))
 
 
 def test_a_sweep_stages_typed_values_reads_them_back_and_stores_no_secret(lab, firmware):
@@ -67,7 +68,7 @@ def test_a_value_that_the_bios_does_not_take_is_an_error(lab, firmware, attribut
 
 def test_an_unknown_attribute_is_an_error_although_the_module_succeeds(lab, firmware):
     stage_attributes(lab.host(), {"Turob": "Disabled"})
-    board = Board(lab.host(), None)
+    board = Board(lab.host(), Linux())
     board.note.watched = ["Turob"]
     with pytest.raises(BiosError, match="has no attribute 'Turob'"):
         reach(board, Bios(attributes={"Turob": "Disabled"}))
