@@ -66,3 +66,12 @@ def test_a_killed_sweep_is_resumed_with_no_boot_lost_or_doubled(project):
     assert [(boot.number, boot.outcome) for boot in night.read_journal("one").boots] == [(1, "ok"), (2, "ok")]
     assert len(tree.test_boots) == 3
     assert (tree.is_home, tree.is_claimed, tree.lasting_files()) == (True, False, before)
+
+
+def test_the_hook_after_a_sweep_runs_after_an_interruption_too(project):
+    mark = project.folder / "cleaned"
+    (project.folder / "clean.yml").write_text(f"- ansible.builtin.raw: ': >{mark}'\n")
+    project.groups["lab"] = {"hosts": {}, "vars": {"bootmatrix_hooks": {"after_sweep": "clean.yml"}}}
+    tree, _, process = start_and_pause(project)
+    os.killpg(process.pid, signal.SIGINT)
+    assert (project.finish(process).status, tree.is_home, mark.exists()) == (130, True, True)
