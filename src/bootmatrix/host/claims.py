@@ -54,6 +54,13 @@ class Holder:
         alive = self.claim.owner.is_alive() if self.claim else None
         return not self.is_hold and (self.seconds_left <= 0 if alive is None else not alive)
 
+    def prevails(self, may_replace: Callable[["Holder"], bool]) -> bool:
+        """A claim that has lapsed is always replaced."""
+        return not (self.has_lapsed or may_replace(self))
+
+    def refusal(self, host: str) -> ClaimError:
+        return ClaimError(f"{self}. {remedy_for(self, host)}")
+
     def __str__(self) -> str:
         if self.claim and self.is_hold:
             return f"{self.claim.owner} holds it in the config '{self.claim.subject}'"
@@ -80,7 +87,6 @@ def read_holder(sections: Sections) -> Holder | None:
 
 
 def take_claim(host: Host, claim: Claim, may_replace: Callable[[Holder], bool]) -> None:
-    """A claim that has lapsed is always replaced."""
     seconds = host.settings.claim_wait_seconds
     holder, lost = None, None
     for attempt in attempts(seconds):
@@ -95,7 +101,7 @@ def take_claim(host: Host, claim: Claim, may_replace: Callable[[Holder], bool]) 
         if attempt == 0 and seconds:
             host.say(f"{holder}. Waiting up to {seconds} s.")
     if holder:
-        raise ClaimError(f"{holder}. {remedy_for(holder, host.name)}")
+        raise holder.refusal(host.name)
     assert lost
     raise lost
 
@@ -128,7 +134,7 @@ def under_claim(host: Host, claim: Claim) -> Host:
 def _take_or_find_holder(host: Host, claim: Claim, may_replace: Callable[[Holder], bool]) -> Holder | None:
     while True:
         holder = read_holder(host.run(host.script("claim_read"), "read the claim"))
-        if holder and not (holder.id == claim.id or holder.has_lapsed or may_replace(holder)):
+        if holder and holder.id != claim.id and holder.prevails(may_replace):
             return holder
         taking = host.script(
             "claim_take",

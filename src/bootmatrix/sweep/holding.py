@@ -1,18 +1,19 @@
 """What is done to a host outside a sweep: restoring, holding and releasing it."""
 
 import uuid
+from collections.abc import Callable
 
 from bootmatrix.axes.bios.flashing import allowing_for_a_flash
 from bootmatrix.axes.config import Config
 from bootmatrix.axes.interface import Trial, Visit
 from bootmatrix.experiment.presets.configs import resolve_config
-from bootmatrix.host.claims import Claim, ClaimError, Holder, remedy_for, take_claim, under_claim
+from bootmatrix.host.claims import Claim, Holder, take_claim, under_claim
 from bootmatrix.host.findings import NotReadyError
 from bootmatrix.host.host import SCRIPT_SECONDS, Host
 from bootmatrix.host.recovery import GIVEN_UP, find_again
 from bootmatrix.host.shell import run_script
 from bootmatrix.sweep.trial import boot_and_prove, come_home, depart, new_trial, stage, visit_of
-from bootmatrix.targets.interface import release
+from bootmatrix.targets.interface import Survey, release
 from bootmatrix.targets.survey import survey
 from bootmatrix.util.controller import Owner
 from bootmatrix.util.errors import BootmatrixError
@@ -20,45 +21,56 @@ from bootmatrix.util.errors import BootmatrixError
 
 def restore(host: Host, owner: Owner, *, force: bool = False, end_hold: bool = False) -> str:
     """Brings a host home. It needs nothing from the controller that sent the host away."""
-    found = survey(host)
-    if found.is_unreachable:
-        patient = allowing_for_a_flash(host)
-        host.say(f"{found.findings[0].problem}. Waiting up to {patient.settings.reboot_timeout} s.")
-        find_again(patient)
-        found = survey(host)
-    if found.target is None:
-        raise BootmatrixError(str(found.findings[0]))
+    found = _survey_once_back(host)
     if found.holder and found.holder.is_hold and not (force or end_hold):
         return f"left as it is, because {found.holder}. To end that, run: bootmatrix release {host.name}"
+    return _restore(host, owner, found, lambda holder: force or (end_hold and holder.is_hold))
+
+
+def end_own_hold(host: Host, owner: Owner, *, force: bool, dry_run: bool) -> bool:
+    """Returns whether there was anything to undo. Without `force`, another's claim is an error."""
+
+    def may_replace(holder: Holder) -> bool:
+        return force or _is_own_hold(holder, owner)
+
+    found = survey(host) if dry_run else _survey_once_back(host)
+    if found.target is None:
+        raise NotReadyError(found.findings)
+    if found.holder and found.holder.prevails(may_replace):
+        raise BootmatrixError(f"{found.holder}. To end that all the same, give `force: true`.")
+    is_away = bool(found.holder or found.in_test_boot)
+    if is_away and not dry_run:
+        _restore(host, owner, found, may_replace)
+    return is_away
+
+
+def _survey_once_back(host: Host) -> Survey:
+    if not (found := survey(host)).is_unreachable:
+        return found
+    patient = allowing_for_a_flash(host)
+    host.say(f"{found.findings[0].problem}. Waiting up to {patient.settings.reboot_timeout} s.")
+    find_again(patient)
+    return survey(host)
+
+
+def _restore(host: Host, owner: Owner, found: Survey, may_replace: Callable[[Holder], bool]) -> str:
+    """The rule is applied as the claim is taken, since the holder may have changed since the survey."""
+    if found.target is None:
+        raise BootmatrixError(str(found.findings[0]))
     claim = Claim(kind="restore", subject="", host=host.name, owner=owner)
-    take_claim(host, claim, lambda holder: force or (end_hold and holder.is_hold))
+    take_claim(host, claim, may_replace)
     claimed = under_claim(host, claim)
     outcome = come_home(claimed, found.target)
     release(claimed)
     return outcome
 
 
-def end_own_hold(host: Host, owner: Owner, *, force: bool, dry_run: bool) -> bool:
-    """Returns whether there was anything to undo. Without `force`, another's claim is an error."""
-    found = survey(host)
-    holder = found.holder
-    if holder and not (force or holder.has_lapsed or _is_own_hold(holder, owner)):
-        raise BootmatrixError(f"{holder}. To end that all the same, give `force: true`.")
-    if found.target and not holder and not found.in_test_boot:
-        return False
-    if not dry_run:
-        restore(host, owner, force=force, end_hold=True)
-    elif found.target is None:
-        raise NotReadyError(found.findings)
-    return True
-
-
 def require_holdable(host: Host, owner: Owner) -> None:
     """Raises what `hold` would raise before it changes anything."""
     found = survey(host)
     visit_of(found)
-    if (holder := found.holder) and not (holder.has_lapsed or _is_own_hold(holder, owner)):
-        raise ClaimError(f"{holder}. {remedy_for(holder, host.name)}")
+    if found.holder and found.holder.prevails(lambda holder: _is_own_hold(holder, owner)):
+        raise found.holder.refusal(host.name)
 
 
 def hold(host: Host, owner: Owner, name: str, config: Config) -> Trial:

@@ -4,7 +4,9 @@ import pytest
 
 from bootmatrix.axes.config import Config
 from bootmatrix.host.claims import ClaimError
-from bootmatrix.sweep.holding import hold, restore
+from bootmatrix.sweep import holding
+from bootmatrix.sweep.holding import end_own_hold, hold, require_holdable, restore
+from bootmatrix.targets.survey import survey
 from bootmatrix.util.errors import BootmatrixError
 
 OFF = Config(cmdline="mitigations=off isolcpus=1")
@@ -66,3 +68,37 @@ def test_restore_resets_only_a_host_that_does_not_answer(lab):
     tree.set(down="no answer")
     restore(lab.host(), lab.owner)
     assert (tree["resets"], tree.is_home) == (1, True)
+
+
+def test_anothers_hold_is_not_ended_because_the_host_missed_the_first_look(lab):
+    tree = lab.add()
+    hold(lab.host(), lab.owner.model_copy(update={"user": "other"}), "off", OFF)
+    tree.set(answers=[None])
+    with pytest.raises(BootmatrixError, match=r"other@.* holds it .* give `force: true`"):
+        end_own_hold(lab.host(), lab.owner, force=False, dry_run=False)
+    assert ("mitigations=off" in tree.cmdline, tree.is_claimed) == (True, True)
+    tree.set(answers=[None])
+    assert end_own_hold(lab.host(), lab.owner, force=True, dry_run=False)
+    assert (tree.is_home, tree.is_claimed) == (True, False)
+
+
+def test_a_hold_that_another_takes_after_the_survey_is_not_ended(lab, monkeypatch):
+    tree = lab.add()
+    hold(lab.host(), lab.owner, "off", OFF)
+    stale = survey(lab.host())
+    restore(lab.host(), lab.owner, end_hold=True)
+    hold(lab.host(), lab.owner.model_copy(update={"user": "other"}), "off", OFF)
+    monkeypatch.setattr(holding, "survey", lambda _: stale)
+    with pytest.raises(ClaimError, match=r"other@.* holds it"):
+        end_own_hold(lab.host(), lab.owner, force=False, dry_run=False)
+    assert "mitigations=off" in tree.cmdline
+
+
+def test_check_mode_refuses_what_a_hold_would_and_claims_nothing(lab):
+    tree = lab.add()
+    require_holdable(lab.host(), lab.owner)
+    assert not tree.is_claimed
+    hold(lab.host(), lab.owner, "off", OFF)
+    require_holdable(lab.host(), lab.owner)
+    with pytest.raises(ClaimError, match="bootmatrix release one"):
+        require_holdable(lab.host(), lab.owner.model_copy(update={"user": "other"}))
