@@ -2,7 +2,7 @@
 
 import gc
 
-from bootmatrix.sweep.assignment import Assignment, Step
+from bootmatrix.sweep.assignment import Assignment
 from bootmatrix.sweep.pacing import review
 from bootmatrix.sweep.progress import boot_summary, next_step, went_well
 from bootmatrix.sweep.steps import advance
@@ -19,7 +19,7 @@ class ActionModule(SweepStep):
         gc.collect()
         boot = advance(assignment, self.host, number)
         if boot is None:
-            tasks = [self._item(assignment, step) for step in assignment.steps if not step.script]
+            tasks = [self.step_item(assignment, step) for step in assignment.steps if not step.script]
             return {"changed": True, "is_over": False, "tasks": tasks}
         progress = {"event" if went_well(boot) else "problem": boot_summary(boot)}
         if assignment.unsafe:
@@ -28,9 +28,3 @@ class ActionModule(SweepStep):
         is_over = bool(assignment.record.dropped) and not assignment.pending
         progress["status"] = next_step(assignment)
         return {"changed": True, "is_over": is_over, "tasks": [], "progress": progress}
-
-    def _item(self, assignment: Assignment, step: Step) -> Result:
-        """Each names its host, since Ansible merges includes that are equal and so reorders a host's loop."""
-        if step.hook:
-            return {"host": self.host_name, "name": step.name, "file": str(step.hook)}
-        return {"host": self.host_name} | self.workload_items(assignment, [step.name])[0]

@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from bootmatrix.sweep.assignment import Assignment
-from bootmatrix.sweep.measuring import fail_workload
+from bootmatrix.sweep.measuring import fail_by_hook, fail_workload
 from bootmatrix.sweep.preparation import give_up
-from bootmatrix.sweep.steps import fail_by_hook
 from bootmatrix.sweep.unreached import take_unreached
 
 from ..plugin_utils.actions import Result, SweepStep

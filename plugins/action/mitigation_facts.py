@@ -1,8 +1,6 @@
 """Set `ansible_facts.mitigations`. Its documentation is in plugins/modules."""
 
-from dataclasses import asdict
-
-from bootmatrix.mitigations.decode import decode_vulnerability
+from bootmatrix.mitigations.decode import decode_statuses
 from bootmatrix.targets.survey import target_of
 
 from ..plugin_utils.actions import HostAction, Result
@@ -13,8 +11,5 @@ class ActionModule(HostAction):
         self.validate_argument_spec({})  # type: ignore[no-untyped-call]
         host = self.any_host()
         state = target_of(host).observe(host)
-        decoded = {
-            name: asdict(decode_vulnerability(name, raw, state.simulated))
-            for name, raw in state.vulnerabilities.items()
-        }
+        decoded = decode_statuses(state.vulnerabilities, state.simulated)
         return {"ansible_facts": {"mitigations": {"vulnerabilities": decoded}}}

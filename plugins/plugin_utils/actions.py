@@ -14,7 +14,8 @@ from bootmatrix.host.recovery import HostLostError
 from bootmatrix.host.settings import HostSettings
 from bootmatrix.host.shell import ConnectionLostError, NoPrivilegeError
 from bootmatrix.mitigations.linux.secrets import secrets_of
-from bootmatrix.sweep.assignment import Assignment
+from bootmatrix.sweep.assignment import Assignment, Step
+from bootmatrix.sweep.steps import hook_steps
 from bootmatrix.targets.survey import IS_THE_CONTROLLER, make_host, out_of_reach
 from bootmatrix.util import handover
 from bootmatrix.util.controller import Owner
@@ -184,5 +185,10 @@ class SweepStep(HostAction):
         ]
 
     def hook_items(self, assignment: Assignment, moment: str) -> list[Result]:
-        files = assignment.hooks.get(moment, [])
-        return [{"host": self.host_name, "name": moment, "file": str(file)} for file in files]
+        return [self.step_item(assignment, step) for step in hook_steps(assignment, moment)]
+
+    def step_item(self, assignment: Assignment, step: Step) -> Result:
+        """Each names its host, since Ansible merges includes that are equal and so reorders a host's loop."""
+        if step.hook:
+            return {"host": self.host_name, "name": step.name, "file": str(step.hook)}
+        return {"host": self.host_name} | self.workload_items(assignment, [step.name])[0]

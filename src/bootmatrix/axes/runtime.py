@@ -247,9 +247,9 @@ def _files(sections: Sections, kind: str, pattern: str) -> dict[str, str]:
 
 
 def _chosen(text: str) -> str:
-    """A file that lists the choices marks its own, as in `always madvise [never]`."""
-    marked = re.findall(r"\[([^]]*)\]", text)
-    return marked[0] if len(marked) == 1 else text
+    """A list of choices marks its own, as in `always [never]`. Other brackets are part of the text."""
+    found = re.fullmatch(r"[\w +-]*\[([\w+-]+)\][\w +-]*", text)
+    return found[1] if found else text
 
 
 def _problem(label: str, pattern: str, value: str, read: dict[str, str], refused: dict[str, str]) -> str:
@@ -272,15 +272,10 @@ def _unmet(pattern: str, expected: str, read: dict[str, str]) -> str:
     for path, text in read.items():
         # A whole word must match, or `1` would be found in `10`.
         if not re.search(
-            rf"(?<![\w.-]){re.escape(expected)}(?![\w.-])", text if "[" in expected else _marked(text)
+            rf"(?<![\w.-]){re.escape(expected)}(?![\w.-])", text if "[" in expected else _chosen(text)
         ):
             return f"{opening} {'it' if path == pattern else path} reads {quoted(text)}."
     return "" if read else f"{opening} the host has no such file."
-
-
-def _marked(text: str) -> str:
-    """Only a list of words is a list of choices. Other files hold brackets for their own reasons."""
-    return _chosen(text) if re.fullmatch(r"[\w +-]*\[[\w+-]+\][\w +-]*", text) else text
 
 
 def _clock_problems(clocks: Clocks, state: ObservedState) -> Iterator[str]:

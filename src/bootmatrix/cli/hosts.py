@@ -3,9 +3,8 @@
 import json
 import shutil
 import sys
-from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -20,9 +19,6 @@ from bootmatrix.cli.playbooks import (
     run_playbook,
 )
 from bootmatrix.util.errors import InputError
-
-if TYPE_CHECKING:
-    from bootmatrix.mitigations.decode import Vulnerability
 
 
 def _named(host: str) -> str:
@@ -142,18 +138,15 @@ def state(
     output_format: OutputFormat = Format.TEXT,
 ) -> None:
     """Decode a Linux or Windows host's mitigation state: what is affected, active and protected."""
-    from bootmatrix.mitigations.decode import decode_vulnerability
+    from bootmatrix.mitigations.decode import decode_statuses
     from bootmatrix.mitigations.pasted.reader import is_from_guest, read_statuses
     from bootmatrix.util import textfile
 
     text = _read_stdin() if file == "-" else textfile.read_text(Path(file), _LIMIT_MIB)
     statuses = read_statuses(text, _STDIN if file == "-" else file)
-    in_guest = is_from_guest(text)
-    decoded = {name: decode_vulnerability(name, raw, in_guest) for name, raw in statuses.items()}
+    decoded = decode_statuses(statuses, is_from_guest(text))
     if output_format is Format.JSON:
-        print(
-            json.dumps({"vulnerabilities": {name: asdict(item) for name, item in decoded.items()}}, indent=2)
-        )
+        print(json.dumps({"vulnerabilities": decoded}, indent=2))
     else:
         print(_table(decoded))
 
@@ -169,14 +162,14 @@ def _read_stdin() -> str:
     return textfile.decode(data, _STDIN)
 
 
-def _table(decoded: "dict[str, Vulnerability]") -> str:
+def _table(decoded: dict[str, dict[str, Any]]) -> str:
     from bootmatrix.outputs.screen import Column, Row, Screen
 
     rows = [Row("vulnerability", ("affected", "active", "protected", "SMT"))]
     for name, item in decoded.items():
-        answers = (_ANSWERS[answer] for answer in (item.affected, item.active, item.protected))
-        is_idle = item.affected is False and not item.active
-        rows.append(Row(name, (*answers, item.smt or ""), note="" if is_idle else item.raw))
+        answers = (_ANSWERS[item[fact]] for fact in ("affected", "active", "protected"))
+        is_idle = item["affected"] is False and not item["active"]
+        rows.append(Row(name, (*answers, item["smt"] or ""), note="" if is_idle else item["raw"]))
     screen = Screen(shutil.get_terminal_size().columns, colour=False)
     screen.table([Column()] * 4, rows)
     return str(screen)

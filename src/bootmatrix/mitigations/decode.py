@@ -4,8 +4,9 @@ The status lines of `state.windows` follow that wording, and add to it where Win
 """
 
 import re
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
 
 KNOWN_VULNERABILITIES = (
     "gather_data_sampling",
@@ -81,6 +82,11 @@ def decode_vulnerability(name: str, raw: str, in_guest: bool = False) -> Vulnera
     if not text.startswith("mitigation smt disabled"):
         text = plain(_SMT_PART.sub("", text))
     return Vulnerability(raw, *_judge(name, text), smt=_SMT[smt[1]] if smt else None)
+
+
+def decode_statuses(statuses: Mapping[str, str], in_guest: bool) -> dict[str, dict[str, Any]]:
+    """Returns the `vulnerabilities` of `state`, `survey` and `mitigation_facts`."""
+    return {name: asdict(decode_vulnerability(name, raw, in_guest)) for name, raw in statuses.items()}
 
 
 def _judge(name: str, text: str) -> tuple[bool | None, bool | None, bool | None]:

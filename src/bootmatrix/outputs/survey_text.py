@@ -1,13 +1,12 @@
 """A host's survey and the self-check of a Windows host, for programs and for people."""
 
 import textwrap
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
-from bootmatrix.host.claims import remedy_for
 from bootmatrix.host.host import Host
 from bootmatrix.mitigations.cpu import generation
-from bootmatrix.mitigations.decode import decode_vulnerability
+from bootmatrix.mitigations.decode import decode_statuses, decode_vulnerability
 from bootmatrix.mitigations.linux.cmdline import TOKEN_PARAMETER
 from bootmatrix.mitigations.linux.secrets import hide_values
 from bootmatrix.mitigations.windows.differences import conditions
@@ -21,7 +20,7 @@ _LABEL_WIDTH = 14
 def survey_data(host: Host, found: Survey) -> dict[str, Any]:
     problems = [{"check": finding.check, "text": str(finding)} for finding in found.findings]
     if found.holder and not found.holder.has_lapsed:
-        problems.append({"check": "claim", "text": f"{found.holder}. {remedy_for(found.holder, host.name)}"})
+        problems.append({"check": "claim", "text": str(found.holder.refusal(host.name))})
     data = {"ready": not problems, "problems": problems, "ignored": [each.problem for each in found.ignored]}
     if (state := found.state) is None:
         return data
@@ -37,10 +36,7 @@ def survey_data(host: Host, found: Survey) -> dict[str, Any]:
         "microcode": state.microcode,
         "bios": state.bios,
         "smt": state.smt_control,
-        "vulnerabilities": {
-            name: asdict(decode_vulnerability(name, raw, state.simulated))
-            for name, raw in state.vulnerabilities.items()
-        },
+        "vulnerabilities": decode_statuses(state.vulnerabilities, state.simulated),
         **({"windows": conditions(state.windows)} if state.windows else {}),
         "recovery": [
             *found.recovery,

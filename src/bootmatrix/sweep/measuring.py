@@ -99,6 +99,14 @@ def fail_workload(assignment: Assignment, name: str, cause: str) -> None:
         _fail(current_boot(assignment), name, cause)
 
 
+def fail_by_hook(assignment: Assignment, cause: str) -> None:
+    """A hook that fails fails its boot, since the lab counts on it for the measurement."""
+    boot = current_boot(assignment)
+    boot.outcome, boot.cause, assignment.boot_is_over = "failed", cause, True
+    for name in boot.workloads:
+        _fail(boot, name, cause)
+
+
 def _fail(boot: BootRecord, name: str, cause: str) -> None:
     """Samples that the workload has already given are not trusted. An earlier cause is kept."""
     earlier = boot.workloads.get(name) or WorkloadRecord(outcome="failed")

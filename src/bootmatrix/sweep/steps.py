@@ -36,14 +36,6 @@ def advance(assignment: Assignment, host: Host, number: int) -> BootRecord | Non
     return None if assignment.steps and not assignment.boot_is_over else boots.record_boot(assignment)
 
 
-def fail_by_hook(assignment: Assignment, cause: str) -> None:
-    """A hook that fails fails its boot, since the lab counts on it for the measurement."""
-    boot = boots.current_boot(assignment)
-    boot.outcome, boot.cause, assignment.boot_is_over = "failed", cause, True
-    for workload in boot.workloads.values():
-        workload.outcome, workload.cause, workload.samples, workload.costs = "failed", cause, {}, {}
-
-
 def batches(assignment: Assignment) -> list[list[int]]:
     """Returns the boots that each worker takes in one task. There are none if any step has tasks."""
     if not assignment.pending or not all(step.script for step in _steps(assignment, list(assignment.roles))):
@@ -56,10 +48,13 @@ def batches(assignment: Assignment) -> list[list[int]]:
     return [list(numbers) for _, numbers in rounds]
 
 
+def hook_steps(assignment: Assignment, moment: str) -> list[Step]:
+    return [Step(name=moment, hook=file) for file in assignment.hooks.get(moment, [])]
+
+
 def _steps(assignment: Assignment, workloads: list[str]) -> list[Step]:
     """A boot that was not proved has no workloads, and so no hooks either."""
-    before, after = (
-        [Step(name=moment, hook=file) for file in assignment.hooks.get(moment, []) if workloads]
-        for moment in ("after_boot", "after_workloads")
-    )
-    return [*before, *(Step(name=name, script=assignment.scripts.get(name)) for name in workloads), *after]
+    if not workloads:
+        return []
+    measured = (Step(name=name, script=assignment.scripts.get(name)) for name in workloads)
+    return [*hook_steps(assignment, "after_boot"), *measured, *hook_steps(assignment, "after_workloads")]
