@@ -5,7 +5,7 @@ import re
 import secrets
 import shlex
 import signal
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import psutil
@@ -17,9 +17,14 @@ from bootmatrix.util.errors import BootmatrixError
 
 COPY_SECONDS = 3600
 _DISCONNECT_SECONDS = 30
+_ANSWER_SECONDS = 5
 _ABOUT_BECOME = re.compile(r"\b(sudo|su|doas)\b|privilege escalation", re.IGNORECASE)
 _SCRIPT_NAME = re.compile(r"^# bootmatrix (\w+)$", re.MULTILINE)
 _SSH_CHATTER = re.compile(r"^(debug\d|Shared connection to|Connection to \S+ closed\.|@@@)")
+_UNKNOWN_PROMPT = (
+    "cannot become root: the host answers, but Ansible saw no password prompt that it knows. "
+    "For sudo-rs, use ansible-core 2.21.6 or later, or on Ubuntu set ansible_become_exe: sudo.ws"
+)
 
 
 class _TimeIsUp(BaseException):
@@ -61,8 +66,12 @@ class AnsibleShell:
             raise BootmatrixError(f"cannot write {destination}: {reply.output.strip()}")
 
     def disconnect(self) -> None:
-        with contextlib.suppress(AnsibleError, _TimeIsUp), _alarm(_DISCONNECT_SECONDS):
-            self._action._connection.reset()
+        self._try(self._action._connection.reset)
+
+    @staticmethod
+    def _try(step: Callable[[], object]) -> None:
+        with contextlib.suppress(Exception, _TimeIsUp), _alarm(_DISCONNECT_SECONDS):
+            step()
 
     @contextlib.contextmanager
     def _unlogged(self, script: str) -> Iterator[None]:
@@ -90,9 +99,16 @@ class AnsibleShell:
             self.disconnect()
             raise ConnectionLostError(f"no answer in {seconds:.0f} s") from None
         except AnsibleConnectionFailure as error:
+            # Ansible says the same of a host that hangs.
+            if "privilege escalation prompt" in str(error) and self._answers_without_become():
+                raise NoPrivilegeError(_UNKNOWN_PROMPT) from error
             raise ConnectionLostError(_last_words(str(error))) from error
         except AnsibleError as error:
             raise _explain(str(error)) from error
+
+    def _answers_without_become(self) -> bool:
+        with self._bounded(_ANSWER_SECONDS):
+            return bool(self._action._low_level_execute_command("true", sudoable=False)["rc"] == 0)
 
 
 @contextlib.contextmanager

@@ -1,6 +1,7 @@
 """Ansible's connection to a Windows host, as the Shell that the product works with."""
 
-from collections.abc import Mapping
+import contextlib
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -36,9 +37,9 @@ class AnsiblePowerShell(AnsibleShell):
         try:
             reply = self.module("ansible.windows.win_powershell", arguments, time_limit).get("result")
         except ModuleError as error:
-            raise ConnectionLostError(str(error)) from error
+            raise self._lost(str(error)) from error
         if not reply:
-            raise ConnectionLostError("the script was ended before it was over")
+            raise self._lost("the script was ended before it was over")
         return Reply(int(reply["status"]), reply["output"].replace("\r\n", "\n"))
 
     def put(self, source: Path, destination: str) -> None:
@@ -55,5 +56,30 @@ class AnsiblePowerShell(AnsibleShell):
         message = " ".join(str(result.get("msg")).split()).rstrip(".")
         # A host that shuts down ends the module before it can answer.
         if "module_stdout" in result:
-            raise ConnectionLostError(" ".join(str(result.get("module_stderr") or message).split())[-200:])
+            raise self._lost(" ".join(str(result.get("module_stderr") or message).split())[-200:])
         raise ModuleError(f"{name.rpartition('.')[2]} failed: {message}")
+
+    def disconnect(self) -> None:
+        """Only `close` frees the host's shell, and only `reset` forgets one that cannot be closed.
+
+        `reset` also connects again, and psrp would go on to use that attempt even if it failed.
+        """
+        connection = self._action._connection
+        for step in (connection.close, connection.reset, connection.close):
+            self._try(step)
+
+    @contextlib.contextmanager
+    def _bounded(self, seconds: float) -> Iterator[None]:
+        """The plugins psrp and winrm let their libraries' errors through, and never recover from one."""
+        try:
+            with super()._bounded(seconds):
+                yield
+        except ConnectionLostError:
+            self.disconnect()
+            raise
+        except Exception as error:
+            raise self._lost(" ".join(f"{type(error).__name__}: {error}".split())[:300]) from error
+
+    def _lost(self, cause: str) -> ConnectionLostError:
+        self.disconnect()
+        return ConnectionLostError(cause)
