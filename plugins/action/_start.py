@@ -5,6 +5,7 @@ from bootmatrix.sweep.plan_text import plan_summary
 from bootmatrix.sweep.proposal import EmptySliceError, Order, propose
 from bootmatrix.sweep.start import start
 from bootmatrix.util import handover
+from bootmatrix.virtual.guests import find_guest
 from bootmatrix.virtual.image import ensure_image
 
 from ..plugin_utils import callbacks
@@ -20,8 +21,8 @@ class ActionModule(WholeRunAction):
         except EmptySliceError:
             # The plan has said so.
             return {"folder": "", "work": "", "hosts": []}
-        if any(self.inventory.settings(host).guest for host in proposal.plan.hosts):
-            ensure_image(self._display.display)
+        for guest in filter(None, (self.inventory.settings(host).guest for host in proposal.plan.hosts)):
+            ensure_image(self._display.display, find_guest(guest).layout)
         started = start(proposal, self.owner)
         follow(started.folder.path, self.owner.process, started.folder.run)
         for note in proposal.notes:

@@ -10,7 +10,7 @@ from support.grub_emulator import GrubEmulator
 from support.tree_boot import grub_cmdline
 from support.tree_tools import grub_programs
 
-from bootmatrix.targets.linux.boot_methods.grub_menu import GrubEntry
+from bootmatrix.targets.linux.boot_methods.grub_menu import Flag, GrubEntry
 from bootmatrix.targets.linux.one_shot import build_cmdline, first_lost_argument
 
 ENTRY = GrubEntry(preparation=["insmod gzio"], kernel="linux /vmlinuz", initrd="initrd /initrd")
@@ -61,3 +61,14 @@ def test_that_failure_is_saved_where_grub_can_write(grub, block, options):
 @pytest.mark.parametrize("default", ["0", "1"])
 def test_the_entry_does_not_exist_unless_it_is_asked_for(grub, default):
     assert grub.run(ENTRY.render("ro"), f"set default={default}") == ([], ["default"])
+
+
+def test_a_flag_on_a_fat_disk_serves_one_boot_and_none_if_it_cannot_be_cleared(grub, tmp_path):
+    disk, block = tmp_path / "disk", tmp_path / "bootmatrix.env"
+    subprocess.run([grub_programs() / "grub-editenv", block, "set", "bootmatrix_next=1"], check=True)
+    subprocess.run(["mformat", "-C", "-f", "1440", "-N", "E5B00001", "-i", disk, "::"], check=True)
+    subprocess.run(["mcopy", "-i", disk, block, "::"], check=True)
+    entry = ENTRY.render("ro", Flag(uuid="E5B0-0001", file=""))
+    assert grub.run(entry.replace("if save_env", "if false"), "set default=0", disk)[1] == ["default"]
+    assert [grub.run(entry, "set default=0", disk)[1] for _ in range(2)] == [["boot"], ["default"]]
+    assert grub.run(entry, "set default=0")[1] == ["default"]

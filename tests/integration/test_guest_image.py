@@ -1,7 +1,7 @@
 """The real image, with no guest booted to the end."""
 
 from bootmatrix.virtual import qemu
-from bootmatrix.virtual.guests import GUESTS
+from bootmatrix.virtual.guests import GUESTS, QUICK_GUESTS
 from bootmatrix.virtual.image import ensure_image
 from bootmatrix.virtual.power import create_guest
 
@@ -16,7 +16,7 @@ def test_the_boot_probe_tells_a_kernel_that_boots_from_one_that_does_not(tmp_pat
 def test_each_guest_has_its_own_host_key(tmp_path, monkeypatch):
     image = ensure_image(print)
     monkeypatch.setenv("BOOTMATRIX_CACHE", str(tmp_path / "a cache, 100%"))
-    for guest in GUESTS.values():
+    for guest in QUICK_GUESTS:
         guest.folder.mkdir()
         create_guest(guest, image, guest.preferred_port)
-    assert len({(guest.folder / "known_hosts").read_text().split()[2] for guest in GUESTS.values()}) == 4
+    assert len({(guest.folder / "known_hosts").read_text().split()[2] for guest in QUICK_GUESTS}) == 4

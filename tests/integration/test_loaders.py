@@ -26,7 +26,16 @@ from bootmatrix.util.errors import BootmatrixError
 
 __all__ = ["lab"]
 
-TITLES = {"rhel8": "GRUB (BLS)", "rhel9": "GRUB (BLS)", "suse": "GRUB (SUSE)", "systemd-boot": "systemd-boot"}
+TITLES = {
+    "rhel8": "GRUB (BLS)",
+    "rhel9": "GRUB (BLS)",
+    "suse": "GRUB (SUSE)",
+    "systemd-boot": "systemd-boot",
+    "uki": "systemd-boot (UKI)",
+    "grub2-bls": "grub2-bls",
+    "proxmox-uefi": "systemd-boot (proxmox-boot-tool)",
+    "proxmox-bios": "GRUB (proxmox-boot-tool)",
+}
 CUSTOM = "boot/grub/custom.cfg"
 OWN_ENTRY = menu_entry("Mine", "/my-kernel", "/my-initrd").encode()
 
@@ -41,7 +50,7 @@ def checks(lab):
     return [finding.check for finding in survey(lab.host()).findings]
 
 
-@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("layout", [name for name in LAYOUTS if name != "grub2-bls"])
 def test_a_sweep_leaves_every_byte_as_it_was(lab, layout):
     tree = lab.add(layout=layout)
     before, home = tree.lasting_files(), tree.cmdline
@@ -52,6 +61,7 @@ def test_a_sweep_leaves_every_byte_as_it_was(lab, layout):
     [off] = [boot.observed.cmdline for boot in lab.journal() if boot.config == "off"]
     assert f'{ARGUMENTS} panic=30 rd.shell=0 rd.emergency=reboot mitigations=off "x=b c" y=$z;{{}} ' in off
     assert (tree.cmdline, tree.lasting_files()) == (home, before)
+    assert not (tree.root / "run/bootmatrix.mounts").exists()
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -270,7 +280,7 @@ def test_an_entry_that_systemd_boot_would_make_the_default_is_taken_back(lab):
     assert tree.lasting_files() == before
 
 
-@pytest.mark.parametrize("layout", [name for name in LAYOUTS if LAYOUTS[name].grub_folder])
+@pytest.mark.parametrize("layout", [name for name in LAYOUTS if LAYOUTS[name].grub_folder.startswith("boot")])
 def test_microcode_comes_first_with_an_installed_and_a_supplied_kernel(lab, layout):
     tree = lab.add(layout=layout)
     tree.write({"boot/vmlinuz-5.10.0": "kernel", "boot/initrd.img-5.10.0": "initramfs"})

@@ -21,16 +21,18 @@ class GrubEmulator:
         self.folder = folder
         self.screen = ""
         self.program = import_script("debian_package").unpacked("grub-emu") / "usr/bin/grub-emu"
-        (folder / "no-disks").touch()
         # It is linked to SDL, which it does not call on a text terminal. An empty library will do.
         linked = subprocess.run(["ldd", self.program], capture_output=True, text=True, check=True).stdout
         for library in re.findall(r"(libSDL\S+) => not found", linked):
             subprocess.run(["cc", "-shared", "-o", folder / library, "-x", "c", "/dev/null"], check=True)
 
-    def run(self, entry, settings="set default=bootmatrix"):
+    def run(self, entry, settings="set default=bootmatrix", disk=None):
         """The words of the `linux` command, and whether it came to `boot`, `reboot` or `default`."""
         default = 'menuentry Default { echo "event:default:"; halt; }'
         harmless = _COMMANDS.sub(r"\1show_\2", entry)
+        if disk:
+            harmless = harmless.replace("show_save_env", "save_env")
+        (self.folder / "disks").write_text(f"(hd0) {disk}\n" if disk else "")
         (self.folder / "grub.cfg").write_text(
             f"{_STAND_INS}set timeout=0\n{settings}\n{default}\n{harmless}\n"
         )
@@ -40,7 +42,7 @@ class GrubEmulator:
                 "--directory",
                 self.folder,
                 "--device-map",
-                self.folder / "no-disks",
+                self.folder / "disks",
                 "--root=host",
             ],
             env={"LD_LIBRARY_PATH": self.folder},

@@ -42,8 +42,9 @@ def guest_up(name, *, fresh=False):
 
 
 def on(guest, script):
-    command = f"{'sudo ' * (guest.user != 'root')}sh -ec {shlex.quote(script)}"
-    finished = subprocess.run([*guest.ssh_command, command], capture_output=True, text=True, timeout=PATIENCE)
+    program, *options = guest.ssh_command
+    command = [program, "-l", "root", *options, f"sh -ec {shlex.quote(script)}"]
+    finished = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE)
     assert finished.returncode == 0, finished.stdout + finished.stderr
     return finished.stdout
 
@@ -79,7 +80,7 @@ class Sweeps:
         self.results = folder / "results"
         self.file = folder / "experiment.yml"
         self.variables = {}
-        self.fleet = CHECKOUT / "inventory" / "virtual"
+        self.fleet = CHECKOUT / "inventory" / ("stock" if guest.layout else "virtual")
         self._started = []
 
     def write(self, configs, workloads=("syscall",), **keys):

@@ -49,9 +49,14 @@ def run_loader(root, layout, can_write):
 
 def _run_grub(root, layout, can_write):
     folder = root / layout.grub_folder
-    block = (folder / "grubenv").read_text()
+    custom = (folder / "custom.cfg").read_text(errors="replace") if (folder / "custom.cfg").exists() else ""
+    store, key = folder / "grubenv", "next_entry"
+    if flag := re.search(r"--set=bootmatrix_partition '(.*)'", custom):
+        partition = "boot/efi" if flag[1] == "E5B0-0001" else f"dev/disk/by-uuid/{flag[1]}"
+        store, key = root / partition / "bootmatrix.env", "bootmatrix_next"
+    block = store.read_text() if store.exists() else ""
     variables = dict(re.findall(r"^(\w+)=(.*)$", block, re.M))
-    chosen = variables.get("next_entry")
+    chosen = variables.get(key) and ("bootmatrix" * can_write if flag else variables[key])
     if not chosen or "load_env" not in (folder / "grub.cfg").read_text():
         return None
 
@@ -60,11 +65,10 @@ def _run_grub(root, layout, can_write):
         variables.update(changes)
         first, rest = environment_block(variables).split("\n", 1)
         warning = "".join(re.findall(r"^# WARNING.*\n", block, re.M))
-        if can_write:
-            (folder / "grubenv").write_text(f"{first}\n{warning}{rest}"[:1024])
+        if can_write and (flag or not layout.abstraction):
+            store.write_text(f"{first}\n{warning}{rest}"[:1024])
 
-    save(next_entry="")
-    custom = (folder / "custom.cfg").read_text(errors="replace") if (folder / "custom.cfg").exists() else ""
+    save(**{key: ""})
     entry = re.search(rf"--id {chosen} {{\n.*?^ *if (linux[^\n]*); fi$", custom, re.M | re.S)
     if not entry:
         return None
@@ -83,18 +87,18 @@ def _run_systemd_boot(root, layout):
     name = variable.read_bytes()[4:].decode("utf-16-le").rstrip("\0") if variable.exists() else ""
     variable.unlink(missing_ok=True)
     file = root / layout.partition / "loader/entries" / name
-    selected = name if file.is_file() else f"linux-{RELEASE}.conf"
+    selected = name if file.is_file() else layout.default_entry
     write_files(root, {EFI_VARIABLE.format("LoaderEntrySelected"): efi_value(selected)})
     if not file.is_file():
         return None
-    paths = re.findall(r"^(?:linux|initrd) /(.*)", file.read_text(), re.M)
+    paths = re.findall(r"^(?:linux|efi|initrd) /(.*)", file.read_text(), re.M)
     kernel, *initrds = (root / layout.partition / path for path in paths)
     options = re.search(r"^options (.*)", file.read_text(), re.M)[1]
     return Loaded(f"{layout.first_word} {options}", kernel, tuple(initrds))
 
 
 def _version_of(kernel):
-    if kernel is None:
+    if kernel is None or kernel.suffix == ".efi":
         return RELEASE, "#1 SMP"
     told = re.search(rb"([\w.-]+) \(builder@lab\) ([^\0]*)", kernel.read_bytes())
     return (told[1].decode(), told[2].decode()) if told else (kernel.name.removeprefix("vmlinuz-"), "#1 SMP")

@@ -139,7 +139,9 @@ class TreeHost:
     def lasting_files(self):
         """All that a sweep must leave as it found it."""
         paths = (
-            path for top in ("boot", "etc", "lib", "sys/firmware") for path in (self.root / top).rglob("*")
+            path
+            for top in ("boot", "dev", "etc", "lib", "sys/firmware")
+            for path in (self.root / top).rglob("*")
         )
         return {
             str(path.relative_to(self.root)): (

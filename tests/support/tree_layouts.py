@@ -19,6 +19,8 @@ class Layout:
     """Where the partition is mounted that the loader's paths start from."""
     file_system: str = "ext2"
     links: dict[str, str] = field(default_factory=dict)
+    abstraction: str = ""
+    default_entry: str = f"linux-{RELEASE}.conf"
 
 
 def environment_block(variables):
@@ -117,6 +119,37 @@ def _bls(options, variables):
     )
 
 
+UKI = f"EFI/Linux/{'a1' * 16}-{RELEASE}.efi"
+ESPS = ("AAAA-0001", "AAAA-0002")
+"""A simulated partition is a folder in /dev/disk/by-uuid, to which the stand-in for `mount` links."""
+
+
+def _entry_file(folder=""):
+    files = f"linux {folder}/{KERNEL}\ninitrd {folder}/{INITRD}"
+    return f"title Linux\nsort-key linux\n{files}\noptions {ARGUMENTS}\n"
+
+
+def _with_entry_files(loader, first_word, more=None):
+    files = {
+        f"boot/efi/loader/entries/linux-{RELEASE}.conf": _entry_file(),
+        f"boot/efi/{KERNEL}": "kernel",
+        f"boot/efi/{INITRD}": "initramfs",
+        EFI_VARIABLE.format("LoaderInfo"): efi_value(loader),
+    }
+    return Layout(files | (more or {}), first_word, partition="boot/efi")
+
+
+def _proxmox(on_each, first_word, more=None, **rest):
+    """Its /boot holds a menu that is never read."""
+    files = {f"dev/disk/by-uuid/{uuid}/{name}": text for uuid in ESPS for name, text in on_each.items()}
+    files |= _grub("boot/grub", _menu("/ROOT/pve-1@/boot"), {}, "").files | (more or {})
+    files["etc/kernel/proxmox-boot-uuids"] = "".join(f"{uuid}\n" for uuid in ESPS)
+    # The firmware starts the second disk.
+    return Layout(files, first_word, partition=f"dev/disk/by-uuid/{ESPS[1]}", **rest)
+
+
+_ESP = {"boot/efi/EFI/debian/grub.cfg": "search.fs_uuid 1111 root\nconfigfile $prefix/grub.cfg\n"}
+_PVE = f"EFI/proxmox/{RELEASE}"
 _IN_BOOT = f"BOOT_IMAGE=/boot/{KERNEL}"
 LAYOUTS = {
     "debian": _grub("boot/grub", _menu("/boot"), {}, _IN_BOOT),
@@ -154,16 +187,50 @@ LAYOUTS = {
         tools="grub2",
         file_system="btrfs",
     ),
-    "systemd-boot": Layout(
+    "systemd-boot": _with_entry_files("systemd-boot 257", f"initrd=\\{INITRD}"),
+    # Proxmox on ext4 or XFS has this layout too.
+    "lvm": _grub("boot/grub", _menu("/boot"), {}, _IN_BOOT, _ESP, abstraction="lvm"),
+    "uki": Layout(
         {
-            f"boot/efi/loader/entries/linux-{RELEASE}.conf": (
-                f"title Linux\nsort-key linux\nlinux /{KERNEL}\ninitrd /{INITRD}\noptions {ARGUMENTS}\n"
-            ),
-            f"boot/efi/{KERNEL}": "kernel",
-            f"boot/efi/{INITRD}": "initramfs",
+            f"boot/efi/{UKI}": b"MZ\0.osrel\0\0.cmdlinez\0.linux\0\0",
+            "boot/efi/loader/loader.conf": "timeout 3\n",
             EFI_VARIABLE.format("LoaderInfo"): efi_value("systemd-boot 257"),
+            EFI_VARIABLE.format("StubInfo"): efi_value("systemd-stub 257"),
+        },
+        "quiet",
+        partition="boot/efi",
+        default_entry=UKI.rpartition("/")[2],
+    ),
+    "grub2-bls": _with_entry_files(
+        "GRUB2 2.12",
+        f"BOOT_IMAGE=(hd0,gpt1)/{KERNEL}",
+        {
+            "etc/sysconfig/bootloader": 'LOADER_TYPE="grub2-bls"\n',
+            EFI_VARIABLE.format("LoaderEntryDefault"): efi_value(f"linux-{RELEASE}.conf"),
+        },
+    ),
+    "proxmox-uefi": _proxmox(
+        {
+            f"loader/entries/proxmox-{RELEASE}.conf": _entry_file(f"/{_PVE}"),
+            f"{_PVE}/{KERNEL}": "kernel",
+            f"{_PVE}/{INITRD}": "initramfs",
         },
         f"initrd=\\{INITRD}",
-        partition="boot/efi",
+        {
+            EFI_VARIABLE.format("LoaderInfo"): efi_value("systemd-boot 257"),
+            EFI_VARIABLE.format("LoaderDevicePartUUID"): efi_value(f"PART-{ESPS[1]}"),
+        },
+        default_entry=f"proxmox-{RELEASE}.conf",
+    ),
+    "proxmox-bios": _proxmox(
+        {
+            "grub/grub.cfg": _menu(""),
+            "grub/grubenv": environment_block({}),
+            KERNEL: "kernel",
+            INITRD: "initramfs",
+        },
+        f"BOOT_IMAGE=/{KERNEL}",
+        grub_folder=f"dev/disk/by-uuid/{ESPS[1]}/grub",
+        file_system="fat",
     ),
 }

@@ -24,16 +24,23 @@ _FORBIDDEN = 'echo "$0 $*" >>"$answers/forbidden"; exit 1'
 _STAND_INS = {name: f'exec cat "$answers/{name}"' for name in ANSWERS} | {
     "depmod": ': >"$BOOTMATRIX_ROOT/lib/modules/$1/modules.dep"',
     "mkinitramfs": 'cd "$BOOTMATRIX_ROOT" && cat "lib/modules/$3/modules.dep" "boot/config-$3" >"$2"',
+    "mount": 'eval "from=\\${$(($# - 1))} to=\\${$#}"; [ -d "$from" ] && rmdir "$to" && ln -s "$from" "$to"',
+    "umount": 'rm "$1" && mkdir "$1"',
+    "lsblk": '[ "$2" != PARTUUID ] && exec cat "$answers/lsblk"; echo "part-${3##*/}"',
     "reboot": _FORBIDDEN,
     "systemctl": f'[ "$1" != is-system-running ] || exec echo running\n{_FORBIDDEN}',
 }
-_GRUB_PROBE = 'exec cat "$answers/grub-probe-${1#--target=}"'
+_GRUB_PROBE = r"""
+case $2 in */efi/.) exec cat "$answers/esp-${1#--target=}" ;; esac
+exec cat "$answers/grub-probe-${1#--target=}"
+"""
 _BOOTCTL = rf"""
 variable=$BOOTMATRIX_ROOT/{EFI_VARIABLE.format("LoaderEntryOneShot")}
 case $* in
 *list)
     read -r mark <"$answers/bootctl-mark"
-    sed -n "s/^title \(.*\)/title: \1 $mark/p" "$BOOTMATRIX_ROOT"/boot/efi/loader/entries/* ;;
+    sed -n "s/^title \(.*\)/title: \1 $mark/p" \
+        "${{SYSTEMD_ESP_PATH:-$BOOTMATRIX_ROOT/boot/efi}}"/loader/entries/* ;;
 'set-oneshot ') rm -f "$variable" ;;
 set-oneshot*) {{ printf '\007\0\0\0'; printf %s "$2" | sed 's/./&~/g' | tr '~' '\000'; }} >"$variable" ;;
 *) exit 1 ;;
@@ -65,7 +72,8 @@ def install_tools(folder, answers, layout):
     for name, text in stand_ins.items():
         (folder / name).write_text(f"#!/bin/sh\nanswers={answers}\n{text}\n")
         (folder / name).chmod(0o755)
-    more = {"grub-probe-fs": layout.file_system, "grub-probe-abstraction": "", "bootctl-mark": ""}
+    more = {"grub-probe-fs": layout.file_system, "grub-probe-abstraction": layout.abstraction}
+    more |= {"esp-fs": "fat\n", "esp-fs_uuid": "E5B0-0001\n", "esp-abstraction": "", "bootctl-mark": ""}
     for name, text in (ANSWERS | more).items():
         (answers / name).write_text(text)
 

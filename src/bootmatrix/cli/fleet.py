@@ -22,7 +22,11 @@ app = typer.Typer(
 
 Hosts = Annotated[
     list[str] | None,
-    typer.Argument(metavar="HOST", help="Guests. Default: all.", autocompletion=complete_guest),
+    typer.Argument(
+        metavar="HOST",
+        help="Guests. Default: all, but for `up` only the four quick ones.",
+        autocompletion=complete_guest,
+    ),
 ]
 Host = Annotated[str, typer.Argument(help="A guest that is up.", autocompletion=complete_guest)]
 
@@ -31,8 +35,9 @@ Host = Annotated[str, typer.Argument(help="A guest that is up.", autocompletion=
 def up(hosts: Hosts = None) -> None:
     """Start guests, one after another, and leave them running."""
     from bootmatrix.virtual import power
+    from bootmatrix.virtual.guests import QUICK_GUESTS
 
-    for guest in _guests(hosts):
+    for guest in _guests(hosts) if hosts else QUICK_GUESTS:
         power.start(guest, say)
         power.wait_for_ssh(guest)
         say(f"{guest.name} is up: {shlex.join(guest.ssh_command)}")
@@ -79,11 +84,14 @@ def status(hosts: Hosts = None) -> None:
 
 
 @app.command(epilog=examples("fleet image"))
-def image() -> None:
-    """Build the guest image if it is missing, and print its path."""
+def image(
+    host: Annotated[str, typer.Argument(help="A guest.", autocompletion=complete_guest)] = "skylake",
+) -> None:
+    """Build a guest's image if it is missing, and print its path. The four quick guests share one."""
     from bootmatrix.virtual.image import ensure_image
 
-    print(ensure_image(say).disk)
+    [guest] = _guests([host])
+    print(ensure_image(say, guest.layout).disk)
 
 
 def _guests(names: list[str] | None) -> "list[Guest]":

@@ -33,6 +33,8 @@ def survey_data(host: Host, found: Survey) -> dict[str, Any]:
         "cmdline": _shown_cmdline(state.cmdline),
         "in_test_boot": found.in_test_boot,
         "loader": found.loader_title,
+        "secure_boot": found.secure_boot,
+        "lockdown": found.lockdown,
         "microcode": state.microcode,
         "bios": state.bios,
         "smt": state.smt_control,
@@ -89,11 +91,13 @@ def _description(data: dict[str, Any]) -> list[tuple[str, str]]:
     on_windows = ", ".join(
         f"{name} {reading}" for name, reading in data.get("windows", {}).items() if reading
     )
+    loader = data["loader"] + ", Secure Boot" * data["secure_boot"]
+    loader += f", lockdown ({data['lockdown']})" * bool(data["lockdown"])
     return [
         ("CPU", f"{data['cpu']} ({data['generation']}{', virtual' * data['simulated']}), SMT {data['smt']}"),
         ("kernel", data["kernel"] + ", in a test boot" * data["in_test_boot"]),
         *([("installed", ", ".join(data["kernels"]))] if len(data["kernels"]) > 1 else []),
-        ("settings", on_windows) if "windows" in data else ("loader", data["loader"]),
+        ("settings", on_windows) if "windows" in data else ("loader", loader),
         ("microcode", ", ".join(data["microcode"])),
         ("BIOS", data["bios"]),
         *(row for row in states if row[1]),

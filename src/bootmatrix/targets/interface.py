@@ -67,6 +67,8 @@ class Survey:
     target: "Target | None" = None
     in_test_boot: bool = False
     loader_title: str = ""
+    secure_boot: bool = False
+    lockdown: str = ""
     kernels: list[str] = field(default_factory=list)
     recovery: list[str] = field(default_factory=list)
     """The host can come back by itself in these ways."""

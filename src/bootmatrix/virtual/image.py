@@ -1,4 +1,4 @@
-"""The disk image that all guests start from: built once, and holding no keys."""
+"""The disk images that guests start from. Each is built when it is first needed, and holds no keys."""
 
 import hashlib
 import os
@@ -18,16 +18,29 @@ from bootmatrix.virtual import qemu
 
 Say = Callable[[str], None]
 
-_SCRIPTS = Path(__file__).with_name("guest")
 _SUITE = "trixie"
 # stress-ng is here because unpacking its graphics libraries under emulation takes minutes.
-_PACKAGES = (
+_QUICK_PACKAGES = (
     "linux-image-cloud-amd64,initramfs-tools,zstd,grub2-common,grub-pc-bin,grub-efi-amd64-bin,"
     "systemd-sysv,systemd-boot-efi,systemd-boot-tools,openssh-server,sudo,python3,iproute2,procps,kmod,"
     "stress-ng"
 )
+# Debian's installer adds the first two lines to the standard system. The tests need the third.
+_STOCK_PACKAGES = (
+    "linux-image-amd64,apparmor,busybox,zstd,e2fsprogs,dosfstools,efibootmgr,"
+    "openssh-server,sudo,dbus,libpam-systemd,systemd-timesyncd,"
+    "python3,tmux,screen,sudo-rs"
+)
+_GRUB = "initramfs-tools,grub-efi-amd64,grub-efi-amd64-signed,shim-signed"
+_LAYOUT_PACKAGES = {
+    "plain": _GRUB,
+    "lvm": f"{_GRUB},lvm2",
+    "raid": f"{_GRUB},mdadm",
+    "btrfs": f"{_GRUB},btrfs-progs",
+    "uki": "dracut,systemd-boot,systemd-ukify",
+}
 _MILESTONE = re.compile(r"I: (downloading|installing|creating tarball)")
-_FIRST_BOOT_SECONDS = 1200
+_FIRST_BOOT_SECONDS = 3600
 
 
 @dataclass(frozen=True)
@@ -42,54 +55,83 @@ class Image:
     def kernel(self) -> Path:
         return self.folder / "vmlinuz"
 
-
-def _current_image() -> Image:
-    """An image is named after its recipe, so that a release with another recipe builds another."""
-    recipe = hashlib.sha256(f"{_SUITE} {_PACKAGES}".encode())
-    for script in sorted(_SCRIPTS.glob("*.sh")):
-        recipe.update(script.read_bytes())
-    return Image(cache_folder() / "images" / f"{_SUITE}-{recipe.hexdigest()[:12]}")
+    @property
+    def uefi_variables(self) -> Path:
+        """Only a stock image has this file. It holds the firmware's entry for the installed loader."""
+        return self.folder / "uefi-variables.fd"
 
 
-def ensure_image(say: Say) -> Image:
-    image = _current_image()
+@dataclass(frozen=True)
+class _Recipe:
+    layout: str
+    scripts: Path
+    variant: str
+    packages: str
+
+    @property
+    def image(self) -> Image:
+        """An image is named after its recipe, so that a release with another recipe builds another."""
+        digest = hashlib.sha256(f"{_SUITE} {self.packages}".encode())
+        for script in sorted(self.scripts.glob("*.sh")):
+            digest.update(script.read_bytes())
+        name = "-".join(filter(None, [_SUITE, self.layout, digest.hexdigest()[:12]]))
+        return Image(cache_folder() / "images" / name)
+
+
+def _recipe(layout: str) -> _Recipe:
+    here = Path(__file__).parent
+    if layout:
+        return _Recipe(layout, here / "stock", "standard", f"{_STOCK_PACKAGES},{_LAYOUT_PACKAGES[layout]}")
+    return _Recipe(layout, here / "guest", "apt", _QUICK_PACKAGES)
+
+
+def ensure_image(say: Say, layout: str = "") -> Image:
+    """Without a layout, it returns the image of the quick guests."""
+    recipe = _recipe(layout)
+    image = recipe.image
     qemu.require(qemu.NEEDED_TO_RUN | ({} if image.disk.exists() else qemu.NEEDED_TO_BUILD))
-    image.folder.parent.mkdir(exist_ok=True)
-    with FileLock(image.folder.parent / "lock"):
-        if not image.disk.exists():
-            say(f"Building the guest image in {image.folder}. This happens once and takes a few minutes.")
-            _build(image, say)
+    if not image.disk.exists():
+        image.folder.parent.mkdir(exist_ok=True)
+        with FileLock(image.folder.parent / "lock"):
+            if not image.disk.exists():
+                say(f"Building the guest image in {image.folder}. This happens once and takes a few minutes.")
+                _build(recipe, say)
     return image
 
 
-def _build(image: Image, say: Say) -> None:
-    draft = Image(image.folder.with_name("draft"))
+def _build(recipe: _Recipe, say: Say) -> None:
+    folder = recipe.image.folder
+    draft = Image(folder.with_name("draft"))
     shutil.rmtree(draft.folder, ignore_errors=True)
     draft.folder.mkdir()
-    _bootstrap(draft.folder / "root.tar", say)
+    _bootstrap(draft.folder / "root.tar", recipe, say)
     say("Guest image: making the disk")
-    qemu.run_tool(["fakeroot", "sh", _SCRIPTS / "make-disk.sh"], draft.folder)
-    say("Guest image: booting it once to write its GRUB menu")
-    _write_grub_menu(draft)
-    shutil.rmtree(image.folder, ignore_errors=True)
-    draft.folder.rename(image.folder)
+    qemu.run_tool(["fakeroot", "sh", recipe.scripts / "make-disk.sh", recipe.layout], draft.folder)
+    say("Guest image: booting it once to install its boot loader")
+    if recipe.layout:
+        _install(draft, recipe.layout)
+    else:
+        _boot_once(draft, qemu.machine_command(qemu.EMULATION, "qemu64"), "menu written")
+    shutil.rmtree(folder, ignore_errors=True)
+    draft.folder.rename(folder)
 
 
-def _bootstrap(archive: Path, say: Say) -> None:
+def _bootstrap(archive: Path, recipe: _Recipe, say: Say) -> None:
     command = [
         *_bootstrap_command(say),
-        *("--variant=apt", "--architectures=amd64", f"--include={_PACKAGES}", "--format=tar"),
+        *(f"--variant={recipe.variant}", f"--include={recipe.packages}"),
+        *("--architectures=amd64", "--format=tar"),
         '--aptopt=Acquire::Retries "5"',
         *(f"--dpkgopt=path-exclude=/usr/share/{folder}/*" for folder in ("doc", "man", "locale")),
         '--customize-hook=mkdir "$1/usr/lib/guest"',
-        "--customize-hook=copy-in configure.sh start.sh write-menu.sh /usr/lib/guest",
-        '--customize-hook=chroot "$1" sh /usr/lib/guest/configure.sh',
+        "--customize-hook=sync-in . /usr/lib/guest",
+        f'--customize-hook=chroot "$1" sh /usr/lib/guest/configure.sh {recipe.layout}',
         *(_SUITE, "-", *os.environ.get("BOOTMATRIX_DEBIAN_MIRROR", "").split()),
     ]
     log = []
     with archive.open("wb") as output, tempfile.TemporaryDirectory() as readable:
         # In a user namespace mmdebstrap runs under another user id, which cannot enter a private home.
-        shutil.copytree(_SCRIPTS, readable, dirs_exist_ok=True)
+        shutil.copytree(recipe.scripts, readable, dirs_exist_ok=True)
         Path(readable).chmod(0o755)
         with subprocess.Popen(
             command, cwd=readable, stdout=output, stderr=subprocess.PIPE, text=True, errors="replace"
@@ -125,12 +167,29 @@ def _succeeds(*command: str) -> bool:
     return found and subprocess.run(command, capture_output=True, check=False).returncode == 0
 
 
-def _write_grub_menu(draft: Image) -> None:
-    """update-grub probes the root device, so only a running guest can do this."""
+def _install(draft: Image, layout: str) -> None:
+    shutil.copyfile(qemu.UEFI_VARIABLES, draft.uefi_variables)
+    arguments = (
+        f"root=/dev/vda rw init=/usr/lib/guest/install.sh layout={layout} console=ttyS0 quiet "
+        "panic=-1 rd.shell=0 rd.emergency=reboot mitigations=off norandmaps no_timer_check"
+    )
+    machine = [
+        *qemu.machine_command(qemu.EMULATION, "qemu64", layout),
+        *qemu.uefi_options(draft.uefi_variables),
+        *("-kernel", "vmlinuz", "-initrd", "initrd", "-append", arguments),
+        *("-drive", "if=virtio,format=raw,cache=unsafe,file=source.raw"),
+    ]
+    _boot_once(draft, machine, "system installed")
+    for scaffold in ("source.raw", "initrd"):
+        (draft.folder / scaffold).unlink()
+
+
+def _boot_once(draft: Image, machine: list[str], last_words: str) -> None:
+    """A boot loader's tools probe the root device, so only a running guest can use them."""
     log = draft.folder / "first-boot.log"
-    machine = qemu.machine_command(qemu.EMULATION, "qemu64")
     disk = qemu.disk_and_console_options(draft.disk, log)
-    qemu.run_tool(["timeout", "--verbose", str(_FIRST_BOOT_SECONDS), *machine, *disk])
+    qemu.run_tool(["timeout", "--verbose", str(_FIRST_BOOT_SECONDS), *machine, *disk], draft.folder)
     console = log.read_text(encoding="utf-8", errors="replace")
-    if "menu written" not in console:
-        raise BootmatrixError(f"the guest image did not boot. Its console:\n{qemu.last_lines(console)}")
+    if last_words not in console:
+        said = console.partition("Kernel panic")[0]
+        raise BootmatrixError(f"the guest image did not boot. Its console:\n{qemu.last_lines(said)}")

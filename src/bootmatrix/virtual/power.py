@@ -23,7 +23,7 @@ from bootmatrix.util.record_files import write_record
 from bootmatrix.virtual import guests, qemu
 from bootmatrix.virtual.guests import Guest, fleet_folder
 from bootmatrix.virtual.image import Image, Say, ensure_image
-from bootmatrix.virtual.qemu import UEFI_VARIABLES, last_lines, run_tool
+from bootmatrix.virtual.qemu import last_lines, run_tool
 from bootmatrix.virtual.supervisor import Launch
 
 _START_SECONDS = 900
@@ -50,7 +50,7 @@ def start(guest: Guest, say: Say, owner: ProcessId | None = None) -> None:
         if (state := running(guest)) and (state.owner is None or state.owner.is_alive()):
             return
         _stop(guest)
-        image = ensure_image(say)
+        image = ensure_image(say, guest.layout)
         guest.folder.mkdir()
         port = _free_port(guest.preferred_port)
         create_guest(guest, image, port)
@@ -165,7 +165,8 @@ def create_guest(guest: Guest, image: Image, port: int) -> None:
         },
     )
     if guest.uefi:
-        shutil.copyfile(UEFI_VARIABLES, guest.uefi_variables)
+        installed = image.uefi_variables if guest.layout else qemu.UEFI_VARIABLES
+        shutil.copyfile(qemu.SECURE_BOOT_VARIABLES if guest.secure_boot else installed, guest.uefi_variables)
     known_hosts = guest.folder / "known_hosts"
     known_hosts.write_text(f"{guest.ssh_alias} {_public_half(host_key)}", encoding="ascii")
     settings = {

@@ -14,6 +14,8 @@ from bootmatrix.virtual.guests import Guest
 DEBIAN_KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 UEFI_FIRMWARE = "/usr/share/OVMF/OVMF_CODE_4M.fd"
 UEFI_VARIABLES = "/usr/share/OVMF/OVMF_VARS_4M.fd"
+SECURE_BOOT_FIRMWARE = "/usr/share/OVMF/OVMF_CODE_4M.secboot.fd"
+SECURE_BOOT_VARIABLES = "/usr/share/OVMF/OVMF_VARS_4M.ms.fd"
 
 NEEDED_TO_RUN = {
     "qemu-system-x86_64": "qemu-system-x86",
@@ -66,11 +68,12 @@ KVM = "kvm"
 _PROBE_SECONDS = 30
 
 
-def machine_command(accelerator: str, cpu: str) -> list[str]:
+def machine_command(accelerator: str, cpu: str, layout: str = "") -> list[str]:
+    memory = "1536" if layout else "768"
     # A reboot ends QEMU, because a warm reboot under emulation can stall for minutes.
     return [
         *("qemu-system-x86_64", "-machine", "q35", "-accel", accelerator, "-cpu", f"{cpu},check=off"),
-        *("-m", "768", "-nodefaults", "-display", "none", "-no-reboot", "-device", "virtio-rng-pci"),
+        *("-m", memory, "-nodefaults", "-display", "none", "-no-reboot", "-device", "virtio-rng-pci"),
     ]
 
 
@@ -86,20 +89,23 @@ def disk_and_console_options(disk: Path, console_log: Path) -> list[str]:
 
 def guest_command(guest: Guest, accelerator: str, port: int) -> list[str]:
     return [
-        *machine_command(accelerator, guest.cpu),
+        *machine_command(accelerator, guest.cpu, guest.layout),
         *disk_and_console_options(guest.disk, guest.console_log),
         *("-name", guest.ssh_alias, "-smp", f"{guest.threads},threads={guest.threads}"),
         *("-netdev", f"user,id=net,restrict=on,hostfwd=tcp:127.0.0.1:{port}-10.0.2.15:22"),
-        *("-device", "virtio-net-pci,netdev=net,romfile="),
+        *("-device", "virtio-net-pci,netdev=net,addr=10,romfile="),
         *("-device", "i6300esb"),
-        *(_uefi_options(guest) if guest.uefi else ()),
+        *(uefi_options(guest.uefi_variables, secure_boot=guest.secure_boot) if guest.uefi else ()),
     ]
 
 
-def _uefi_options(guest: Guest) -> list[str]:
+def uefi_options(variables: Path, *, secure_boot: bool = False) -> list[str]:
+    firmware = SECURE_BOOT_FIRMWARE if secure_boot else UEFI_FIRMWARE
+    protection = ("-machine", "smm=on", "-global", "driver=cfi.pflash01,property=secure,value=on")
     return [
-        *("-drive", f"if=pflash,format=raw,readonly=on,file={UEFI_FIRMWARE}"),
-        *("-drive", f"if=pflash,format=raw,file={_escaped(guest.uefi_variables)}"),
+        *("-drive", f"if=pflash,format=raw,readonly=on,file={firmware}"),
+        *("-drive", f"if=pflash,format=raw,file={_escaped(variables)}"),
+        *(protection if secure_boot else ()),
     ]
 
 

@@ -25,7 +25,7 @@ def two_cores(monkeypatch):
 
 def test_no_more_guests_at_once_than_cores(two_cores):
     sweep = ProcessId.of(os.getpid())
-    assert [guests.take_turn(guest, sweep) for guest in GUESTS.values()] == [True, True, False, False]
+    assert [guests.take_turn(guest, sweep) for guest in guests.QUICK_GUESTS] == [True, True, False, False]
     guests.end_turn(GUESTS["haswell"], sweep)
     assert guests.take_turn(GUESTS["zen"], sweep)
 

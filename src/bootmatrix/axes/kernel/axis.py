@@ -20,6 +20,7 @@ from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.targets.linux import placing
 from bootmatrix.targets.linux.boot_methods.interface import BootFiles, Kernels
 from bootmatrix.targets.linux.shell import script
+from bootmatrix.targets.linux.target import Linux
 from bootmatrix.util.archives.checksums import sha256_of
 from bootmatrix.util.archives.unpack import is_package, unpack_package
 from bootmatrix.util.cache import cache_folder
@@ -35,6 +36,8 @@ _IMAGE, _CONFIG, _MODULES = "vmlinuz", "config", "modules.tar.gz"
 # Offsets of the x86 boot protocol.
 _SECTOR, _SETUP_SECTORS, _MAGIC, _VERSION_POINTER = 512, 0x1F1, 0x202, 0x20E
 _SETUP_BYTES = 1 << 17
+# The second offset counts from the PE header, to which the first points.
+_PE_POINTER, _SIGNATURE_SIZE = 0x3C, 0xAC
 _VERSION = re.compile(rb"([0-9][\w.+~-]*) \(.*?\) (#[^\0\n]*)")
 
 
@@ -225,7 +228,7 @@ class KernelAxis(Axis):
         for name, config in configs.items():
             if (kernel := config.kernel) and str(kernel) not in ready:
                 try:
-                    ready[str(kernel)] = _put_on_host(host, visit.linux.kernels, kernel, visit.home.kernel)
+                    ready[str(kernel)] = _put_on_host(host, visit.linux, kernel)
                 except BootmatrixError as error:
                     visit.rule_out(name, as_obstacle(error))
 
@@ -241,14 +244,20 @@ class KernelAxis(Axis):
         return [ready[str(self.kernel)].problem_with(state)] if self.kernel else []
 
 
-def _put_on_host(host: Host, kernels: Kernels, kernel: Kernel, running_release: str) -> ReadyKernel:
-    installed = kernels.installed | {running_release: kernels.running}
+def _put_on_host(host: Host, linux: Linux, kernel: Kernel) -> ReadyKernel:
+    kernels = linux.kernels
+    installed = kernels.installed | {linux.home.kernel: kernels.running}
     if kernel.version:
         release = _installed_release(kernel.version, list(installed))
+        if linux.secure_boot and kernels.folder is not None and release != linux.home.kernel:
+            reading = script(_HERE / "kernel_header", file=kernels.path_of(installed[release]))
+            _require_signed(release, bytes.fromhex(host.run(reading, "read the kernel")["header"]))
         return ReadyKernel(files=installed[release], release=release)
     supplied = supplied_kernel(kernel)
     release = supplied.release
-    looking = script(_HERE / "kernel_look", release=release, folder=kernels.folder)
+    if linux.secure_boot:
+        _require_signed(release, _setup(supplied.image))
+    looking = script(_HERE / "kernel_look", release=release, folder=kernels.folder or "/boot")
     found = host.run(looking, "look for the kernel")
     checksum = sha256_of(supplied.image)
     if supplied.modules and found["modules"] and checksum not in found["checksum"]:
@@ -270,9 +279,20 @@ def _put_on_host(host: Host, kernels: Kernels, kernel: Kernel, running_release: 
         files = files.with_initramfs(
             placing.place_for_loader(host, kernels, kernel.initramfs.path, "initramfs")
         )
-    elif supplied.modules and release not in installed:
+    elif (supplied.modules and release not in installed) or (kernels.running.is_unified and found["modules"]):
         files = files.with_initramfs(_build_initramfs(host, kernels, release))
     return ReadyKernel(files=files, release=release, build=supplied.build)
+
+
+def _require_signed(release: str, header: bytes) -> None:
+    """Only the firmware and shim know whose signatures they trust, so any signature passes."""
+    start = int.from_bytes(header[_PE_POINTER : _PE_POINTER + 4], "little")
+    size = header[start + _SIGNATURE_SIZE : start + _SIGNATURE_SIZE + 4]
+    if header[start : start + 4] != b"PE\0\0" or not any(size):
+        raise BootmatrixError(
+            f"the kernel {release} is not signed, and the host's Secure Boot would refuse it. Take a signed "
+            "package, sign the image with a key that `mokutil --import` has enrolled, or turn Secure Boot off"
+        )
 
 
 def _installed_release(version: str, releases: list[str]) -> str:

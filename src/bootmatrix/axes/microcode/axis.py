@@ -291,6 +291,11 @@ def _place(host: Host, visit: Visit, microcode: Microcode, floor: int, bios: str
             f"{microcode} has microcode {in_hex(revisions)} for this CPU, below the {floor:#x} that "
             f"{bios} loads. Only an older BIOS can go lower"
         )
+    if visit.linux.kernels.running.is_unified:
+        raise BootmatrixError(
+            "the host boots a unified kernel image, which takes no microcode from outside. "
+            "Give it an entry file with a kernel and an initramfs"
+        )
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "image").write_bytes(early_image(updates))
         image = place_for_loader(host, visit.linux.kernels, Path(folder, "image"), "microcode")

@@ -7,6 +7,7 @@ from bootmatrix.host.shell import HOST_FOLDER
 from bootmatrix.targets.linux.boot_methods.interface import Kernels
 from bootmatrix.targets.linux.shell import script
 from bootmatrix.util.archives.checksums import sha256_of
+from bootmatrix.util.errors import BootmatrixError
 
 UPLOAD = f"{HOST_FOLDER}/upload"
 PLACING_SECONDS = 1800
@@ -16,6 +17,10 @@ _FOLDER = "bootmatrix"
 
 def place_for_loader(host: Host, kernels: Kernels, file: Path, kind: str) -> str:
     """Returns the boot loader's word for it."""
+    if kernels.folder is None:
+        raise BootmatrixError(
+            f"the host's boot partitions stay unmounted, so no {kind} can be put there. Install it instead"
+        )
     host.shell.put(file, UPLOAD)
     return place_upload_for_loader(host, kernels, kind, sha256_of(file), file.stat().st_size)
 

@@ -21,7 +21,7 @@ from bootmatrix.mitigations.live_changes import linux_changes
 from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.targets.interface import Arrival, Delivery, Installed, NextBoot, Survey, Target, Toolchain
 from bootmatrix.targets.linux.boot_methods.detect import KnownBootMethod, inspect_loader, loader_survey_script
-from bootmatrix.targets.linux.boot_methods.interface import Kernels
+from bootmatrix.targets.linux.boot_methods.interface import Kernels, checks_signatures
 from bootmatrix.targets.linux.one_shot import FELL_BACK, boot_once, build_cmdline, safety_arguments
 from bootmatrix.targets.linux.packages import install_packages
 from bootmatrix.targets.linux.probe import probe_script, read_partial_state, read_state
@@ -54,6 +54,7 @@ class Linux(Target):
     safety: list[str] = []
     """These arguments make a test boot reset itself when it fails."""
     has_systemd: bool = False
+    secure_boot: bool = False
 
     home_name = "its default entry"
     at_home = back_home = "on its default entry"
@@ -90,12 +91,21 @@ class Linux(Target):
         method, has_systemd = inspection.method, bool(facts["systemd"])
         watchdog_seconds = host.settings.watchdog_seconds if facts["watchdog"] and has_systemd else 0
         safety = safety_arguments(host.settings.panic_seconds, watchdog_seconds)
+        secure_boot = checks_signatures(facts)
         return Survey(
             findings=findings,
             state=state,
-            target=Linux(home=state, boot_method=method, safety=safety, has_systemd=has_systemd),
+            target=Linux(
+                home=state,
+                boot_method=method,
+                safety=safety,
+                has_systemd=has_systemd,
+                secure_boot=secure_boot,
+            ),
             in_test_boot=in_test_boot,
             loader_title=inspection.title,
+            secure_boot=secure_boot,
+            lockdown=facts["lockdown"].replace("none", ""),
             kernels=sorted(method.kernels.installed) if method and method.kernels else [],
             recovery=["self_reset", *["watchdog"] * bool(watchdog_seconds), *["dead_man"] * has_systemd],
         )

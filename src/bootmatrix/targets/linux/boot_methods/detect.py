@@ -12,22 +12,24 @@ from bootmatrix.targets.linux.boot_methods.interface import (
     cannot_drive,
     method_script,
 )
+from bootmatrix.targets.linux.boot_methods.proxmox import Proxmox
 from bootmatrix.targets.linux.boot_methods.systemd_boot import SystemdBoot
 
-KnownBootMethod = SystemdBoot | Grub
+KnownBootMethod = Proxmox | SystemdBoot | Grub
 """This is the one list of boot methods. The first that recognises a host drives it."""
 
 _METHODS: tuple[type[BootMethod], ...] = get_args(KnownBootMethod)
 
 
 def loader_survey_script() -> str:
-    return method_script("loader_survey") + "".join(method.survey_script() for method in _METHODS)
+    """A method that builds on others recognises a host before them, and surveys it after them."""
+    return method_script("loader_survey") + "".join(method.survey_script() for method in reversed(_METHODS))
 
 
 def inspect_loader(facts: Sections, state: ObservedState) -> Inspection:
     parameters = {parameter_name(argument) for argument in split_arguments(state.cmdline)}
-    if facts["efi StubInfo"]:
-        return _not_driven("a unified kernel image")
+    if facts["efi StubInfo"] and not facts["efi LoaderInfo"].startswith("systemd-boot"):
+        return _not_driven(f"a unified kernel image that {facts['efi LoaderInfo'] or 'the firmware'} starts")
     if "ostree" in parameters:
         return _not_driven("ostree")
     if "BOOTIF" in parameters:
@@ -38,6 +40,4 @@ def inspect_loader(facts: Sections, state: ObservedState) -> Inspection:
 
 def _not_driven(title: str) -> Inspection:
     problem = f"the host boots from {title}, which bootmatrix does not drive"
-    return cannot_drive(
-        title, problem, "Boot it from its own disk with GRUB, or with systemd-boot and entry files."
-    )
+    return cannot_drive(title, problem, "Boot it from its own disk, with systemd-boot or a plain GRUB entry.")

@@ -1,4 +1,4 @@
-"""GRUB as a boot method: an entry in custom.cfg, chosen once through `next_entry`."""
+"""GRUB as a boot method: an entry in custom.cfg, chosen once through `next_entry` or a flag of ours."""
 
 import posixpath
 import re
@@ -8,7 +8,7 @@ from bootmatrix.host.findings import Finding
 from bootmatrix.host.shell import Sections
 from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.targets.linux.boot_methods import grub_menu
-from bootmatrix.targets.linux.boot_methods.grub_menu import GrubEntry
+from bootmatrix.targets.linux.boot_methods.grub_menu import FLAG_FILE, Flag, GrubEntry
 from bootmatrix.targets.linux.boot_methods.interface import (
     BootFiles,
     BootMethod,
@@ -19,6 +19,7 @@ from bootmatrix.targets.linux.boot_methods.interface import (
     no_entry,
     pending_boot,
     space_findings,
+    without_device,
 )
 from bootmatrix.util.errors import BootmatrixError
 
@@ -31,6 +32,7 @@ class Grub(BootMethod):
     tools: str
     """`grub` or `grub2`, as the tools' names begin."""
     entry: GrubEntry | None
+    flag: Flag | None = None
 
     @classmethod
     def survey_script(cls) -> str:
@@ -51,28 +53,29 @@ class Grub(BootMethod):
             return cannot_drive(suse, problem, "Change to grub2, grub2-efi or systemd-boot.")
         if not facts["grub_folder"]:
             return None
-        if not suse and grub_menu.reads_entry_files(facts["grub_cfg"]):
-            entries = _from_entry_files(facts)
-            running = (
-                each
-                for each in entries
-                if grub_menu.without_device(each.files.kernel) == grub_menu.running_kernel_path(state)
-            )
-            return _inspect("GRUB (BLS)", facts, state, next(running, None), entries)
-        menu = facts["grub_cfg"] if suse else f"{facts['grub_cfg']}\n{facts['custom_cfg']}"
-        entry = grub_menu.running_entry(menu, state)
-        return _inspect(
-            "GRUB (SUSE)" if suse else "GRUB", facts, state, entry, grub_menu.sibling_entries(menu, entry)
-        )
+        return inspect_menu(facts, state, _flag(facts) if _grubenv_findings(facts) else None)
 
     def arm_script(self, cmdline: str, files: BootFiles | None = None) -> str:
         if self.entry is None:
             raise BootmatrixError("GRUB has no entry for the running kernel.")
         entry = self.entry.loading(files) if files else self.entry
-        return self.disarm_script() + method_script("grub_arm", entry=entry.render(cmdline))
+        arming = method_script(
+            "grub_arm", entry=entry.render(cmdline, self.flag), by_flag="1" * bool(self.flag)
+        )
+        return self.disarm_script() + arming
 
     def disarm_script(self) -> str:
-        return method_script("grub_disarm", folder=self.folder, grub=self.tools)
+        flag = self.flag.file if self.flag else ""
+        return method_script("grub_disarm", folder=self.folder, grub=self.tools, flag=flag)
+
+
+def _flag(facts: Sections) -> Flag | None:
+    """Of a mirrored partition, GRUB would change one member only."""
+    for folder, answers in facts.under("fat ").items():
+        uuid, *layers = answers.split() or [""]
+        if uuid and not layers and not space_findings(facts, folder):
+            return Flag(uuid=uuid, file=f"{folder}/{FLAG_FILE}")
+    return None
 
 
 def _unknown_menu(in_use: list[str], menus: list[str]) -> Inspection:
@@ -105,17 +108,29 @@ def _from_entry_files(facts: Sections) -> list[GrubEntry]:
     return entries
 
 
-def _inspect(
-    title: str, facts: Sections, state: ObservedState, entry: GrubEntry | None, others: list[GrubEntry]
-) -> Inspection:
-    """`entry` is the running kernel's, and `others` are all that the menu has for this system."""
+def _entries(facts: Sections, state: ObservedState) -> tuple[str, GrubEntry | None, list[GrubEntry]]:
+    """Returns the loader's title, the running kernel's entry, and all that the menu has for this system."""
+    suse = facts["suse_loader"].strip("\"'")
+    if not suse and grub_menu.reads_entry_files(facts["grub_cfg"]):
+        entries, path = _from_entry_files(facts), grub_menu.running_kernel_path(state)
+        running = (each for each in entries if without_device(each.files.kernel) == path)
+        return "GRUB (BLS)", next(running, None), entries
+    menu = facts["grub_cfg"] if suse else f"{facts['grub_cfg']}\n{facts['custom_cfg']}"
+    entry = grub_menu.running_entry(menu, state)
+    return "GRUB (SUSE)" if suse else "GRUB", entry, grub_menu.sibling_entries(menu, entry)
+
+
+def inspect_menu(facts: Sections, state: ObservedState, flag: Flag | None) -> Inspection:
+    """The facts are those of one folder."""
+    title, entry, others = _entries(facts, state)
     folder, tools = facts["grub_folder"], facts["grub_tools"]
     if not tools:
         return cannot_drive(title, "grub-editenv or grub-script-check is missing", "Install GRUB's tools.")
     if "grubenv" not in facts:
         remedy = f"Run: {tools}-editenv {folder}/grubenv create"
         return cannot_drive(title, f"{folder}/grubenv is missing or damaged", remedy)
-    findings = _one_shot_findings(facts) + _waiting_findings(facts) + _grubenv_findings(facts)
+    findings = _one_shot_findings(facts, flag) + _waiting_findings(facts)
+    findings += [] if flag else _grubenv_findings(facts)
     findings += space_findings(facts, folder)
     if entry is None or not facts["kernel_files"]:
         findings.append(
@@ -124,12 +139,14 @@ def _inspect(
     if (waiting := grubenv(facts).get("next_entry")) and waiting != grub_menu.ENTRY_ID:
         findings.append(pending_boot(waiting, f"{tools}-editenv - unset next_entry"))
     kernels = _kernels(facts, entry, others) if entry and facts["kernel_files"] else None
-    return Inspection(title, Grub(folder=folder, tools=tools, entry=entry, kernels=kernels), findings)
+    return Inspection(
+        title, Grub(folder=folder, tools=tools, entry=entry, flag=flag, kernels=kernels), findings
+    )
 
 
 def _kernels(facts: Sections, running: GrubEntry, others: list[GrubEntry]) -> Kernels:
     # GRUB's paths start at the top of a file system, which Linux may have mounted anywhere.
-    wanted = posixpath.dirname(grub_menu.without_device(running.files.kernel)).split("/")[::-1]
+    wanted = posixpath.dirname(without_device(running.files.kernel)).split("/")[::-1]
     folder = max(
         facts["kernel_files"].splitlines(),
         key=lambda each: (len(posixpath.commonprefix([each.split("/")[::-1], wanted])), each == "/boot"),
@@ -148,12 +165,12 @@ def grubenv(facts: Sections) -> dict[str, str]:
     return dict(re.findall(r"^(\w+)=(.*)$", facts["grubenv"], re.MULTILINE))
 
 
-def _one_shot_findings(facts: Sections) -> list[Finding]:
+def _one_shot_findings(facts: Sections, flag: Flag | None) -> list[Finding]:
     folder, menu = facts["grub_folder"], grub_menu.without_comments(facts["grub_cfg"])
     remedy = f"Generate it with: {facts['grub_tools']}-mkconfig -o {folder}/grub.cfg"
     needed = (r"\bload_env\b", r"\bdefault=\"?\$\{?next_entry", r"\bsave_env\b.*\bnext_entry")
     findings = []
-    if not all(re.search(pattern, menu) for pattern in needed):
+    if not flag and not all(re.search(pattern, menu) for pattern in needed):
         problem = f"{folder}/grub.cfg ignores next_entry, so it cannot boot an entry once"
         findings.append(Finding("one_shot", problem, remedy))
     if "custom.cfg" not in menu:
@@ -193,7 +210,11 @@ def _grubenv_findings(facts: Sections) -> list[Finding]:
         places.append(facts["grubenv_fs"])
     if places:
         problem = f"grubenv is on {places[0]}, where GRUB cannot write, so a test boot would repeat for ever"
-        return [Finding("grubenv", problem, "Put /boot on a plain ext4 or XFS partition.")]
+        remedy = (
+            "Mount a FAT partition that is no part of a mirror at /boot/efi, where GRUB can write a flag, "
+            "or put /boot on a plain ext4 or XFS partition."
+        )
+        return [Finding("grubenv", problem, remedy)]
     if not facts["grubenv_fs"]:
         problem = "grub-probe cannot tell what grubenv is stored on, so GRUB may be unable to write it"
         return [Finding("grubenv", problem, "Run grub-probe on it to see why.")]

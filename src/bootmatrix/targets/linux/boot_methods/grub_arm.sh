@@ -1,4 +1,5 @@
-# Adds the one-shot entry. Arguments: folder, grub (the tools' prefix), entry. grub_disarm.sh runs first.
+# Adds the one-shot entry. Arguments: folder, grub (the tools' prefix), flag, entry, by_flag.
+# grub_disarm.sh runs first.
 custom=$root$folder/custom.cfg
 [ ! -L "$custom" ] || custom=$(readlink -f "$custom")
 # The first line notes what grub_disarm.sh needs to put every byte back.
@@ -19,8 +20,17 @@ fi
 } >"$draft" || abandon "cannot write in $folder"
 "$grub-script-check" "$draft" || abandon "$folder/custom.cfg would not be valid GRUB script"
 mv -f "$draft" "$custom" || abandon "cannot replace $folder/custom.cfg"
-"$grub-editenv" "$root$folder/grubenv" set next_entry=bootmatrix || fail "cannot write $folder/grubenv"
-case $("$grub-editenv" "$root$folder/grubenv" list) in
-*next_entry=bootmatrix*) sync ;;
-*) fail "$folder/grubenv did not keep next_entry" ;;
-esac
+choose() {
+    "$grub-editenv" "$root$1" set "$2" || fail "cannot write $1"
+    case $("$grub-editenv" "$root$1" list) in
+    *"$2"*) ;;
+    *) fail "$1 did not keep $2" ;;
+    esac
+}
+if [ -z "$by_flag" ]; then
+    choose "$folder/grubenv" next_entry=bootmatrix
+elif [ -n "$flag" ]; then
+    "$grub-editenv" "$root$flag" create || fail "cannot write $flag"
+    choose "$flag" bootmatrix_next=1
+fi
+sync

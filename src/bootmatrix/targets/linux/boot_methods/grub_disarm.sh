@@ -1,4 +1,4 @@
-# Takes out whatever grub_arm.sh added. Arguments: folder, grub (the tools' prefix).
+# Takes out whatever grub_arm.sh added. Arguments: folder, grub (the tools' prefix), flag (its file, or nothing).
 custom=$root$folder/custom.cfg
 [ ! -L "$custom" ] || custom=$(readlink -f "$custom")
 draft=$custom.bootmatrix
@@ -13,6 +13,11 @@ edit() { "$grub-editenv" "$grubenv" "$@" || fail "cannot write $folder/grubenv";
 
 section loader
 changed=$marker
+if [ -n "$flag" ] && [ -e "$root$flag" ]; then
+    "$grub-editenv" "$root$flag" list | sed -n 's/^bootmatrix_next=1$/still-armed/p; s/^bootmatrix_failed=1$/could-not-start/p'
+    rm -f "$root$flag" || fail "cannot remove $flag"
+    changed=yes
+fi
 blank_next_entry=
 if has next_entry=; then blank_next_entry=yes; fi
 if has bootmatrix_failed=1; then

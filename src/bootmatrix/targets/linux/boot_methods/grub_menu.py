@@ -10,11 +10,47 @@ from pydantic import BaseModel
 from bootmatrix.host.shell import Sections
 from bootmatrix.mitigations.linux.cmdline import split_arguments, token_of
 from bootmatrix.mitigations.observed import ObservedState
-from bootmatrix.targets.linux.boot_methods.interface import BootFiles, read_entry
+from bootmatrix.targets.linux.boot_methods.interface import BootFiles, read_entry, without_device
 
 ENTRY_ID = "bootmatrix"
+FLAG_FILE = "bootmatrix.env"
+_FLAG = f'"(${{bootmatrix_partition}})/{FLAG_FILE}"'
+# On btrfs, SUSE's GRUB can write only to a block that the file system reserves for it.
+_SAVE_FAILURE = [
+    'if [ "${env_block}" ]; then',
+    '  save_env -f "${env_block}" bootmatrix_failed',
+    "else",
+    "  save_env bootmatrix_failed",
+    "fi",
+]
 
 _LOADER_WORD = re.compile(r'"((?:\\.|[^"\\])*)"(?= |$)|([^ ]+)')
+
+
+class Flag(BaseModel):
+    """An environment block of our own on a plain FAT partition, for a GRUB that cannot write its own."""
+
+    uuid: str
+    file: str
+    """Linux sees it here. It is empty where another menu's script looks after it."""
+
+    def render(self) -> list[str]:
+        """The entry is chosen only once the flag is cleared on the disk, so it can never be chosen twice."""
+        return [
+            "insmod part_gpt",
+            "insmod part_msdos",
+            "insmod fat",
+            "set bootmatrix_next=",
+            f"if search --no-floppy --fs-uuid --set=bootmatrix_partition {quote(self.uuid)}; then",
+            f"  load_env -f {_FLAG} bootmatrix_next",
+            "fi",
+            'if [ "${bootmatrix_next}" = 1 ]; then',
+            "  set bootmatrix_next=",
+            f"  if save_env -f {_FLAG} bootmatrix_next; then",
+            f"    set default={ENTRY_ID}",
+            "  fi",
+            "fi",
+        ]
 
 
 class GrubEntry(BaseModel):
@@ -35,7 +71,7 @@ class GrubEntry(BaseModel):
         initrd = " ".join([command.replace("linux", "initrd"), *files.initrds]) if files.initrds else ""
         return self.model_copy(update={"kernel": f"{command} {files.kernel}", "initrd": initrd})
 
-    def render(self, cmdline: str) -> str:
+    def render(self, cmdline: str, flag: Flag | None = None) -> str:
         load = " ".join([self.kernel, *map(quote, _grub_words(cmdline))])
         start = f"if {self.initrd}; then boot; fi" if self.initrd else "boot"
         body = [
@@ -44,16 +80,12 @@ class GrubEntry(BaseModel):
             f"if {load}; then {start}; fi",
             # `fallback` takes only a number, which need not be the default entry. A reboot always is.
             "set bootmatrix_failed=1",
-            # On btrfs, GRUB can write only to a block that the file system reserves for it.
-            'if [ "${env_block}" ]; then',
-            '  save_env -f "${env_block}" bootmatrix_failed',
-            "else",
-            "  save_env bootmatrix_failed",
-            "fi",
+            *([f"save_env -f {_FLAG} bootmatrix_failed"] if flag else _SAVE_FAILURE),
             "reboot",
         ]
         return "\n".join(
             [
+                *(flag.render() if flag else ()),
                 # Unless it was asked for, the entry does not exist, so it can never become the default.
                 f'if [ "${{default}}" = "{ENTRY_ID}" ]; then',
                 "  set fallback=0",
@@ -90,10 +122,6 @@ def running_kernel_path(state: ObservedState) -> str | None:
         if argument.startswith("BOOT_IMAGE="):
             return without_device(argument.removeprefix("BOOT_IMAGE="))
     return None
-
-
-def without_device(path: str) -> str:
-    return re.sub(r"^\(.*?\)", "", path.strip("'\""))
 
 
 def running_entry(menu: str, state: ObservedState) -> GrubEntry | None:

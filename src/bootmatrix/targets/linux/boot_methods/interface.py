@@ -1,5 +1,6 @@
 """What a boot method is: one way to make a boot loader start an entry exactly once."""
 
+import posixpath
 import re
 from abc import ABC, abstractmethod
 from collections import defaultdict
@@ -29,6 +30,10 @@ def space_findings(facts: Sections, folder: str) -> list[Finding]:
     return []
 
 
+def checks_signatures(facts: Sections) -> bool:
+    return facts["efi SecureBoot"] == "1" and facts["efi MokSBStateRT"] != "1"
+
+
 def no_entry(problem: str) -> Finding:
     return Finding("entry", problem, "Reboot the host into its default entry first.")
 
@@ -49,6 +54,8 @@ class BootFiles(BaseModel):
 
     kernel: str
     initrds: list[str] = []
+    is_unified: bool = False
+    """A unified kernel image holds its own initramfs, and takes no other."""
 
     @property
     def release(self) -> str:
@@ -75,8 +82,20 @@ class Kernels(BaseModel):
     running: BootFiles
     installed: dict[str, BootFiles]
     """They are keyed by release."""
-    folder: str
-    """Linux sees the running kernel's file in this folder."""
+    folder: str | None
+    """Linux sees the running kernel's file in this folder, unless its partition stays unmounted."""
+
+    def path_of(self, files: BootFiles) -> str:
+        """Returns where Linux sees an installed kernel."""
+        here, there = (
+            posixpath.dirname(without_device(each.kernel)) or "/" for each in (self.running, files)
+        )
+        relative = posixpath.relpath(there, here), posixpath.basename(without_device(files.kernel))
+        return posixpath.normpath(posixpath.join(self.folder or "/", *relative))
+
+
+def without_device(path: str) -> str:
+    return re.sub(r"^\(.*?\)", "", path.strip("'\""))
 
 
 def read_entry(text: str) -> defaultdict[str, list[str]]:

@@ -1,9 +1,13 @@
 # Adds the one-shot entry. Arguments: folder, name, title, entry. systemd_boot_disarm.sh runs first.
 abandon() {
     rm -f "$root$folder/$name"
+    [ -z "$made" ] || rmdir "$root$folder"
     fail "$1"
 }
-printf 'title %s\n%s\n' "$title" "$entry" >"$root$folder/$name" || abandon "cannot write in $folder"
+# A partition with only unified images may lack the folder. A comment tells the other script to remove it.
+made=
+[ -d "$root$folder" ] || { mkdir -p "$root$folder" && made='made-folder'; }
+printf '#%s\ntitle %s\n%s\n' "$made" "$title" "$entry" >"$root$folder/$name" || abandon "cannot write in $folder"
 listed=$(bootctl --no-pager list | grep -F "title: $title") || abandon "bootctl does not list the new entry"
 case $listed in
 *'(default)'*) abandon "the new entry would become the default. Name yours with: bootctl set-default ID" ;;

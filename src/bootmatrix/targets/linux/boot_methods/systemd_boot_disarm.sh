@@ -7,6 +7,8 @@ for variable in "$root"/sys/firmware/efi/efivars/LoaderEntryOneShot-*; do
     fi
 done
 if [ -e "$root$folder/$name" ]; then
+    read -r made <"$root$folder/$name"
     rm -f "$root$folder/$name" || fail "cannot remove $folder/$name"
+    [ "$made" != '#made-folder' ] || rmdir "$root$folder" 2>/dev/null
     sync
 fi
