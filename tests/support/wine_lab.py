@@ -10,12 +10,15 @@ from support.wine import wine_host
 
 CONTROL = r"HKLM\SYSTEM\CurrentControlSet\Control"
 MEMORY, OWN = rf"{CONTROL}\Session Manager\Memory Management", r"HKLM\SOFTWARE\Lab's ‘own’"  # noqa: RUF001
+SLEEP = r"HKLM\SOFTWARE\Policies\Microsoft\Power\PowerSettings\29F6C1DB-86DA-48C5-9FDB-F2B67B1F44DA"
 WATCHED = (
     MEMORY,
     OWN,
     rf"{OWN}\New",
     rf"{CONTROL}\Session Manager\Power",
     r"HKLM\SOFTWARE\Policies\Microsoft\Windows\WindowsUpdate",
+    r"HKLM\SOFTWARE\Policies\Microsoft\Power",
+    SLEEP,
 )
 OWNERS_SETTINGS = rf"""
 $machine = [Microsoft.Win32.Registry]::LocalMachine

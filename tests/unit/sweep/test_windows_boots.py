@@ -65,6 +65,18 @@ def test_the_default_is_no_override_and_updates_are_held_off(lab, windows):
     ] == []
 
 
+def test_sleep_is_held_off_unless_a_config_sets_it_and_the_owners_policy_returns(lab, windows):
+    timers = r"HKLM\SOFTWARE\Policies\Microsoft\Power\PowerSettings"
+    sleep = rf"{timers}\29F6C1DB-86DA-48C5-9FDB-F2B67B1F44DA", "ACSettingIndex"
+    hibernation = rf"{timers}\9D7815A6-7EE4-497E-8888-515A05F02364", "ACSettingIndex"
+    windows.registry[sleep], seen = ("dword", 900), []
+    windows.on_boot = lambda: seen.append([windows.registry.get(each) for each in (sleep, hibernation)])
+    sweep(lab, f"own: {{windows: {{registry: {{'{sleep[0]}': {{ACSettingIndex: 7200}}}}}}}}")
+    assert sorted(seen[:2]) == [[("dword", 0), ("dword", 0)], [("dword", 7200), ("dword", 0)]]
+    assert (seen[2:], sweep_gaps(lab.results)) == ([[("dword", 900), None]], [])
+    del windows.registry[sleep]
+
+
 @pytest.mark.parametrize("failing", [set(), {"win_hotfix"}], ids=["win_hotfix", "DISM"])
 def test_an_update_goes_in_once_and_comes_out(lab, windows, failing):
     windows.failing = failing

@@ -43,8 +43,13 @@ HVCI, HVCI_LOCK = Place(_HVCI, "Enabled"), Place(_HVCI, "Locked")
 
 _NO_UPDATES = Place(rf"{_POLICIES}\WindowsUpdate\AU", "NoAutoUpdate")
 _FAST_STARTUP = Place(rf"{_CONTROL}\Session Manager\Power", "HiberbootEnabled")
-# Fast Startup would resume the old kernel after a power cycle.
-HELD_OFF = (_NO_UPDATES.holding(1), _FAST_STARTUP.holding(0))
+# These policies give the idle time before sleep and before hibernation on mains, in every power plan.
+_IDLE_TIMERS = (
+    Place(rf"HKLM\SOFTWARE\Policies\Microsoft\Power\PowerSettings\{setting}", "ACSettingIndex")
+    for setting in ("29F6C1DB-86DA-48C5-9FDB-F2B67B1F44DA", "9D7815A6-7EE4-497E-8888-515A05F02364")
+)
+# Fast Startup would resume the old kernel after a power cycle. To Windows, a host that only computes is idle.
+HELD_OFF = (_NO_UPDATES.holding(1), _FAST_STARTUP.holding(0), *(each.holding(0) for each in _IDLE_TIMERS))
 
 _SETTINGS = {
     OVERRIDE: "override",

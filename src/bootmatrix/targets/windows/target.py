@@ -143,7 +143,7 @@ class Windows(Target):
         if "unfinished" in now.sections["start_up"]:
             arrival.notes.append("Windows had not come to its logon screen")
         if now.state.windows:
-            ours = by_place(HELD_OFF)
+            ours = by_place(HELD_OFF).keys() - by_place(registry_for(boot.windows, self.home)).keys()
             now.state.windows.registry = {
                 value.path: value.text for place, value in now.values.items() if place not in ours
             }
