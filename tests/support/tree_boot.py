@@ -13,8 +13,8 @@ from support.tree_layouts import EFI_VARIABLE, RELEASE, efi_value, environment_b
 
 _CPU = "sys/devices/system/cpu"
 SIGNATURE = 0x506E3
-FLOORS = {"1.40": 0xC2, "1.80": 0xE2}
-"""By BIOS version. The host's own initramfs holds 0xf0."""
+FLOORS = {"1.40": 0xC2, "1.80": 0xE2, "U30@06-20-2018": 0xC2}
+"""By BIOS version, after which @ begins a date. The host's own initramfs holds 0xf0."""
 
 
 @dataclass(frozen=True)
@@ -118,6 +118,7 @@ def _microcode(loaded, floor):
 def start_kernel(root, loaded, bios, faults):
     """A Skylake whose kernel knows `mitigations=off` and `pti=off`, and others only if it is set to."""
     state, cmdline = SKYLAKE, loaded.cmdline
+    version, _, date = bios.partition("@")
     release, build = _version_of(None if faults["ignores_kernel"] else loaded.kernel)
     floor = faults["floor"] or FLOORS.get(bios, 0xE2)
     revision = _microcode(loaded, floor)
@@ -141,7 +142,8 @@ def start_kernel(root, loaded, bios, faults):
         "proc/sys/kernel/random/boot_id": uuid.uuid4(),
         "proc/sys/kernel/osrelease": release,
         "proc/sys/kernel/version": build,
-        "sys/class/dmi/id/bios_version": bios,
+        "sys/class/dmi/id/bios_version": version,
+        "sys/class/dmi/id/bios_date": date.replace("-", "/"),
         f"{_CPU}/smt/control": "on",
         f"{_CPU}/smt/active": "1",
         f"{_CPU}/online": "0-7",

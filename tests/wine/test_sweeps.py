@@ -9,8 +9,9 @@ import pytest
 from support.boards import bios_images
 from support.guests import BIN, CHECKOUT, finish, users_environment, wait_for
 from support.wine import make_msu, windows_fio, wine_host
-from support.wine_lab import OWN, WindowsLab, continued, windows_lab
+from support.wine_lab import OWN, SLEEP, WindowsLab, continued, windows_lab
 
+from bootmatrix.mitigations.bios_build import BiosBuild
 from bootmatrix.mitigations.windows.settings import POWER_PLANS
 from bootmatrix.results.folder import find_sweeps
 
@@ -112,6 +113,7 @@ def test_restore_undoes_all_that_a_killed_sweep_changed(tmp_path):
         state = kill_in_the_second_boot(lab, everything(tmp_path)).observed.windows
         assert (state.power_plan, state.hotfixes) == (POWER_PLANS["high-performance"], ["KB4090007"])
         assert lab.host.registry(rf"{OWN}\New") == {"Text": ("string", TEXT)}
+        assert lab.host.registry(SLEEP) == {"ACSettingIndex": ("dword", 0)}
         assert "rebooted into its own settings" in lab.command("restore", "--limit", "win").stdout
 
 
@@ -147,7 +149,7 @@ def test_a_bios_is_flashed_by_hand(tmp_path):
             lab.host.set(bios=version)
             continued("win")
         assert finish(process).returncode == 0
-    assert lab.by_config()["old"].observed.bios == "1.40"
+    assert lab.by_config()["old"].observed.bios_build == BiosBuild("1.40", "02/09/2023", "5.14")
 
 
 def test_preflight_names_all_that_is_wrong(tmp_path):

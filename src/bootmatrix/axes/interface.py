@@ -100,7 +100,7 @@ class Visit(BaseModel):
     inapplicable: list[str] = []
     """The obstacle of these configs is no failure."""
     bios_versions: dict[str, str] = {}
-    """It holds the version that each config runs under, if the sweep changes the BIOS."""
+    """It holds the BIOS that each config runs under, if the sweep changes it. The present one has its date."""
     order: dict[str, int] = {}
     """Configs with a lower number are booted first."""
     originals: dict[str, Any] = {}

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from bootmatrix.mitigations.bios_build import BiosBuild
 from bootmatrix.mitigations.decode import plain
 from bootmatrix.mitigations.linux.cmdline import TIMER_MASKS, join_arguments, parameter_name, split_arguments
 from bootmatrix.mitigations.linux.parameters import is_mitigation_argument, may_stop_smt, setting
@@ -107,7 +108,7 @@ def _platform_facts(a: ObservedState, b: ObservedState) -> dict[str, tuple[str, 
     return {
         "CPU": (a.cpu.name, b.cpu.name),
         "kernel": (a.kernel, b.kernel) if a.kernel != b.kernel else (a.kernel_build, b.kernel_build),
-        "BIOS": (a.bios, b.bios),
+        "BIOS": _bios_pair(a.bios_build, b.bios_build),
         "microcode": (_microcode(a), _microcode(b)),
         **{
             attribute_label(name): (
@@ -117,6 +118,12 @@ def _platform_facts(a: ObservedState, b: ObservedState) -> dict[str, tuple[str, 
             for name in sorted(a.bios_attributes | b.bios_attributes)
         },
     }
+
+
+def _bios_pair(a: BiosBuild, b: BiosBuild) -> tuple[str, str]:
+    if a.version != b.version:
+        return a.name, b.name
+    return ("", "") if a.agrees_with(b) else (str(a), str(b))
 
 
 def _effect(state: ObservedState) -> tuple[object, ...]:

@@ -4,6 +4,7 @@ from typing import Self
 
 from pydantic import BaseModel
 
+from bootmatrix.mitigations.bios_build import BiosBuild
 from bootmatrix.mitigations.linux.secrets import Secrets, hide_values, secrets_of
 
 QUIET_PERCENT = 20
@@ -83,6 +84,8 @@ class ObservedState(BaseModel):
     microcode: list[str] = []
     """It holds the distinct revisions over all CPUs, such as `0xf0`."""
     bios: str = ""
+    bios_date: str = ""
+    bios_release: str = ""
     bios_attributes: dict[str, str] = {}
     """It holds the attributes that any config of the sweep names, and those that a flash left changed."""
     smt_control: str = ""
@@ -105,9 +108,13 @@ class ObservedState(BaseModel):
     """It holds what the axes read back, by label, of all that any config of the sweep sets."""
 
     @property
+    def bios_build(self) -> BiosBuild:
+        return BiosBuild(self.bios, self.bios_date, self.bios_release)
+
+    @property
     def platform(self) -> tuple[object, ...]:
         """Returns all that decides what the kernel makes of a command line, or on Windows of an override."""
-        common = self.kernel, self.kernel_build, sorted(self.microcode), self.bios, self.bios_attributes
+        common = self.kernel, self.kernel_build, sorted(self.microcode), self.bios_build, self.bios_attributes
         return (*common, *self.windows.platform) if self.windows else common
 
     def secrets(self, asked: str = "") -> Secrets:

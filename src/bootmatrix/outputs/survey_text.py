@@ -36,7 +36,7 @@ def survey_data(host: Host, found: Survey) -> dict[str, Any]:
         "secure_boot": found.secure_boot,
         "lockdown": found.lockdown,
         "microcode": state.microcode,
-        "bios": state.bios,
+        "bios": state.bios_build.name,
         "smt": state.smt_control,
         "vulnerabilities": decode_statuses(state.vulnerabilities, state.simulated),
         **({"windows": conditions(state.windows)} if state.windows else {}),

@@ -81,6 +81,9 @@ def _volatile_keys(model, firmware, name):
         r"HARDWARE\DESCRIPTION\System\BIOS": {
             "BIOSVendor": "Wine",
             "BIOSVersion": model.bios,
+            "BIOSReleaseDate": "02/09/2023",
+            "BiosMajorRelease": 5,
+            "BiosMinorRelease": 14,
             "SystemManufacturer": "Wine",
             "SystemProductName": "Wine test host",
         },

@@ -57,7 +57,7 @@ class Conditions:
     def versions(self, host: str, config: str) -> tuple[str, ...]:
         state = self._state(host, config, -1)
         on_windows = [*conditions(state.windows).values(), *state.windows.hotfixes] if state.windows else []
-        return state.kernel, state.bios, *sorted(state.microcode), *on_windows
+        return state.kernel, state.bios_build.name, *sorted(state.microcode), *on_windows
 
     def differences(self, earlier: "Conditions", host: str, config: str) -> list[str]:
         """Compares the first boot then with the last one now, so that an update in either sweep is seen."""

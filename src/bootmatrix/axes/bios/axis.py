@@ -1,6 +1,7 @@
 """The BIOS as an axis. No reset undoes a change of it, so the original is written on the host first."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import astuple
 from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel
@@ -8,14 +9,12 @@ from pydantic import BaseModel
 from bootmatrix.axes.bios.attributes import read_attributes, unknown_attributes
 from bootmatrix.axes.bios.board import Board, prove_bios
 from bootmatrix.axes.bios.change import finish_begun, reach, restore_bios
-from bootmatrix.axes.bios.flashing import checked_image
 from bootmatrix.axes.bios.model import (
     Bios,
     BiosError,
     DeclinedError,
     FlashError,
     UnansweredError,
-    is_version,
     read_bios,
 )
 from bootmatrix.axes.interface import Axis, SlowChange, Trial, Undone, Visit
@@ -69,21 +68,22 @@ class BiosAxis(Axis):
             return
         finish_begun(board)
         wanted = {name: config._bios for name, config in configs.items()}
-        original = visit.originals["bios"] = write_down(board, wanted)
-        visit.home.bios = board.version
+        visit.originals["bios"] = write_down(board, wanted)
+        visit.home.bios, visit.home.bios_date, visit.home.bios_release = astuple(board.build)
         visit.home.bios_attributes = board.attributes().watched if board.note.watched else {}
         for name, bios in wanted.items():
-            version = visit.bios_versions[name] = bios.version or original.version
+            is_present = board.has(bios.version)
+            # Any other BIOS is known only once it has been flashed.
+            visit.bios_versions[name] = str(board.build) if is_present else ""
             # With the present version first and the original last, the host is flashed least.
-            is_present, is_original = (
-                is_version(version, each) for each in (board.version, original.version)
-            )
-            visit.order[name] = 2 * (not is_present) + is_original
+            visit.order[name] = 2 * (not is_present) + board.is_original(bios.version)
         for name, obstacle in obstacles(board, wanted).items():
             visit.rule_out(name, obstacle)
             del wanted[name]
         if flashes := flashes_ahead(board, wanted):
-            host.say(f"its BIOS is {board.version}, and will be flashed {flashes} time{'s' * (flashes > 1)}")
+            host.say(
+                f"its BIOS is {board.build.name}, and will be flashed {flashes} time{'s' * (flashes > 1)}"
+            )
 
     def ask(self, trial: Trial) -> None:
         trial.request.bios, trial.request.bios_attributes = self._bios.version, self._bios.attributes
@@ -99,7 +99,7 @@ class BiosAxis(Axis):
                 raise DeclinedError
             board = Board(host, visit.target)
             reach(board, self._bios)
-            visit.bios_versions[trial.config] = board.version
+            visit.bios_versions[trial.config] = str(board.build)
         except DeclinedError as error:
             declined += [change] * (change not in declined)
             trial.end("skipped", str(error))
@@ -131,7 +131,7 @@ class BiosAxis(Axis):
             # A flash begins only at home, so this never reboots a host in one.
             target.go_home(host)
             raise
-        return Undone(f"with its original BIOS, {board.version}", restarted=board.boot_id != boot_id)
+        return Undone(f"with its original BIOS, {board.build.name}", restarted=board.boot_id != boot_id)
 
     @property
     def _bios(self) -> Bios:
@@ -147,19 +147,20 @@ def write_down(board: Board, wanted: Mapping[str, Bios]) -> Bios:
         note.attributes = usual | read_attributes(board.host)
     board.save()
     known = {name: note.attributes[name] for name in note.watched if name in note.attributes}
-    return Bios(version=note.version, attributes=known)
+    return Bios(version=note.original.name, attributes=known)
 
 
 def obstacles(board: Board, wanted: Mapping[str, Bios]) -> dict[str, str]:
     """Returns the obstacles by config. Another version's attributes can be checked only once flashed."""
     names_any = any(bios.attributes for bios in wanted.values())
     present = board.attributes().present if names_any else {}
-    versions = {name: bios.version or board.note.version for name, bios in wanted.items()}
-    no_flash = {version: _why_no_flash(board, version) for version in set(versions.values())}
+    no_flash = {
+        version: _why_no_flash(board, version) for version in {bios.version for bios in wanted.values()}
+    }
     found = {
-        name: unknown_attributes(bios.attributes, present, board.version)
-        if is_version(versions[name], board.version)
-        else no_flash[versions[name]]
+        name: unknown_attributes(bios.attributes, present, board.build.name)
+        if board.has(bios.version)
+        else no_flash[bios.version]
         for name, bios in wanted.items()
     }
     return {name: obstacle for name, obstacle in found.items() if obstacle}
@@ -167,25 +168,19 @@ def obstacles(board: Board, wanted: Mapping[str, Bios]) -> dict[str, str]:
 
 def flashes_ahead(board: Board, wanted: Mapping[str, Bios]) -> int:
     """Counts the flashes, with the present version first and the original last."""
-    original = board.note.version
-    others = {
-        bios.version
-        for bios in wanted.values()
-        if bios.version
-        and not is_version(bios.version, board.version)
-        and not is_version(bios.version, original)
-    }
-    return len(others) + bool(others or board.version != original)
+    versions = {bios.version for bios in wanted.values()}
+    others = [version for version in versions if not board.has(version) and not board.is_original(version)]
+    return len(others) + bool(others or not board.has(""))
 
 
 def _why_no_flash(board: Board, version: str) -> str:
-    if is_version(version, board.version):
+    if board.has(version):
         return ""
-    if not board.version:
+    if not board.build.version:
         return "the host does not report its BIOS version, so a flash could not be proven"
-    for needed, purpose in ((version, ""), (board.note.version, "to restore the host, ")):
+    for needed, purpose in ((version, ""), ("", "to restore the host, ")):
         try:
-            checked_image(board.host.settings, needed)
+            board.image_of(needed)
         except BiosError as error:
             return f"{purpose}{error}"
     return ""

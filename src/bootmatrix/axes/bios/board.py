@@ -8,9 +8,10 @@ from pydantic import ValidationError
 
 from bootmatrix.axes.bios import flashing
 from bootmatrix.axes.bios.attributes import read_attributes
-from bootmatrix.axes.bios.model import NOTE_FILE, Bios, BiosNote, Flash, is_value, is_version
+from bootmatrix.axes.bios.model import NOTE_FILE, Bios, BiosNote, Flash, is_named, is_value
 from bootmatrix.host.host import Host
 from bootmatrix.host.recovery import read_boot_identity, reboot, run_with_retries
+from bootmatrix.mitigations.bios_build import BiosBuild, release_of
 from bootmatrix.mitigations.differences import UNCHANGED
 from bootmatrix.targets.interface import Target
 from bootmatrix.util.errors import BootmatrixError
@@ -20,9 +21,9 @@ class Board:
     def __init__(self, host: Host, target: Target) -> None:
         """The host must be claimed."""
         self.host, self._target = host, target
-        written = self.look()
+        written = self._read()
         self.has_note = bool(written)
-        self.note = BiosNote(version=self.version, attributes={})
+        self.note = BiosNote(version=self.build.version, attributes={})
         try:
             if written:
                 self.note = BiosNote.model_validate_json(written)
@@ -35,13 +36,46 @@ class Board:
         marked = flashing.marked_flash(host.name)
         if marked and self.note.flash and marked.started == self.note.flash.started:
             self.note.flash = marked
+        if not (self.note.original.is_family and (self.note.was_flashed or self.note.flash)):
+            self._date_note()
 
-    def look(self) -> str:
+    def is_original(self, version: str) -> bool:
+        return not version or is_named(version, self.note.original)
+
+    def has(self, version: str) -> bool:
+        """A name that fits the original means that very BIOS, though it may fit others too."""
+        if not self.is_original(version):
+            return is_named(version, self.build)
+        original = self.note.original
+        if self.note.date is None or (original.date and not self.build.date):
+            return False
+        return original.agrees_with(self.build)
+
+    def image_of(self, version: str) -> flashing.Image:
+        if self.is_original(version):
+            listed = (each.version for each in self.host.settings.bios.images)
+            version = max(filter(self.is_original, listed), key=len, default=self.note.original.name)
+        return flashing.checked_image(self.host.settings, version)
+
+    def look(self) -> None:
+        before = self.build
+        self._read()
+        # Only a change under the original's image can show which BIOS an undated note means.
+        flash = self.note.flash
+        if flash and flash.version and self.is_original(flash.version) and self.build != before:
+            self._date_note()
+
+    def _date_note(self) -> None:
+        if self.note.date is None and self.build.version == self.note.version:
+            self.note.date, self.note.release = self.build.date, self.build.release
+
+    def _read(self) -> str:
         """Returns the note as the host has it."""
         text = self.host.script("boot_identity") + self.host.script(Path(__file__).with_name("bios_read"))
         sections = run_with_retries(self._patient_host, text, "read the BIOS")
         self.boot_id = read_boot_identity(sections).boot_id
-        self.version = sections["bios_version"]
+        release = release_of(*sections["bios_release"].partition(".")[::2])
+        self.build = BiosBuild(sections["bios_version"], sections["bios_date"], release)
         return sections["bios_note"]
 
     def save(self) -> None:
@@ -135,8 +169,9 @@ class BiosProof:
 
 def prove_bios(board: Board, wanted: Bios) -> BiosProof:
     problems = []
-    if not is_version(version := wanted.version or board.note.version, board.version):
-        problems.append(f"The BIOS is {board.version or 'not reported'}, and {version} was wanted.")
+    if not board.has(wanted.version):
+        version = board.note.original if board.is_original(wanted.version) else wanted.version
+        problems.append(f"The BIOS is {str(board.build) or 'not reported'}, and {version} was wanted.")
     if not (board.note.watched or (board.note.was_flashed and board.note.attributes)):
         return BiosProof(problems, {}, [])
     now = board.attributes()

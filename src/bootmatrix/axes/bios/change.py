@@ -8,8 +8,9 @@ from bootmatrix.axes.bios import flashing
 from bootmatrix.axes.bios.attributes import stage_attributes, unknown_attributes
 from bootmatrix.axes.bios.board import Board, prove_bios
 from bootmatrix.axes.bios.by_hand import wait_for_person
-from bootmatrix.axes.bios.flashing import begin_flash, checked_image, follow_flash
+from bootmatrix.axes.bios.flashing import begin_flash, follow_flash
 from bootmatrix.axes.bios.model import (
+    NOTE_FILE,
     Bios,
     BiosError,
     DeclinedError,
@@ -17,7 +18,6 @@ from bootmatrix.axes.bios.model import (
     FlashError,
     FlashFailedError,
     FlashMethod,
-    is_version,
 )
 from bootmatrix.host.host import Host
 from bootmatrix.host.power import power_on, reset_power
@@ -33,8 +33,9 @@ _IN_DOUBT = "unknown"
 def reach(board: Board, wanted: Bios, *, may_ask: bool = True) -> None:
     """What `wanted` leaves out is as it was before the sweep. Staged attributes need one more boot."""
     finish_begun(board)
-    settings, version = board.host.settings, wanted.version or board.note.version
-    if not is_version(version, board.version):
+    settings = board.host.settings
+    version = board.note.original.name if board.is_original(wanted.version) else wanted.version
+    if not board.has(wanted.version):
         if settings.flashes_by_hand:
             in_one_visit = board.attributes().wanted_by(wanted) if settings.sets_bios_by_hand else {}
             _ask(board, version, in_one_visit, may_ask)
@@ -50,7 +51,7 @@ def reach(board: Board, wanted: Bios, *, may_ask: bool = True) -> None:
         return
     if settings.sets_bios_by_hand:
         _ask(board, "", changes, may_ask)
-    elif unknown := unknown_attributes(changes, attributes.present, board.version):
+    elif unknown := unknown_attributes(changes, attributes.present, board.build.name):
         raise BiosError(unknown)
     else:
         _stage(board, changes)
@@ -73,14 +74,14 @@ def _stage(board: Board, attributes: dict[str, str]) -> None:
 
 def _flash(board: Board, version: str) -> None:
     host = board.host
-    image = checked_image(host.settings, version)
+    image = board.image_of(version)
     # In a test boot, the dead-man timer could reboot the host.
     board.go_home()
     flash = _new_flash("redfish" if host.settings.bios_bmc else "command", version)
     board.set_flash(flash)
     # This script does nothing but make the claim last as long as the flash.
     host.shell.run("", host.settings.bios.flash_timeout)
-    host.say(f"flashing BIOS {version} over {board.version}. Do not cut its power")
+    host.say(f"flashing BIOS {version} over {board.build.name}. Do not cut its power")
     try:
         begin_flash(host, flash, image)
     except FlashFailedError:
@@ -88,10 +89,15 @@ def _flash(board: Board, version: str) -> None:
         raise
     flashing.mark(host.name, flash)
     _see_through(board, flash)
-    if not is_version(version, board.version):
+    if board.note.date is None and board.is_original(version) and board.build.version == version:
         raise FlashError(
-            f"after the flash of BIOS {version}, the host reports {board.version}. "
-            "Check that the image is of that version, and that the board allows the change"
+            f"its note does not say which {version} it had, and it is {board.build} before and after a flash "
+            f"of the original's image. If that is the original, delete {NOTE_FILE} in bootmatrix's folder there"
+        )
+    if not board.has(version):
+        raise FlashError(
+            f"after the flash of BIOS {version}, the host reports {board.build}. "
+            "Check that the image is of that version and named so, and that the board allows the change"
         )
 
 
@@ -101,9 +107,7 @@ def _new_flash(method: FlashMethod, version: str) -> Flash:
 
 
 def _see_through(board: Board, flash: Flash) -> None:
-    if flash.method != "hand" and (
-        flash.task or flash.process or not is_version(flash.version, board.version)
-    ):
+    if flash.method != "hand" and (flash.task or flash.process or not board.has(flash.version)):
         try:
             _follow(board, flash)
         except FlashFailedError:
@@ -125,7 +129,7 @@ def _follow(board: Board, flash: Flash) -> None:
             with contextlib.suppress(BootmatrixError):
                 power_on(host.settings.bios_bmc, host.settings)
         board.look()
-        if not (flash.is_over and is_version(flash.version, board.version)):
+        if not (flash.is_over and board.has(flash.version)):
             board.reboot()
         if flash.is_over:
             return
@@ -184,13 +188,13 @@ def _ask(board: Board, version: str, attributes: dict[str, str], may_ask: bool) 
         host.say(f"the change is not there yet: {'; '.join(faults)}")
     note.by_hand |= attributes
     _see_through(board, flash)
-    host.say(f"the change by hand is done, with BIOS {board.version}")
+    host.say(f"the change by hand is done, with BIOS {board.build.name}")
 
 
 def _steps(board: Board, version: str, attributes: dict[str, str]) -> list[str]:
     steps = []
     if version:
-        steps.append(f"Flash BIOS {version} from {checked_image(board.host.settings, version).file}.")
+        steps.append(f"Flash BIOS {version} from {board.image_of(version).file}.")
         if board.host.settings.sets_bios_by_hand:
             steps.append("Put back any setting that the flash resets.")
     for name, value in attributes.items():
@@ -203,7 +207,7 @@ def _steps(board: Board, version: str, attributes: dict[str, str]) -> list[str]:
 
 
 def _not_done(board: Board, version: str, attributes: dict[str, str]) -> list[str]:
-    faults = [] if not version or is_version(version, board.version) else [f"the BIOS is {board.version}"]
+    faults = [] if not version or board.has(version) else [f"the BIOS is {board.build}"]
     now = board.attributes()
     changes = now.changes_for(Bios(attributes=attributes))
     return faults + [
@@ -217,7 +221,7 @@ _ORIGINAL = Bios()
 def restore_bios(board: Board, *, may_ask: bool) -> None:
     """Returns only when the original has been read back. Until then the note stays on the host."""
     note = board.note
-    if note.flash_failed and board.version == note.version and board.attributes().changes_for(_ORIGINAL):
+    if note.flash_failed and board.has("") and board.attributes().changes_for(_ORIGINAL):
         # Whoever runs `restore` after reading this has decided to reboot it.
         note.flash_failed = False
         board.save()

@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from bootmatrix.mitigations.bios_build import BiosBuild
 from bootmatrix.util.errors import BootmatrixError
 from bootmatrix.util.problems import Problems
 from bootmatrix.util.processes import ProcessId
@@ -74,6 +75,20 @@ def is_version(wanted: str, reported: str) -> bool:
     return re.fullmatch(prefix + re.escape(wanted), reported, re.IGNORECASE) is not None
 
 
+_NAME = re.compile(r"(.+?)(?: +v(\d+)\.(\d+))?(?: +\(?(\d\d/\d\d/\d{4})\)?)?", re.IGNORECASE)
+
+
+def is_named(name: str, build: BiosBuild) -> bool:
+    """A name is a version, to which a release and a date can be added, as in U30 v2.76 (02/09/2023)."""
+    if is_version(name, build.version) or not (parts := _NAME.fullmatch(name)):
+        return is_version(name, build.version)
+    version, major, minor, date = parts.groups()
+    release = f"{int(major)}.{int(minor)}" if major else ""
+    is_shown = date == build.date if date else bool(build.release)
+    named = BiosBuild(build.version, date or "", release)
+    return is_version(version, build.version) and is_shown and named.agrees_with(build)
+
+
 def is_value(wanted: str, reported: str) -> bool:
     return wanted.casefold() == reported.strip().casefold()
 
@@ -103,6 +118,9 @@ class Flash(BaseModel):
 
 class BiosNote(BaseModel):
     version: str
+    date: str | None = None
+    """It is None in a note from before dates were kept."""
+    release: str = ""
     attributes: dict[str, str]
     """It holds every attribute whose original value is known, since a flash may reset any of them."""
     watched: list[str] = []
@@ -114,3 +132,7 @@ class BiosNote(BaseModel):
     flash: Flash | None = None
     was_flashed: bool = False
     flash_failed: bool = False
+
+    @property
+    def original(self) -> BiosBuild:
+        return BiosBuild(self.version, self.date or "", self.release)

@@ -10,7 +10,6 @@ from typing import Any, Self
 
 from pydantic import BaseModel
 
-from bootmatrix.axes.bios.model import is_version
 from bootmatrix.axes.interface import Axis, Trial, Visit, as_obstacle
 from bootmatrix.axes.microcode.keys import (
     Microcode,
@@ -43,7 +42,7 @@ _UPDATED_FROM = re.compile(r"microcode: (?:Updated early from:|updated early:) (
 class Floors(dict[str, int]):
     """A floor is the revision that a BIOS loads. Linux loads only newer microcode, so no boot goes lower.
 
-    The host keeps its floors, by CPU and BIOS version.
+    The host keeps its floors, by CPU and by the BIOS's version and date.
     """
 
     @classmethod
@@ -111,7 +110,7 @@ def offer_data(host: Host, state: ObservedState, source: Source) -> dict[str, An
     if host.settings.system != "linux":
         raise BootmatrixError("gets nothing: microcode on Windows comes from an update or from the BIOS")
     facts = host.run(script(_FLOORS_SCRIPT), "read the BIOS's microcode")
-    floor = logged_floor(state) or Floors.read(facts).get(floor_key(state, state.bios))
+    floor = logged_floor(state) or Floors.read(facts).get(floor_key(state, str(state.bios_build)))
     platform = read_platform(facts)
     offered = sorted({update.revision for update in updates_for(source, state.cpu, platform, floor)})
     if not offered and updates_for(source, state.cpu, platform):
@@ -179,18 +178,18 @@ class MicrocodeAxis(Axis):
 
     @classmethod
     def stage(cls, host: Host, visit: Visit, configs: Mapping[str, Self]) -> None:
-        home = visit.home
+        home, bios = visit.home, str(visit.home.bios_build)
         names_by_revision: dict[str, dict[str, str]] = defaultdict(dict)
         for name, config in configs.items():
             microcode, revisions, obstacle = config.microcode, revisions_of(home), ""
             # The floor of another BIOS is learnt once that is flashed.
-            keeps_bios = is_version(visit.bios_versions.get(name, home.bios), home.bios)
+            keeps_bios = visit.bios_versions.get(name, bios) == bios
             if microcode:
                 is_foreign = microcode.why_not_for(home.cpu.vendor)
                 visit.inapplicable += [name] * bool(is_foreign)
                 obstacle = is_foreign or why_under_no_bios(host, visit, microcode)
             if microcode and keeps_bios and not obstacle:
-                ready = ready_microcode(host, visit, microcode, home.bios)
+                ready = ready_microcode(host, visit, microcode, bios)
                 obstacle, revisions = ready.obstacle, ready.revisions
             visit.rule_out(name, obstacle)
             if keeps_bios and not obstacle:
@@ -209,8 +208,7 @@ class MicrocodeAxis(Axis):
     def set_up(self, trial: Trial) -> None:
         if self.microcode:
             visit = trial.visit
-            bios = visit.bios_versions.get(trial.config, visit.home.bios)
-            ready = ready_microcode(trial.host, visit, self.microcode, bios)
+            ready = ready_microcode(trial.host, visit, self.microcode, _bios_of(trial))
             visit.memory(_StagedMicrocode).booted = ready
             if ready.obstacle:
                 trial.end("skipped", ready.obstacle)
@@ -223,8 +221,12 @@ class MicrocodeAxis(Axis):
         if not self.microcode or not (problem := microcode_problem(wanted.revisions, state)):
             return []
         if not wanted.early_image or max(revisions_of(state), default=0) > max(wanted.revisions):
-            forget_floor(trial.host, trial.visit, state.bios)
+            forget_floor(trial.host, trial.visit, _bios_of(trial))
         return [problem]
+
+
+def _bios_of(trial: Trial) -> str:
+    return trial.visit.bios_versions.get(trial.config, str(trial.visit.home.bios_build))
 
 
 def why_under_no_bios(host: Host, visit: Visit, microcode: Microcode) -> str:
@@ -259,7 +261,7 @@ def _floor_of(host: Host, visit: Visit, bios: str) -> int:
     key, floors_known = floor_key(visit.home, bios), visit.memory(_StagedMicrocode).floors
     if key not in floors_known:
         floors = Floors.read(_facts(host))
-        logged = logged_floor(visit.home) if bios == visit.home.bios else None
+        logged = logged_floor(visit.home) if bios == str(visit.home.bios_build) else None
         floor = floors.get(key) if logged is None else logged
         if floor is None:
             floor = _boot_without_loader(host, visit, bios)

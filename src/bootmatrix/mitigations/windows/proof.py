@@ -209,7 +209,7 @@ _GUARD_REMEDIES = {
 def check_smt(evidence: WindowsEvidence) -> Iterator[Remark]:
     wanted, now, home = evidence.wanted.get("smt"), evidence.observed, evidence.home
     if wanted is None:
-        same_bios = home and (home.bios, home.bios_attributes) == (now.bios, now.bios_attributes)
+        same_bios = home and (home.bios_build, home.bios_attributes) == (now.bios_build, now.bios_attributes)
         if same_bios and home and home.smt_active and now.smt_active is False:
             yield Problem("SMT is off, and was on before the sweep. If it is meant, add `smt: off`.")
     elif now.smt_active is None:

@@ -308,7 +308,7 @@ def _versions(boots: Sequence[BootRecord]) -> dict[str, Field]:
     if not proven:
         return {}
     state = proven[-1]
-    versions = {"kernel": state.kernel, "microcode": " ".join(state.microcode), "bios": state.bios}
+    versions = {"kernel": state.kernel, "microcode": " ".join(state.microcode), "bios": state.bios_build.name}
     known = {name: text for name, text in versions.items() if text}
     return {**known, **{f"{name}_checksum": crc32(text.encode()) for name, text in known.items()}}
 

@@ -98,7 +98,7 @@ class SweepPoints:
             cmdline=state.cmdline,
             kernel=state.kernel,
             microcode=" ".join(state.microcode),
-            bios=state.bios,
+            bios=state.bios_build.name,
             settings="; ".join(f"{label}: {text}" for label, text in state.settings.items()),
         )
         return line("boot", self._tags(boot.host, boot.config), fields, nanoseconds(boot.started))

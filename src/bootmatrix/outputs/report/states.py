@@ -87,7 +87,7 @@ def _readings(
         "Kernel": state.kernel,
         **({"Kernel build": state.kernel_build} if state.kernel_build else {}),
         "Microcode": ", ".join(state.microcode),
-        "BIOS": state.bios,
+        "BIOS": state.bios_build.name,
         **{attribute_label(name): state.bios_attributes.get(name, UNCHANGED) for name in attributes},
     }
 

@@ -76,7 +76,7 @@ def _add_system(
         root,
         "System",
         Identifier=identifier,
-        Hardware=_labelled({"Processor": state.cpu.name, "BIOS": state.bios}),
+        Hardware=_labelled({"Processor": state.cpu.name, "BIOS": state.bios_build.name}),
         Software=_labelled({"Kernel": state.kernel, "System Layer": "Virtual machine" * simulated}),
         User="",
         TimeStamp=time,

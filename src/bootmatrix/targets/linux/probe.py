@@ -13,7 +13,8 @@ _TIME_STAMP = re.compile(r"^\[\s*\d+\.\d+\](\s*\[\s*[TC]\d+\])? ?")
 _MOST_LOG_LINES = 200
 _BOOT_FILES = (
     "proc/sys/kernel/random/boot_id proc/cmdline proc/sys/kernel/osrelease proc/sys/kernel/tainted "
-    "proc/sys/kernel/version sys/class/dmi/id/bios_version"
+    "proc/sys/kernel/version sys/class/dmi/id/bios_version sys/class/dmi/id/bios_date "
+    "sys/class/dmi/id/bios_release"
 )
 
 
@@ -45,6 +46,8 @@ def read_partial_state(sections: Sections) -> ObservedState:
         bugs=first_cpu["bugs"].split(),
         microcode=sorted({read_fields(line)["microcode"] for line in cpuinfo} - {""}),
         bios=files["sys/class/dmi/id/bios_version"],
+        bios_date=files["sys/class/dmi/id/bios_date"],
+        bios_release=files["sys/class/dmi/id/bios_release"],
         smt_control=files[f"{_CPU}smt/control"],
         smt_active=_switch(files[f"{_CPU}smt/active"]),
         online_cpus=files[f"{_CPU}online"],

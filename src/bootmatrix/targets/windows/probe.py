@@ -3,6 +3,7 @@
 import re
 
 from bootmatrix.host.shell import Sections, read_fields
+from bootmatrix.mitigations.bios_build import release_of
 from bootmatrix.mitigations.observed import Cpu, KernelAnswer, ObservedState, WindowsState
 from bootmatrix.mitigations.windows.readings import facts_from
 from bootmatrix.mitigations.windows.settings import INTEL, on_or_off
@@ -39,6 +40,8 @@ def read_windows_state(sections: Sections) -> ObservedState:
         cpu=cpu,
         microcode=[revision] if revision else [],
         bios=registry["BIOSVersion"],
+        bios_date=registry["BIOSReleaseDate"],
+        bios_release=release_of(registry["BiosMajorRelease"], registry["BiosMinorRelease"]),
         smt_control=on_or_off(smt_active),
         smt_active=smt_active,
         online_cpus=_as_range(windows.logical_cpus),

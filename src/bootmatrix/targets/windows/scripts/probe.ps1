@@ -35,7 +35,9 @@ $sessionManager = 'SYSTEM\CurrentControlSet\Control\Session Manager'
 Write-MachineValues "$sessionManager\Memory Management" 'FeatureSettingsOverride', 'FeatureSettingsOverrideMask'
 Write-MachineValues "$sessionManager\Kernel" 'DisableTsx'
 Write-MachineValues 'SOFTWARE\Microsoft\Windows NT\CurrentVersion' 'CurrentBuildNumber', 'UBR', 'InstallationType'
-Write-MachineValues 'HARDWARE\DESCRIPTION\System\BIOS' 'BIOSVersion', 'SystemManufacturer', 'SystemProductName'
+Write-MachineValues 'HARDWARE\DESCRIPTION\System\BIOS' @(
+    'BIOSVersion', 'BIOSReleaseDate', 'BiosMajorRelease', 'BiosMinorRelease', 'SystemManufacturer', 'SystemProductName'
+)
 Write-MachineValues 'HARDWARE\DESCRIPTION\System\CentralProcessor\0' @(
     'VendorIdentifier', 'ProcessorNameString', 'Identifier',
     'Update Revision', 'Previous Update Revision', 'Firmware Record Version'
