@@ -33,6 +33,7 @@
           bootmatrix.lab._restore:
             force: "{{ force | default(false) | bool }}"
             end_hold: "{{ end_hold | default(false) | bool }}"
+            interrupted: "{{ __lab_interrupted | default('') }}"
           register: __lab_errand
           when: __lab_guest.is_up | default(true)
           vars:

@@ -1,6 +1,6 @@
 """Bring a host home from what is written on it."""
 
-from bootmatrix.sweep.holding import restore
+from bootmatrix.sweep.holding import end_interrupted, restore
 
 from ..plugin_utils.actions import HostJob, Result
 
@@ -9,7 +9,9 @@ class ActionModule(HostJob):
     _supports_check_mode = False
 
     def act(self) -> Result:
-        text = restore(
-            self.host, self.owner, force=self.argument("force"), end_hold=self.argument("end_hold")
-        )
+        if subject := self.argument("interrupted"):
+            text = end_interrupted(self.host, self.owner, subject)
+        else:
+            force, end_hold = self.argument("force"), self.argument("end_hold")
+            text = restore(self.host, self.owner, force=force, end_hold=end_hold)
         return {"changed": True, "outcome": {"ok": True, "text": text}}

@@ -15,7 +15,7 @@ from ansible import context
 from ansible.plugins.callback import CallbackBase
 
 from bootmatrix.cli.streams import guard_streams
-from bootmatrix.sweep.interruption import Underway, send_hosts_home, watch_for_cancellation
+from bootmatrix.sweep.interruption import Underway, end_rehearsal, send_hosts_home, watch_for_cancellation
 from bootmatrix.sweep.unreached import note_unreached
 from bootmatrix.util.quoting import printable
 
@@ -32,6 +32,7 @@ short_description: Sends an interrupted sweep's hosts home
 author: The bootmatrix maintainers
 description:
   - Sends the hosts home when a sweep is interrupted, or ansible-runner cancels it.
+  - Sends them home when a rehearsal is interrupted.
   - Fails a workload if a task of its role did not reach the host.
   - Keeps a playbook going when its output is no longer read.
   - Fails one of the collection's playbooks if none of its plays matched a host.
@@ -55,6 +56,7 @@ class CallbackModule(CallbackBase):
         self.disabled = callbacks.GUARD in callbacks.loaded
         callbacks.loaded.add(callbacks.GUARD)
         self._sweep: Underway | None = None
+        self._rehearsal: tuple[str, list[str]] | None = None
         self._is_our_playbook = False
         self._plays_with_hosts = 0
         # Ansible's thread that collects results also prints. It ends at an error, and the run then hangs.
@@ -69,14 +71,15 @@ class CallbackModule(CallbackBase):
 
     def v2_runner_on_ok(self, result: CallbackTaskResult) -> None:
         if "how_to_resume" in result.result:
-            options = [argument for argument in sys.argv[1:] if argument not in context.CLIARGS["args"]]
-            self._sweep = Underway.model_validate(plain(result.result) | {"options": options})
+            self._sweep = Underway.model_validate(plain(result.result) | {"options": _options()})
             _allow_workers(len(self._sweep.hosts))
-            guard_streams(stdout_is_data=False)
-            signal.signal(signal.SIGTERM, lambda *_: os.kill(os.getpid(), signal.SIGINT))
-            atexit.register(self._at_exit)
+            self._stand_guard()
             if callbacks.is_under_runner():
                 watch_for_cancellation(self._sweep)
+        elif result.task.action == "bootmatrix.lab._consent" and result.result["hosts"]:
+            agreed = plain(result.result)
+            self._rehearsal = agreed["rehearsal"], agreed["hosts"]
+            self._stand_guard()
         self._show_progress(result)
 
     def v2_runner_on_failed(self, result: CallbackTaskResult, ignore_errors: bool = False) -> None:
@@ -94,7 +97,7 @@ class CallbackModule(CallbackBase):
             note_unreached(self._sweep.work, result.host.get_name(), cause)
 
     def v2_playbook_on_stats(self, stats: object) -> None:
-        self._sweep = None
+        self._sweep = self._rehearsal = None
         # Ansible would exit 0. That is right only for a job of AWX, whose slice may be empty.
         if self._is_our_playbook and not self._plays_with_hosts and not callbacks.is_under_runner():
             self._display.error("No host matched, so nothing was done. Check the inventory and the limit.")
@@ -107,10 +110,21 @@ class CallbackModule(CallbackBase):
             for text in filter(None, map(progress.get, ("problem", "event", "status"))):
                 self._display.display(printable(f"{result.host.get_name()}: {text}"))
 
-    def _at_exit(self) -> None:
+    def _stand_guard(self) -> None:
+        guard_streams(stdout_is_data=False)
+        signal.signal(signal.SIGTERM, lambda *_: os.kill(os.getpid(), signal.SIGINT))
+        atexit.register(self._at_exit, _options())
+
+    def _at_exit(self, options: list[str]) -> None:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
         if self._sweep and self._sweep.work.exists():
-            signal.signal(signal.SIGTERM, signal.SIG_DFL)
             send_hosts_home(self._sweep)
+        elif self._rehearsal:
+            end_rehearsal(options, *self._rehearsal)
+
+
+def _options() -> list[str]:
+    return [argument for argument in sys.argv[1:] if argument not in context.CLIARGS["args"]]
 
 
 def _allow_workers(hosts: int) -> None:

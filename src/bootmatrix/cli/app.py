@@ -28,6 +28,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "check": experiments.check,
     "workloads": experiments.workloads,
     "survey": hosts.survey,
+    "rehearse": hosts.rehearse,
     "microcode": hosts.microcode,
     "plan": experiments.plan,
     "run": experiments.run,

@@ -16,6 +16,10 @@ _EXAMPLES = {
         "Every host of the lab": "survey -i lab.yml",
         "One host, whose sudo needs a password": "survey -i lab.yml --limit skl-01 -- --ask-become-pass",
     },
+    "rehearse": {
+        "Before a host's first sweep": "rehearse skl-01 -i lab.yml",
+        "From a script": "rehearse skl-01 -i lab.yml --yes --format json",
+    },
     "microcode": {
         "What a package holds": "microcode intel-microcode.deb",
         "What each host would get from it": "microcode intel-microcode.deb -i lab.yml",

@@ -1,4 +1,4 @@
-"""The commands about hosts and their state: `survey`, `restore`, `hold`, `release`, `microcode`, `state`."""
+"""The commands about hosts and their state, outside any sweep."""
 
 import json
 import shutil
@@ -41,6 +41,19 @@ def survey(
     """Describe each host, and say whether it is ready for a sweep. Nothing is changed."""
     chosen = PlaybookOptions(inventory, limit, verbose, ansible_options)
     run_playbook("survey", chosen, {"output_format": output_format.value})
+
+
+def rehearse(
+    host: Host,
+    ansible_options: AnsibleOptions = None,
+    inventory: Inventories = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Consent without being asked.")] = False,
+    output_format: OutputFormat = Format.TEXT,
+    verbose: Verbose = 0,
+) -> None:
+    """Try a test boot and each means of recovery on a host, which resets it and makes its kernel panic."""
+    chosen = PlaybookOptions(inventory, host, verbose, ansible_options)
+    run_playbook("rehearse", chosen, {"consent": yes, "output_format": output_format.value})
 
 
 def restore(

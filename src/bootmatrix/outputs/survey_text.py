@@ -15,6 +15,12 @@ from bootmatrix.targets.linux.one_shot import safety_arguments
 
 _WIDTH = 80
 _LABEL_WIDTH = 14
+RUNGS = {
+    "self_reset": "reboot on panic",
+    "watchdog": "watchdog",
+    "dead_man": "dead-man timer",
+    "deadline_task": "deadline task",
+}
 
 
 def survey_data(host: Host, found: Survey) -> dict[str, Any]:
@@ -58,29 +64,24 @@ def survey_text(data: dict[str, Any]) -> str:
     rows = _description(data) if "cpu" in data else []
     rows += [("ignored", text) for text in data["ignored"]]
     rows += [("problem", problem["text"]) for problem in data["problems"]]
-    lines = [
-        textwrap.fill(
-            text or "unknown",
-            _WIDTH,
-            initial_indent=f"  {label}".ljust(_LABEL_WIDTH),
-            subsequent_indent=" " * _LABEL_WIDTH,
-            break_on_hyphens=False,
-            break_long_words=False,
-        )
-        for label, text in rows
-    ]
+    lines = [labelled(label, text or "unknown", _LABEL_WIDTH) for label, text in rows]
     return "\n".join(["ready" if data["ready"] else "NOT READY", *lines, ""])
 
 
+def labelled(label: str, text: str, label_width: int) -> str:
+    return textwrap.fill(
+        text,
+        _WIDTH,
+        initial_indent=f"  {label}".ljust(label_width),
+        subsequent_indent=" " * label_width,
+        break_on_hyphens=False,
+        break_long_words=False,
+    )
+
+
 def _description(data: dict[str, Any]) -> list[tuple[str, str]]:
-    rungs = {
-        "self_reset": "reboot on panic",
-        "watchdog": "watchdog",
-        "dead_man": "dead-man timer",
-        "deadline_task": "deadline task",
-    }
-    recovery = [rungs.get(rung, f"reset by {rung}") for rung in data["recovery"]]
-    if data["recovery"][-1] in rungs:
+    recovery = [RUNGS.get(rung, f"reset by {rung}") for rung in data["recovery"]]
+    if data["recovery"][-1] in RUNGS:
         recovery.append("no power control (a hard hang needs someone on site)")
     affected = {name: each for name, each in data["vulnerabilities"].items() if each["affected"] is not False}
     groups = {True: "protected", False: "vulnerable", None: "unclear"}

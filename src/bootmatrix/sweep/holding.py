@@ -44,6 +44,18 @@ def end_own_hold(host: Host, owner: Owner, *, force: bool, dry_run: bool) -> boo
     return is_away
 
 
+def end_interrupted(host: Host, owner: Owner, subject: str) -> str:
+    """Restores a host only if it has the claim with this subject, whose owner is waiting to exit."""
+
+    def is_that_claim(holder: Holder) -> bool:
+        return holder.claim is not None and not holder.is_hold and holder.claim.subject == subject
+
+    found = _survey_once_back(host)
+    if found.target and not (found.holder and is_that_claim(found.holder)):
+        return f"left as it is, because {found.holder or 'it is not claimed'}"
+    return _restore(host, owner, found, is_that_claim)
+
+
 def _survey_once_back(host: Host) -> Survey:
     if not (found := survey(host)).is_unreachable:
         return found

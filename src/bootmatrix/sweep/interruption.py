@@ -8,6 +8,7 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Mapping
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -44,14 +45,27 @@ def send_hosts_home(sweep: Underway) -> None:
         flush=True,
     )
     details = sweep.model_dump(mode="json", include={"work", "hosts", "owner"})
-    playbook = ["bootmatrix.lab.interrupted", "--extra-vars", as_extra_vars({"__sweep_started": details})]
-    command = [sys.executable, "-P", "-m", "ansible.cli.playbook", *sweep.options, *playbook]
+    _run_playbook("interrupted", sweep.options, {"__sweep_started": details})
+    finish(SweepFolder(sweep.folder, sweep.run), sweep.work)
+
+
+def end_rehearsal(options: list[str], rehearsal: str, hosts: list[str]) -> None:
+    print(
+        "\nInterrupted. Sending the hosts home. If you interrupt this too, run: bootmatrix restore",
+        file=sys.stderr,
+        flush=True,
+    )
+    _run_playbook("restore", [*options, f"--limit={','.join(hosts)}"], {"__lab_interrupted": rehearsal})
+
+
+def _run_playbook(name: str, options: list[str], variables: Mapping[str, object]) -> None:
+    playbook = [f"bootmatrix.lab.{name}", "--extra-vars", as_extra_vars(variables)]
+    command = [sys.executable, "-P", "-m", "ansible.cli.playbook", *options, *playbook]
     # ansible-runner's callback would add a second playbook to the job's events.
     environment = os.environ | {"ANSIBLE_STDOUT_CALLBACK": "bootmatrix.lab.progress"}
     # Ansible has made the standard streams uninheritable, and cannot start without them.
     with contextlib.suppress(KeyboardInterrupt):
         subprocess.run(command, stdin=0, stdout=2, stderr=2, env=environment, check=False)
-    finish(SweepFolder(sweep.folder, sweep.run), sweep.work)
 
 
 def watch_for_cancellation(sweep: Underway) -> None:

@@ -5,10 +5,10 @@ from statistics import median
 
 from bootmatrix.axes.config import Config
 from bootmatrix.experiment.plan import Pace
-from bootmatrix.outputs.durations import duration
 from bootmatrix.sweep.assignment import Assignment
 from bootmatrix.sweep.boots import is_abandoned
 from bootmatrix.sweep.preparation import store_record
+from bootmatrix.util.durations import duration
 from bootmatrix.util.errors import BootmatrixError
 from bootmatrix.util.processes import uptime
 

@@ -6,8 +6,8 @@ import textwrap
 
 from bootmatrix.experiment.inventory import what_is_missing
 from bootmatrix.experiment.plan import HostPlan, PlannedBoot
-from bootmatrix.outputs.durations import duration
 from bootmatrix.sweep.proposal import Proposal
+from bootmatrix.util.durations import duration
 from bootmatrix.util.quoting import printable
 
 _WIDTH = 80

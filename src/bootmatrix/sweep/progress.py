@@ -2,9 +2,9 @@
 
 import statistics
 
-from bootmatrix.outputs.durations import duration
 from bootmatrix.results.records import BootRecord
 from bootmatrix.sweep.assignment import Assignment
+from bootmatrix.util.durations import duration
 
 
 def next_step(assignment: Assignment) -> str:

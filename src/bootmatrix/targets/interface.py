@@ -15,6 +15,7 @@ from bootmatrix.host.recovery import Return, run_with_retries
 from bootmatrix.host.shell import Sections, Shell
 from bootmatrix.mitigations.observed import QUIET_PERCENT, ObservedState
 from bootmatrix.mitigations.windows.settings import WindowsSettings
+from bootmatrix.targets.drills import Drills
 from bootmatrix.targets.linux.boot_methods.interface import BootFiles
 from bootmatrix.util.archives.checksums import sha256_of
 from bootmatrix.util.cache import cache_folder
@@ -138,6 +139,7 @@ class Target(BaseModel, ABC):
     takes_programs: ClassVar[bool]
     """It is False where others' programs come as packages, and not through the action `tool`."""
     toolchain: ClassVar[Toolchain]
+    drills: ClassVar[Drills]
     extra_run_seconds: ClassVar[int]
     """One run of a workload may take this much beyond its time limit."""
 

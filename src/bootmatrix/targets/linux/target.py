@@ -22,6 +22,7 @@ from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.targets.interface import Arrival, Delivery, Installed, NextBoot, Survey, Target, Toolchain
 from bootmatrix.targets.linux.boot_methods.detect import KnownBootMethod, inspect_loader, loader_survey_script
 from bootmatrix.targets.linux.boot_methods.interface import Kernels, checks_signatures
+from bootmatrix.targets.linux.drills import LinuxDrills
 from bootmatrix.targets.linux.one_shot import FELL_BACK, boot_once, build_cmdline, safety_arguments
 from bootmatrix.targets.linux.packages import install_packages
 from bootmatrix.targets.linux.probe import probe_script, read_partial_state, read_state
@@ -67,6 +68,7 @@ class Linux(Target):
     source_arguments = ("source",)
     takes_programs = False
     toolchain = Toolchain("a C compiler", ("cc", "gcc"), "gcc libc6-dev")
+    drills = LinuxDrills()
     extra_run_seconds = _GRACE_SECONDS
 
     @property

@@ -25,6 +25,7 @@ from bootmatrix.targets.interface import (
     WorkloadError,
 )
 from bootmatrix.targets.windows import workloads
+from bootmatrix.targets.windows.drills import WindowsDrills
 from bootmatrix.targets.windows.powershell import powershell
 from bootmatrix.targets.windows.probe import read_live_state, read_windows_state
 from bootmatrix.targets.windows.restart import (
@@ -73,6 +74,7 @@ class Windows(Target):
         ("-Wl,--no-insert-timestamp",),
         ".exe",
     )
+    drills = WindowsDrills()
     extra_run_seconds = workloads.EXTRA_SECONDS
 
     def observe(self, host: Host) -> ObservedState:

@@ -16,4 +16,4 @@ if [ -e "$state/placed" ]; then
     done <"$state/placed"
     sync
 fi
-rm -f "$state/placed" "$state/upload"
+rm -f "$state/placed" "$state/upload" "$state/stalled"
