@@ -100,7 +100,7 @@ class Visit(BaseModel):
     inapplicable: list[str] = []
     """The obstacle of these configs is no failure."""
     bios_versions: dict[str, str] = {}
-    """It holds the BIOS that each config runs under, if the sweep changes it. The present one has its date."""
+    """If the sweep changes the BIOS, it holds the one that each config runs under, once that is known."""
     order: dict[str, int] = {}
     """Configs with a lower number are booted first."""
     originals: dict[str, Any] = {}

@@ -81,9 +81,8 @@ class BiosAxis(Axis):
             visit.rule_out(name, obstacle)
             del wanted[name]
         if flashes := flashes_ahead(board, wanted):
-            host.say(
-                f"its BIOS is {board.build.name}, and will be flashed {flashes} time{'s' * (flashes > 1)}"
-            )
+            times = f"{flashes} time{'s' * (flashes > 1)}"
+            host.say(f"its BIOS is {board.build.name}, and will be flashed {times}")
 
     def ask(self, trial: Trial) -> None:
         trial.request.bios, trial.request.bios_attributes = self._bios.version, self._bios.attributes
@@ -154,9 +153,8 @@ def obstacles(board: Board, wanted: Mapping[str, Bios]) -> dict[str, str]:
     """Returns the obstacles by config. Another version's attributes can be checked only once flashed."""
     names_any = any(bios.attributes for bios in wanted.values())
     present = board.attributes().present if names_any else {}
-    no_flash = {
-        version: _why_no_flash(board, version) for version in {bios.version for bios in wanted.values()}
-    }
+    versions = {bios.version for bios in wanted.values()}
+    no_flash = {version: _why_no_flash(board, version) for version in versions}
     found = {
         name: unknown_attributes(bios.attributes, present, board.build.name)
         if board.has(bios.version)

@@ -36,7 +36,8 @@ class Board:
         marked = flashing.marked_flash(host.name)
         if marked and self.note.flash and marked.started == self.note.flash.started:
             self.note.flash = marked
-        if not (self.note.original.is_family and (self.note.was_flashed or self.note.flash)):
+        may_differ = self.note.was_flashed or (self.note.flash and self.note.flash.version)
+        if not (self.note.original.is_family and may_differ):
             self._date_note()
 
     def is_original(self, version: str) -> bool:

@@ -92,7 +92,7 @@ def _flash(board: Board, version: str) -> None:
     if board.note.date is None and board.is_original(version) and board.build.version == version:
         raise FlashError(
             f"its note does not say which {version} it had, and it is {board.build} before and after a flash "
-            f"of the original's image. If that is the original, delete {NOTE_FILE} in bootmatrix's folder there"
+            f"of the original's image. If that is right, delete {NOTE_FILE} in bootmatrix's folder there"
         )
     if not board.has(version):
         raise FlashError(

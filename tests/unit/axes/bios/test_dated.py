@@ -42,8 +42,8 @@ def list_images(lab, names):
     lab.variables["one"]["bootmatrix_bios"]["images"] = [image | {"version": name} for image, name in images]
 
 
-def sweep(lab, version, more=""):
-    lab.experiment(f"{{default: {{{more}}}, old: {{bios: {{version: {version}}}, {more}}}}}")
+def sweep(lab, version):
+    lab.experiment(f"{{default: {{}}, old: {{bios: {{version: {version}}}}}}}")
     lab.sweep()
 
 
@@ -57,7 +57,7 @@ def test_releases_are_told_apart_by_their_dates(lab, tree, own_name):
     list_images(lab, {OLD_NAME: OLD, own_name: OWN})
     sweep(lab, OLD_NAME)
     assert [boot.observed.bios_date for boot in lab.journal()] == ["06/15/2023", "06/20/2018"]
-    assert (sweep_gaps(lab.results), tree.board.now[0], len(tree.board.flashes)) == ([], OWN, 2)
+    assert (sweep_gaps(lab.results), tree.board.now[0], tree.board.flashes.count("U30")) == ([], OWN, 2)
     assert lab.results.read_host("one").bios.version == "U30 (06/15/2023)"
 
 
@@ -79,8 +79,10 @@ def test_an_original_image_of_another_date_is_no_restore(lab, tree):
 def test_each_date_has_its_own_microcode_floor(lab, tree):
     (lab.folder / "c6").write_bytes(intel_update(SIGNATURE, 0xC6))
     list_images(lab, {OLD_NAME: OLD, "U30": OWN})
-    sweep(lab, OLD_NAME, "microcode: {file: c6}")
-    assert dict(lab.outcomes()) == {"default": "skipped", "old": "ok"}
+    c6 = "microcode: {file: c6}"
+    lab.experiment(f"{{default: {{}}, new: {{{c6}}}, old: {{{c6}, bios: {{version: {OLD_NAME}}}}}}}")
+    lab.sweep()
+    assert dict(lab.outcomes()) == {"default": "ok", "new": "skipped", "old": "ok"}
 
 
 def test_an_undated_note_gets_its_flash_back(lab, tree):
@@ -134,8 +136,7 @@ def test_a_name_fits_only_what_the_host_shows(name, release, fits):
 
 
 def test_another_date_is_a_difference_and_an_unrecorded_one_is_not():
-    old, new, undated = (
-        ObservedState(bios="U30", bios_date=each) for each in ("06/20/2018", "06/15/2023", "")
-    )
+    dates = "06/20/2018", "06/15/2023", ""
+    old, new, undated = (ObservedState(bios="U30", bios_date=each) for each in dates)
     assert unasked_differences(old, new) == ["BIOS (U30 (06/20/2018) against U30 (06/15/2023))"]
     assert unasked_differences(old, undated) == []
