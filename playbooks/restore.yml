@@ -1,5 +1,5 @@
 ---
-# Variables: force (also hosts that are claimed or held), end_hold (also hosts that are held).
+# Variables: force (also hosts that are claimed, held or have people's work), end_hold (also hosts that are held).
 - name: Choose the hosts
   hosts: lab,all,localhost
   strategy: linear

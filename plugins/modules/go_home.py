@@ -11,7 +11,9 @@ description:
 author: The bootmatrix maintainers
 options:
   force:
-    description: Also take the host from another user's hold, or from a sweep that may still be running.
+    description:
+      - Also take the host from another user's hold, or from a sweep that may still be running.
+      - Also reboot it under detached work, such as tmux, a VM or a daemon that your own tasks left running.
     type: bool
     default: false
 attributes:

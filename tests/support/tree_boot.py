@@ -150,5 +150,5 @@ def start_kernel(root, loaded, bios, faults):
     } | {f"{_CPU}/vulnerabilities/{name}": text for name, text in state.vulnerabilities.items()}
     write_files(root, {name: f"{text}\n" for name, text in files.items()})
     (root / "run/systemd/system").mkdir(parents=True, exist_ok=True)
-    for file in (root / "run").glob("bootmatrix-*"):
+    for file in [*root.glob("run/bootmatrix-*"), *root.glob("run/motd.d/*"), *root.glob("proc/[0-9]*/*")]:
         file.unlink()

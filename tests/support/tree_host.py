@@ -12,6 +12,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import time
@@ -34,6 +35,8 @@ _REBOOT = "# bootmatrix reboot"
 
 _COMMON_FILES = {
     "etc/systemd/system/sysinit.target.wants/other.service": "",
+    "etc/profile.d/other.sh": "",
+    "tmp/other": "",
     f"lib/modules/{RELEASE}/modules.dep": "",
 }
 
@@ -101,6 +104,20 @@ class TreeHost:
 
     def write(self, files):
         write_files(self.root, files)
+
+    def start_process(self, pid, name, cgroup="user.slice/user-0.slice/session-9.scope", **fields):
+        """Lists a process until the next boot. The fields are those of /proc/PID/status, and `environ`."""
+        environ = fields.pop("environ", "")
+        status = {"Name": name, "State": "S (sleeping)", "PPid": 1, "Uid": 0, "SigIgn": "0" * 16} | fields
+        files = {
+            "status": "".join(f"{key}:\t{value}\n" for key, value in status.items()),
+            "cgroup": f"0::/{cgroup}\n",
+            "environ": environ,
+        }
+        write_files(self.root / f"proc/{pid}", files)
+
+    def end_process(self, pid):
+        shutil.rmtree(self.root / f"proc/{pid}")
 
     def answer(self, program, text):
         (self.folder / "answers" / program).write_text(text)

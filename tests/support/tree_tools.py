@@ -7,7 +7,7 @@ from support.tree_layouts import EFI_VARIABLE
 
 _REAL = (
     "sh awk cat chmod cp date flock grep head ln ls mkdir mv readlink rm rmdir sed sha256sum sleep stat tail "
-    "gzip od tar timeout tr uname"
+    "getent gzip od tar timeout tr uname"
 )
 
 # Each prints the file of its name in $answers, which a test can change.
@@ -18,6 +18,7 @@ ANSWERS = {
     "dmesg": "[    0.000000] Spectre V1 : Mitigation: usercopy/swapgs barriers\n[    0.1] unrelated\n",
     "df": "Filesystem 1024-blocks Used Available Capacity Mounted on\n/dev/sda2 900000 400000 500000 45% /\n",
     "sync": "",
+    "busctl": "a(ssssuu) 0\n",
 }
 
 _FORBIDDEN = 'echo "$0 $*" >>"$answers/forbidden"; exit 1'
@@ -28,7 +29,9 @@ _STAND_INS = {name: f'exec cat "$answers/{name}"' for name in ANSWERS} | {
     "umount": 'rm "$1" && mkdir "$1"',
     "lsblk": '[ "$2" != PARTUUID ] && exec cat "$answers/lsblk"; echo "part-${3##*/}"',
     "reboot": _FORBIDDEN,
-    "systemctl": f'[ "$1" != is-system-running ] || exec echo running\n{_FORBIDDEN}',
+    "systemctl": f'[ "$1" != is-system-running ] || exec echo running\n'
+    f'[ "$1" != --version ] || exec cat "$answers/systemd-version"\n{_FORBIDDEN}',
+    "loginctl": 'for last; do :; done; exec cat "$answers/loginctl $last"',
 }
 _GRUB_PROBE = r"""
 case $2 in */efi/.) exec cat "$answers/esp-${1#--target=}" ;; esac
@@ -74,6 +77,7 @@ def install_tools(folder, answers, layout):
         (folder / name).chmod(0o755)
     more = {"grub-probe-fs": layout.file_system, "grub-probe-abstraction": layout.abstraction}
     more |= {"esp-fs": "fat\n", "esp-fs_uuid": "E5B0-0001\n", "esp-abstraction": "", "bootctl-mark": ""}
+    more["systemd-version"] = "systemd 257 (257.8-1)\n+PAM +AUDIT\n"
     for name, text in (ANSWERS | more).items():
         (answers / name).write_text(text)
 

@@ -2,6 +2,9 @@
 - name: Run one of the lab's hooks
   # Ansible would drop an unreachable host with no rescue, and so never send it home.
   ignore_unreachable: true
+  # What these tasks leave running is ours, and holds up no reboot.
+  environment:
+    BOOTMATRIX_OWN: "1"
   block:
     - name: Run the hook's tasks
       ansible.builtin.include_tasks: "{{ sweep_hook.file }}"

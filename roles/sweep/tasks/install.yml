@@ -2,6 +2,9 @@
 - name: Install one workload
   # Ansible would drop an unreachable host with no rescue, and so never send it home.
   ignore_unreachable: true
+  # What these tasks leave running is ours, and holds up no reboot.
+  environment:
+    BOOTMATRIX_OWN: "1"
   block:
     - name: Run the role's tasks
       ansible.builtin.include_role:

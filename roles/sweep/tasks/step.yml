@@ -11,6 +11,9 @@
     - name: Run a workload
       # Ansible would drop an unreachable host with no rescue, and so never send it home.
       ignore_unreachable: true
+      # What these tasks leave running is ours, and holds up no reboot.
+      environment:
+        BOOTMATRIX_OWN: "1"
       when: sweep_workload.role is defined
       block:
         - name: Run the role's tasks

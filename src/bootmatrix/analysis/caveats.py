@@ -166,7 +166,7 @@ _STOP_THE_TIMER = "Turn a timer off on the host with `systemctl disable --now`"
 
 
 def disturbed_boots(dataset: Dataset) -> Iterator[Notice]:
-    """Warns of boots in which something beside the config slowed the host: heat, or other work."""
+    """Warns of boots in which something beside the config slowed the host: heat, people or other work."""
     hot: dict[tuple[str, str], list[_Ran]] = defaultdict(list)
     timed: dict[tuple[str, str], list[_Ran]] = defaultdict(list)
     busy: dict[tuple[str, str], dict[int, int]] = defaultdict(dict)
@@ -187,9 +187,21 @@ def disturbed_boots(dataset: Dataset) -> Iterator[Notice]:
             f"{max(loads.values())}% of a CPU busy. Stop what runs there, or raise bootmatrix_quiet_seconds"
         )
         yield Notice(host, text, (config,))
+    yield from _visited_boots(dataset)
     for (host, config), ran in timed.items():
         timers = sorted({timer for _, _, record in ran for timer in record.timers})
         yield _disturbance(host, config, ran, f"{listed(timers)} started other work", _STOP_THE_TIMER)
+
+
+def _visited_boots(dataset: Dataset) -> Iterator[Notice]:
+    visited: dict[tuple[str, str], dict[int, list[str]]] = defaultdict(dict)
+    for boot in (boot for sweep in dataset.sweeps for boot in sweep.boots):
+        if boot.outcome == "ok" and boot.disturbed_by:
+            visited[boot.host, boot.config][boot.round] = boot.disturbed_by
+    for (host, config), rounds in visited.items():
+        causes = listed(list(dict.fromkeys(cause for causes in rounds.values() for cause in causes)))
+        text = f"{config}, {listed_rounds(sorted(rounds))}: disturbed by {causes}. Its samples were kept"
+        yield Notice(host, text, (config,))
 
 
 def _disturbance(host: str, config: str, ran: list[_Ran], cause: str, remedy: str) -> Notice:

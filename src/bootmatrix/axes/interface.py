@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from bootmatrix.host.claims import ClaimError
 from bootmatrix.host.findings import Finding, NotReadyError
 from bootmatrix.host.host import Host
+from bootmatrix.host.people import BusyError
 from bootmatrix.host.recovery import HostLostError
 from bootmatrix.host.shell import ConnectionLostError, Sections, System
 from bootmatrix.mitigations.differences import attribute_label
@@ -133,7 +134,7 @@ class Visit(BaseModel):
 
 def as_obstacle(error: BootmatrixError) -> str:
     """Returns the text of an error that costs only some configs. One about the whole host is raised again."""
-    if isinstance(error, ClaimError | ConnectionLostError | HostLostError):
+    if isinstance(error, BusyError | ClaimError | ConnectionLostError | HostLostError):
         raise error
     return str(error).rstrip(".")
 

@@ -29,6 +29,10 @@ def _named(host: str) -> str:
 
 
 Host = Annotated[str, typer.Argument(help="A host of the lab, or a pattern.", callback=_named)]
+Force = Annotated[
+    bool,
+    typer.Option("--force", help="Also take hosts that are claimed or held, and end people's work there."),
+]
 
 
 def survey(
@@ -60,7 +64,7 @@ def restore(
     ansible_options: AnsibleOptions = None,
     inventory: Inventories = None,
     limit: Limit = "",
-    force: Annotated[bool, typer.Option("--force", help="Also take hosts that are claimed or held.")] = False,
+    force: Force = False,
     verbose: Verbose = 0,
 ) -> None:
     """Bring hosts back to their default entry, and remove what a sweep left on them."""
@@ -88,10 +92,15 @@ def hold(
 
 
 def release(
-    host: Host, ansible_options: AnsibleOptions = None, inventory: Inventories = None, verbose: Verbose = 0
+    host: Host,
+    ansible_options: AnsibleOptions = None,
+    inventory: Inventories = None,
+    force: Force = False,
+    verbose: Verbose = 0,
 ) -> None:
     """End a hold, and send the host back to its default entry."""
-    run_playbook("restore", PlaybookOptions(inventory, host, verbose, ansible_options), {"end_hold": True})
+    chosen = PlaybookOptions(inventory, host, verbose, ansible_options)
+    run_playbook("restore", chosen, {"end_hold": True, "force": force})
 
 
 def microcode(

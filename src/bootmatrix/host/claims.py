@@ -6,16 +6,18 @@ import time
 import uuid
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from datetime import UTC
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 
 from bootmatrix.host.host import SCRIPT_SECONDS, Host
 from bootmatrix.host.settings import HostSettings
 from bootmatrix.host.shell import ConnectionLostError, Reply, Sections
 from bootmatrix.util.controller import Owner
 from bootmatrix.util.errors import BootmatrixError
+from bootmatrix.util.quoting import printable
 
 _FIRST_PAUSE = 5
 _LONGEST_PAUSE = 300
@@ -36,6 +38,25 @@ class Claim(BaseModel):
     started: str = ""
     """It says when the sweep began. With its id, this tells a resume from another sweep."""
     owner: Owner
+    until: AwareDatetime | None = None
+    """A sweep expects to end then."""
+
+    def notice(self) -> str:
+        """Returns what whoever logs in is told."""
+        if self.kind == "hold":
+            return _notice(
+                f"{self.owner} holds this host in the config '{self.subject}', until it is released.",
+                "Ask before you use it.",
+            )
+        until = f"about {self.until.astimezone(UTC):%F %H:%M} UTC" if self.until else "that is done"
+        return _notice(
+            f"{self.owner} has this host ({f'{self.kind} {self.subject}'.strip()}) until {until}.",
+            "It reboots without warning, and a login disturbs what is measured. Please log out.",
+        )
+
+
+def _notice(*lines: str) -> str:
+    return "\n".join(f"bootmatrix: {printable(line)}" for line in lines)
 
 
 @dataclass(frozen=True)
@@ -44,10 +65,12 @@ class Holder:
     claim: Claim | None
     """It is None if the claim's details cannot be read."""
     seconds_left: int
+    left_because: str = ""
+    """It says why the host could not be sent home. The claim then lasts as a hold does."""
 
     @property
     def is_hold(self) -> bool:
-        return self.claim is not None and self.claim.kind == "hold"
+        return bool(self.left_because) or (self.claim is not None and self.claim.kind == "hold")
 
     @property
     def has_lapsed(self) -> bool:
@@ -62,6 +85,8 @@ class Holder:
         return ClaimError(f"{self}. {remedy_for(self, host)}")
 
     def __str__(self) -> str:
+        if self.left_because:
+            return f"it was left held because {self.left_because}"
         if self.claim and self.is_hold:
             return f"{self.claim.owner} holds it in the config '{self.claim.subject}'"
         who = "an unknown owner"
@@ -83,7 +108,7 @@ def read_holder(sections: Sections) -> Holder | None:
         claim = None
     lease = int(sections["lease"]) if sections["lease"].isdecimal() else _UNKNOWN_LEASE
     age = int(sections["lease_age"]) if sections["lease_age"].isdecimal() else 0
-    return Holder(claim_id, claim, lease - age)
+    return Holder(claim_id, claim, lease - age, printable(sections["left"]))
 
 
 def take_claim(host: Host, claim: Claim, may_replace: Callable[[Holder], bool]) -> None:
@@ -97,6 +122,8 @@ def take_claim(host: Host, claim: Claim, may_replace: Callable[[Holder], bool]) 
             lost = error
             continue
         if holder is None:
+            notice = host.script("notice_install") + host.script("notice", text=claim.notice())
+            host.run(notice, "leave a notice for whoever logs in")
             return
         if attempt == 0 and seconds:
             host.say(f"{holder}. Waiting up to {seconds} s.")
@@ -129,6 +156,16 @@ def under_claim(host: Host, claim: Claim) -> Host:
     """Returns the host with scripts that first check the claim, renew it and put off the dead-man timer."""
     claimed = _ClaimedShell(host, claim)
     return replace(host, shell=claimed, module=claimed.module)
+
+
+def leave_held(host: Host, because: str) -> None:
+    """Turns the claim into a hold with no dead-man timer. The host must be under that claim."""
+    notice = _notice(
+        f"this host is held, and may have test settings, because {because}.",
+        f"It is not rebooted until someone runs: bootmatrix release {host.name}",
+    )
+    text = host.script("dead_man_stop") + host.script("notice", text=notice)
+    host.run(text + host.script("note_write", name="left", text=because), "leave the host held")
 
 
 def _take_or_find_holder(host: Host, claim: Claim, may_replace: Callable[[Holder], bool]) -> Holder | None:
@@ -165,6 +202,7 @@ class _ClaimedShell:
             lease_seconds=_lease(self.host.settings, time_limit),
             dead_man_seconds=math.ceil(time_limit) + self.host.settings.dead_man_seconds,
         )
+        renewal += self.host.script("notice", text=self.claim.notice())
         reply = self.host.shell.run(renewal + text, time_limit)
         if reply.output.lstrip().startswith("@@bootmatrix claim_lost"):
             raise ClaimError("the claim on the host was taken over or removed, so it is left alone")

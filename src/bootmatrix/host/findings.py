@@ -7,7 +7,16 @@ from typing import Literal, get_args
 from bootmatrix.util.errors import BootmatrixError
 
 Overridable = Literal[
-    "grubenv", "one_shot", "menu", "pending_boot", "boot_space", "encryption", "logged_in", "install", "key"
+    "grubenv",
+    "one_shot",
+    "menu",
+    "pending_boot",
+    "boot_space",
+    "encryption",
+    "logged_in",
+    "busy",
+    "install",
+    "key",
 ]
 Check = Overridable | Literal["connection", "privilege", "controller", "claim", "loader", "entry", "config"]
 

@@ -57,6 +57,8 @@ class BootRecord(BaseModel):
     applies: bool = True
     """False for a skipped boot that is no failure, as with microcode for another vendor's CPUs."""
     notes: list[str] = []
+    disturbed_by: list[str] = []
+    """Who logged in to this boot before its last workload ended, and whose work ran beside one."""
     unproven: list[str] = []
     """The BIOS attributes that were set by hand and could not be read back."""
     recovery: str = ""

@@ -6,6 +6,7 @@ from bootmatrix.host.recovery import GIVEN_UP
 from bootmatrix.results.records import BootRecord
 from bootmatrix.sweep import disk_space
 from bootmatrix.sweep.assignment import Assignment
+from bootmatrix.sweep.progress import expected_end
 from bootmatrix.sweep.sameness import require_same_files
 from bootmatrix.sweep.timings import reboot_seconds
 from bootmatrix.sweep.trial import boot_and_prove, new_trial
@@ -27,6 +28,7 @@ def begin_boot(assignment: Assignment, host: Host, number: int) -> list[str]:
     token = f"{assignment.claim.subject}.{number}.{assignment.claim.id[:6]}"
     assignment.boot_is_over = False
     assignment.state_change = ""
+    assignment.claim.until = expected_end(assignment)
     claimed = under_claim(host, assignment.claim)
     trial = new_trial(claimed, assignment.visit, planned.config, config, token, assignment.plan.clocks)
     assignment.boot = boot = BootRecord(

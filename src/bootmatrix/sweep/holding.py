@@ -10,6 +10,7 @@ from bootmatrix.experiment.presets.configs import resolve_config
 from bootmatrix.host.claims import Claim, Holder, take_claim, under_claim
 from bootmatrix.host.findings import NotReadyError
 from bootmatrix.host.host import SCRIPT_SECONDS, Host
+from bootmatrix.host.people import forced
 from bootmatrix.host.recovery import GIVEN_UP, find_again
 from bootmatrix.host.shell import run_script
 from bootmatrix.sweep.trial import boot_and_prove, come_home, depart, new_trial, stage, visit_of
@@ -22,8 +23,11 @@ from bootmatrix.util.errors import BootmatrixError
 def restore(host: Host, owner: Owner, *, force: bool = False, end_hold: bool = False) -> str:
     """Brings a host home. It needs nothing from the controller that sent the host away."""
     found = _survey_once_back(host)
+    # A host that was left for someone's work is only waiting to be sent home.
+    end_hold |= bool(found.holder and found.holder.left_because)
     if found.holder and found.holder.is_hold and not (force or end_hold):
         return f"left as it is, because {found.holder}. To end that, run: bootmatrix release {host.name}"
+    host = forced(host) if force else host
     return _restore(host, owner, found, lambda holder: force or (end_hold and holder.is_hold))
 
 
@@ -40,7 +44,7 @@ def end_own_hold(host: Host, owner: Owner, *, force: bool, dry_run: bool) -> boo
         raise BootmatrixError(f"{found.holder}. To end that all the same, give `force: true`.")
     is_away = bool(found.holder or found.in_test_boot)
     if is_away and not dry_run:
-        _restore(host, owner, found, may_replace)
+        _restore(forced(host) if force else host, owner, found, may_replace)
     return is_away
 
 

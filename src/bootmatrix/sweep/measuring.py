@@ -3,6 +3,7 @@
 from bootmatrix.host.claims import ClaimError, under_claim
 from bootmatrix.host.commands import read_console
 from bootmatrix.host.host import SCRIPT_SECONDS, Host
+from bootmatrix.host.people import read_work
 from bootmatrix.host.recovery import (
     GIVEN_UP,
     HostLostError,
@@ -51,6 +52,7 @@ def _measure_workload(assignment: Assignment, host: Host, name: str, role_script
         work_directory=host.settings.work_directory,
         system=host.settings.system,
         state_script=watching.state_script(assignment),
+        closing_script=host.script("logins") + host.script("busy"),
     )
     claimed = under_claim(host, assignment.claim)
     try:
@@ -64,6 +66,8 @@ def _measure_workload(assignment: Assignment, host: Host, name: str, role_script
         boot.workloads[name] = WorkloadRecord(outcome="failed", cause=cause)
         return
     change = watching.judge_runs(assignment, name, measured.states)
+    people = [f"a login by {each}" for each in target_of(host).visitors(measured.closing)]
+    boot.disturbed_by = list(dict.fromkeys([*boot.disturbed_by, *people, *read_work(measured.closing)]))
     boot.workloads[name] = measured.record
     measured.record.tool_version = assignment.record.tool_versions.get(name, "")
     measured.record.output = _keep_output(assignment, boot, name, measured.output)

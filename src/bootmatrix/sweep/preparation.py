@@ -14,12 +14,14 @@ from bootmatrix.experiment.planner import plan_after_survey
 from bootmatrix.host.claims import ClaimError, Holder, attempts, take_claim, under_claim
 from bootmatrix.host.findings import Finding, NotReadyError
 from bootmatrix.host.host import Host
+from bootmatrix.host.people import BusyError
 from bootmatrix.host.recovery import ask_boot_identity, find_again
 from bootmatrix.host.shell import ConnectionLostError
 from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.sweep import disk_space
 from bootmatrix.sweep.assignment import Assignment
 from bootmatrix.sweep.plan_text import resolved_lines
+from bootmatrix.sweep.progress import expected_end
 from bootmatrix.sweep.sameness import require_same_machine, require_same_tools
 from bootmatrix.sweep.trial import come_home, depart, stage
 from bootmatrix.targets.interface import Survey, release
@@ -33,6 +35,7 @@ def claim_and_survey(assignment: Assignment, host: Host) -> None:
         raise NotReadyError(refusals)
     # Saved first, since an interruption may come when the claim is written but not yet confirmed.
     assignment.is_claimed = True
+    assignment.claim.until = expected_end(assignment)
     assignment.save()
     try:
         take_claim(host, assignment.claim, lambda holder: _is_own(holder, assignment))
@@ -104,6 +107,8 @@ def send_home(assignment: Assignment, host: Host, *, may_ask: bool = True) -> No
         record.away, record.restore_problem = False, ""
         release(claimed)
         assignment.is_claimed = False
+    except BusyError as error:
+        record.restore_problem = str(error)
     except BootmatrixError as error:
         if record.away:
             when = "Then" if isinstance(error, BiosError) else "When it answers,"
@@ -147,6 +152,9 @@ def _look_for_lost(host: Host, original: Bios | None) -> None:
 
 
 def _is_own(holder: Holder, assignment: Assignment) -> bool:
+    # A restore that met the same work has put its own name on the hold.
+    if holder.left_because and assignment.record.away:
+        return True
     keys = {"kind", "subject", "host", "started"}
     return holder.claim is not None and (
         holder.claim.model_dump(include=keys) == assignment.claim.model_dump(include=keys)

@@ -1,6 +1,7 @@
 """What a host is doing, in words."""
 
 import statistics
+from datetime import datetime, timedelta
 
 from bootmatrix.results.records import BootRecord
 from bootmatrix.sweep.assignment import Assignment
@@ -12,10 +13,19 @@ def next_step(assignment: Assignment) -> str:
         return "going home"
     number, total = assignment.pending[0], len(assignment.plan.boots)
     planned = assignment.plan.boots[number - 1]
-    each = statistics.fmean(assignment.boot_seconds or [assignment.plan.estimated_seconds / total])
-    left = duration(each * len(assignment.pending))
+    left = duration(_seconds_left(assignment))
     about = "at most" if assignment.plan.limits and assignment.plan.limits.precision else "about"
     return f"boot {number}/{total}, {planned.config}, round {planned.round}, {about} {left} left"
+
+
+def expected_end(assignment: Assignment) -> datetime | None:
+    seconds = _seconds_left(assignment)
+    return assignment.now() + timedelta(seconds=seconds) if seconds else None
+
+
+def _seconds_left(assignment: Assignment) -> float:
+    planned = assignment.plan.estimated_seconds / max(len(assignment.plan.boots), 1)
+    return statistics.fmean(assignment.boot_seconds or [planned]) * len(assignment.pending)
 
 
 def boot_summary(boot: BootRecord) -> str:
@@ -25,6 +35,7 @@ def boot_summary(boot: BootRecord) -> str:
     faults = [
         f"{key} {each.outcome}: {each.cause}" for key, each in boot.workloads.items() if each.outcome != "ok"
     ]
+    faults += [f"disturbed by {', '.join(boot.disturbed_by)}"] * bool(boot.disturbed_by)
     return "; ".join([f"{name} verified and measured in {duration(boot.seconds)}", *faults])
 
 

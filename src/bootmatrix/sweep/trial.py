@@ -4,8 +4,10 @@ from collections.abc import Mapping
 
 from bootmatrix.axes.config import Config
 from bootmatrix.axes.interface import Clocks, Request, Trial, Visit
+from bootmatrix.host.claims import leave_held
 from bootmatrix.host.findings import NotReadyError
 from bootmatrix.host.host import Host
+from bootmatrix.host.people import BusyError
 from bootmatrix.mitigations.linux.secrets import secrets_of
 from bootmatrix.targets.interface import NextBoot, Survey, Target
 from bootmatrix.targets.survey import survey
@@ -62,9 +64,17 @@ def boot_and_prove(trial: Trial, config: Config) -> None:
 
 
 def come_home(host: Host, target: Target, *, may_ask: bool = True) -> str:
-    """Returns what it took. Without `may_ask`, a change by hand is an error and not a wait."""
-    undone = Config.undo(host, target, may_ask=may_ask)
-    where = (
-        f"rebooted into {target.home_name}" if target.go_home(host) or undone.restarted else target.at_home
-    )
+    """Returns what it took. Without `may_ask`, a change by hand is an error and not a wait.
+
+    A host that needs a reboot and is in use is left held, with a BusyError.
+    """
+    try:
+        undone = Config.undo(host, target, may_ask=may_ask)
+        restarted = target.go_home(host) or undone.restarted
+    except BusyError as error:
+        leave_held(host, str(error))
+        raise BusyError(
+            f"left held and not home, because {error}. When that is over, run: bootmatrix release {host.name}"
+        ) from error
+    where = f"rebooted into {target.home_name}" if restarted else target.at_home
     return ", ".join(filter(None, [where, undone.text]))

@@ -155,6 +155,10 @@ class Target(BaseModel, ABC):
         """Returns the survey, with a target that knows this host."""
 
     @abstractmethod
+    def visitors(self, sections: Sections) -> list[str]:
+        """Reads from the script `logins` who is logged in, or is known to have been in this boot."""
+
+    @abstractmethod
     def prepare(self, host: Host) -> None:
         """Makes a host that is claimed and home ready for its first test boot."""
 

@@ -69,7 +69,7 @@ def survey(host: Host) -> Survey:
         return refused
     target = target_of(host)
     try:
-        text = host.script("claim_read") + host.script("survey") + target.survey_script()
+        text = "".join(map(host.script, ("claim_read", "survey", "logins", "busy"))) + target.survey_script()
         facts = host.run(text, "survey the host")
     except ConnectionLostError as error:
         return Survey([out_of_reach(host, error)])

@@ -44,6 +44,8 @@ class Job:
     system: System = "linux"
     state_script: str = ""
     """This script prints the machine's state, before the warm-up and after each run."""
+    closing_script: str = ""
+    """This script runs once, after the last run."""
 
     @property
     def time_limit(self) -> float:
@@ -126,6 +128,10 @@ class Transcript:
         listed = dict(self._blocks("timers"))
         return fired_timers(listed.get("before", ""), listed.get("after", ""))
 
+    @property
+    def closing(self) -> Sections:
+        return read_sections(dict(self._blocks("closing")).get("after", ""))
+
     def _blocks(self, kind: str) -> list[tuple[str, str]]:
         return re.findall(rf"^{self.mark} {kind} (\w+)\n(.*?)^{self.mark} done$", self.text, re.M | re.S)
 
@@ -145,6 +151,7 @@ def run_job(shell: Shell, job: Job) -> Transcript:
         time_limit=_as_text(job.time_limit),
         boot_id=job.boot_id,
         state_script=job.state_script,
+        closing_script=job.closing_script,
         work_directory=target.work_directory(job.work_directory, windows_folder),
         # Output that was cut here is over the limit even if each character took four bytes.
         most_bytes=4 * (MOST_OUTPUT + 1),
@@ -211,16 +218,18 @@ class Measured:
     """It holds what each run printed, under a heading."""
     states: list[StateReading] = field(default_factory=list)
     """It holds what the job's `state_script` printed, for the caller to judge."""
+    closing: Sections = field(default_factory=Sections)
+    """It holds what the job's `closing_script` printed."""
 
 
 def measure(shell: Shell, job: Job) -> Measured:
     """A failure is recorded, with no samples at all. Only a lost connection is raised."""
     started = time.monotonic()
-    output, states = "", []
+    output, states, closing = "", [], Sections()
     try:
         transcript = run_job(shell, job)
         # A reply that cannot be split into runs is kept as it came.
-        output, states = transcript.text, transcript.states
+        output, states, closing = transcript.text, transcript.states, transcript.closing
         runs = transcript.runs()
         output = "".join(map(_with_heading, runs))
         threads = _THREADS.search(runs[-1].output)
@@ -235,7 +244,7 @@ def measure(shell: Shell, job: Job) -> Measured:
     except WorkloadError as error:
         record = WorkloadRecord(outcome="failed", cause=str(error))
     record.seconds = round(time.monotonic() - started, 3)
-    return Measured(record, output, states)
+    return Measured(record, output, states, closing)
 
 
 def read_samples(runs: list[Run], job: Job) -> dict[str, list[float]]:

@@ -21,7 +21,7 @@ from bootmatrix.axes.bios.model import (
 )
 from bootmatrix.host.host import Host
 from bootmatrix.host.power import power_on, reset_power
-from bootmatrix.host.recovery import find_again
+from bootmatrix.host.recovery import find_again, wait_until_free
 from bootmatrix.mitigations.differences import UNCHANGED
 from bootmatrix.util.controller import controller_boot_id
 from bootmatrix.util.errors import BootmatrixError
@@ -54,6 +54,7 @@ def reach(board: Board, wanted: Bios, *, may_ask: bool = True) -> None:
     elif unknown := unknown_attributes(changes, attributes.present, board.build.name):
         raise BiosError(unknown)
     else:
+        wait_until_free(board.host)
         _stage(board, changes)
 
 
@@ -77,6 +78,7 @@ def _flash(board: Board, version: str) -> None:
     image = board.image_of(version)
     # In a test boot, the dead-man timer could reboot the host.
     board.go_home()
+    wait_until_free(host)
     flash = _new_flash("redfish" if host.settings.bios_bmc else "command", version)
     board.set_flash(flash)
     # This script does nothing but make the claim last as long as the flash.
@@ -167,6 +169,7 @@ def _ask(board: Board, version: str, attributes: dict[str, str], may_ask: bool) 
     if not may_ask:
         raise BiosError(f"its BIOS waits for a change by hand: {' '.join(steps)}".rstrip("."))
     board.go_home()
+    wait_until_free(host)
     told_before = note.by_hand
     note.by_hand = told_before | dict.fromkeys(attributes, _IN_DOUBT)
     flash = _new_flash("hand", version)

@@ -6,6 +6,7 @@ from itertools import accumulate
 
 from bootmatrix.host.commands import read_console
 from bootmatrix.host.host import SCRIPT_SECONDS, Host
+from bootmatrix.host.people import BusyError
 from bootmatrix.host.recovery import (
     GIVEN_UP,
     HostLostError,
@@ -100,6 +101,10 @@ def boot_once(
         old_boot_id = read_boot_identity(run_with_retries(host, arming, "add the one-shot entry")).boot_id
     try:
         arrival = _arrive(host, method, cmdline, reboot(host, old_boot_id), boot)
+    except BusyError:
+        # The next reboot may be that person's, and must lead home.
+        run_with_retries(host, method.disarm_script(), "remove the one-shot entry")
+        raise
     except HostLostError as error:
         arrival = Arrival(failure=str(error), recovery=GIVEN_UP, unsafe=str(error))
     if arrival.failure:

@@ -1,11 +1,13 @@
 """Linux as a target. Its test boot is one extra boot entry, so any reset leads home."""
 
+import re
 import secrets
 import shlex
 from typing import Any, Literal
 
 from bootmatrix.host.findings import Finding, logged_in
 from bootmatrix.host.host import SCRIPT_SECONDS, Host
+from bootmatrix.host.people import busy, guard_script
 from bootmatrix.host.recovery import read_boot_identity, reboot, run_with_retries
 from bootmatrix.host.shell import HOST_FOLDER, Sections, Shell, last_words
 from bootmatrix.mitigations.linux.cmdline import (
@@ -28,8 +30,11 @@ from bootmatrix.targets.linux.packages import install_packages
 from bootmatrix.targets.linux.probe import probe_script, read_partial_state, read_state
 from bootmatrix.targets.linux.shell import SCRIPTS, script, workload_script
 from bootmatrix.util.errors import BootmatrixError, InputError
+from bootmatrix.util.quoting import printable
 
 _MOST_REBOOTS = 2
+_WATCHDOG_SYSTEMD = 250
+"""An older systemd does not know the argument that arms the watchdog."""
 _PROGRAMS = f"{HOST_FOLDER}/bin"
 _GRACE_SECONDS = 5
 """A run that is late has this long to end before it is killed."""
@@ -91,7 +96,7 @@ class Linux(Target):
             # The entry to clone is looked for again once the host is home.
             findings = [finding for finding in findings if finding.check != "entry"]
         method, has_systemd = inspection.method, bool(facts["systemd"])
-        watchdog_seconds = host.settings.watchdog_seconds if facts["watchdog"] and has_systemd else 0
+        watchdog_seconds = host.settings.watchdog_seconds if has_systemd and _can_arm_watchdog(facts) else 0
         safety = safety_arguments(host.settings.panic_seconds, watchdog_seconds)
         secure_boot = checks_signatures(facts)
         return Survey(
@@ -112,8 +117,12 @@ class Linux(Target):
             recovery=["self_reset", *["watchdog"] * bool(watchdog_seconds), *["dead_man"] * has_systemd],
         )
 
+    def visitors(self, sections: Sections) -> list[str]:
+        names = [*(user for user, _ in _logins(sections)), *sections["visitors"].split()]
+        return list(map(printable, names))
+
     def prepare(self, host: Host) -> None:
-        timer = _dead_man_script(host.settings.dead_man_seconds) if self.has_systemd else ""
+        timer = _dead_man_script(host) if self.has_systemd else ""
         host.run(script("placed_remove") + timer, "install the dead-man timer")
 
     def cmdline(self, boot: NextBoot) -> str:
@@ -187,9 +196,15 @@ class Linux(Target):
         return run_with_retries(host, script("bios_attributes"), "read the BIOS")["attributes"]
 
 
-def _dead_man_script(seconds: int) -> str:
-    program = (SCRIPTS / "dead_man.sh").read_text(encoding="utf-8")
-    unit = _DEAD_MAN_UNIT.format(token_parameter=TOKEN_PARAMETER, seconds=seconds)
+def _can_arm_watchdog(facts: Sections) -> bool:
+    version = re.match(r"systemd (\d+)", facts["systemd_version"])
+    return bool(facts["watchdog"] and version and int(version[1]) >= _WATCHDOG_SYSTEMD)
+
+
+def _dead_man_script(host: Host) -> str:
+    guard = f"guard_script={shlex.quote(guard_script(host))}\n"
+    program = guard + (SCRIPTS / "dead_man.sh").read_text(encoding="utf-8")
+    unit = _DEAD_MAN_UNIT.format(token_parameter=TOKEN_PARAMETER, seconds=host.settings.dead_man_seconds)
     return script("dead_man_install", program=program, unit=unit)
 
 
@@ -206,8 +221,18 @@ def _key_findings(state: ObservedState) -> list[Finding]:
 
 
 def host_findings(facts: Sections, state: ObservedState) -> list[Finding]:
-    sessions = filter(None, map(str.split, facts["logins"].splitlines()))
-    return _encryption_findings(facts, state) + logged_in(" on ".join(each[:2]) for each in sessions)
+    people = (f"{user} on {terminal}" for user, terminal in _logins(facts))
+    return _encryption_findings(facts, state) + logged_in(people) + busy(facts)
+
+
+def _logins(facts: Sections) -> list[tuple[str, str]]:
+    """Returns users and their terminals. `who` takes a login screen for a user, but logind does not."""
+    sessions = (Sections(re.findall(r"(\w+)=(\S*)", line)) for line in facts["sessions"].splitlines())
+    screens, people = set[str](), set[str]()
+    for session in sessions:
+        (screens if session["Class"] in ("greeter", "lock-screen") else people).add(session["Name"])
+    logins = re.findall(r"^(\S+) (\S+)", facts["logins"], re.MULTILINE)
+    return [(user, tty) for user, tty in logins if user not in screens - people or tty.startswith("pts/")]
 
 
 def _encryption_findings(facts: Sections, state: ObservedState) -> list[Finding]:

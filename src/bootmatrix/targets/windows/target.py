@@ -7,6 +7,7 @@ from pydantic import ValidationError
 from bootmatrix.host.commands import read_console
 from bootmatrix.host.findings import Finding, logged_in
 from bootmatrix.host.host import Host
+from bootmatrix.host.people import busy, spares_work
 from bootmatrix.host.recovery import GIVEN_UP, HostLostError, find_again, run_with_retries
 from bootmatrix.host.shell import WINDOWS_FOLDER, ConnectionLostError, ModuleError, Sections, Shell
 from bootmatrix.mitigations.linux.cmdline import token_of
@@ -94,6 +95,9 @@ class Windows(Target):
             recovery=["deadline_task"],
         )
 
+    def visitors(self, sections: Sections) -> list[str]:
+        return list(map(printable, _logins(sections)))
+
     def prepare(self, host: Host) -> None:
         """The deadline task is installed when the settings are written down."""
 
@@ -105,7 +109,10 @@ class Windows(Target):
         named = [update for settings in given for update in settings.updates]
         for update in {each.kb: each for each in named if each.present != (each.kb in now.hotfixes)}.values():
             upload_update(host, update)
-        program = powershell("keys_remove") + powershell("dead_man", seconds=host.settings.dead_man_seconds)
+        timer = powershell(
+            "dead_man", seconds=host.settings.dead_man_seconds, spares_work=int(spares_work(host))
+        )
+        program = powershell("busy") + powershell("keys_remove") + timer
         installing = powershell("dead_man_install", program=program, task=_TASK)
         host.run(installing, "install the deadline task")
         names = sorted({each.kb for each in named})
@@ -237,9 +244,13 @@ def windows_findings(facts: Sections) -> list[Finding]:
         problem = f"BitLocker protects {drive}, so a restart may stop for its PIN or its recovery key"
         remedy = f"Suspend it with: manage-bde -protectors -disable {drive} -RebootCount 0."
         findings.append(Finding("encryption", problem, remedy))
+    return findings + logged_in(_logins(facts)) + busy(facts)
+
+
+def _logins(facts: Sections) -> list[str]:
     # The account that logs on by itself is there for games, and is nobody.
     automatic, names = _account(facts["auto_logon"]), map(str.strip, facts["logins"].splitlines())
-    return findings + logged_in(name for name in names if name and _account(name) != automatic)
+    return [name for name in names if name and _account(name) != automatic]
 
 
 def _account(name: str) -> str:

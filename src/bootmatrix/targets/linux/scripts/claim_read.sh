@@ -2,6 +2,8 @@
 if [ -s "$state/claim" ]; then
     section claim
     cat "$state/claim"
+    section left
+    cat "$state/left" 2>/dev/null
     section lease
     cat "$state/lease" 2>/dev/null
     section lease_age

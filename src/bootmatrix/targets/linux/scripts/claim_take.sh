@@ -8,7 +8,7 @@ section taken
 if [ "$holder" = "$expected_id" ] || [ "$holder" = "$claim_id" ]; then
     echo "$lease_seconds" >"$state/lease" &&
         printf '%s\n%s\n' "$claim_id" "$details" >"$state/claim.new" &&
-        mv -f "$state/claim.new" "$state/claim" || fail "cannot write in $state"
+        mv -f "$state/claim.new" "$state/claim" && rm -f "$state/left" || fail "cannot write in $state"
     sync
     echo yes
 fi

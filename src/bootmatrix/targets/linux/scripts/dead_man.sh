@@ -1,6 +1,7 @@
-#!/bin/sh
+# shellcheck shell=sh disable=SC2154
 # Installed by bootmatrix for the length of a sweep. It runs only in a test boot, and reboots a host whose
 # controller has gone quiet. Each contact appends a deadline, in seconds of uptime.
+# It waits for as long as guard_script finds the host in use.
 set -u
 state=/var/lib/bootmatrix
 read -r uptime _ </proc/uptime
@@ -11,10 +12,15 @@ while :; do
     fi
     read -r uptime _ </proc/uptime
     left=$((deadline - ${uptime%.*}))
-    [ "$left" -gt 0 ] || break
+    if [ "$left" -le 0 ]; then
+        [ ! -e /run/bootmatrix-held ] || exit 0
+        # A host too broken to be looked at is rebooted. A pipe would wait for a process that cannot be killed.
+        timeout -k 5 60 sh -c "$guard_script" >/run/bootmatrix-in-use 2>&1
+        grep -qx 'the host is in use' /run/bootmatrix-in-use || break
+        left=60
+    fi
     sleep $((left < 60 ? left : 60))
 done
-[ ! -e /run/bootmatrix-held ] || exit 0
 echo 'bootmatrix: no word from the controller, so the dead-man timer reboots this host' >/dev/kmsg
 cat /proc/cmdline >"$state/dead-man-fired"
 export SYSTEMCTL_SKIP_AUTO_KEXEC=1 SYSTEMCTL_SKIP_AUTO_SOFT_REBOOT=1

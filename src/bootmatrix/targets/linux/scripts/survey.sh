@@ -2,17 +2,10 @@
 section systemd
 [ ! -d "$root/run/systemd/system" ] || echo yes
 section watchdog
-grep -sh . "$root"/sys/class/watchdog/watchdog0/identity
-section logins
-if [ -z "$root" ]; then
-    # Shells on terminals other than those that bootmatrix itself is on, and then desktops.
-    ps -ww -eo tty=,user=,comm=,args= 2>/dev/null | awk '
-        $1 == "?" { next }
-        /bootmatrix-reply/ { ours[$1] = 1 }
-        $3 ~ /^(a|ba|c|da|fi|k|tc|z)?sh$/ { user[$1] = $2 }
-        END { for (tty in user) if (!(tty in ours)) print user[tty], tty }'
+if grep -sh . "$root"/sys/class/watchdog/watchdog0/identity; then
+    section systemd_version
+    systemctl --version 2>/dev/null
 fi
-who 2>/dev/null | awk '$2 ~ /^(:|seat|tty)/ { print $1, $2 }'
 section crypttab
 cat "$root/etc/crypttab" 2>/dev/null
 section encrypted

@@ -2,6 +2,8 @@
 if (Read-Note claim) {
     Write-Section claim
     Read-Note claim
+    Write-Section left
+    Read-Note left
     Write-Section lease
     Read-Note lease
     Write-Section lease_age

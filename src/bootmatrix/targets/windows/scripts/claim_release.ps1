@@ -1,1 +1,1 @@
-foreach ($name in 'deadline', 'lease', 'claim') { Write-Note $name '' }
+foreach ($name in 'deadline', 'lease', 'left', 'claim') { Write-Note $name '' }

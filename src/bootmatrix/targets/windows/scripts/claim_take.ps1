@@ -17,6 +17,7 @@ try {
     if ($holder -eq $expected_id -or $holder -eq $claim_id) {
         Write-Note lease $lease_seconds
         Write-Note claim "$claim_id`n$details"
+        Write-Note left ''
         'yes'
     }
 } finally { $lock.Dispose() }

@@ -1,5 +1,6 @@
-# Installed by bootmatrix for the length of a sweep, after keys_remove.ps1. When the controller has gone quiet,
-# it puts back what windows.json tells, and restarts the host. Argument: seconds.
+# Installed by bootmatrix for the length of a sweep, after busy.ps1 and keys_remove.ps1.
+# When the controller has gone quiet and nobody's work runs, it puts back what windows.json tells, and restarts
+# the host. Arguments: seconds, spares_work.
 function Restore-Value($value) {
     $path = $value.key.Substring('HKLM\'.Length)
     if ($null -eq $value.data) {
@@ -55,6 +56,7 @@ while (Read-Note dead-man.ps1) {
     $silence.Restart()
     $isFlashing = (Read-Note bios.json) -match '"flash":\{'
     if ($isFlashing -or (Read-Note held) -or -not (Read-Note windows.json)) { continue }
+    if ($spares_work -and @(Get-Work).Count) { continue }
     $note = ConvertFrom-Json (Read-Note windows.json)
     # Until the logon screen, Windows may be at work on an update.
     $logon = 'HKLM:\SOFTWARE\Microsoft\Windows NT\CurrentVersion\Winlogon\AutoLogonChecked'

@@ -78,5 +78,6 @@ if [ -n "$timers_before" ]; then
     printf '%s\n' "$mark timers before" "$timers_before" "$mark done" "$mark timers after" "$timers" "$mark done"
 fi
 print_energy
+printf '%s\n' "$mark closing after" "$(eval "$closing_script" 2>/dev/null)" "$mark done"
 # shellcheck disable=SC2086
 head -v -c "$most_bytes" $logs && printf '\n%s end\n' "$mark"

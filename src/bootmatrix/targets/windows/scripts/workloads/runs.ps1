@@ -91,6 +91,8 @@ try {
         $report += "$mark times $run $($tree.Times)`n"
         $logs += $log
     }
+    $closing = @(& ([scriptblock]::Create($closing_script))) -join "`n"
+    $report += "$mark closing after`n$closing`n$mark done`n"
     foreach ($log in $logs) { $report += "`n==> $log <==`n$(Read-Log $log)" }
     "$states$report`n$mark end"
 }

@@ -1,0 +1,1 @@
+# See notice.ps1.
