@@ -1,21 +1,29 @@
 """Sweeps of the stock guests, with nothing in `bootmatrix_ignore`."""
 
 import contextlib
+import hashlib
 import itertools
 import json
 import statistics
+from pathlib import Path
 
 import pytest
 from support.guests import Sweeps, assert_home, boot_files, finish, guest_up, on, wait_for
 from support.kernels import kernel_image
+from support.microcode import debian_package
 
+from bootmatrix.axes.microcode.sources import read_source
+from bootmatrix.axes.microcode.updates import chosen, early_image
 from bootmatrix.experiment.planner import shuffled_boots
+from bootmatrix.targets.linux import packages
 from bootmatrix.virtual import power
+from bootmatrix.virtual.qemu import DEBIAN_KEYRING
 
 LOADERS = dict.fromkeys(("stock", "lvm", "raid", "btrfs", "secureboot"), "GRUB") | {
     "uki": "systemd-boot (UKI)"
 }
 BOOT_IS_ON = {"lvm": "lvm", "raid": "raid1", "btrfs": "btrfs"}
+SKYLAKE = 0x506E3
 CONFIGS = {
     "panics": "init=/bin/false",
     "default": "",
@@ -82,3 +90,29 @@ def test_a_sweep_measures_survives_a_panic_and_a_reset_and_leaves_nothing(name, 
             assert "is not signed" in boots["unsigned"].cause
         assert_home(guest, files_before)
         assert firmware_state(guest) == firmware_before
+
+
+def test_a_supplied_kernel_boots_with_early_microcode_and_an_initramfs_that_the_host_builds(tmp_path):
+    trixie = packages.System("debian", "trixie", "amd64", Path(DEBIAN_KEYRING).read_bytes(), b"")
+    [package] = [f for f in packages.download(trixie, ["linux-image-cloud-amd64"]) if "image-6" in f.name]
+    microcode = debian_package("intel-microcode")
+    with guest_up("stock", fresh=True) as guest, contextlib.closing(Sweeps(guest, tmp_path)) as sweeps:
+        [update] = chosen(read_source(microcode).updates, "GenuineIntel", SKYLAKE, None)
+        image = early_image([update])
+        # An emulated CPU loads nothing. So it is made to show the revision, and the workload finds the image.
+        guest.added_options.write_text(f"-cpu\n{guest.cpu},check=off,ucode-rev={update.revision << 32}")
+        first = f"head -c {len(image)} /sys/firmware/initrd | sha256sum"
+        line = f"{first} | grep {hashlib.sha256(image).hexdigest()} && test -d /run/initramfs || exit 1"
+        files_before, modules_before = boot_files(guest), on(guest, "ls /lib/modules")
+        config = {
+            "kernel": {"file": str(package)},
+            "microcode": {"file": str(microcode)},
+            "cmdline": "retain_initrd",
+        }
+        sweeps.write({"new": config}, [{"script": {"line": line}}])
+        assert sweeps.run().returncode == 0
+        [boot] = sweeps.boots()
+        assert (boot.outcome, boot.observed.microcode) == ("ok", [f"{update.revision:#x}"])
+        assert boot.observed.kernel.endswith("-cloud-amd64")
+        assert_home(guest, files_before)
+        assert on(guest, "ls /lib/modules") == modules_before

@@ -64,20 +64,20 @@ class Guest:
         return ["ssh", "-F", str(self.ssh_config), self.ssh_alias]
 
 
-_HASWELL = "Haswell-noTSX,vendor=GenuineIntel"
+_SKYLAKE = "Skylake-Client,vendor=GenuineIntel"
 GUESTS = {
     guest.name: guest
     for guest in (
         Guest("sandybridge", "SandyBridge,vendor=GenuineIntel", 22301),
-        Guest("haswell", _HASWELL, 22302, uefi=True, user="lab"),
-        Guest("skylake", "Skylake-Client,vendor=GenuineIntel", 22303),
+        Guest("haswell", "Haswell-noTSX,vendor=GenuineIntel", 22302, uefi=True, user="lab"),
+        Guest("skylake", _SKYLAKE, 22303),
         Guest("zen", "EPYC,vendor=AuthenticAMD", 22304, threads=2),
-        Guest("stock", _HASWELL, 22311, uefi=True, user="lab", layout="plain"),
-        Guest("lvm", _HASWELL, 22312, uefi=True, user="lab", layout="lvm"),
-        Guest("raid", _HASWELL, 22313, uefi=True, user="lab", layout="raid"),
-        Guest("btrfs", _HASWELL, 22314, uefi=True, user="lab", layout="btrfs"),
-        Guest("secureboot", _HASWELL, 22315, uefi=True, user="lab", layout="plain", secure_boot=True),
-        Guest("uki", _HASWELL, 22316, uefi=True, user="lab", layout="uki"),
+        Guest("stock", _SKYLAKE, 22311, uefi=True, user="lab", layout="plain"),
+        Guest("lvm", _SKYLAKE, 22312, uefi=True, user="lab", layout="lvm"),
+        Guest("raid", _SKYLAKE, 22313, uefi=True, user="lab", layout="raid"),
+        Guest("btrfs", _SKYLAKE, 22314, uefi=True, user="lab", layout="btrfs"),
+        Guest("secureboot", _SKYLAKE, 22315, uefi=True, user="lab", layout="plain", secure_boot=True),
+        Guest("uki", _SKYLAKE, 22316, uefi=True, user="lab", layout="uki"),
     )
 }
 QUICK_GUESTS = [guest for guest in GUESTS.values() if not guest.layout]
