@@ -1,7 +1,8 @@
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 BIN := .venv/bin
 
-PARTS := test-faults test-firmware test-workloads test-windows test-guests test-studies test-slow
+PARTS := test-faults test-firmware test-workloads test-windows test-guests test-stock test-studies test-slow
+STOCK_TESTS := $(patsubst %,tests/guests/test_%.py,stock people)
 .PHONY: setup demo collection check lint unit test test-all bench clean $(PARTS)
 
 setup: .venv/installed
@@ -72,6 +73,10 @@ test-windows:
 
 test-guests:
 	$(BIN)/pytest -q $(patsubst %,tests/guests/test_%.py,building_blocks runtime changed_state leftover_menu slices systemd_boot)
+
+# GUEST=lvm runs only that guest's sweep.
+test-stock:
+	$(BIN)/pytest -q $(if $(GUEST),tests/guests/test_stock.py -k '[$(GUEST)]',$(STOCK_TESTS))
 
 test-studies:
 	$(BIN)/pytest -q tests/guests/test_studies.py tests/guests/test_attribution.py

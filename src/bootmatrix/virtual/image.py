@@ -92,7 +92,7 @@ def ensure_image(say: Say, layout: str = "") -> Image:
     qemu.require(qemu.NEEDED_TO_RUN | ({} if image.disk.exists() else qemu.NEEDED_TO_BUILD))
     if not image.disk.exists():
         image.folder.parent.mkdir(exist_ok=True)
-        with FileLock(image.folder.parent / "lock"):
+        with FileLock(image.folder.with_suffix(".lock")):
             if not image.disk.exists():
                 say(f"Building the guest image in {image.folder}. This happens once and takes a few minutes.")
                 _build(recipe, say)
@@ -101,7 +101,7 @@ def ensure_image(say: Say, layout: str = "") -> Image:
 
 def _build(recipe: _Recipe, say: Say) -> None:
     folder = recipe.image.folder
-    draft = Image(folder.with_name("draft"))
+    draft = Image(folder.with_suffix(".draft"))
     shutil.rmtree(draft.folder, ignore_errors=True)
     draft.folder.mkdir()
     _bootstrap(draft.folder / "root.tar", recipe, say)
