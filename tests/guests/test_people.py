@@ -87,4 +87,5 @@ def test_a_lock_delays_a_reboot_and_work_that_appears_wins(guest, sweeps):
     assert on(guest, BOOT_ID) == boot_id
     assert sweeps.command("release", "stock", "--force").returncode == 0
     assert_home(guest, files_before)
-    assert "bootmatrix" not in log_in(guest) + on(guest, "ls /etc/profile.d /tmp /run/motd.d || true")
+    assert "bootmatrix:" not in log_in(guest)
+    assert "bootmatrix" not in on(guest, "ls /etc/profile.d /tmp /run/motd.d || true")

@@ -7,7 +7,7 @@ import psutil
 import pytest
 from support.jobs import has_ended
 from support.tree_host import WORKLOAD
-from support.tree_project import ANSIBLE_PLAYBOOK, BOOTMATRIX, TESTS, project, wait_for
+from support.tree_project import ANSIBLE_PLAYBOOK, BOOTMATRIX, MEASURE, TESTS, project, wait_for
 
 from bootmatrix.results.folder import SweepFolder
 
@@ -75,3 +75,22 @@ def test_the_hook_after_a_sweep_runs_after_an_interruption_too(project):
     tree, _, process = start_and_pause(project)
     os.killpg(process.pid, signal.SIGINT)
     assert (project.finish(process).status, tree.is_home, mark.exists()) == (130, True, True)
+
+
+def test_ctrl_c_spares_someones_work_and_the_labs_own_tasks_are_marked_as_ours(project):
+    marks = project.folder / "marks"
+    task = f"- {{shell: 'echo $BOOTMATRIX_OWN >>{marks}', delegate_to: localhost, become: false}}\n"
+    (project.folder / "hook.yml").write_text(task)
+    project.groups["lab"] = {"hosts": {}, "vars": {"bootmatrix_hooks": {"before_sweep": "hook.yml"}}}
+    project.role("spin", install=task, main=task + MEASURE)
+    tree, before, process = start_and_pause(project)
+    boot_id = tree.boot_id
+    tree.start_process(70, "tmux: server")
+    os.killpg(process.pid, signal.SIGINT)
+    finished = project.finish(process)
+    told = "left held and not home, because someone's work is running: tmux of root (pid 70)"
+    assert (finished.status, tree.boot_id, marks.read_text()) == (130, boot_id, "1\n" * 4)
+    assert told in finished.stderr
+    assert told in project.run("status").stdout
+    project.run("release", "one", "--force")
+    assert (tree.is_home, tree.is_claimed, tree.lasting_files()) == (True, False, before)

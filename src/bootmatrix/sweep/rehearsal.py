@@ -7,7 +7,7 @@ from bootmatrix.axes.config import Config
 from bootmatrix.axes.interface import Trial, Visit
 from bootmatrix.host.claims import Claim, take_claim, under_claim
 from bootmatrix.host.host import Host
-from bootmatrix.host.recovery import GIVEN_UP, HostLostError
+from bootmatrix.host.recovery import GIVEN_UP, HostLostError, wait_until_free
 from bootmatrix.outputs.rehearsal_text import ONE_SHOT, TITLES, Rehearsal, Step
 from bootmatrix.sweep.rungs import Drill, Verdict
 from bootmatrix.sweep.trial import boot_and_prove, come_home, depart, new_trial, stage, visit_of
@@ -105,6 +105,7 @@ class _Run:
             return "worked", "; ".join([proof, *trial.arrival.notes])
         drills, boot_id = self.visit.target.drills, trial.arrival.state.boot_id
         drill = Drill(self.host, self.claim, drills, boot_id, trial.boot.token, self.firmware_seconds)
+        wait_until_free(drill.claimed)
         if name == "self_reset":
             return drill.try_panic(needs_watchdog=with_watchdog)
         verdict = {"power": drill.try_power, "watchdog": drill.try_watchdog}.get(name, drill.try_timer)()

@@ -9,7 +9,7 @@ from support.tree_project import wait_for
 from bootmatrix.axes.config import Config
 from bootmatrix.host.claims import ClaimError
 from bootmatrix.outputs.rehearsal_text import plan_text, rehearsal_text
-from bootmatrix.sweep import rungs
+from bootmatrix.sweep import rehearsal, rungs
 from bootmatrix.sweep.holding import end_interrupted, hold
 from bootmatrix.sweep.rehearsal import plan_rehearsal, rehearse
 from bootmatrix.targets.linux.shell import script
@@ -142,3 +142,18 @@ def test_the_real_stall_notes_its_length_and_ends(add, seconds):
         tree.write({"var/lib/bootmatrix/claim": "another\n"})
     wait_for(lambda: (tree.root / FREEZER).read_text() == "0\n")
     assert not (tree.root / STALLED).exists()
+
+
+def test_no_rung_is_tried_under_someones_work(lab, add, monkeypatch):
+    tree = add(power=True)
+    prove = rehearsal.boot_and_prove
+
+    def and_start_work(trial, config):
+        prove(trial, config)
+        if len(tree.test_boots) == 3:
+            tree.start_process(70, "tmux: server")
+
+    monkeypatch.setattr(rehearsal, "boot_and_prove", and_start_work)
+    done, steps = run(lab, ends_home=False)
+    assert (tree["resets"], steps["power"]) == (0, "unproven: the rehearsal ended in this step")
+    assert "left held and not home" in " ".join(rehearsal_text(done).split())

@@ -274,3 +274,13 @@ def test_a_hold_sets_the_bios_and_its_release_restores_it(lab, tree):
     assert tree.board.now[1]["Turbo"] == "Disabled"
     restore(lab.host(), lab.owner, end_hold=True)
     assert tree.board.is_as_it_was
+
+
+@pytest.mark.parametrize("config", [NO_TURBO, version("1.40")])
+def test_the_firmware_is_not_changed_under_someones_work(lab, tree, config):
+    assignment = left_in(lab, config, boots=0)
+    tree.start_process(70, "tmux: server")
+    with pytest.raises(BootmatrixError, match="someone's work is running: tmux"):
+        lab.boot(assignment)
+    tree.reset()
+    assert (tree.board.flashes, tree.board.is_as_it_was) == ([], True)

@@ -9,7 +9,7 @@ found=$(
 )
 found=$(printf '%s\n' "$found" | awk '
     BEGIN {
-        multiplexer = "^(tmux|screen$|SCREEN$|zellij$|dtach$|abduco$)"
+        multiplexer = "^(tmux$|tmux: server|screen$|SCREEN$|zellij$|dtach$|abduco$)"
         machine = "^(qemu-system|qemu-kvm$|kvm$|VBoxHeadless$|VirtualBoxVM$|vmware-vmx$|firecracker$|cloud-hyperv|crosvm$)"
         packager = "^(dpkg|apt|apt-get|aptitude|rpm|dnf|dnf5|yum|zypper|pacman)$"
         login = "^(sshd|sshd-session|sshd-auth|dropbear|login|agetty|getty|mingetty|systemd|.sd-pam.)$"
@@ -100,7 +100,7 @@ work=$(list_found work)
 inhibitors=$(
     list_found inhibitor
     [ ! -d "$root/run/systemd/seats" ] ||
-        timeout 20 busctl call org.freedesktop.login1 /org/freedesktop/login1 org.freedesktop.login1.Manager \
+        timeout 10 busctl call org.freedesktop.login1 /org/freedesktop/login1 org.freedesktop.login1.Manager \
             ListInhibitors 2>/dev/null | awk '{
             gsub(/\\["\\\047]/, "\047")
             for (n = split($0, word, "\""); n >= 9; n -= 8) {

@@ -15,7 +15,7 @@ while :; do
     if [ "$left" -le 0 ]; then
         [ ! -e /run/bootmatrix-held ] || exit 0
         # A host too broken to be looked at is rebooted. A pipe would wait for a process that cannot be killed.
-        timeout -k 5 60 sh -c "$guard_script" >/run/bootmatrix-in-use 2>&1
+        timeout -k 5 120 sh -c "$guard_script" >/run/bootmatrix-in-use 2>&1
         grep -qx 'the host is in use' /run/bootmatrix-in-use || break
         left=60
     fi
