@@ -82,7 +82,8 @@ def test_ctrl_c_spares_someones_work_and_the_labs_own_tasks_are_marked_as_ours(p
     task = f"- {{shell: 'echo $BOOTMATRIX_OWN >>{marks}', delegate_to: localhost, become: false}}\n"
     (project.folder / "hook.yml").write_text(task)
     project.groups["lab"] = {"hosts": {}, "vars": {"bootmatrix_hooks": {"before_sweep": "hook.yml"}}}
-    project.role("spin", install=task, main=task + MEASURE)
+    project.role("tasks", install=task, main=task + MEASURE)
+    project.experiment(workloads=["tasks"])
     tree, before, process = start_and_pause(project)
     boot_id = tree.boot_id
     tree.start_process(70, "tmux: server")
