@@ -37,7 +37,7 @@ _LAYOUT_PACKAGES = {
     "lvm": f"{_GRUB},lvm2",
     "raid": f"{_GRUB},mdadm",
     "btrfs": f"{_GRUB},btrfs-progs",
-    "uki": "dracut,systemd-boot,systemd-ukify",
+    "uki": "dracut,systemd-boot,systemd-boot-efi,systemd-ukify",
 }
 _MILESTONE = re.compile(r"I: (downloading|installing|creating tarball)")
 _FIRST_BOOT_SECONDS = 3600
