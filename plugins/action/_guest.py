@@ -1,6 +1,7 @@
 """Start or stop the guest that stands behind a host of the virtual fleet."""
 
 from bootmatrix.util.processes import ProcessId
+from bootmatrix.util.waiting import waiting
 from bootmatrix.virtual import guests, power
 from bootmatrix.virtual.guests import find_guest
 
@@ -12,6 +13,7 @@ class ActionModule(HostAction):
 
     _requires_connection = False
 
+    @waiting("for the guest")
     def act(self) -> Result:
         guest, state = find_guest(self.settings.guest or ""), self.argument("state")
         borrower = ProcessId.of(self.argument("borrower", self.owner.process.pid))

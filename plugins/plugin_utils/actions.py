@@ -17,7 +17,7 @@ from bootmatrix.mitigations.linux.secrets import secrets_of
 from bootmatrix.sweep.assignment import Assignment, Step
 from bootmatrix.sweep.steps import hook_steps
 from bootmatrix.targets.survey import IS_THE_CONTROLLER, make_host, out_of_reach
-from bootmatrix.util import handover
+from bootmatrix.util import handover, waiting
 from bootmatrix.util.controller import Owner
 from bootmatrix.util.errors import BootmatrixError, InputError
 from bootmatrix.util.quoting import printable
@@ -34,6 +34,7 @@ class Action(ActionBase):
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> Result:
         self.variables = task_vars or {}
         super().run(tmp, task_vars)
+        waiting.listener.set(self.say)
         try:
             return {"changed": False} | self.act()
         except BootmatrixError as error:
@@ -44,6 +45,9 @@ class Action(ActionBase):
 
     def failure(self, error: BootmatrixError) -> Result:
         return {"failed": True, "msg": str(error)}
+
+    def say(self, message: str) -> None:
+        self._display.display(printable(message))
 
     def argument(self, name: str, default: object = None) -> Any:
         value = plain(self._task.args.get(name, default))
@@ -106,7 +110,7 @@ class HostAction(Action):
         return make_host(self.host_name, AnsibleShell(self), self.settings, self.say)
 
     def say(self, message: str) -> None:
-        self._display.display(printable(f"{self.host_name}: {message}"))
+        super().say(f"{self.host_name}: {message}")
 
 
 class HostJob(HostAction):

@@ -14,6 +14,7 @@ from ansible.plugins.action import ActionBase
 
 from bootmatrix.host.shell import ConnectionLostError, NoPrivilegeError, Reply
 from bootmatrix.util.errors import BootmatrixError
+from bootmatrix.util.waiting import waiting
 
 COPY_SECONDS = 3600
 _DISCONNECT_SECONDS = 30
@@ -55,6 +56,10 @@ class AnsibleShell:
         raise _explain(f"{output}\n{result['stderr']}")
 
     def put(self, source: Path, destination: str) -> None:
+        with waiting(f"to upload {source.name} ({source.stat().st_size / 2**20:.1f} MiB)", COPY_SECONDS):
+            self._put(source, destination)
+
+    def _put(self, source: Path, destination: str) -> None:
         with self._bounded(COPY_SECONDS):
             folder = self._action._make_tmp_path()
             self._action._transfer_file(str(source), f"{folder}/upload")

@@ -42,7 +42,7 @@ class AnsiblePowerShell(AnsibleShell):
             raise self._lost("the script was ended before it was over")
         return Reply(int(reply["status"]), reply["output"].replace("\r\n", "\n"))
 
-    def put(self, source: Path, destination: str) -> None:
+    def _put(self, source: Path, destination: str) -> None:
         with self._bounded(COPY_SECONDS):
             self._action._transfer_file(str(source), destination)
 

@@ -12,7 +12,8 @@ import typer
 from bootmatrix.cli import analysis, experiments, exports, fleet, hosts, init
 from bootmatrix.cli.examples import examples
 from bootmatrix.cli.nightly.command import nightly
-from bootmatrix.cli.streams import guard_streams, restart_in_utf8_mode
+from bootmatrix.cli.streams import guard_streams, restart_in_utf8_mode, say
+from bootmatrix.util import waiting
 from bootmatrix.util.errors import BootmatrixError
 
 app = typer.Typer(
@@ -72,6 +73,7 @@ def _options(
 def main() -> None:
     guard_streams()
     restart_in_utf8_mode()
+    waiting.listener.set(say)
     # We use none, and the search for them reads the metadata of every installed package.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     # Imports make many objects and no garbage, and the default would search them again and again.

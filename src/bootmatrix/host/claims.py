@@ -18,6 +18,7 @@ from bootmatrix.host.shell import ConnectionLostError, Reply, Sections
 from bootmatrix.util.controller import Owner
 from bootmatrix.util.errors import BootmatrixError
 from bootmatrix.util.quoting import printable
+from bootmatrix.util.waiting import waiting
 
 _FIRST_PAUSE = 5
 _LONGEST_PAUSE = 300
@@ -111,6 +112,7 @@ def read_holder(sections: Sections) -> Holder | None:
     return Holder(claim_id, claim, lease - age, printable(sections["left"]))
 
 
+@waiting("to claim it")
 def take_claim(host: Host, claim: Claim, may_replace: Callable[[Holder], bool]) -> None:
     seconds = host.settings.claim_wait_seconds
     holder, lost = None, None

@@ -7,6 +7,7 @@ from typing import Any
 from bootmatrix.host.commands import COMMAND_SECONDS, require_success, run_command
 from bootmatrix.host.settings import HostSettings, Ipmi, Power, Redfish
 from bootmatrix.util.errors import BootmatrixError
+from bootmatrix.util.waiting import waiting
 
 _MODULES = "ansible_collections.community.general.plugins.modules"
 
@@ -38,6 +39,7 @@ def run_module(
     return result
 
 
+@waiting("for its power control")
 def reset_power(power: Power, settings: HostSettings) -> None:
     if power.redfish:
         # Many BMCs refuse to restart a host that is off.

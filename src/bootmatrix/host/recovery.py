@@ -14,6 +14,7 @@ from bootmatrix.mitigations.linux.cmdline import token_of
 from bootmatrix.util.cache import cache_folder
 from bootmatrix.util.errors import BootmatrixError
 from bootmatrix.util.record_files import file_name
+from bootmatrix.util.waiting import waiting
 
 
 def mark_file(host: str) -> Path:
@@ -111,6 +112,11 @@ class _Watch:
         self.last_seen = ""
 
     def wait(self) -> BootIdentity | None:
+        purpose = "for it to answer after its reboot" if self._old_boot_id else "for it to answer again"
+        with waiting(purpose, self._host.settings.reboot_timeout):
+            return self._poll()
+
+    def _poll(self) -> BootIdentity | None:
         deadline = time.monotonic() + self._host.settings.reboot_timeout
         while time.monotonic() < deadline:
             try:

@@ -9,6 +9,7 @@ from typing import Literal, Protocol
 
 from bootmatrix.util.errors import BootmatrixError
 from bootmatrix.util.quoting import printable
+from bootmatrix.util.waiting import waiting
 
 HOST_FOLDER = "/var/lib/bootmatrix"
 """A host keeps our programs and scratch files here."""
@@ -68,7 +69,8 @@ class Sections(dict[str, str]):
 
 
 def run_script(shell: Shell, text: str, time_limit: float, purpose: str) -> Sections:
-    reply = shell.run(text, time_limit)
+    with waiting(f"to {purpose}", time_limit):
+        reply = shell.run(text, time_limit)
     if reply.status:
         reason = " ".join(_SECTION.split(reply.output)[-1].strip().splitlines()[-3:])
         raise BootmatrixError(f"could not {purpose}: {reason or f'exit status {reply.status}'}")

@@ -22,6 +22,7 @@ from bootmatrix.util.cache import cache_folder
 from bootmatrix.util.errors import BootmatrixError
 
 START_UP_SECONDS = 300
+FOR_START_UP = "for it to finish its start-up and fall quiet"
 
 
 @dataclass

@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import IO, Any
 from urllib.parse import unquote, unquote_to_bytes, urlsplit
 
+from bootmatrix.util.waiting import waiting
+
 PAUSES = (1, 3)
 """The seconds to wait before each further try."""
 
@@ -62,7 +64,9 @@ def download(url: str, copy: IO[bytes]) -> bool:
         copy.seek(0)
         copy.truncate()
         try:
-            return _copy_file(url, copy) if url.lower().startswith("file:") else _download_once(url, copy)
+            # A query can hold a token.
+            with waiting(f"to download {shown(url).partition('?')[0]}"):
+                return _copy_file(url, copy) if url.lower().startswith("file:") else _download_once(url, copy)
         except _PassingError as error:
             if not pauses:
                 raise UnreachableError(url, str(error)) from error

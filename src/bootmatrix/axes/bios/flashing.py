@@ -19,6 +19,7 @@ from bootmatrix.util.controller import controller_boot_id
 from bootmatrix.util.errors import InputError
 from bootmatrix.util.processes import ProcessId
 from bootmatrix.util.record_files import write_record
+from bootmatrix.util.waiting import waiting
 
 
 @dataclass(frozen=True)
@@ -119,6 +120,7 @@ def begin_flash(host: Host, flash: Flash, image: Image) -> None:
             _take_in(flash, task)
 
 
+@waiting("for the flash of its BIOS")
 def follow_flash(host: Host, flash: Flash) -> None:
     """Returns when it is over, or when it waits for the host to reboot."""
     if flash.task and host.settings.bios_bmc:

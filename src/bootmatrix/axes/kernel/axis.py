@@ -28,6 +28,7 @@ from bootmatrix.util.errors import BootmatrixError, InputError
 from bootmatrix.util.problems import Problems
 from bootmatrix.util.quoting import quoted
 from bootmatrix.util.supplied_file import SuppliedFile, read_supplied
+from bootmatrix.util.waiting import waiting
 from bootmatrix.util.yamltext import nodes, values
 from bootmatrix.util.yamltext.nodes import NOTHING, Node, descend
 from bootmatrix.util.yamltext.values import as_line, given_fields
@@ -60,6 +61,7 @@ def require_kernel_file(file: Path) -> None:
         _read_version(file, str(file))
 
 
+@waiting("for the controller to unpack a kernel")
 def unpack_kernel(files: list[Path]) -> SuppliedKernel:
     """Several files are parts of one kernel: some distributions package the modules apart."""
     checksum = hashlib.sha256(" ".join(sorted(map(sha256_of, files))).encode()).hexdigest()

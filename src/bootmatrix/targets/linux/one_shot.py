@@ -30,6 +30,7 @@ from bootmatrix.mitigations.linux.parameters import is_mitigation_argument
 from bootmatrix.mitigations.linux.secrets import secrets_of
 from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.targets.interface import (
+    FOR_START_UP,
     START_UP_SECONDS,
     Arrival,
     NextBoot,
@@ -47,6 +48,7 @@ from bootmatrix.targets.linux.boot_methods.interface import (
 from bootmatrix.targets.linux.probe import probe_script, read_state
 from bootmatrix.targets.linux.shell import script
 from bootmatrix.util.errors import BootmatrixError
+from bootmatrix.util.waiting import waiting
 
 FELL_BACK = "the host fell back to its default entry, after a kernel panic, a watchdog or a power cut"
 # x86 kernels keep 2047 characters, and GRUB adds BOOT_IMAGE= and the kernel's path.
@@ -122,7 +124,8 @@ def _arrive(host: Host, method: BootMethod, cmdline: str, back: Return, boot: Ne
     text = script("dead_man_read") + method.disarm_script() + settling + probe_script()
     time_limit = SCRIPT_SECONDS + START_UP_SECONDS + longest_settling(host)
     try:
-        sections = host.run(text, "read the state", time_limit)
+        with waiting(FOR_START_UP, time_limit):
+            sections = host.run(text, "read the state", time_limit)
     except ConnectionLostError:
         # A test boot can answer and then hang. What ended it is the rung for the record.
         if (later := find_again(host)).where.token != token:

@@ -25,6 +25,7 @@ from bootmatrix.util.cache import cache_folder
 from bootmatrix.util.errors import BootmatrixError
 from bootmatrix.util.processes import run_captured
 from bootmatrix.util.quoting import printable, quoted
+from bootmatrix.util.waiting import waiting
 
 MANAGERS = ("apt", "dnf", "zypper")
 
@@ -88,7 +89,8 @@ def _check(names: list[str]) -> None:
 
 def _step(shell: Shell, step: str, names: list[str], seconds: float) -> Reply:
     script = workload_script("packages", step=step, names=" ".join(names), archive=_ARCHIVE)
-    return shell.run(script, seconds)
+    with waiting(f"to {step.partition('_')[0]} the packages {', '.join(names)}", seconds):
+        return shell.run(script, seconds)
 
 
 def _survey(shell: Shell, names: list[str]) -> tuple[str, dict[str, str]]:
@@ -189,7 +191,7 @@ def download(system: System, names: list[str]) -> list[Path]:
     if shutil.which("apt-get") is None:
         raise BootmatrixError(f"it has no apt-get. {_BY_HAND}")
     apt = _PrivateApt(system)
-    with FileLock(apt.folder / "lock"):
+    with waiting(f"for the controller to download {', '.join(names)}"), FileLock(apt.folder / "lock"):
         apt.prepare()
         # A bad signature fails this. An unreachable mirror only warns, so what is cached still installs.
         warnings = apt.run("update")

@@ -13,10 +13,17 @@ from bootmatrix.host.shell import WINDOWS_FOLDER, ModuleError, Sections
 from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.mitigations.windows.recipes import HELD_OFF, registry_for
 from bootmatrix.mitigations.windows.settings import REGISTRY_BITS, RegistryValue, Update, WindowsSettings
-from bootmatrix.targets.interface import START_UP_SECONDS, longest_settling, read_load, settle_script
+from bootmatrix.targets.interface import (
+    FOR_START_UP,
+    START_UP_SECONDS,
+    longest_settling,
+    read_load,
+    settle_script,
+)
 from bootmatrix.targets.windows.powershell import powershell
 from bootmatrix.targets.windows.probe import read_windows_state
 from bootmatrix.util.errors import BootmatrixError
+from bootmatrix.util.waiting import waiting
 
 NOTE_FILE = "windows.json"
 
@@ -221,7 +228,8 @@ def restart_into(host: Host, wanted: Wanted, now: Reading, *, settles: bool) -> 
     if switched := wanted.updates_to_switch(now):
         # Removals first: an update cannot go in under one that replaces it.
         for kb in sorted(switched, key=switched.__getitem__):
-            switch_update(host, kb, present=switched[kb])
+            with waiting(f"for Windows to finish with {kb}", UPDATE_SECONDS):
+                switch_update(host, kb, present=switched[kb])
         # A reset while Windows works on an update can leave it unable to start.
         start_up_seconds = max(host.settings.reboot_timeout, UPDATE_SECONDS)
         host = host.with_reboot_timeout(start_up_seconds)
@@ -229,8 +237,8 @@ def restart_into(host: Host, wanted: Wanted, now: Reading, *, settles: bool) -> 
     starting = powershell("start_up", start_up_seconds=start_up_seconds) + powershell("dead_man_read")
     # After the probe, which itself wakes services.
     settling = settle_script(host) if settles else ""
-    now = read_host(
-        host, list(wanted.values.values()), starting, settling, start_up_seconds + longest_settling(host)
-    )
+    seconds = start_up_seconds + longest_settling(host)
+    with waiting(FOR_START_UP, SCRIPT_SECONDS + seconds):
+        now = read_host(host, list(wanted.values.values()), starting, settling, seconds)
     now.state.load_percent = read_load(now.sections)
     return back, now
