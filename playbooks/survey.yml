@@ -28,6 +28,7 @@
     - name: Survey the host
       bootmatrix.lab._survey:
         microcode: "{{ __lab_microcode | default('') }}"
+        bundle: "{{ __lab_bundle | default('') | length > 0 }}"
       register: __lab_errand
 
     - name: Stop the guest if this survey started it
@@ -48,3 +49,8 @@
       bootmatrix.lab._summary:
         format: "{{ output_format | default('text') }}"
         must_succeed: false
+
+    - name: Write the bundle
+      bootmatrix.lab._bundle:
+        file: "{{ __lab_bundle }}"
+      when: __lab_bundle | default('') | length > 0

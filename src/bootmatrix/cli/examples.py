@@ -15,6 +15,7 @@ _EXAMPLES = {
     "survey": {
         "Every host of the lab": "survey -i lab.yml",
         "One host, whose sudo needs a password": "survey -i lab.yml --limit skl-01 -- --ask-become-pass",
+        "For a bug report": "survey -i lab.yml --limit skl-01 --bundle skl-01.json",
     },
     "rehearse": {
         "Before a host's first sweep": "rehearse skl-01 -i lab.yml",

@@ -40,11 +40,20 @@ def survey(
     inventory: Inventories = None,
     limit: Limit = "",
     output_format: OutputFormat = Format.TEXT,
+    bundle: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write what a bug report needs, with no secrets.")
+    ] = None,
     verbose: Verbose = 0,
 ) -> None:
     """Describe each host, and say whether it is ready for a sweep. Nothing is changed."""
+    variables = {"output_format": output_format.value}
+    if bundle:
+        from bootmatrix.outputs.bundle import require_place
+
+        require_place(bundle := bundle.expanduser().absolute())
+        variables["__lab_bundle"] = str(bundle)
     chosen = PlaybookOptions(inventory, limit, verbose, ansible_options)
-    run_playbook("survey", chosen, {"output_format": output_format.value})
+    run_playbook("survey", chosen, variables)
 
 
 def rehearse(
