@@ -1,4 +1,6 @@
 # What preflight needs to know. It changes nothing.
+section os_release
+grep -s '^PRETTY_NAME=' "$root/etc/os-release"
 section systemd
 [ ! -d "$root/run/systemd/system" ] || echo yes
 section watchdog
