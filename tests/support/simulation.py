@@ -1,6 +1,6 @@
 """Datasets whose truth is known: typed boot by boot, or drawn from a seeded model of a machine."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
@@ -125,3 +125,11 @@ class Simulation:
 
 def _names(prefix, count):
     return pl.Series([f"{prefix}{number}" for number in range(count)])
+
+
+def extended(dataset, after, drift=1):
+    """The same boots as a sweep that was extended after these rounds. Each part is `drift` times as fast."""
+    number = pl.sum_horizontal(pl.lit(0), *(pl.col("round") > last for last in after))
+    factor = pl.lit(float(drift)).pow(number * pl.when(pl.col("better") == "lower").then(-1).otherwise(1))
+    group = pl.when(number > 0).then(pl.format("{}, extension {}", "group", number)).otherwise("group")
+    return replace(dataset, samples=dataset.samples.with_columns(group=group, value=pl.col("value") * factor))

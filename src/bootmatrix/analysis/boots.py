@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from bootmatrix.analysis.arrays import Flags, Floats, Integers, divide
+from bootmatrix.analysis.looks import Parts, parts_of, with_looks
 from bootmatrix.analysis.model import CONTROL
 from bootmatrix.results.dataset import BOOT_KEY, RowNumbers, number_rows, stretch_starts
 
@@ -119,6 +120,7 @@ class Batch:
     """The rows of Boots.values that are in this batch."""
     cells: tuple[Integers, ...]
     """Where in `values` each row of `boots` lies."""
+    parts: Parts | None
 
     @property
     def in_rounds(self) -> Floats:
@@ -152,13 +154,17 @@ def _places(labels: pl.DataFrame, configs: Sequence[str], baseline: str) -> pl.D
     turn = pl.when(pl.col("config") == baseline).then(-1).otherwise("config_number")
     is_round, order = pl.col("is_round"), pl.col("boot")
     return (
-        labels.with_columns(config_number=number, is_round=pl.len().over(in_round) > 1)
+        with_looks(labels)
+        .with_columns(config_number=number, is_round=pl.len().over(in_round) > 1)
         .with_columns(host_number=order.min().over("host"), turn=turn, start=order.min().over(in_round))
         .with_columns(
             slot=_rank_on_host("turn"),
             shared=_rank_on_host("start", where=is_round),
-            alone=(~is_round).cum_sum().over("host", "config").cast(pl.Int64),
+            alone=(~is_round).cum_sum().over("host", "config", "extension").cast(pl.Int64),
         )
+        # A row holds the boots of one extension.
+        .with_columns(alone=pl.col("alone") + pl.col("extension") * labels.height)
+        .with_columns(alone=_rank_on_host("alone", where=~is_round) + 1)
         .with_columns(
             row=pl.coalesce("shared", pl.col("shared").max().over("host").fill_null(-1) + pl.col("alone"))
         )
@@ -186,4 +192,5 @@ def _batch(places: pl.DataFrame, logs: pl.DataFrame) -> Batch:
     cells = (host[place], logs["position"].to_numpy(), row[place], slot[place])
     values = np.full((hosts, count, rows, slots), np.nan)
     values[cells] = logs["log"].to_numpy()
-    return Batch(values, is_round, series, configs, logs["index"].to_numpy(), cells)
+    parts = parts_of(places, hosts, rows, slots)
+    return Batch(values, is_round, series, configs, logs["index"].to_numpy(), cells, parts)

@@ -14,6 +14,7 @@ from bootmatrix.analysis.caveats import disturbed_boots, moved_controls
 from bootmatrix.analysis.confounds import Confounds, describe_hosts
 from bootmatrix.analysis.failures import Failures, explain_comparisons, explain_geomeans
 from bootmatrix.analysis.hidden_costs import IS_HIDDEN_COST, costs_at_equal_speed, without_zero_costs
+from bootmatrix.analysis.looks import further_looks
 from bootmatrix.analysis.model import (
     AFFECTED,
     ALL,
@@ -27,7 +28,7 @@ from bootmatrix.analysis.model import (
 from bootmatrix.analysis.notices import Notice, NoticeIndex
 from bootmatrix.analysis.selection import Selection, require_known
 from bootmatrix.analysis.statistics import Question, Tables, tabulate
-from bootmatrix.results.dataset import Dataset
+from bootmatrix.results.dataset import EXTENSION, Dataset
 from bootmatrix.results.pts.reader import kept_apart
 
 _DIGITS = 12
@@ -88,6 +89,7 @@ def _compare(
         *caveats.uncomparable_hosts(hosts, baseline),
         *caveats.survivors(crashes, boots.series),
         *confounds.notices(hosts, baseline, all_pairs),
+        *further_looks(comparisons, baseline),
         *moved_controls(comparisons),
         *disturbed_boots(dataset),
         *hidden_costs,
@@ -108,6 +110,7 @@ def _compare(
     return Analysis(
         name=dataset.name,
         baseline=baseline,
+        sweep=dataset.sweeps[0].manifest.sweep if len(dataset.sweeps) == 1 else "",
         margin=margin,
         configs=tuple(config for config in dataset.configs if selection.has_config(config, baseline)),
         hosts=shown_hosts,
@@ -182,7 +185,10 @@ def _geomeans(table: pl.DataFrame, boots: Boots, index: NoticeIndex) -> Iterator
 
 def _dots(values: pl.DataFrame, baseline: str) -> pl.DataFrame:
     log = pl.col("log")
-    typical = pl.when(pl.col("config") == baseline).then(log).mean().over("series")
+    of_baseline = pl.when(pl.col("config") == baseline).then(log).mean()
+    typical = of_baseline.over("series")
+    if values.select(pl.col("group").unique()).select(EXTENSION.max()).item():
+        typical = pl.coalesce(of_baseline.over("series", "sweep", EXTENSION), typical)
     return values.select(
         *("host", "config", "workload", "metric", "primary", "unit", "group", "round", "runs", "outlier"),
         value=(log * pl.col("sign")).exp().round_sig_figs(_DIGITS),

@@ -5,11 +5,10 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 from scipy.special import fdtrc, ndtri, stdtr, stdtrit
 
-from bootmatrix.analysis.arrays import FLAT, Flags, Floats, Integers, divide, moments
+from bootmatrix.analysis.arrays import FLAT, Flags, Floats, Integers, divide, moments, zero_filled
 from bootmatrix.analysis.least_squares import Fit, chance_of_equal_spreads
+from bootmatrix.analysis.looks import FIRST_LOOK, LEVEL, Looks, Parts
 from bootmatrix.analysis.model import Verdict
-
-LEVEL = 0.05
 
 # Pooling flatters a noisy config and is only unkind to a quiet one, so widening takes less evidence.
 _SPREADS_MAY_DIFFER = 0.05
@@ -65,7 +64,7 @@ class Contrasts:
         return replace(self, error=np.maximum(self.error, least_error.clip(FLAT)), bias=bias)
 
 
-def estimate_contrasts(fit: Fit, values: Floats, pairs: Pairs) -> Contrasts:
+def estimate_contrasts(fit: Fit, values: Floats, pairs: Pairs, parts: Parts | None = None) -> Contrasts:
     """`fit` is of the boots that shared a round, and `values` holds every boot."""
     pooled = _pooled(fit, pairs)
     shared, own = _own(fit.values, pairs)
@@ -77,11 +76,20 @@ def estimate_contrasts(fit: Fit, values: Floats, pairs: Pairs) -> Contrasts:
 
     count, mean, variance = moments(values, axis=-2)
     boots, baseline_boots = count[..., pairs.config], count[..., pairs.baseline]
+    unpaired, linked = _welch(count, mean, variance, pairs), np.zeros(shared.shape, dtype=bool)
+    if parts:
+        # Boots of different parts can be weeks apart, and are never set against each other.
+        within, *counts = _welch_within_parts(values, parts, pairs)
+        is_one_sweep = (parts.sweep[:, pairs.config] == parts.sweep[:, pairs.baseline])[:, None]
+        unpaired, meet = unpaired.unless(is_one_sweep, within), is_one_sweep & (counts[0] > 0)
+        boots, baseline_boots = np.where(meet, counts, (boots, baseline_boots))
+        linked = ~meet & _share_a_partner(fit.values, pairs)
     single = np.minimum(boots, baseline_boots) < 2
     paired = (shared > 0) & (single | np.where(apart, shared > 1, pooled.df > 0))
-    best = pooled.unless(apart & ~single, own)
-    if not paired.all():
-        best = best.unless(~paired, _welch(count, mean, variance, pairs))
+    best = pooled.unless(apart & ~single, own).unless(~paired, unpaired)
+    if linked.any():
+        by_partner = pooled.unless(equal_spreads < _SPREADS_MAY_DIFFER, _as_the_noisiest(fit, pooled))
+        best, paired = best.unless(linked, by_partner), paired | linked
     error = np.where(single, np.nan, best.error)
     basis = (paired, boots, baseline_boots, error < FLAT)
     return Contrasts(best.effect, error, best.df, best.dilution, *basis, bias=np.zeros(error.shape))
@@ -146,6 +154,42 @@ def _welch(count: Integers, mean: Floats, variance: Floats, pairs: Pairs) -> Dif
     return Difference(effect, np.sqrt(both(of_mean)), df, both(divide(1, count)))
 
 
+def _welch_within_parts(values: Floats, parts: Parts, pairs: Pairs) -> tuple[Difference, Integers, Integers]:
+    """Averages the differences within the parts that have both sides, and counts each side's boots there."""
+    by_part = np.where(parts.rows[:, None, :, :, None], values[:, :, None], np.nan)
+    count, mean, variance = moments(by_part, axis=-2)
+    df = (count - 1).clip(0).sum(-2)
+    spread = divide((zero_filled(variance) * (count - 1)).sum(-2), df)
+    sides = (pairs.config, pairs.baseline)
+    ours, theirs = (count[..., side] for side in sides)
+    weight = zero_filled(divide(ours * theirs, ours + theirs))
+    weight = divide(weight, weight.sum(-2, keepdims=True))
+    effect = (weight * zero_filled(mean[..., pairs.config] - mean[..., pairs.baseline])).sum(-2)
+    dilutions = [(weight**2 / count[..., side].clip(1)).sum(-2) for side in sides]
+    one, other = (each * spread[..., side] for each, side in zip(dilutions, sides, strict=True))
+    freedom = divide(
+        (one + other) ** 2, divide(one**2, df[..., pairs.config]) + divide(other**2, df[..., pairs.baseline])
+    )
+    difference = Difference(effect, np.sqrt(one + other), freedom, dilutions[0] + dilutions[1])
+    return difference, (ours * (theirs > 0)).sum(-2), (theirs * (ours > 0)).sum(-2)
+
+
+def _share_a_partner(values: Floats, pairs: Pairs) -> Flags:
+    """Says where both sides shared rounds with one config, as old and new configs do with the baseline."""
+    present = (~np.isnan(values)).astype(np.float64)
+    met = present.mT @ present
+    linked: Flags = (met @ met)[..., pairs.config, pairs.baseline] > 0
+    return linked
+
+
+def _as_the_noisiest(fit: Fit, pooled: Difference) -> Difference:
+    """A pair that shares no round has no noise of its own to go by, so it takes the worst."""
+    df = fit.freedom.sum(-2).round(6)
+    spreads = zero_filled(divide(zero_filled(fit.residuals**2).sum(-2), df))
+    its_df = np.take_along_axis(df, spreads.argmax(-1)[..., None], -1).clip(1)
+    return replace(pooled, error=np.sqrt(spreads.max(-1, keepdims=True) * pooled.dilution.clip(0)), df=its_df)
+
+
 POWER = 0.8
 MOST_ROUNDS = 1000
 _SECONDARY_SHARE = 0.2
@@ -165,19 +209,24 @@ class Judgement:
     """Each verdict is given as its place in VERDICTS."""
     detectable: Floats
     rounds_needed: Floats
+    level: Floats
+    """The chance that each interval misses the truth."""
 
     @property
     def different(self) -> Flags:
         return np.isin(self.verdict, (VERDICTS.index("faster"), VERDICTS.index("slower")))
 
 
-def judge(contrasts: Contrasts, pairs: Pairs, margin: float, primary: Flags) -> Judgement:
+def judge(
+    contrasts: Contrasts, pairs: Pairs, margin: float, primary: Flags, looks: Looks = FIRST_LOOK
+) -> Judgement:
     """The axes are host, metric or index, and pair. `primary` says which results of a config matter most."""
     effect, error, df, bias = contrasts.effect, contrasts.error, contrasts.df, contrasts.bias
     p_value = _p_values(contrasts)
-    level = _levels(p_value, primary, pairs)
+    share = looks.level / LEVEL
+    level = _levels(p_value / share, primary, pairs) * share
 
-    reach = quantile(df, 1 - LEVEL / 2) * error + bias
+    reach = quantile(df, 1 - looks.level / 2) * error + bias
     different = p_value < level
     # A coarse clock can leave the size of a change open and its direction sure.
     low = np.where(different & (effect > 0), (effect - reach).clip(min=0), effect - reach)
@@ -189,10 +238,11 @@ def judge(contrasts: Contrasts, pairs: Pairs, margin: float, primary: Flags) -> 
 
     detectable = (quantile(df, 1 - level / 2) + quantile(df, POWER)) * error + bias
     is_open = verdict == VERDICTS.index("inconclusive")
-    rounds = np.where(is_open & ~contrasts.flat, _rounds_needed(contrasts, level, band), np.nan)
+    rounds = np.where(is_open & ~contrasts.flat, _rounds_needed(contrasts, level, band, looks), np.nan)
     # Without noise an interval holds only a guess at the clock's tick, which is shown only if it decides.
     shown = np.where(is_open & contrasts.flat, np.nan, 1)
-    return Judgement(low * shown, high * shown, p_value * shown, verdict, detectable * shown, rounds)
+    missed = np.broadcast_to(looks.level, effect.shape)
+    return Judgement(low * shown, high * shown, p_value * shown, verdict, detectable * shown, rounds, missed)
 
 
 def _p_values(contrasts: Contrasts) -> Floats:
@@ -256,8 +306,11 @@ def _discovery_level(p_values: Floats, rate: Floats) -> Floats:
     return level
 
 
-def _rounds_needed(contrasts: Contrasts, level: Floats, band: float) -> Floats:
-    """Returns the rounds that would show the effect as it stands, or fit its interval in the margin."""
+def _rounds_needed(contrasts: Contrasts, level: Floats, band: float, looks: Looks) -> Floats:
+    """Returns the rounds that would show the effect as it stands, or fit its interval in the margin.
+
+    To add them is another look, which is judged more strictly.
+    """
     rounds = np.minimum(contrasts.boots, contrasts.baseline_boots)
     noise = contrasts.error * np.sqrt(rounds)
     df_a_round = divide(contrasts.df, rounds - 1)
@@ -269,5 +322,6 @@ def _rounds_needed(contrasts: Contrasts, level: Floats, band: float) -> Floats:
         return needed
 
     size, bias = np.abs(contrasts.effect), contrasts.bias
-    needed = np.ceil(np.fmin(to_resolve(size - bias, level), to_resolve(band - size - bias, LEVEL)))
+    to_differ = to_resolve(size - bias, level * looks.next_level / looks.level)
+    needed = np.ceil(np.fmin(to_differ, to_resolve(band - size - bias, looks.next_level)))
     return np.where(needed <= MOST_ROUNDS, np.maximum(needed, rounds + 1), np.nan)

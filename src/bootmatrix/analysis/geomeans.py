@@ -16,6 +16,7 @@ from bootmatrix.analysis.arrays import (
 )
 from bootmatrix.analysis.contrasts import Contrasts, Pairs, estimate_contrasts
 from bootmatrix.analysis.least_squares import Fit, fit_rounds
+from bootmatrix.analysis.looks import Parts
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Series:
     values: Floats
     fit: Fit
     contrasts: Contrasts
+    parts: Parts | None = None
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,9 @@ def geomeans(series: Series, weights: Floats, members: Flags, pairs: Pairs) -> G
     df = noise.df[at]
     if (staggered := _staggered_noise(series, selections * weights[:, None, :], pairs)) is not None:
         holds = noise.paired[at] & ~np.isnan(staggered[0][at])
+        if series.parts:
+            # That error takes a pair to be in every round, so after an extension it may only widen.
+            holds &= (staggered[0][at] > error) | ~series.parts.rows[:, 1:].any((1, 2))[:, None, None]
         error, df = np.where(holds, staggered[0][at], error), np.where(holds, staggered[1][at], df)
     flat = error < FLAT
     rounding = divide(np.sqrt(member_weights**2 @ np.where(parts.flat, parts.error**2, 0)), total)
@@ -92,7 +97,7 @@ def _noise(series: Series, weights: Floats, pairs: Pairs) -> Contrasts:
         return np.where(has_them_all, by_boot.reshape(*weights.shape[:2], *deviations.shape[2:]), np.nan)
 
     fit = fit_rounds(average(series.fit.residuals))
-    return estimate_contrasts(fit, average(series.values - mean[..., None, :]), pairs)
+    return estimate_contrasts(fit, average(series.values - mean[..., None, :]), pairs, series.parts)
 
 
 def _staggered_noise(series: Series, weights: Floats, pairs: Pairs) -> tuple[Floats, Floats] | None:

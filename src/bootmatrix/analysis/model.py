@@ -42,6 +42,8 @@ class Estimate:
     """The smallest change that these boots would show four times in five: 0.03 is 3%."""
     rounds_needed: int | None
     """For an inconclusive result, the rounds in all that should settle it, if that can be told."""
+    confidence: float
+    """The interval is made for 0.95, or for more where it has to allow for further looks at the data."""
     reason: str | None
     """Why the result is inconclusive, if its figures do not show it: a failure, a coarse clock, chance."""
     warnings: tuple[str, ...] = field(default=(), kw_only=True)
@@ -184,3 +186,5 @@ class Analysis:
     """The warnings that tell of a cost which moved while the speed did not."""
     splits: tuple[Split, ...] = ()
     """The cost by mitigation, where the sweep was made for that. It is against the sweep's own baseline."""
+    sweep: str = ""
+    """The id of the source, if that is one sweep and so can be extended."""

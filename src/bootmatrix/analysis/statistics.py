@@ -12,6 +12,7 @@ from bootmatrix.analysis.boots import Batch, Boots, batches, reduce_to_boots
 from bootmatrix.analysis.contrasts import VERDICTS, Contrasts, Judgement, Pairs, estimate_contrasts, judge
 from bootmatrix.analysis.geomeans import Geomeans, Series, geomeans
 from bootmatrix.analysis.least_squares import fit_rounds, outliers
+from bootmatrix.analysis.looks import FIRST_LOOK, Looks
 from bootmatrix.analysis.model import AFFECTED, ALL, CONTROL, DEFAULT_MARGIN
 from bootmatrix.analysis.rounding import Rounding, rounding
 
@@ -52,13 +53,14 @@ def tabulate(boots: Boots, question: Question) -> Tables:
         host = _HostBatch(batch, pairs, boots.series, question)
         levels = count_and_mean(batch.values, axis=-2)[1]
         differences = _with_rounding(
-            estimate_contrasts(fit, batch.values, pairs), rounded.of_slots(batch), pairs
+            estimate_contrasts(fit, batch.values, pairs, batch.parts), rounded.of_slots(batch), pairs
         )
-        judgement = judge(differences, pairs, question.margin, host.column("primary")[..., None])
+        judgement = judge(differences, pairs, question.margin, host.column("primary")[..., None], host.looks)
 
         affected = (judgement.different & (pairs.baseline == 0)).any(-1, keepdims=True)
         members = np.concatenate([named[batch.series], affected], axis=-1).mT
-        means = geomeans(Series(batch.values, fit, differences), host.column("weight"), members, pairs)
+        of_means = Series(batch.values, fit, differences, batch.parts)
+        means = geomeans(of_means, host.column("weight"), members, pairs)
         return host.comparisons(differences, judgement, levels), host.geomeans(means)
 
     # numpy keeps to one core, but lets other threads run meanwhile.
@@ -93,6 +95,11 @@ class _HostBatch:
     series: pl.DataFrame
     question: Question
 
+    @property
+    def looks(self) -> Looks:
+        parts = self.batch.parts
+        return parts.looks(self.pairs.config, self.pairs.baseline) if parts else FIRST_LOOK
+
     def column(self, name: str) -> np.ndarray:
         return self.series[name].gather(self.batch.series.ravel()).to_numpy().reshape(self.batch.series.shape)
 
@@ -112,7 +119,7 @@ class _HostBatch:
         workloads = pl.DataFrame({"row": row, "workloads": names}).unique(maintain_order=True)
         indices = pl.Series([ALL, *self.question.indices, AFFECTED])
         is_planned = (indices != AFFECTED).to_numpy()[:, None]
-        judgement = judge(means.contrasts, self.pairs, self.question.margin, is_planned)
+        judgement = judge(means.contrasts, self.pairs, self.question.margin, is_planned, self.looks)
         return self._estimates(means.contrasts, judgement, at).with_columns(
             workloads.group_by("row", maintain_order=True).agg("workloads")["workloads"],
             host=self.series["host"].gather(self.batch.series[host, 0]),
@@ -141,6 +148,7 @@ class _HostBatch:
             "baseline_boots": found.baseline_boots[at],
             "detectable": _exp(judgement.detectable[at]) - 1,
             "rounds_needed": judgement.rounds_needed[at],
+            "confidence": 1 - judgement.level[at],
             "flat": found.flat[at],
             "bias": found.bias[at],
         }

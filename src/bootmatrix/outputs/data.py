@@ -13,10 +13,11 @@ from bootmatrix.results.table.columns import write_text
 
 _RESULT = ("config", "baseline", "ratio", "low", "high", "verdict")
 _EVIDENCE = ("p_value", "paired", "boots", "baseline_boots", "detectable", "rounds_needed")
+_CAVEATS = ("confidence", "reason", "warnings")
 _METRIC = ("value", "baseline_value", "unit", "better", "primary")
 
-COMPARISON_KEYS = ("host", "workload", "metric", *_RESULT, *_METRIC, *_EVIDENCE, "reason", "warnings")
-GEOMEAN_KEYS = ("host", "index", *_RESULT, "workloads", *_EVIDENCE, "reason", "warnings")
+COMPARISON_KEYS = ("host", "workload", "metric", *_RESULT, *_METRIC, *_EVIDENCE, *_CAVEATS)
+GEOMEAN_KEYS = ("host", "index", *_RESULT, "workloads", *_EVIDENCE, *_CAVEATS)
 SPLIT_KEYS = ("baseline", "workload", "metric", "index", "workloads")
 COST_KEYS = ("kind", "factor", "config", "cost", "low", "high", "missing", "exercised", "notes", "warnings")
 FAILURE_KEYS = ("host", "config", "baseline", "workload", "metric", "lost", "boots", "cause")

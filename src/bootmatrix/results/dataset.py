@@ -42,6 +42,9 @@ SAMPLE_SCHEMA = pl.Schema(
 
 BOOT_KEY = ("sweep", "group", "host", "config", "round")
 
+EXTENSION = pl.col("group").str.extract(r", extension ([0-9]{1,6})$").cast(pl.Int64).fill_null(0)
+"""The number of the extension that a boot is from, or 0. It ends the group's name, so an export keeps it."""
+
 
 @dataclass(frozen=True)
 class Sweep:

@@ -65,4 +65,4 @@ def test_long_units_leave_each_result_on_one_line_of_the_table():
     assert max(map(len, lines)) <= 80
     assert any(line.split()[:5] == ["null_call", "(ns)", "15,755", "822.5", "19×"] for line in lines)
     assert any(line.split()[:3] == ["transactions/s", "637.1", "1,499"] for line in lines)
-    assert "      could have seen 36%; about 5 rounds would settle it" in lines
+    assert "      could have seen 36%; about 7 rounds would settle it" in lines

@@ -10,7 +10,6 @@ from scipy.special import stdtrit
 from bootmatrix.analysis.advice.combination import combination
 from bootmatrix.analysis.advice.model import Advice, Combination, Option
 from bootmatrix.analysis.advice.protection import Protection
-from bootmatrix.analysis.contrasts import LEVEL
 from bootmatrix.analysis.model import CLOCK, CONTROL, Comparison, Failure, Geomean, Host
 from bootmatrix.analysis.moves import moves
 from bootmatrix.analysis.notices import Notice, listed
@@ -222,7 +221,8 @@ def widened(gain: Geomean, rivals: int) -> tuple[float, float] | tuple[None, Non
         return None, None
     if rivals <= 1:
         return gain.low, gain.high
-    factor = stdtrit(gain.df, 1 - LEVEL / 2 / rivals) / stdtrit(gain.df, 1 - LEVEL / 2)
+    level = 1 - gain.confidence
+    factor = stdtrit(gain.df, 1 - level / 2 / rivals) / stdtrit(gain.df, 1 - level / 2)
     spread = math.exp(min(_LARGEST_LOG, math.log(gain.high / gain.ratio) * factor))
     return gain.ratio / spread, gain.ratio * spread
 

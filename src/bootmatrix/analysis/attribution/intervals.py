@@ -8,7 +8,7 @@ from scipy.special import fdtrc
 
 from bootmatrix.analysis.arrays import FLAT, Floats, divide, moments, zero_filled
 from bootmatrix.analysis.boots import SERIES, Boots, batches
-from bootmatrix.analysis.contrasts import LEVEL, quantile, takes_own_variance, wider
+from bootmatrix.analysis.contrasts import quantile, takes_own_variance, wider
 from bootmatrix.analysis.least_squares import Fit, centred_in_rounds, chance_of_equal_spreads, fit_rounds
 from bootmatrix.analysis.rounding import rounding
 
@@ -26,10 +26,10 @@ class HostFit:
     positions: dict[Metric, int]
     slots: dict[str, int]
 
-    def reach(self, metrics: Sequence[Metric], slopes: Floats) -> Floats:
+    def reach(self, metrics: Sequence[Metric], slopes: Floats, confidence: Floats) -> Floats:
         """Returns half the width of each sum's interval, or NaN where the fit gives none.
 
-        `slopes` is by sum, metric and slot, and adds up to zero over the slots.
+        `slopes` is by sum, metric and slot, and adds up to zero over the slots. `confidence` is by sum.
         """
         positions = [self.positions[metric] for metric in metrics]
         fit = _part(self.fit, positions)
@@ -51,7 +51,8 @@ class HostFit:
         error, error_df = wider(np.sqrt(pooled.clip(0)), np.full(len(pooled), float(df)), own_error, own_df)
         error, error_df = np.where(apart, own_error, error), np.where(apart, own_df, error_df)
         bias = np.linalg.norm((np.abs(slopes) * self.bias[positions]).sum(-1), axis=-1)
-        reach: Floats = quantile(error_df, 1 - LEVEL / 2) * np.where(error > FLAT, error, np.nan) + bias
+        error = np.where(error > FLAT, error, np.nan)
+        reach: Floats = quantile(error_df, 1 - (1 - confidence) / 2) * error + bias
         return reach
 
 

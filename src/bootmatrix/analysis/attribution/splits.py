@@ -196,7 +196,9 @@ class _HostSplits:
             for place, weight, one in terms:
                 slopes[number, place, self.fit.slots[one.config]] = weight / one.ratio
         slopes[..., self.fit.slots[self.design.baseline]] = -slopes.sum(-1)
-        for (cost, _), terms, reach in zip(figures, sums, self.fit.reach(metrics, slopes), strict=True):
+        confidence = np.array([max((one.confidence for *_, one in terms), default=0) for terms in sums])
+        reaches = self.fit.reach(metrics, slopes, confidence)
+        for (cost, _), terms, reach in zip(figures, sums, reaches, strict=True):
             yield _with_figures(cost, [(weight, one) for _, weight, one in terms], float(reach))
 
 

@@ -12,7 +12,7 @@ import polars as pl
 from bootmatrix.analysis.boots import Boots, reduce_to_boots
 from bootmatrix.analysis.hidden_costs import without_zero_costs
 from bootmatrix.analysis.history.steps import LEAST_NIGHTS
-from bootmatrix.results.dataset import Dataset
+from bootmatrix.results.dataset import EXTENSION, Dataset
 
 SERIES_OF_NIGHTS = ("host", "config", "workload", "metric", "kind")
 
@@ -56,7 +56,7 @@ def _levels(reduced: Boots, baselines: pl.LazyFrame, shares: pl.LazyFrame) -> pl
     levels = pl.concat(
         [
             values.with_columns(paired=False, kind=pl.lit("value"), baseline=pl.lit("")),
-            _costs(boots, values, baselines).with_columns(kind=pl.lit("cost")).join(baselines, "night"),
+            _costs(boots, baselines).with_columns(kind=pl.lit("cost")).join(baselines, "night"),
         ]
     )
     typical = (pl.col("typical") * pl.col("sign")).exp()
@@ -86,14 +86,14 @@ def _levels(reduced: Boots, baselines: pl.LazyFrame, shares: pl.LazyFrame) -> pl
     )
 
 
-def _summary(boots: pl.LazyFrame) -> pl.LazyFrame:
+def _summary(boots: pl.LazyFrame, *by: str) -> pl.LazyFrame:
     log = pl.col("log")
-    return boots.group_by(_OF_CONFIG).agg(
+    return boots.group_by(*_OF_CONFIG, *by).agg(
         level=log.mean(), boots=pl.len().cast(pl.Float64), variance=log.var()
     )
 
 
-def _costs(boots: pl.LazyFrame, values: pl.LazyFrame, baselines: pl.LazyFrame) -> pl.LazyFrame:
+def _costs(boots: pl.LazyFrame, baselines: pl.LazyFrame) -> pl.LazyFrame:
     """Takes costs inside rounds, so that drift cancels. A config that shares none is taken unpaired."""
 
     def beside_baseline(table: pl.LazyFrame, on: tuple[str, ...]) -> pl.LazyFrame:
@@ -104,11 +104,17 @@ def _costs(boots: pl.LazyFrame, values: pl.LazyFrame, baselines: pl.LazyFrame) -
     paired = _summary(
         beside_baseline(boots, _ROUND).with_columns(log=pl.col("log") - pl.col("log_of_baseline"))
     )
-    unpaired = beside_baseline(values, _METRIC).select(
-        *_OF_CONFIG,
-        level=pl.col("level") - pl.col("level_of_baseline"),
-        boots=pl.min_horizontal("boots", "boots_of_baseline"),
-        variance=pl.col("variance") + pl.col("variance_of_baseline"),
+    # The parts of a sweep that was extended can be weeks apart.
+    parts = _summary(boots.with_columns(extension=EXTENSION), "extension")
+    fewer = pl.min_horizontal("boots", "boots_of_baseline")
+    unpaired = (
+        beside_baseline(parts, (*_METRIC, "extension"))
+        .group_by(_OF_CONFIG)
+        .agg(
+            level=((pl.col("level") - pl.col("level_of_baseline")) * fewer).sum() / fewer.sum(),
+            boots=fewer.sum(),
+            variance=(pl.col("variance") + pl.col("variance_of_baseline")).mean(),
+        )
     )
     return pl.concat(
         [
