@@ -20,7 +20,8 @@ OutputFormat = Annotated[Format, typer.Option("--format", case_sensitive=False, 
 
 
 _OTHER_SOURCES = (
-    "a sample table, a composite.xml, or a config's CrystalDiskMark or DiskSpd results as a file or a folder."
+    "a sample table, a composite.xml, or a config's results as a file or a folder, "
+    "from CrystalDiskMark, DiskSpd, Go, pyperf, Google Benchmark or hyperfine."
 )
 
 NewestSources = Annotated[

@@ -1,97 +1,21 @@
 """Results of CrystalDiskMark and DiskSpd that were saved by hand, with a config for each file or folder."""
 
-import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NamedTuple
 
 import polars as pl
 
-from bootmatrix.results.combine import unused_name
 from bootmatrix.results.crystaldiskmark import read_crystal
 from bootmatrix.results.dataset import SAMPLE_SCHEMA, Dataset, numbered_runs
+from bootmatrix.results.saved import Export
 from bootmatrix.util.errors import InputError
 from bootmatrix.util.quoting import printable
-from bootmatrix.util.textfile import decode, read_bytes
 from bootmatrix.util.tool_output import UnreadableError
 from bootmatrix.workloads.readers.disk_run import METRICS, PRIMARY, DiskRun
 from bootmatrix.workloads.readers.diskspd import read_diskspd
-
-Tool = Literal["CrystalDiskMark", "DiskSpd"]
-
-START_BYTES = 32 * 1024
-LIMIT_MIB = 64
-
-# The tools' names prove nothing: a sample table or a composite.xml may well mention them.
-_CRYSTAL = rb"(?:T= ?\d+\)|QD=\d+\)|Sequential Read)\W{0,4}:\W{0,24}\d[\d.,]{0,16}\W{0,4}M[Bo]/s"
-_DISKSPD = rb"<Results[\s>]|Results for timespan \d|Input parameters:\W{1,80}(?:using|timespan)"
-
-
-class Export(NamedTuple):
-    path: Path
-    tool: Tool
-    data: bytes
-
-
-class Exports(NamedTuple):
-    """The exports that one source holds."""
-
-    configs: dict[Path, list[Export]]
-    """The exports of each config, under the file or folder that gives it its name."""
-    passed_over: tuple[Path, ...] = ()
-
-
-def tool_of(data: bytes) -> Tool | None:
-    # Without its zero bytes, UTF-16 reads as ASCII. A no-break space is A0, in UTF-8 after C2.
-    start = data[:START_BYTES].translate(None, b"\0\xc2").replace(b"\xa0", b" ")
-    if b"<PhoronixTestSuite" in start:
-        return None
-    if (b"<Results" in start or b"timespan" in start) and re.search(_DISKSPD, start):
-        return "DiskSpd"
-    return "CrystalDiskMark" if b"/s" in start and re.search(_CRYSTAL, start) else None
-
-
-def find_exports(folder: Path) -> Exports | None:
-    exports, others = _sort_out(folder)
-    if exports:
-        return Exports({folder: exports}, tuple(others))
-    configs: dict[Path, list[Export]] = {}
-    passed_over: list[Path] = []
-    for entry in others:
-        exports, rest = _sort_out(entry) if entry.is_dir() else ([], [])
-        if exports:
-            configs[entry] = exports
-        passed_over += rest if exports else [entry]
-    return Exports(configs, tuple(passed_over)) if configs else None
-
-
-def _sort_out(folder: Path) -> tuple[list[Export], list[Path]]:
-    exports, others = [], []
-    try:
-        for entry in sorted(folder.glob("[!.]*"), key=_in_counting_order):
-            if entry.is_file() and (tool := tool_of(_start(entry))):
-                exports.append(Export(entry, tool, read_bytes(entry, LIMIT_MIB)))
-            else:
-                others.append(entry)
-    except OSError as error:
-        raise InputError(
-            f"{error.filename}: cannot be read ({error.strerror}). Make it readable, or move it away."
-        ) from error
-    return exports, others
-
-
-def _start(file: Path) -> bytes:
-    with file.open("rb") as opened:
-        return opened.read(START_BYTES)
-
-
-def _in_counting_order(path: Path) -> str:
-    """Returns a key under which boot2 comes before boot10."""
-    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), path.name)
-
 
 # A mean over two of any of these would describe nothing that exists.
 _NEVER_POOLED = ("computer", "drive", "caching", "rate limit")
@@ -143,51 +67,19 @@ def _difference(condition: str, one: PlacedRun, other: PlacedRun) -> str:
 
 UNNAMED_HOST = "windows"
 
-_MOST_LISTED = 5
 _BOOTS_ASSUMED = (
     "each export of a test in a folder counts as a boot: "
     "unless Windows was restarted between them, the intervals are too narrow"
 )
 
 
-def read_exports(sources: list[Exports]) -> Dataset:
-    warnings = _passed_over([path for source in sources for path in source.passed_over])
-    configs = _named_configs(sources, warnings)
+def read_disk_exports(configs: dict[str, list[Export]], warnings: list[str]) -> Dataset:
     placed = [run for config, exports in configs.items() for run in place_runs(config, exports, warnings)]
     warnings += unlike_conditions(placed)
     if any(item.boot > 1 for item in placed):
         warnings.append(_BOOTS_ASSUMED)
     name = " + ".join(configs)
     return Dataset(name, _samples(placed, name), list(configs), next(iter(configs)), warnings=warnings)
-
-
-def _named_configs(sources: list[Exports], warnings: list[str]) -> dict[str, list[Export]]:
-    """Two files that are both called cdm.txt are told apart by their folders, or else by a number."""
-    places: dict[Path, list[Export]] = {}
-    seen: set[Path] = set()
-    for path, exports in (config for source in sources for config in source.configs.items()):
-        if (real := path.resolve()) in seen:
-            warnings.append(f"{path} is named twice: it counts once")
-        else:
-            seen.add(real)
-            places[real if path.name in ("", "..") else path.absolute()] = exports
-    short = {path: _text(path.name if path.is_dir() else path.stem) for path in places}
-    counts = Counter(short.values())
-    configs: dict[str, list[Export]] = {}
-    for path, name in short.items():
-        longer = name if counts[name] == 1 else f"{_text(path.parent.name)}/{name}"
-        configs[unused_name(longer, set(configs))] = places[path]
-    return configs
-
-
-def _text(file_name: str) -> str:
-    return os.fsencode(file_name).decode(errors="replace")
-
-
-def _passed_over(paths: list[Path]) -> list[str]:
-    listed = ", ".join(map(str, paths[:_MOST_LISTED]))
-    more = f" and {len(paths) - _MOST_LISTED} more" * (len(paths) > _MOST_LISTED)
-    return [f"passed over what is no result of CrystalDiskMark or DiskSpd: {listed}{more}"] if paths else []
 
 
 def _samples(placed: list[PlacedRun], name: str) -> pl.DataFrame:
@@ -245,7 +137,7 @@ def _without_copies(exports: list[Export], warnings: list[str]) -> Iterator[tupl
 
 
 def _measured(export: Export, warnings: list[str]) -> list[DiskRun]:
-    text = decode(export.data, str(export.path))
+    text = export.text()
     if re.search(r"KDiskMark\s+\(\d", text):
         raise InputError(
             f"{export.path}: is a result of KDiskMark, which bootmatrix does not read. "

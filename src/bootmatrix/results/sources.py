@@ -8,19 +8,23 @@ from pathlib import Path
 from bootmatrix.results import MANIFEST
 from bootmatrix.results.combine import Found, combine, with_distinct_ids, without_repeats
 from bootmatrix.results.dataset import Dataset
-from bootmatrix.results.disk import Export, Exports, find_exports, read_exports, tool_of
+from bootmatrix.results.disk import read_disk_exports
 from bootmatrix.results.pts.reader import keep_versions_apart, read_pts
+from bootmatrix.results.saved import Export, Exports, find_exports, named_configs, tool_of
+from bootmatrix.results.suites import read_suites
 from bootmatrix.results.table import reader as table
 from bootmatrix.util.errors import InputError
 from bootmatrix.util.textfile import read_bytes
 from bootmatrix.workloads.readers import phoronix
+from bootmatrix.workloads.readers.formats import FORMATS
 
 PTS_FILE = "composite.xml"
 
 _XML_START = re.compile(rb"[\xef\xbb\xbf\xfe\xff\s]*<(\?xml|!--|!DOCTYPE|PhoronixTestSuite)")
 _WHAT_TO_NAME = (
     "Name a sweep's folder, a folder of sweeps, a sample table, "
-    "or results of the Phoronix Test Suite, CrystalDiskMark or DiskSpd."
+    "or results of the Phoronix Test Suite, CrystalDiskMark, DiskSpd, "
+    "Go, pyperf, Google Benchmark or hyperfine."
 )
 
 
@@ -69,12 +73,25 @@ def files_read(source: Path) -> list[Path]:
 def _with_exports_as_one(
     sources: list[tuple[Path, list[Dataset] | Exports]],
 ) -> list[tuple[Path, list[Dataset]]]:
-    """A disk benchmark's export is only one config, so all make one sweep, in the place of the first."""
+    """A benchmark's export is only one config, so all make one sweep, in the place of the first."""
     others = [(path, held) for path, held in sources if not isinstance(held, Exports)]
     if exports := [held for _, held in sources if isinstance(held, Exports)]:
         first = next(at for at, (_, held) in enumerate(sources) if held is exports[0])
-        others.insert(first, (sources[first][0], [read_exports(exports)]))
+        others.insert(first, (sources[first][0], [_read_exports(exports)]))
     return others
+
+
+def _read_exports(sources: list[Exports]) -> Dataset:
+    warnings: list[str] = []
+    configs = named_configs(sources, warnings)
+    of_harness = {export.tool in FORMATS: export for exports in configs.values() for export in exports}
+    if len(of_harness) > 1:
+        disk, other = of_harness[False], of_harness[True]
+        raise InputError(
+            f"{disk.path} is a result of {disk.tool}, and {other.path} of {FORMATS[other.tool].title}. "
+            "Keep them in folders of their own, and compare each kind alone."
+        )
+    return (read_suites if True in of_harness else read_disk_exports)(configs, warnings)
 
 
 def _read_sweeps(paths: Sequence[Path], every_sweep: bool) -> dict[int, list[Dataset]]:
@@ -106,7 +123,7 @@ def _read_folder(path: Path) -> list[Dataset] | Exports:
 
     if exports := find_exports(path):
         return exports
-    raise InputError(f"{path}: holds no sweep, no {PTS_FILE} and no disk benchmark's result. {_WHAT_TO_NAME}")
+    raise InputError(f"{path}: holds no sweep, no {PTS_FILE} and no benchmark's result. {_WHAT_TO_NAME}")
 
 
 def _read_file(path: Path) -> list[Dataset] | Exports:

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from support.disk_exports import DISKSPD_TEXT, crystal_8, diskspd_xml
 
 from bootmatrix.results.crystaldiskmark import read_crystal
-from bootmatrix.results.disk import tool_of
+from bootmatrix.results.saved import tool_of
 from bootmatrix.util.tool_output import UnreadableError
 from bootmatrix.workloads.readers.diskspd import diskspd_metrics, read_diskspd
 
