@@ -125,7 +125,6 @@ class _HostBatch:
             host=self.series["host"].gather(self.batch.series[host, 0]),
             index=indices.gather(index),
             index_number=index,
-            df=pl.Series(means.contrasts.df[at], nan_to_null=True),
         )
 
     def _estimates(self, found: Contrasts, judgement: Judgement, at: tuple[Integers, ...]) -> pl.DataFrame:
@@ -149,6 +148,8 @@ class _HostBatch:
             "detectable": _exp(judgement.detectable[at]) - 1,
             "rounds_needed": judgement.rounds_needed[at],
             "confidence": 1 - judgement.level[at],
+            "error": found.error[at],
+            "df": found.df[at],
             "flat": found.flat[at],
             "bias": found.bias[at],
         }

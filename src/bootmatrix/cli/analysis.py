@@ -1,4 +1,4 @@
-"""The commands that judge results: `compare`, `advise` and `changes`."""
+"""The commands that judge results: `compare`, `diff`, `advise` and `changes`."""
 
 import os
 import sys
@@ -29,6 +29,9 @@ class ComparisonFormat(StrEnum):
     MARKDOWN = "markdown"
 
 
+Margin = Annotated[str, typer.Option(metavar="PERCENT", help="The largest change that counts as equivalent.")]
+
+
 def compare(
     sources: NewestSources,
     baseline: Baseline = None,
@@ -44,9 +47,7 @@ def compare(
     workload: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Show this workload. Repeatable.")
     ] = None,
-    margin: Annotated[
-        str, typer.Option(metavar="PERCENT", help="The largest change that counts as equivalent.")
-    ] = "1",
+    margin: Margin = "1",
     output_format: Annotated[
         ComparisonFormat, typer.Option("--format", case_sensitive=False)
     ] = ComparisonFormat.TEXT,
@@ -131,6 +132,29 @@ def _gate(dataset: "Dataset", analysis: "Analysis", selection: "Selection", tole
         lines.insert(0, "Nothing could be compared, so --fail-on-regression cannot pass. See the warnings.")
     if lines:
         raise BootmatrixError("\n".join(map(printable, lines)))
+
+
+def diff(
+    old: Annotated[Path, typer.Argument(metavar="OLD", help="Any source that `compare` takes.")],
+    new: Annotated[Path, typer.Argument(metavar="NEW", help="A later one.")],
+    baseline: Baseline = None,
+    margin: Margin = "1",
+    output_format: OutputFormat = Format.TEXT,
+) -> None:
+    """Set each config against itself in an older sweep, with the change in its cost and state."""
+    band = _fraction("--margin", margin)
+
+    from bootmatrix.analysis.diff import diff as find_differences
+    from bootmatrix.outputs import diff_text
+    from bootmatrix.outputs.screen import width_and_colour
+    from bootmatrix.results.sources import load_sources
+
+    found = find_differences(load_sources([old]), load_sources([new]), baseline, band)
+    warn(found.warnings)
+    if output_format is Format.JSON:
+        print_document(diff_text.as_json(found))
+    else:
+        print_text(diff_text.as_text(found, *width_and_colour()))
 
 
 def advise(

@@ -37,6 +37,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "continue": experiments.continue_sweep,
     "nightly": nightly,
     "compare": analysis.compare,
+    "diff": analysis.diff,
     "advise": analysis.advise,
     "report": exports.report,
     "export": exports.export,

@@ -40,6 +40,7 @@ _EXAMPLES = {
         "An experiment's newest sweep": "compare results/demo",
         "Fail if a result is more than 5% slower": "compare samples.csv --fail-on-regression 5",
     },
+    "diff": {"An older sweep against the newest": "diff results/demo/20260301T020000Z results/demo"},
     "advise": {
         "Keep all the protection of the baseline": "advise results/attribution",
         "Keep only these": "advise results/attribution --require meltdown mds",

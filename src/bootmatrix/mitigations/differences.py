@@ -95,6 +95,31 @@ def unasked_differences(
     return found
 
 
+def all_differences(a: ObservedState, b: ObservedState) -> dict[str, tuple[str, str]]:
+    """Returns both readings of all that differs, by name, whatever may account for it."""
+    facts = _platform_facts(a, b) | {
+        "SMT": (on_or_off(a.smt_active), on_or_off(b.smt_active)),
+        "online CPUs": (a.online_cpus, b.online_cpus),
+        "governor": (a.governor, b.governor),
+        "turbo": (on_or_off(a.turbo), on_or_off(b.turbo)),
+    }
+    if a.cmdline and b.cmdline:
+        facts["kernel arguments"] = _unasked_arguments(a, b, set())
+    if a.windows and b.windows:
+        facts |= windows.paired_facts(a.windows, b.windows, ())
+    facts |= {name: (ours, b.settings.get(name, "")) for name, ours in a.settings.items()}
+    # A newer kernel may know of a vulnerability that the older one did not.
+    for name in (
+        sorted(a.vulnerabilities | b.vulnerabilities) if a.vulnerabilities and b.vulnerabilities else ()
+    ):
+        if not same_status(name, a, b):
+            facts[name] = (
+                a.vulnerabilities.get(name, "not reported"),
+                b.vulnerabilities.get(name, "not reported"),
+            )
+    return {name: pair for name, pair in facts.items() if _differ(*pair)}
+
+
 def same_status(name: str, a: ObservedState, b: ObservedState) -> bool:
     """Says whether two boots agree on one vulnerability, leaving aside whether KVM happened to be in use."""
     ours, theirs = (plain(state.vulnerabilities.get(name, "")) for state in (a, b))

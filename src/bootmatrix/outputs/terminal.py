@@ -12,8 +12,8 @@ _VALUES = (Column(right=True, gap=1), Column(right=True), Column(gap=1))
 _COSTS = (*_RESULT, Column(right=True))
 _LONGEST_HEADING, _LONGEST_UNIT = 9, 6
 # Cyan and red stay apart for the colour-blind, as green and red do not.
-_STYLES = {"faster": "bold cyan", "slower": "bold red", "equivalent": "", "inconclusive": "dim"}
-_CELL_STYLES = {verdict: ("", "", "", style, style, "dim") for verdict, style in _STYLES.items()}
+VERDICT_STYLES = {"faster": "bold cyan", "slower": "bold red", "equivalent": "", "inconclusive": "dim"}
+_CELL_STYLES = {verdict: ("", "", "", style, style, "dim") for verdict, style in VERDICT_STYLES.items()}
 
 
 def render(analysis: Analysis, width: int, colour: bool) -> str:
@@ -129,7 +129,7 @@ def _machine_rows(machines: dict[str, list[Machine]], baseline: str) -> Iterator
     for config, of_config in machines.items():
         yield Row(f"{config} against {baseline}", style="bold")
         for one in of_config:
-            style = _STYLES[one.mean.verdict]
+            style = VERDICT_STYLES[one.mean.verdict]
             cells = (one.host.generation, *phrases.result(one.mean), phrases.interval(one.mean))
             styles = ("", style, style, "dim", "yellow")
             yield Row(one.host.name, (*cells, one.notes), "", styles, 2, one.mean.reason or "")

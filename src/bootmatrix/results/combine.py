@@ -59,7 +59,7 @@ def _with_distinct_configs(parts: list[Dataset]) -> tuple[list[Dataset], list[st
     """The first source keeps its names, so that its baseline stays the baseline on every host."""
     earlier: set[tuple[str, str]] = set()
     taken = {config for part in parts for config in part.configs}
-    renamed, notes = [], []
+    distinct, notes = [], []
     for part in parts:
         pairs = set(part.samples.select("host", "config").unique().iter_rows())
         pairs |= {(boot.host, boot.config) for sweep in part.sweeps for boot in sweep.boots}
@@ -68,16 +68,16 @@ def _with_distinct_configs(parts: list[Dataset]) -> tuple[list[Dataset], list[st
             for host, config in pairs & earlier
         }
         earlier |= pairs
-        renamed.append(_renamed(part, names) if names else part)
+        distinct.append(renamed(part, names) if names else part)
         if names:
-            listed = ", ".join(config for config in renamed[-1].configs if config in names.values())
+            listed = ", ".join(config for config in distinct[-1].configs if config in names.values())
             notes.append(
                 f"{part.sweep_id} repeats configs of an earlier source, so its own are called {listed}"
             )
-    return renamed, notes
+    return distinct, notes
 
 
-def _renamed(part: Dataset, names: dict[tuple[str, str], str]) -> Dataset:
+def renamed(part: Dataset, names: dict[tuple[str, str], str]) -> Dataset:
     mapping = pl.DataFrame(
         [(*key, name) for key, name in names.items()], ["host", "config", "name"], orient="row"
     )
