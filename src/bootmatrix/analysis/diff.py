@@ -19,6 +19,7 @@ from bootmatrix.analysis.confounds import Confounds, describe_hosts
 from bootmatrix.analysis.contrasts import VERDICTS, Contrasts, Pairs, judge
 from bootmatrix.analysis.failures import Failures
 from bootmatrix.analysis.hidden_costs import without_zero_costs
+from bootmatrix.analysis.looks import LEVEL
 from bootmatrix.analysis.model import DEFAULT_MARGIN, Comparison, Failure, Host
 from bootmatrix.analysis.notices import listed
 from bootmatrix.analysis.rounding import rounding
@@ -194,6 +195,7 @@ def _judged(table: pl.DataFrame, baseline: str, margin: float) -> Iterator[Diffe
             paired=False,
             boots=row["boots_new"],
             baseline_boots=row["boots"],
+            confidence=1 - LEVEL,
             detectable=None,
             rounds_needed=None,
             reason="one boot gives no measure of the noise" if row["low"] is None else None,
