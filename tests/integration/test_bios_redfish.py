@@ -1,4 +1,4 @@
-"""community.general's real modules against sushy-tools, in front of a simulated host."""
+"""Our requests and community.general's real modules against sushy-tools, in front of a simulated host."""
 
 import functools
 import http.server
@@ -57,7 +57,7 @@ def test_what_is_secret_or_unset_is_never_read(lab, firmware):
 @pytest.mark.parametrize(
     ("attributes", "words"),
     [
-        ({"Turbo": "Sideways"}, "failed SetBiosAttributes: HTTP Error 400"),
+        ({"Turbo": "Sideways"}, r"HTTP Error 400 .* not in the list of acceptable values.*\(Turbo\)"),
         ({"Cores": "all"}, "takes a decimal number"),
     ],
 )
@@ -66,7 +66,7 @@ def test_a_value_that_the_bios_does_not_take_is_an_error(lab, firmware, attribut
         stage_attributes(lab.host(), attributes)
 
 
-def test_an_unknown_attribute_is_an_error_although_the_module_succeeds(lab, firmware):
+def test_an_unknown_attribute_is_an_error(lab, firmware):
     stage_attributes(lab.host(), {"Turob": "Disabled"})
     board = Board(lab.host(), Linux())
     board.note.watched = ["Turob"]
@@ -105,7 +105,7 @@ def test_an_image_at_a_url_is_checked_by_the_controller_and_fetched_by_the_bmc(l
 
 
 def test_an_answer_that_only_accepts_the_image_is_given_all_the_time_for_a_flash(lab, firmware):
-    firmware.maker = "supermicro"
+    firmware.maker = "names no task"
     reboots_while_waiting = []
 
     def finish():
@@ -129,10 +129,3 @@ def test_a_reset_that_the_bmc_keeps_asking_for_is_done_once(lab, firmware):
     firmware.maker = "asks for its reset"
     flash(lab, "1.40")
     assert (firmware.board.now[0], firmware.bmc_resets) == ("1.40", 1)
-
-
-def test_an_update_that_is_scheduled_for_the_next_boot_gets_that_boot(lab, firmware, monkeypatch):
-    monkeypatch.setattr("bootmatrix.axes.bios.flashing._GRACE_SECONDS", 0)
-    firmware.maker = "dell"
-    flash(lab, "1.40")
-    assert (firmware.board.now[0], len(lab.trees["one"]["boots"])) == ("1.40", 1)

@@ -23,7 +23,7 @@ class Firmware:
         """Attributes that are accepted and then not applied."""
         self.dropped_looks = 0
         self.maker = ""
-        """Whose BMC it answers like."""
+        """It names a habit. `support.redfish_makers` has the BMCs of whole makers."""
         self.bmc_resets = 0
         self.image, self.looks = None, 0
 
@@ -69,8 +69,8 @@ class Firmware:
         else:
             self.image = request.files["UpdateFile"].read().decode()
         self.looks, self._is_written = 0, False
-        if self.maker == "supermicro":
-            return _json({"Accepted": {"code": "Base.v1_4_0.Accepted"}}, 202)
+        if self.maker == "names no task":
+            return Response(json.dumps({"Accepted": {"code": "Base.v1_4_0.Accepted"}}), 202)
         response = _task("New", status=202)
         response.headers["Location"] = _MONITOR if self.maker == "openbmc" else _TASK
         return response
@@ -90,8 +90,6 @@ class Firmware:
         if not self._is_written:
             self._is_written = True
             self.board.flash(self.image)
-        if self.maker == "dell" and self.board.now[0] != self.image:
-            return _task("Starting", {"MessageId": "IDRAC.2.9.JCP001"}, status=202)
         if self.needs_reboot and self.board.now[0] != self.image:
             reset = ["/redfish/v1/Systems/1/Actions/ComputerSystem.Reset", "GracefulRestart"]
             return _task("Pending", {"MessageId": "Base.1.16.ResetRequired", "MessageArgs": reset})

@@ -9,7 +9,7 @@ import pytest
 from support.experiments import write_role
 from support.tree_host import TreeHost
 
-from bootmatrix.axes.bios import board, by_hand, change, flashing
+from bootmatrix.axes.bios import board, by_hand, change, flashing, redfish, updates
 from bootmatrix.host import claims, recovery
 from bootmatrix.host.settings import PREFIX, read_settings
 from bootmatrix.sweep import pacing, preparation, steps
@@ -159,7 +159,7 @@ class TreeLab:
 @pytest.fixture
 def lab(tmp_path, monkeypatch):
     trees = TreeLab(tmp_path, Clock())
-    for module in (recovery, claims, by_hand, change, flashing, board):
+    for module in (recovery, claims, by_hand, change, flashing, board, redfish, updates):
         monkeypatch.setattr(module, "time", trees.clock)
     # The power command is the host's name. Starting Python for each reset would be slow.
     for module in (recovery, change):
@@ -168,6 +168,7 @@ def lab(tmp_path, monkeypatch):
         "sweep.start",
         "host.recovery",
         "axes.bios.by_hand",
+        "axes.bios.dell_jobs",
         "axes.bios.flashing",
         "axes.kernel.axis",
     ):

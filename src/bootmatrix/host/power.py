@@ -9,8 +9,6 @@ from bootmatrix.host.settings import HostSettings, Ipmi, Power, Redfish
 from bootmatrix.util.errors import BootmatrixError
 from bootmatrix.util.waiting import waiting
 
-_MODULES = "ansible_collections.community.general.plugins.modules"
-
 
 def redfish_login(bmc: Redfish) -> dict[str, Any]:
     return {
@@ -23,18 +21,26 @@ def redfish_login(bmc: Redfish) -> dict[str, Any]:
 
 
 def run_module(
-    name: str, arguments: dict[str, Any], settings: HostSettings, time_limit: float = COMMAND_SECONDS
+    name: str,
+    arguments: dict[str, Any],
+    settings: HostSettings,
+    time_limit: float = COMMAND_SECONDS,
+    collection: str = "community.general",
 ) -> dict[str, Any]:
     """Runs a module as Ansible would on the controller, but with the password on stdin and in no file."""
     given = {key: value for key, value in arguments.items() if value is not None} | {"_ansible_no_log": True}
-    command = [sys.executable, "-m", f"{_MODULES}.{name}"]
+    command = [sys.executable, "-m", f"ansible_collections.{collection}.plugins.modules.{name}"]
     finished = run_command(command, settings, time_limit, json.dumps({"ANSIBLE_MODULE_ARGS": given}))
     try:
         result: dict[str, Any] = json.loads(finished.output.strip().rpartition("\n")[2])
     except ValueError:
         result = {}
     if result.get("failed"):
-        raise BootmatrixError(str(result.get("msg")))
+        # Dell's modules keep the BMC's own words apart.
+        details = result.get("error_info", {}).get("error", {}).get("@Message.ExtendedInfo", [])
+        raise BootmatrixError(
+            ". ".join([str(result.get("msg")), *(str(each.get("Message")) for each in details)])
+        )
     require_success(finished, time_limit)
     return result
 

@@ -10,6 +10,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    JsonValue,
     NonNegativeInt,
     PositiveInt,
     SecretStr,
@@ -138,7 +139,11 @@ class BiosControl(Strict):
     images: list[BiosImage] = []
     """Each has a `file` or a `url`. Nothing is flashed unless the present version is among them."""
     update_targets: list[str] = []
-    """Redfish's `Targets`, for a BMC that needs them."""
+    """Redfish's `Targets`, in place of those that go with the BMC's maker."""
+    update_apply_time: Literal["Immediate", "OnReset"] | None = None
+    """Redfish's `@Redfish.OperationApplyTime`, likewise."""
+    update_oem: dict[str, JsonValue] = {}
+    """The `Oem` parameters of an upload, likewise."""
     usual_attributes: dict[str, Annotated[str, BeforeValidator(_as_text)]] = {}
     """The original values of attributes that the host cannot show."""
     flash_seconds: NonNegativeInt = 600

@@ -9,6 +9,8 @@ from pydantic import BaseModel
 from bootmatrix.axes.bios.attributes import read_attributes, unknown_attributes
 from bootmatrix.axes.bios.board import Board, prove_bios
 from bootmatrix.axes.bios.change import finish_begun, reach, restore_bios
+from bootmatrix.axes.bios.dell_jobs import require_no_job
+from bootmatrix.axes.bios.flashing import updater_for
 from bootmatrix.axes.bios.model import (
     Bios,
     BiosError,
@@ -67,6 +69,7 @@ class BiosAxis(Axis):
         if not (board.has_note or any(config.bios for config in configs.values())):
             return
         finish_begun(board)
+        require_no_job(host)
         wanted = {name: config._bios for name, config in configs.items()}
         visit.originals["bios"] = write_down(board, wanted)
         visit.home.bios, visit.home.bios_date, visit.home.bios_release = astuple(board.build)
@@ -125,12 +128,13 @@ class BiosAxis(Axis):
             return Undone()
         boot_id = board.boot_id
         try:
-            restore_bios(board, may_ask=may_ask)
+            kept = restore_bios(board, may_ask=may_ask)
         except BiosError:
             # A flash begins only at home, so this never reboots a host in one.
             target.go_home(host)
             raise
-        return Undone(f"with its original BIOS, {board.build.name}", restarted=board.boot_id != boot_id)
+        but = f", but for the attributes {', '.join(kept)}" if kept else ""
+        return Undone(f"with its original BIOS, {board.build.name}{but}", restarted=board.boot_id != boot_id)
 
     @property
     def _bios(self) -> Bios:
@@ -178,7 +182,7 @@ def _why_no_flash(board: Board, version: str) -> str:
         return "the host does not report its BIOS version, so a flash could not be proven"
     for needed, purpose in ((version, ""), ("", "to restore the host, ")):
         try:
-            board.image_of(needed)
+            updater_for(board.host.settings, board.image_of(needed))
         except BiosError as error:
             return f"{purpose}{error}"
     return ""

@@ -1,6 +1,7 @@
 """A host's firmware as it is now, beside the note of how it was."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,12 +10,16 @@ from pydantic import ValidationError
 from bootmatrix.axes.bios import flashing
 from bootmatrix.axes.bios.attributes import read_attributes
 from bootmatrix.axes.bios.model import NOTE_FILE, Bios, BiosNote, Flash, is_named, is_value
+from bootmatrix.axes.bios.updates import Image
 from bootmatrix.host.host import Host
 from bootmatrix.host.recovery import read_boot_identity, reboot, run_with_retries
 from bootmatrix.mitigations.bios_build import BiosBuild, release_of
 from bootmatrix.mitigations.differences import UNCHANGED
 from bootmatrix.targets.interface import Target
 from bootmatrix.util.errors import BootmatrixError
+from bootmatrix.util.waiting import waiting
+
+_PAUSES = (5, 15, 40)
 
 
 class Board:
@@ -52,7 +57,7 @@ class Board:
             return False
         return original.agrees_with(self.build)
 
-    def image_of(self, version: str) -> flashing.Image:
+    def image_of(self, version: str) -> Image:
         if self.is_original(version):
             listed = (each.version for each in self.host.settings.bios.images)
             version = max(filter(self.is_original, listed), key=len, default=self.note.original.name)
@@ -107,6 +112,16 @@ class Board:
     def attributes(self) -> "Attributes":
         return Attributes(self.note, read_attributes(self.host), self.host.settings.sets_bios_by_hand)
 
+    @waiting("for its BMC to show the BIOS attributes")
+    def attributes_once(self, is_expected: Callable[["Attributes"], object]) -> "Attributes":
+        """A BMC learns the new values from the firmware, and can lag behind the boot."""
+        now = self.attributes()
+        for pause in _PAUSES if self.host.settings.bios_bmc else ():
+            if not is_expected(now):
+                time.sleep(pause)
+                now = self.attributes()
+        return now
+
     @property
     def _patient_host(self) -> Host:
         is_marked = flashing.marked_flash(self.host.name)
@@ -156,10 +171,6 @@ class Attributes:
         return self._note.attributes.get(name, UNCHANGED)
 
 
-# A BMC learns the new values from the firmware, and can lag behind the boot.
-_PAUSES = (5, 15, 40)
-
-
 @dataclass(frozen=True)
 class BiosProof:
     problems: list[str]
@@ -175,11 +186,7 @@ def prove_bios(board: Board, wanted: Bios) -> BiosProof:
         problems.append(f"The BIOS is {str(board.build) or 'not reported'}, and {version} was wanted.")
     if not (board.note.watched or (board.note.was_flashed and board.note.attributes)):
         return BiosProof(problems, {}, [])
-    now = board.attributes()
-    for pause in _PAUSES if board.host.settings.bios_bmc else ():
-        if now.changes_for(wanted):
-            time.sleep(pause)
-            now = board.attributes()
+    now = board.attributes_once(lambda now: not now.changes_for(wanted))
     problems += [
         f"The BIOS attribute {name} is {now.present.get(name, 'missing')}, and {value} was wanted."
         for name, value in now.changes_for(wanted).items()

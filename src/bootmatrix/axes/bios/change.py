@@ -1,6 +1,7 @@
 """Takes a board from the BIOS that it has to the one that a config asks for, or back to its original."""
 
 import contextlib
+import math
 import shutil
 import time
 
@@ -8,7 +9,8 @@ from bootmatrix.axes.bios import flashing
 from bootmatrix.axes.bios.attributes import stage_attributes, unknown_attributes
 from bootmatrix.axes.bios.board import Board, prove_bios
 from bootmatrix.axes.bios.by_hand import wait_for_person
-from bootmatrix.axes.bios.flashing import begin_flash, follow_flash
+from bootmatrix.axes.bios.dell_jobs import delete_own_job, require_no_job
+from bootmatrix.axes.bios.flashing import begin_flash, follow_flash, updater_for
 from bootmatrix.axes.bios.model import (
     NOTE_FILE,
     Bios,
@@ -18,6 +20,7 @@ from bootmatrix.axes.bios.model import (
     FlashError,
     FlashFailedError,
     FlashMethod,
+    RefusedError,
 )
 from bootmatrix.host.host import Host
 from bootmatrix.host.power import power_on, reset_power
@@ -62,7 +65,11 @@ def finish_begun(board: Board) -> None:
     """Finishes what was begun, perhaps by a controller that has since been killed."""
     if board.note.flash:
         _see_through(board, board.note.flash)
-    # Redfish's module cannot take back what is staged, so it is applied and then read.
+    _apply_staged(board)
+
+
+def _apply_staged(board: Board) -> None:
+    """Only a boot shows what became of it, and iDRAC takes nothing more until then."""
     if board.note.staged_in == board.boot_id:
         board.reboot()
 
@@ -79,13 +86,14 @@ def _flash(board: Board, version: str) -> None:
     # In a test boot, the dead-man timer could reboot the host.
     board.go_home()
     wait_until_free(host)
+    updater = updater_for(host.settings, image)
     flash = _new_flash("redfish" if host.settings.bios_bmc else "command", version)
     board.set_flash(flash)
     # This script does nothing but make the claim last as long as the flash.
     host.shell.run("", host.settings.bios.flash_timeout)
     host.say(f"flashing BIOS {version} over {board.build.name}. Do not cut its power")
     try:
-        begin_flash(host, flash, image)
+        begin_flash(host, flash, image, updater)
     except FlashFailedError:
         _end(board, flash, has_failed=True)
         raise
@@ -154,13 +162,25 @@ def _undo_resets(board: Board) -> None:
     if settings.sets_bios_by_hand:
         if not settings.flashes_by_hand:
             note.by_hand = dict.fromkeys(note.watched, _IN_DOUBT)
-    elif reset := board.attributes().reset_by_flash:
+    else:
+        _apply_staged(board)
+        _stage_unless_refused(board, board.attributes_once(lambda now: now.reset_by_flash).reset_by_flash)
+
+
+def _stage_unless_refused(board: Board, attributes: dict[str, str]) -> None:
+    """All that the board takes is staged at once, unless it does not say what it refuses."""
+    while attributes:
         try:
-            _stage(board, reset)
-        except BiosError:
-            for name, value in reset.items():
-                with contextlib.suppress(BiosError):
-                    stage_attributes(board.host, {name: value})
+            _stage(board, attributes)
+            return
+        except RefusedError as refusal:
+            if not refusal.names:
+                break
+            board.note.staged_in = ""
+            attributes = {name: value for name, value in attributes.items() if name not in refusal.names}
+    for name, value in attributes.items():
+        with contextlib.suppress(RefusedError):
+            stage_attributes(board.host, {name: value})
 
 
 def _ask(board: Board, version: str, attributes: dict[str, str], may_ask: bool) -> None:
@@ -221,8 +241,11 @@ def _not_done(board: Board, version: str, attributes: dict[str, str]) -> list[st
 _ORIGINAL = Bios()
 
 
-def restore_bios(board: Board, *, may_ask: bool) -> None:
-    """Returns only when the original has been read back. Until then the note stays on the host."""
+def restore_bios(board: Board, *, may_ask: bool) -> list[str]:
+    """Returns only when the original has been read back. Until then the note stays on the host.
+
+    It returns the attributes that a flash changed and that the board will not take back.
+    """
     note = board.note
     if note.flash_failed and board.has("") and board.attributes().changes_for(_ORIGINAL):
         # Whoever runs `restore` after reading this has decided to reboot it.
@@ -231,15 +254,31 @@ def restore_bios(board: Board, *, may_ask: bool) -> None:
         raise BiosError(
             "its BIOS attributes are not restored, since that takes a reboot and a flash has failed"
         )
+    if note.flash_failed and board.has(""):
+        # The BMC may have scheduled the update that it reported as failed.
+        require_no_job(board.host)
     reach(board, _ORIGINAL, may_ask=may_ask)
     finish_begun(board)
+    _undo_last_resets(board)
     proof = prove_bios(board, _ORIGINAL)
     if proof.problems:
         raise BiosError(f"its BIOS is not restored. {' '.join(proof.problems)}".rstrip("."))
-    for name, value in proof.attributes.items():
-        if name not in note.watched:
-            board.host.say(f"the BIOS attribute {name} was {note.attributes[name]}, and stays {value}")
+    kept = {name: value for name, value in proof.attributes.items() if name not in note.watched}
+    for name, value in kept.items():
+        board.host.say(f"the BIOS attribute {name} was {note.attributes[name]}, and stays {value}")
     board.forget()
+    return list(kept)
+
+
+def _undo_last_resets(board: Board) -> None:
+    """An attribute can be read-only until another is back, so this goes on for as long as it helps."""
+    if not board.note.was_flashed or board.note.flash_failed or board.host.settings.sets_bios_by_hand:
+        return
+    tried = math.inf
+    while 0 < len(reset := board.attributes().reset_by_flash) < tried:
+        tried = len(reset)
+        _stage_unless_refused(board, reset)
+        _apply_staged(board)
 
 
 def revive(host: Host, original: Bios) -> bool:
@@ -250,6 +289,7 @@ def revive(host: Host, original: Bios) -> bool:
     if flashing.marked_flash(host.name):
         return False
     host.say("setting its BIOS attributes back from outside, and resetting it")
+    delete_own_job(host)
     stage_attributes(host, original.attributes)
     reset_power(settings.power, settings)
     find_again(host)

@@ -3,11 +3,11 @@
 import subprocess
 import tempfile
 import time
-from dataclasses import dataclass
 from pathlib import Path
 
-from bootmatrix.axes.bios.attributes import Bmc, Task
 from bootmatrix.axes.bios.model import BiosError, Flash, FlashError, FlashFailedError, is_version
+from bootmatrix.axes.bios.redfish import Bmc, NoAnswerError
+from bootmatrix.axes.bios.updates import FORGOTTEN, Image, Task, Updater, look_at_update, perform_resets
 from bootmatrix.host.commands import as_arguments, environment_of, without_secrets
 from bootmatrix.host.host import Host
 from bootmatrix.host.recovery import mark_file
@@ -20,13 +20,6 @@ from bootmatrix.util.errors import InputError
 from bootmatrix.util.processes import ProcessId
 from bootmatrix.util.record_files import write_record
 from bootmatrix.util.waiting import waiting
-
-
-@dataclass(frozen=True)
-class Image:
-    file: Path
-    url: str | None
-    """A BMC can fetch the image from here."""
 
 
 def checked_image(settings: HostSettings, version: str) -> Image:
@@ -96,28 +89,31 @@ _LONGEST_PAUSE = 15
 _FAILED = ("Exception", "Killed", "Cancelled")
 # Some BMCs hold an update back until the next boot, and say no more than that it waits.
 _WAITING = ("Pending", "Scheduled")
-_FORGOTTEN = "Forgotten"
 _GRACE_SECONDS = 120
 
 
-def begin_flash(host: Host, flash: Flash, image: Image) -> None:
-    """Fills in what is needed to follow it."""
-    settings = host.settings
+def updater_for(settings: HostSettings, image: Image) -> Updater | None:
+    """Returns None for a host with no BMC, and refuses a BMC that cannot take the image."""
     if settings.bios_bmc is None:
+        return None
+    updater = Updater(Bmc(settings.bios_bmc, settings))
+    updater.require_way(image)
+    return updater
+
+
+def begin_flash(host: Host, flash: Flash, image: Image, updater: Updater | None) -> None:
+    """Fills in what is needed to follow it."""
+    if updater is None:
         _start_command(host, flash, image)
         return
     try:
-        task = Bmc(settings.bios_bmc, settings).begin_update(
-            image.url or str(image.file), is_url=bool(image.url)
-        )
+        task = updater.begin(image)
+    except NoAnswerError:
+        # The BMC may have the image and be at work.
+        return
     except BiosError as error:
-        # With no answer, the BMC may have the image and be at work.
-        if "timed out" not in str(error) and "did not finish" not in str(error):
-            raise _failed(flash, str(error)) from error
-    else:
-        # The module calls any answer that is no task "Completed", also one that only accepts the image.
-        if task.state != "Completed":
-            _take_in(flash, task)
+        raise _failed(flash, str(error)) from error
+    _take_in(flash, task)
 
 
 @waiting("for the flash of its BIOS")
@@ -171,11 +167,11 @@ def _follow_task(host: Host, flash: Flash, bmc: Bmc) -> None:
     done_resets: set[str] = set()
     while True:
         try:
-            task = bmc.look_at_update(flash.task)
+            task = look_at_update(bmc, flash.task)
         except BiosError as error:
             # A busy BMC drops requests, and one that has restarted has forgotten its tasks.
             is_gone = any(f"HTTP Error {code}" in str(error) for code in (404, 410))
-            task = Task(_FORGOTTEN if is_gone else "Silent", "", str(error), [])
+            task = Task(FORGOTTEN if is_gone else "Silent", "", str(error))
         if task.state != state:
             state, since = task.state, time.monotonic()
         has_lasted = time.monotonic() - since > _GRACE_SECONDS
@@ -183,12 +179,12 @@ def _follow_task(host: Host, flash: Flash, bmc: Bmc) -> None:
         # A task keeps its messages, so a reset that it asks for is done only once.
         if asked := {reset for reset in task.resets if "/Systems/" not in reset} - done_resets:
             done_resets |= asked
-            bmc.perform_resets(flash.task)
-        flash.is_over |= state == _FORGOTTEN and has_lasted
+            perform_resets(bmc, flash.task)
+        flash.is_over |= state == FORGOTTEN and has_lasted
         needs_reboot = any("/Systems/" in each for each in task.resets) or (state in _WAITING and has_lasted)
         if flash.is_over or needs_reboot:
             return
-        _pause(host, flash, str(task), is_settling=state in (*_WAITING, _FORGOTTEN))
+        _pause(host, flash, str(task), is_settling=state in (*_WAITING, FORGOTTEN))
 
 
 def _take_in(flash: Flash, task: Task) -> None:

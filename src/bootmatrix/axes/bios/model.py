@@ -20,6 +20,15 @@ class BiosError(BootmatrixError):
     """The boot fails, and the host can go on to the next."""
 
 
+class RefusedError(BiosError):
+    """Attributes were not staged for what they are, and asking again would not help."""
+
+    def __init__(self, text: str, names: set[str]) -> None:
+        super().__init__(text)
+        self.names = names
+        """It is empty if the refusal names none."""
+
+
 class DeclinedError(BiosError):
     def __init__(self) -> None:
         super().__init__("its change by hand was skipped")
