@@ -25,6 +25,7 @@ from bootmatrix.mitigations.observed import Cpu, ObservedState
 from bootmatrix.mitigations.windows.recipes import override_for
 from bootmatrix.mitigations.windows.settings import BITS, INTEL, VENDORS, WindowsSettings
 from bootmatrix.outputs import workload_facts as facts
+from bootmatrix.results.curation import Entry
 from bootmatrix.results.records import BootRecord, HostRecord, Manifest
 from bootmatrix.workloads.catalog import Catalog
 from bootmatrix.workloads.description import Metric, WorkloadDescription
@@ -46,7 +47,7 @@ def _value(value: object) -> str:
     """Writes a default as YAML has it, and an empty one as nothing."""
     if value in (None, "", [], {}) or isinstance(value, BaseModel):
         return ""
-    return _code(value if isinstance(value, str) else json.dumps(value))
+    return _code(value if isinstance(value, str) else json.dumps(value, default=str))
 
 
 def _choices(values: Iterable[object]) -> str:
@@ -149,6 +150,8 @@ def _field_rows(model: type[BaseModel], prefix: str, seen: set[object] | None) -
     """With `seen`, the fields of a nested model follow the first field that has it."""
     texts = _docstrings(model)
     for name, field in model.model_fields.items():
+        if field.exclude:
+            continue
         kinds = _kinds(field.annotation)
         words = [word for kind in kinds if get_origin(kind) is Literal for word in get_args(kind)]
         default = "required" if field.is_required() else _value(field.get_default(call_default_factory=True))
@@ -182,6 +185,7 @@ def _record_keys() -> Iterator[str]:
         "A journal line": BootRecord,
         "A workload in a journal line": WorkloadRecord,
         "host.json": HostRecord,
+        "An entry in curation/": Entry,
     }
     for title, model in models.items():
         rows = [[key, text] for key, _, text in _field_rows(model, "", None)]

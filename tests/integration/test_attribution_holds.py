@@ -11,6 +11,7 @@ from support.simulation import Simulation
 from bootmatrix.analysis.compare import compare
 from bootmatrix.axes.config import Share
 from bootmatrix.experiment.plan import PlannedBoot
+from bootmatrix.results.curation import Curation
 from bootmatrix.results.dataset import Sweep
 
 PARTS = {"a": 0.3, "b": 0.15, "c": 0.05}
@@ -42,7 +43,9 @@ def splits_of(simulation, overlap):
     plan = SimpleNamespace(boots=[PlannedBoot(config=config, round=1) for config in dataset.configs])
     hosts = dict.fromkeys(dataset.samples["host"].unique(), plan)
     manifest = SimpleNamespace(baseline="c0", plan=SimpleNamespace(hosts=hosts))
-    return compare(replace(dataset, sweeps=[Sweep(None, manifest, {}, [], shares)])).splits
+    return compare(
+        replace(dataset, sweeps=[Sweep(None, manifest, {}, [], shares, curation=Curation())])
+    ).splits
 
 
 @pytest.mark.parametrize("name", SWEEPS)

@@ -165,6 +165,16 @@ _COOL_IT = "Improve the cooling, or set `turbo: off`"
 _STOP_THE_TIMER = "Turn a timer off on the host with `systemctl disable --now`"
 
 
+def excluded_boots(dataset: Dataset) -> Iterator[Notice]:
+    """Ties each exclusion to the results that it bears on, which then carry its reason."""
+    for sweep in dataset.sweeps:
+        for one in sweep.exclusions.values():
+            configs = tuple(sweep.name_on(one.host, config) for config in one.configs)
+            workload = one.workload or ""
+            metrics = tuple((workload, name) for name in sweep.manifest.metrics.get(workload, ()))
+            yield Notice(one.host, one.text, configs, metrics=metrics)
+
+
 def disturbed_boots(dataset: Dataset) -> Iterator[Notice]:
     """Warns of boots in which something beside the config slowed the host: heat, people or other work."""
     hot: dict[tuple[str, str], list[_Ran]] = defaultdict(list)

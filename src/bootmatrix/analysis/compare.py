@@ -86,6 +86,7 @@ def _compare(
     speeds = values.filter(~IS_HIDDEN_COST) if boots.series.filter(IS_HIDDEN_COST).height else values
     hidden_costs = list(costs_at_equal_speed(comparisons))
     notices = [
+        *caveats.excluded_boots(dataset),
         *caveats.uncomparable_hosts(hosts, baseline),
         *caveats.survivors(crashes, boots.series),
         *confounds.notices(hosts, baseline, all_pairs),
@@ -131,6 +132,9 @@ def _compare(
         hidden_costs=tuple(
             one for one in hidden_costs if one.against == baseline and selection.has_notice(one, baseline)
         ),
+        exclusions=tuple(dataset.exclusions),
+        notes=tuple(dataset.notes),
+        description=dataset.description,
     )
 
 

@@ -80,7 +80,7 @@ class Failures:
                 tallies[_WHOLE_BOOT].rejected += boot.outcome == "rejected"
                 continue
             for planned in sweep.manifest.plan.hosts[boot.host].workloads:
-                if planned.name != CONTROL and sweep.hosts[boot.host].runs_in(planned.name, boot.round):
+                if planned.name != CONTROL and sweep.hosts[boot.host].was_due(planned.name, boot):
                     tally, record = tallies[planned.name, ""], boot.workloads.get(planned.name)
                     tally.tried += 1
                     if record is None or record.outcome != "ok":

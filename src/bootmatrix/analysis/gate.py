@@ -34,6 +34,7 @@ def losses(analysis: Analysis, tolerated: float) -> list[Comparison | Geomean]:
 def missing_results(dataset: Dataset, analysis: Analysis, selection: Selection) -> Iterator[str]:
     """Yields a line for each config that lacks a comparison which was due, unless a failure explains it."""
     yield from (note for sweep in dataset.sweeps for note in sweep.unreadable)
+    yield from (problem for sweep in dataset.sweeps for problem in sweep.curation.problems)
     baseline, due = analysis.baseline, _due(dataset)
     failed = {(one.host, one.config, one.workload) for one in analysis.failures}
     recorded = {host for sweep in dataset.sweeps for host in sweep.manifest.plan.hosts}
@@ -47,6 +48,7 @@ def missing_results(dataset: Dataset, analysis: Analysis, selection: Selection) 
                 if selection.has_workload(workload)
                 and failed.isdisjoint({(host, config, ""), (host, config, workload)})
                 and _lacks_ratio(due[host][config].get((workload, metric)), theirs, is_primary=not metric)
+                and not any(sweep.is_excluded(host, config, workload) for sweep in dataset.sweeps)
             ]
             names = [
                 f"{name} {metric}".rstrip()

@@ -6,6 +6,7 @@ from typing import Literal
 import polars as pl
 
 from bootmatrix.analysis.notices import Notice
+from bootmatrix.results.remarks import Exclusion, Note
 
 Verdict = Literal["faster", "slower", "equivalent", "inconclusive"]
 
@@ -188,3 +189,6 @@ class Analysis:
     """The cost by mitigation, where the sweep was made for that. It is against the sweep's own baseline."""
     sweep: str = ""
     """The id of the source, if that is one sweep and so can be extended."""
+    exclusions: tuple[Exclusion, ...] = ()
+    notes: tuple[Note, ...] = ()
+    description: str = ""

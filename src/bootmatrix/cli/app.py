@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from bootmatrix.cli import analysis, experiments, exports, fleet, hosts, init
+from bootmatrix.cli import analysis, curate, experiments, exports, fleet, hosts, init
 from bootmatrix.cli.examples import examples
 from bootmatrix.cli.nightly.command import nightly
 from bootmatrix.cli.streams import guard_streams, restart_in_utf8_mode, say
@@ -36,6 +36,8 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "status": experiments.status,
     "continue": experiments.continue_sweep,
     "nightly": nightly,
+    "exclude": curate.exclude,
+    "note": curate.note,
     "compare": analysis.compare,
     "diff": analysis.diff,
     "advise": analysis.advise,

@@ -36,6 +36,11 @@ _EXAMPLES = {
     },
     "continue": {"List what waits": "continue", "After changing a host's BIOS": "continue skl-01"},
     "nightly": {"With every host home by seven": "nightly nightly -i lab.yml --deadline 07:00"},
+    "exclude": {
+        "A round in which a backup ran": "exclude results/demo --host skylake --round 2 --why 'a backup'",
+        "Put it back": "exclude results/demo --host skylake --round 2 --undo",
+    },
+    "note": {"On an experiment's newest sweep": "note results/demo 'The rack has a new fan.'"},
     "compare": {
         "An experiment's newest sweep": "compare results/demo",
         "Fail if a result is more than 5% slower": "compare samples.csv --fail-on-regression 5",
@@ -50,7 +55,10 @@ _EXAMPLES = {
         "For a spreadsheet": "export results/demo --output samples.csv",
         "For the Phoronix Test Suite": "export results/demo --output composite.xml",
     },
-    "push": {"Every sweep, to the server in INFLUX_URL": "push results"},
+    "push": {
+        "Every sweep, to the server in INFLUX_URL": "push results",
+        "Take one sweep out of it": "push --delete results/demo/20260301-020000",
+    },
     "changes": {"In the history of the nightly sweeps": "changes results/nightly"},
     "state": {"From the saved output of lscpu": "state lscpu.txt", "From what you paste": "state -"},
     "restore": {

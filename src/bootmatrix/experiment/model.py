@@ -57,6 +57,7 @@ class Variable(BaseModel):
 
 class Experiment(BaseModel):
     name: str
+    description: str = ""
     hosts: str = DEFAULT_HOSTS
     baseline: str
     rounds: int = DEFAULT_ROUNDS

@@ -1,7 +1,7 @@
 """Advice as text, as JSON, and as an experiment that would test its untried combinations."""
 
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -18,17 +18,21 @@ from bootmatrix.outputs.data import json_document
 from bootmatrix.outputs.screen import Screen
 from bootmatrix.results.combine import unused_name
 from bootmatrix.results.records import Manifest
+from bootmatrix.results.remarks import in_short
 
 
 def as_json(advices: Advices) -> str:
     settings: dict[str, object] = {key: getattr(advices, key) for key in ("name", "baseline", "required")}
-    return json_document(settings, {"advice": map(_record, advices.hosts), "warnings": advices.warnings})
+    lists: dict[str, Iterable[object]] = {"advice": map(_record, advices.hosts)}
+    return json_document(settings, lists | {"exclusions": advices.exclusions, "warnings": advices.warnings})
 
 
 def as_text(advices: Advices, width: int, colour: bool) -> str:
     screen = Screen(width, colour)
     kept = ", ".join(advices.required) or f"all the protection of {advices.baseline}"
     screen.paragraph(f"{advices.name}: the fastest config that keeps {kept}", "bold")
+    if advices.exclusions:
+        screen.paragraph(in_short(advices.exclusions), "yellow", bullet="! ")
     for advice in advices.hosts:
         screen.blank()
         screen.paragraph(phrases.host_label(advice.host), "bold")

@@ -8,6 +8,7 @@ from pydantic_core import to_json
 from bootmatrix.analysis.hidden_costs import is_hidden_cost
 from bootmatrix.analysis.history.changes import Change, Findings
 from bootmatrix.outputs import phrases
+from bootmatrix.results.remarks import in_short
 from bootmatrix.util.quoting import printable
 
 CHANGE_KEYS = (
@@ -24,8 +25,9 @@ def describe(change: Change) -> str:
 
 def as_text(findings: Findings) -> str:
     """Steps that share a night, a host and a cause stand under one heading."""
+    excluded = [printable(in_short(findings.exclusions))] * bool(findings.exclusions)
     if not findings.series:
-        return "Nothing could be searched: no series has enough comparable sweeps."
+        return "\n".join(["Nothing could be searched: no series has enough comparable sweeps.", *excluded])
 
     def heading(change: Change) -> str:
         return f"{_night(change)}  {_host(change)}  (sweep {change.sweep} of {change.experiment})"
@@ -37,12 +39,12 @@ def as_text(findings: Findings) -> str:
         lines += [title, f"  {cause}", *(f"  {_step(change)}" for change in values_first), ""]
     found = phrases.count(len(findings.changes), "step") if findings.changes else "No step"
     lines.append(f"{found} in {findings.series:,} series over {phrases.count(findings.sweeps, 'sweep')}.")
-    return "\n".join(map(printable, lines))
+    return "\n".join([*map(printable, lines), *excluded])
 
 
 def as_json(findings: Findings) -> str:
     changes = [{key: getattr(change, key) for key in CHANGE_KEYS} for change in findings.changes]
-    searched = {"sweeps": findings.sweeps, "series": findings.series}
+    searched = {"sweeps": findings.sweeps, "series": findings.series, "exclusions": findings.exclusions}
     return to_json({"changes": changes, **searched, "warnings": findings.warnings}, indent=2).decode()
 
 

@@ -9,6 +9,7 @@ from pydantic_core import to_json
 
 from bootmatrix.analysis.model import Analysis, Comparison, Geomean
 from bootmatrix.outputs.sections import all_warnings
+from bootmatrix.results.remarks import in_short
 from bootmatrix.results.table.columns import write_text
 
 _RESULT = ("config", "baseline", "ratio", "low", "high", "verdict")
@@ -31,12 +32,15 @@ CSV_COLUMNS = (
 
 def as_json(analysis: Analysis) -> str:
     settings = {key: getattr(analysis, key) for key in ("name", "baseline", "margin", "configs")}
+    settings["description"] = analysis.description or None
     lists: dict[str, Iterable[object]] = {
         "hosts": _records(analysis.hosts, HOST_KEYS),
         "comparisons": _records([*analysis.comparisons, *analysis.pair_comparisons], COMPARISON_KEYS),
         "geomeans": _records([*analysis.geomeans, *analysis.pair_geomeans], GEOMEAN_KEYS),
         "failures": map(_with_nulls, _records(analysis.failures, FAILURE_KEYS)),
         "attribution": _costs(analysis),
+        "exclusions": analysis.exclusions,
+        "notes": analysis.notes,
         "warnings": all_warnings(analysis),
     }
     return json_document(settings, lists)
@@ -62,6 +66,9 @@ def as_csv(analysis: Analysis) -> str:
     columns["kind"] = ["geomean" if isinstance(one, Geomean) else "comparison" for one in results]
     columns["simulated"] = [one.host in guests for one in results]
     columns["warnings"] = [" | ".join(one.warnings) for one in results]
+    if analysis.exclusions:
+        # A host or config that is excluded as a whole has no row whose warnings could say so.
+        columns["exclusions"] = [in_short(analysis.exclusions)] * len(results)
     table = pl.DataFrame(columns)
     as_text = (
         column.replace({text: write_text(text) or None for text in column.drop_nulls().unique()})

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from bootmatrix.analysis.model import Analysis, Comparison, Estimate
 from bootmatrix.outputs import cost_phrases, phrases
-from bootmatrix.outputs.sections import SHARE_MARKS, Block, Machine, legend, sections, title
+from bootmatrix.outputs.sections import SHARE_MARKS, Block, Machine, legend, remarks, sections, title
 from bootmatrix.util.quoting import printable
 
 # An underscore inside a word is no markup, and most metrics have one.
@@ -15,7 +15,8 @@ _LIST_MARKER = re.compile(r"^ *(\d*)([-+.)])")
 
 def render(analysis: Analysis) -> str:
     parts = sections(analysis)
-    paragraphs = [f"# {_text(title(analysis))}", _warnings(parts.opening_warnings)]
+    paragraphs = [f"# {_text(title(analysis))}", *map(_text, remarks(analysis))]
+    paragraphs.append(_warnings(parts.opening_warnings))
     if analysis.failures:
         paragraphs += ["## Failures", _warnings([f"{one.host}: {one}" for one in analysis.failures])]
     for section in parts.hosts:

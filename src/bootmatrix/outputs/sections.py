@@ -9,6 +9,7 @@ from operator import attrgetter
 from bootmatrix.analysis.caveats import guest_warnings
 from bootmatrix.analysis.model import AFFECTED, ALL, Analysis, Comparison, Geomean, Host
 from bootmatrix.outputs import phrases
+from bootmatrix.results.remarks import one_line
 
 
 @dataclass
@@ -166,6 +167,12 @@ def title(analysis: Analysis) -> str:
         phrases.count(len(analysis.hosts), "host"),
     )
     return f"{analysis.name}: {configs} on {hosts}, against {analysis.baseline}"
+
+
+def remarks(analysis: Analysis) -> list[str]:
+    """Returns what people said of the sweep, to stand under the title."""
+    about = [f"Description: {one_line(analysis.description)}"] * bool(analysis.description)
+    return [*about, *map(str, analysis.notes)]
 
 
 def legend(analysis: Analysis) -> str:

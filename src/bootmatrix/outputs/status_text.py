@@ -44,6 +44,8 @@ def _cells(sweep: SweepStatus) -> tuple[str, str, str, str]:
 
 def _details(sweep: SweepStatus) -> Iterator[str]:
     yield from _first_of(sweep.problems, "problems")
+    yield from _first_of(list(map(str, sweep.exclusions)), "exclusions")
+    yield from _first_of(list(map(str, sweep.notes)), "notes")
     if sweep.state == "running":
         slowest_first = sorted(sweep.hosts.items(), key=lambda each: each[1].boots_done - each[1].boots_due)
         lines = [f"{name}: {host.boots_done} of {host.boots_due}" for name, host in slowest_first]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from bootmatrix.analysis.model import AFFECTED, CONTROL, Analysis, Comparison, Geomean, Split
 from bootmatrix.outputs import cost_phrases, phrases
 from bootmatrix.outputs.screen import Column, Row, Screen
-from bootmatrix.outputs.sections import SHARE_MARKS, Block, Machine, Shares, legend, sections, title
+from bootmatrix.outputs.sections import SHARE_MARKS, Block, Machine, Shares, legend, remarks, sections, title
 
 _RESULT = (Column(right=True), Column(gap=1), Column())
 _VALUES = (Column(right=True, gap=1), Column(right=True), Column(gap=1))
@@ -20,6 +20,8 @@ def render(analysis: Analysis, width: int, colour: bool) -> str:
     """Returns every result and warning, in lines of at most `width` columns, with no newline at the end."""
     screen, parts = Screen(width, colour), sections(analysis)
     screen.paragraph(title(analysis), "bold")
+    for remark in remarks(analysis):
+        screen.paragraph(remark)
     _warn(screen, parts.opening_warnings)
     _failures(screen, analysis)
     for section in parts.hosts:

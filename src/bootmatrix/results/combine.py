@@ -39,6 +39,9 @@ def combine(parts: list[Dataset], rename: bool) -> Dataset:
         warnings=warnings,
         sweeps=[sweep for part in parts for sweep in part.sweeps],
         profiles={name: each for part in parts for name, each in part.profiles.items()},
+        exclusions=[one for part in parts for one in part.exclusions],
+        notes=[note for part in parts for note in part.notes],
+        description="\n".join(dict.fromkeys(part.description for part in parts if part.description)),
     )
 
 
@@ -179,8 +182,10 @@ def without_repeats(sources: list[list[Found]]) -> list[Found]:
     return kept
 
 
-def _fullness(found: Found) -> tuple[int, int]:
-    return found[1].samples.height, len(found[1].sweeps)
+def _fullness(found: Found) -> tuple[int, int, int]:
+    """A copy from before an exclusion has more samples, and must not bring them back."""
+    entries = sum(len(sweep.curation.entries) for sweep in found[1].sweeps) or len(found[1].exclusions)
+    return entries, found[1].samples.height, len(found[1].sweeps)
 
 
 def _are_one(first: Dataset, second: Dataset) -> bool:
@@ -188,6 +193,9 @@ def _are_one(first: Dataset, second: Dataset) -> bool:
     smaller, larger = sorted([first, second], key=lambda dataset: dataset.samples.height)
     if smaller.samples.is_empty():
         return smaller.sweep_id == larger.sweep_id
+    if (first.exclusions or second.exclusions) and first.sweep_id == second.sweep_id:
+        # Each may have boots that the other lacks.
+        return not smaller.samples.select(_SAMPLE).join(larger.samples, on=_SAMPLE, how="semi").is_empty()
     return smaller.samples.select(_SAMPLE).join(larger.samples, on=_SAMPLE, how="anti").is_empty()
 
 

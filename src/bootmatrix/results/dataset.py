@@ -12,10 +12,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from bootmatrix.results.remarks import Exclusion, Note
 from bootmatrix.workloads.readers.phoronix import Profile
 
 if TYPE_CHECKING:
     from bootmatrix.axes.config import Share
+    from bootmatrix.results.curation import Curation
     from bootmatrix.results.folder import SweepFolder
     from bootmatrix.results.records import BootRecord, HostRecord, Manifest
     from bootmatrix.results.slices import Slice
@@ -48,13 +50,14 @@ EXTENSION = pl.col("group").str.extract(r", extension ([0-9]{1,6})$").cast(pl.In
 
 @dataclass(frozen=True)
 class Sweep:
-    """All that a sweep's folder holds, failed boots included."""
+    """All that a sweep's folder holds, failed boots included, but for what was excluded."""
 
     folder: SweepFolder
     manifest: Manifest
     hosts: dict[str, HostRecord]
     boots: list[BootRecord]
     """The boots' configs are named as in the samples, also where a second source made a name longer."""
+    curation: Curation = field(kw_only=True)
     shares: dict[str, Share] = field(default_factory=dict)
     """The share of each config that splits the cost by mitigation, under its name in the manifest."""
     renamed: dict[tuple[str, str], str] = field(default_factory=dict)
@@ -62,10 +65,24 @@ class Sweep:
     """The slice of each host, which can lie in another folder than `folder`."""
     unreadable: list[str] = field(default_factory=list)
     """A note on each sweep that should have been read in place of this one, or with it, and could not be."""
+    exclusions: dict[str, Exclusion] = field(default_factory=dict)
+    """The exclusions that hold, by the name of their entry."""
 
     def boots_due(self, host: str) -> int:
         dropped = self.hosts[host].dropped if host in self.hosts else []
         return len(self.manifest.plan.hosts[host].boots) - len(dropped)
+
+    def is_excluded(self, host: str, config: str, workload: str | None = None) -> bool:
+        """Says whether exclusions took all that the host recorded of a config, or of its workload."""
+        taken = [one for one in self.exclusions.values() if one.host == host]
+        if not taken:
+            return False
+        left = [boot for boot in self.boots if boot.host == host and boot.applies]
+        if own := [boot for boot in left if boot.config == config]:
+            ran = (boot for boot in own if boot.outcome == "ok")
+            is_taken = any(workload in boot.excluded for boot in own)
+            return is_taken and not any(workload in boot.workloads for boot in ran)
+        return not left or any(self.name_on(host, name) == config for one in taken for name in one.configs)
 
     def name_on(self, host: str, config: str) -> str:
         """Returns what the samples call one of the manifest's configs."""
@@ -91,6 +108,10 @@ class Dataset:
     """There are no sweeps here for sample tables and the results of other tools."""
     profiles: dict[str, Profile] = field(default_factory=dict)
     """The profile of each workload, for results of the Phoronix Test Suite."""
+    exclusions: list[Exclusion] = field(default_factory=list)
+    """What was taken out of the samples and the sweeps. Each is among the warnings too."""
+    notes: list[Note] = field(default_factory=list)
+    description: str = ""
 
     @property
     def sweep_id(self) -> str:

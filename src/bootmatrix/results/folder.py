@@ -108,6 +108,10 @@ class SweepFolder:
         return self.path / "report.html"
 
     @property
+    def curation_folder(self) -> Path:
+        return self.path / "curation"
+
+    @property
     def running_file(self) -> Path:
         """The file that names the process which runs the sweep. One that was killed leaves it behind."""
         return self.path / f".running{self.run}.json"

@@ -4,18 +4,22 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 from bootmatrix.experiment.plan import HostPlan
+from bootmatrix.results.curation import read_curation
 from bootmatrix.results.folder import SweepFolder
 from bootmatrix.results.records import BootRecord, HostRecord
 
 
 def sweep_gaps(sweep: SweepFolder, only: Collection[str] = ()) -> list[str]:
     """`only` names the slices that count."""
+    curation = read_curation(sweep)
     return [
         gap
         for each in sweep.read_slices()
         if not only or each.manifest.slice in only
         for host, plan in each.manifest.plan.hosts.items()
-        for gap in host_gaps(plan, sweep.read_host(host), sweep.read_journal(host).boots)
+        for gap in host_gaps(
+            plan, *curation.apply("", sweep.read_host(host), sweep.read_journal(host).boots)[:2]
+        )
     ]
 
 
@@ -55,9 +59,7 @@ def _faults(plan: HostPlan, record: HostRecord, boot: BootRecord) -> list[str]:
     if boot.outcome != "ok":
         return [f"{boot.outcome}: {boot.cause}"] if boot.applies else []
     faults = []
-    for planned in (
-        each for each in plan.workloads if not each.implied and record.runs_in(each.name, boot.round)
-    ):
+    for planned in (each for each in plan.workloads if not each.implied and record.was_due(each.name, boot)):
         workload = boot.workloads.get(planned.name)
         if workload is None:
             faults.append(f"{planned.name} is missing")

@@ -9,8 +9,8 @@ from bootmatrix.results.folder import SweepFolder, unordered_sweeps
 from bootmatrix.results.sources import files_read, is_pts_folder
 from bootmatrix.util.errors import InputError
 
-_RECORD = (MANIFEST, "experiment.yml", "slices", "hosts")
-_RECORD_FILES = (MANIFEST, "experiment.yml", "slices/*", "hosts/*/*")
+_RECORD = (MANIFEST, "experiment.yml", "slices", "hosts", "curation")
+_RECORD_FILES = (MANIFEST, "experiment.yml", "slices/*", "hosts/*/*", "curation/*")
 _RAW_OUTPUT = "hosts/*/output/**/*"
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, Self
 
-from pydantic import AwareDatetime, BaseModel
+from pydantic import AwareDatetime, BaseModel, Field
 
 from bootmatrix.axes.bios.model import Bios
 from bootmatrix.axes.interface import Outcome, Request
@@ -68,6 +68,8 @@ class BootRecord(BaseModel):
     requested: Request
     observed: ObservedState | None = None
     workloads: dict[str, WorkloadRecord] = {}
+    excluded: list[str] = Field([], exclude=True)
+    """The reader has taken these workloads out. They are not stored here."""
 
     @property
     def secrets(self) -> Secrets:
@@ -135,3 +137,7 @@ class HostRecord(BaseModel):
 
     def runs_in(self, workload: str, round_number: int) -> bool:
         return round_number <= self.settled.get(workload, round_number)
+
+    def was_due(self, workload: str, boot: BootRecord) -> bool:
+        """Says whether a boot that lacks the workload has lost it."""
+        return self.runs_in(workload, boot.round) and workload not in boot.excluded

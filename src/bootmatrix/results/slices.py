@@ -10,6 +10,8 @@ from bootmatrix.experiment.attribution import SHARES
 from bootmatrix.results.records import Manifest, MetricRecord
 from bootmatrix.util.errors import InputError
 
+_MAY_DIFFER = ("configs", "variables", "description")
+
 
 @dataclass(frozen=True)
 class Slice:
@@ -74,7 +76,7 @@ def terms(manifest: Manifest) -> dict[str, str]:
     booted = _booted(manifest).difference(generated)
     found = {
         "the sweep's id": manifest.sweep,
-        **{f"`{key}`": value for key, value in experiment.items() if key not in ("configs", "variables")},
+        **{f"`{key}`": value for key, value in experiment.items() if key not in _MAY_DIFFER},
         "`configs`": [name for name in manifest.configs if name not in generated],
         **{f"the config {name}": each for name, each in experiment["configs"].items() if name in booted},
         **{

@@ -16,9 +16,11 @@ from urllib.parse import unquote
 from pydantic import BaseModel
 
 from bootmatrix.experiment.file.nearby import nearby_experiments
+from bootmatrix.results.curation import Curation, read_curation
 from bootmatrix.results.folder import Start, SweepFolder, in_order, require_match, unordered_sweeps
 from bootmatrix.results.gaps import host_gaps
 from bootmatrix.results.records import Manifest
+from bootmatrix.results.remarks import Exclusion, Note
 from bootmatrix.results.running import Running, all_running, read_running
 from bootmatrix.util.errors import InputError
 
@@ -44,6 +46,9 @@ class SweepStatus(BaseModel):
     problems: list[str] = []
     resume: str = ""
     """The command that resumes the sweep, if that would do something."""
+    description: str = ""
+    exclusions: list[Exclusion] = []
+    notes: list[Note] = []
 
 
 class AwayHost(BaseModel):
@@ -177,6 +182,7 @@ class _Host:
     """True if a resume would boot the host, or send it home."""
     was_cut_off: bool
     """True if the host has work left for which the record gives no cause."""
+    exclusions: list[Exclusion]
 
 
 def sweep_status(sweep: ListedSweep) -> SweepStatus:
@@ -192,7 +198,8 @@ def sweep_status(sweep: ListedSweep) -> SweepStatus:
     )
     try:
         manifest = folder.read_manifest()
-        hosts = {name: _read_host(sweep, name, manifest) for name in manifest.plan.hosts}
+        curation = read_curation(folder)
+        hosts = {name: _read_host(sweep, name, manifest, curation) for name in manifest.plan.hosts}
     except InputError as error:
         return status.model_copy(update={"problems": [str(error)]})
     except OSError as error:
@@ -205,6 +212,10 @@ def sweep_status(sweep: ListedSweep) -> SweepStatus:
     status.boots_done = sum(host.boots_done for host in status.hosts.values())
     status.boots_due = sum(host.boots_due for host in status.hosts.values())
     status.problems = [*_doubts(sweep), *(problem for host in hosts.values() for problem in host.problems)]
+    status.problems += curation.problems
+    status.exclusions = [one for host in hosts.values() for one in host.exclusions]
+    status.description = curation.description(manifest)
+    status.notes = list(curation.notes(manifest.sweep).values())
     has_work = status.state == "interrupted" or any(host.has_work for host in hosts.values())
     # A resume looks for RESULTS/EXPERIMENT/SWEEP, so it cannot find a folder that was moved out of that.
     if has_work and not sweep.is_running and place.parent.name == manifest.name:
@@ -212,7 +223,7 @@ def sweep_status(sweep: ListedSweep) -> SweepStatus:
     return status
 
 
-def _read_host(sweep: ListedSweep, name: str, manifest: Manifest) -> _Host:
+def _read_host(sweep: ListedSweep, name: str, manifest: Manifest, curation: Curation) -> _Host:
     record, journal = sweep.folder.read_host(name), sweep.folder.read_journal(name)
     require_match(sweep.folder, manifest, journal.boots)
     plan = manifest.plan.hosts[name]
@@ -222,7 +233,8 @@ def _read_host(sweep: ListedSweep, name: str, manifest: Manifest) -> _Host:
     # The state and the count tell of boots that are merely still to come, and `away_hosts` of the way home.
     excused = record.dropped if record.problem else [*record.dropped, *missing]
     told = record.model_copy(update={"dropped": excused, "away": False, "restore_problem": ""})
-    problems = host_gaps(plan, told, list(boots.values()))
+    counted = curation.apply(manifest.sweep, told, journal.boots)
+    problems = host_gaps(plan, counted.record, counted.boots)
     if not sweep.is_running_on(name):
         if record.away:
             problems.append(f"{name}: this sweep did not prove it home")
@@ -234,6 +246,7 @@ def _read_host(sweep: ListedSweep, name: str, manifest: Manifest) -> _Host:
         problems,
         has_work,
         was_cut_off=not record.problem and (bool(missing) or (record.away and not record.restore_problem)),
+        exclusions=list(counted.exclusions.values()),
     )
 
 

@@ -9,10 +9,11 @@ import polars as pl
 
 from bootmatrix.axes.config import Share
 from bootmatrix.results import MANIFEST
+from bootmatrix.results.curation import read_curation
 from bootmatrix.results.dataset import SAMPLE_SCHEMA, Dataset, Sweep, as_samples
 from bootmatrix.results.folder import SweepFolder, find_sweeps, require_match
 from bootmatrix.results.gaps import control_gaps, host_gaps
-from bootmatrix.results.records import BootRecord, Manifest
+from bootmatrix.results.records import BootRecord, HostRecord, Manifest
 from bootmatrix.results.slices import Slice, merged
 from bootmatrix.util.errors import InputError
 
@@ -84,14 +85,18 @@ def read_sweep(*folders: SweepFolder, only: Collection[str] = ()) -> Dataset:
     by_host = {host: each for each in wanted for host in each.manifest.plan.hosts}
     plans = {host: plan for host, plan in manifest.plan.hosts.items() if host in by_host}
     manifest = manifest.model_copy(update={"plan": manifest.plan.model_copy(update={"hosts": plans})})
-    sweep = Sweep(folders[0], manifest, {}, [], shares=_shares(folders[0], manifest), slices=by_host)
-    warnings = []
+    curation = read_curation(*folders)
+    sweep = Sweep(
+        folders[0], manifest, {}, [], _shares(folders[0], manifest), slices=by_host, curation=curation
+    )
+    warnings = list(curation.problems)
     for host, plan in plans.items():
         folder = SweepFolder(by_host[host].folder)
-        sweep.hosts[host] = folder.read_host(host)
-        journal = folder.read_journal(host)
-        boots = _latest_attempts(journal.boots)
+        record, journal = folder.read_host(host), folder.read_journal(host)
+        sweep.hosts[host], boots, exclusions = curation.apply(manifest.sweep, record, journal.boots)
         sweep.boots.extend(boots)
+        sweep.exclusions.update(exclusions)
+        warnings += map(str, exclusions.values())
         warnings += [
             f"{host}: line {line} of {folder.journal_file(host)} is damaged or unfinished, and was left out"
             for line in journal.damaged_lines
@@ -114,12 +119,17 @@ def read_sweep(*folders: SweepFolder, only: Collection[str] = ()) -> Dataset:
         indices=_in_order_of_samples(manifest.indices, samples),
         warnings=warnings,
         sweeps=[sweep],
+        exclusions=list(sweep.exclusions.values()),
+        notes=list(curation.notes(manifest.sweep).values()),
+        description=curation.description(manifest),
     )
 
 
 def read_host_samples(folder: SweepFolder, host: str) -> pl.DataFrame:
-    boots = _latest_attempts(folder.read_journal(host).boots)
-    return _samples(Sweep(folder, folder.manifest_of(host), {}, boots)).filter(pl.col("value").is_finite())
+    curation = read_curation(folder)
+    boots = curation.apply("", HostRecord(host=host), folder.read_journal(host).boots).boots
+    samples = _samples(Sweep(folder, folder.manifest_of(host), {}, boots, curation=curation))
+    return samples.filter(pl.col("value").is_finite())
 
 
 def _shares(folder: SweepFolder, manifest: Manifest) -> dict[str, Share]:
@@ -132,11 +142,6 @@ def _shares(folder: SweepFolder, manifest: Manifest) -> dict[str, Share]:
         raise InputError(
             f"{folder.path / MANIFEST}: its experiment's configs are damaged. Restore it from a copy."
         ) from error
-
-
-def _latest_attempts(boots: list[BootRecord]) -> list[BootRecord]:
-    """A boot that was recorded twice counts once, as its last record."""
-    return list({boot.number: boot for boot in boots}.values())
 
 
 def _samples(sweep: Sweep) -> pl.DataFrame:

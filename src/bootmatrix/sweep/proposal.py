@@ -165,7 +165,7 @@ def _seed(experiment: Experiment, sweep_id: str) -> int:
 
 def _require_same_experiment(manifest: Manifest, experiment: Experiment, sweep: SweepFolder) -> None:
     require_supplied(experiment, manifest.plan)
-    stored = Experiment.model_validate(manifest.experiment)
+    stored = Experiment.model_validate(manifest.experiment | {"description": experiment.description})
     stored.configs = {name: config for name, config in stored.configs.items() if not is_from_a_survey(config)}
     # That key follows from the others, and older manifests lack it.
     derived = {"configs": {"__all__": {"not_for"}}}

@@ -15,6 +15,7 @@ from bootmatrix.axes.config import Config
 from bootmatrix.experiment.inventory import require_supplied
 from bootmatrix.host.claims import Claim
 from bootmatrix.results import MANIFEST
+from bootmatrix.results.curation import record_description
 from bootmatrix.results.folder import Start, SweepFolder, find_sweeps, free_paths, to_follow
 from bootmatrix.results.records import Manifest, MetricRecord
 from bootmatrix.results.running import Running, all_running, read_running
@@ -55,6 +56,7 @@ def start(proposal: Proposal, owner: Owner) -> Started:
         folder = SweepFolder(folder.path, f"-{_random_name()}" if slices else "")
         work = _take_over(folder, owner, slices)
         disk_space.set_reserve_aside(folder)
+        record_description(folder, proposal.experiment.description)
     except OSError as error:
         message = (
             f"cannot write results in {proposal.sweeps_folder}: {error.strerror}. Choose another folder."

@@ -15,6 +15,7 @@ def test_defaults(lab):
 def test_every_key(lab):
     experiment = lab.load("""
         name: retbleed-skylake
+        description: Is it worth it?
         hosts: skylake
         baseline: stuff
         rounds: 7
@@ -36,6 +37,7 @@ def test_every_key(lab):
     unset = {"not_for", "sysctl", "sysfs", "governor"}
     assert experiment.model_dump(exclude_none=True, exclude={"configs": {"__all__": unset}}) == {
         "name": "retbleed-skylake",
+        "description": "Is it worth it?",
         "hosts": "skylake",
         "baseline": "stuff",
         "rounds": 7,

@@ -1,7 +1,10 @@
 import pytest
 from support.tree_lab import ended_owner
 
+from bootmatrix.results import curating
+from bootmatrix.results.curation import Choice
 from bootmatrix.results.gaps import sweep_gaps
+from bootmatrix.results.sweep_reader import read_sweep
 from bootmatrix.util.errors import BootmatrixError, InputError
 
 
@@ -52,6 +55,30 @@ def test_a_changed_experiment_is_refused_with_the_difference(lab):
     lab.experiment("{a: {cmdline: nopti}}")
     with pytest.raises(InputError, match=r'- configs.a.cmdline: "nosmt"\n  \+ configs.a.cmdline: "nopti"'):
         lab.propose(resume=True)
+
+
+def test_a_new_description_is_added_to_the_record_and_blocks_no_resume(lab):
+    lab.list("one")
+    for number, text in enumerate(["Why: <b>", "Why: <b>", "Second thoughts", ""]):
+        lab.experiment(more=f"description: '{text}'")
+        lab.start(ended_owner(), resume=number > 0)
+        assert read_sweep(lab.results).description == text
+    assert lab.results.read_manifest().experiment["description"] == "Why: <b>"
+    assert len(list(lab.results.curation_folder.iterdir())) == 2
+
+
+def test_a_sweep_goes_on_beside_an_exclusion_and_does_not_repeat_the_boot(lab):
+    lab.add()
+    lab.experiment(rounds=3)
+    [assignment] = lab.start(lab.owner.model_copy(update={"controller": "crashed"}))
+    lab.prepare(assignment)
+    for _ in range(2):
+        lab.boot(assignment)
+    curating.exclude([lab.results], Choice(host="one", round=1), "a backup ran")
+    lab.sweep(resume=True)
+    assert [boot.number for boot in lab.journal()] == [1, 2, 3]
+    assert [boot.number for boot in read_sweep(lab.results).sweeps[0].boots] == [2, 3]
+    assert (sweep_gaps(lab.results), lab.results.read_host("one").dropped) == ([], [])
 
 
 def test_a_changed_size_is_refused_too(lab):

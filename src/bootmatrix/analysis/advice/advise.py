@@ -79,7 +79,7 @@ def advise(
         advices.append(replace(advice, remove=_own_arguments(sweep, host.name)))
     warnings = [*guest_warnings(analysis.hosts), *dataset.warnings]
     measure = listed(chosen) if chosen else "all workloads"
-    return Advices(dataset.name, analysis.baseline, names, measure, advices, warnings)
+    return Advices(dataset.name, analysis.baseline, names, measure, advices, warnings, dataset.exclusions)
 
 
 def _by_host_and_config() -> dict[str, dict[str, list[Any]]]:

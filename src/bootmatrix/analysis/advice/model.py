@@ -6,6 +6,7 @@ from typing import NamedTuple
 from bootmatrix.analysis.model import Geomean, Host
 from bootmatrix.axes.interface import Request
 from bootmatrix.mitigations.observed import ObservedState
+from bootmatrix.results.remarks import Exclusion
 
 
 class Loss(NamedTuple):
@@ -72,3 +73,4 @@ class Advices:
     """What the speed is of, in words."""
     hosts: list[Advice]
     warnings: list[str]
+    exclusions: list[Exclusion]

@@ -56,8 +56,9 @@ def designs(sweep: Sweep) -> Iterator[Design]:
         named = {sweep.name_on(host, name): share for name, share in sweep.shares.items() if name in planned}
         shares = {name: share for name, share in named.items() if _applies(boots[host, name])}
         states = {name: state for name in (baseline, *shares) if (state := _proven(boots[host, name]))}
+        fates = {name: _fate(name, boots[host, name], sweep.is_excluded(host, name)) for name in shares}
         members = [
-            Member(name, share, _fate(name, boots[host, name]), tuple(_notes(name, shares, states, baseline)))
+            Member(name, share, fates[name], tuple(_notes(name, shares, states, baseline)))
             for name, share in shares.items()
         ]
         if members:
@@ -73,7 +74,9 @@ def _proven(boots: Sequence[BootRecord]) -> ObservedState | None:
     return next((boot.observed for boot in boots if boot.outcome == "ok" and boot.observed), None)
 
 
-def _fate(config: str, boots: Sequence[BootRecord]) -> str:
+def _fate(config: str, boots: Sequence[BootRecord], is_excluded: bool) -> str:
+    if is_excluded:
+        return f"the boots of {config} are excluded"
     if not boots:
         return f"{config} was not booted"
     counts = Counter(_FATES[boot.outcome] for boot in boots)

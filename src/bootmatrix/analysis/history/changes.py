@@ -25,6 +25,7 @@ from bootmatrix.analysis.history.steps import LEAST_NIGHTS, Nights, find_steps
 from bootmatrix.analysis.notices import listed
 from bootmatrix.results.dataset import Dataset
 from bootmatrix.results.folder import Start, in_order
+from bootmatrix.results.remarks import Exclusion
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,7 @@ class Findings:
     series: int
     """The number of series that had enough comparable sweeps to be searched."""
     warnings: list[str]
+    exclusions: list[Exclusion]
 
 
 LEAST_SWEEPS = 2 * LEAST_NIGHTS
@@ -92,7 +94,8 @@ def search(sweeps: list[Dataset]) -> Findings:
         changes += history.changes()
         warnings += history.warnings()
         series += history.searched
-    return Findings(sorted(changes, key=lambda change: change.time), len(timed), series, warnings)
+    exclusions = [one for sweep in timed for one in sweep.exclusions]
+    return Findings(sorted(changes, key=lambda change: change.time), len(timed), series, warnings, exclusions)
 
 
 def _histories(sweeps: list[Dataset]) -> list[list[Dataset]]:

@@ -28,6 +28,7 @@ from bootmatrix.outputs.vega import RENDERER
 from bootmatrix.results import MANIFEST
 from bootmatrix.results.folder import SweepFolder, find_sweeps, free_paths
 from bootmatrix.results.gaps import sweep_gaps
+from bootmatrix.results.remarks import in_short
 from bootmatrix.results.sources import load_sources, load_sweeps
 from bootmatrix.results.sweep_reader import read_sweep
 from bootmatrix.sweep.disk_space import is_full
@@ -189,7 +190,9 @@ def _lock(sweeps_folder: Path) -> Iterator[int]:
 
 
 def _count_boots(folder: SweepFolder, summary: Summary) -> None:
-    [sweep] = read_sweep(folder).sweeps
+    dataset = read_sweep(folder)
+    [sweep] = dataset.sweeps
+    summary.remarks += map(str, [*dataset.exclusions, *dataset.notes])
     planned = sum(map(sweep.boots_due, sweep.hosts))
     planned -= sum(not boot.applies for boot in sweep.boots)
     good = sum(boot.outcome == "ok" for boot in sweep.boots)
@@ -197,7 +200,7 @@ def _count_boots(folder: SweepFolder, summary: Summary) -> None:
     # First, since this is the one that somebody must act on before the day's work.
     if away := [name for name, host in sweep.hosts.items() if host.away]:
         summary.problems.insert(0, f"NOT HOME (see bootmatrix restore): {', '.join(away)}")
-    summary.problems += sweep_gaps(folder)
+    summary.problems += [*sweep_gaps(folder), *sweep.curation.problems]
 
 
 def _report(folder: SweepFolder, summary: Summary) -> None:
@@ -218,6 +221,8 @@ def look_for_steps(sweeps_folder: Path, summary: Summary) -> Announced | None:
     announced = Announced.read(sweeps_folder)
     sweeps = load_sweeps([sweeps_folder])
     summary.problems += [note for each in sweeps for sweep in each.sweeps for note in sweep.unreadable]
+    if excluded := [one for each in sweeps for one in each.exclusions]:
+        summary.remarks.append(f"In the search for steps: {in_short(excluded)}")
     news = announced.record_new(find_changes(sweeps), [sweep.time for sweep in sweeps if sweep.time])
     # The chat message has room for only a few.
     news.sort(

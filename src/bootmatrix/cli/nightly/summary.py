@@ -31,6 +31,7 @@ class Summary:
     steps: list[str] = field(default_factory=list)
     results: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
 
     def as_text(self) -> str:
         lines = [f"{self.experiment}: {self._headline()}"]
@@ -56,6 +57,7 @@ class Summary:
             "Problems": [" ".join(problem.split()) for problem in self.problems],
             "New steps": self.steps,
             "Geometric means": self.results,
+            "Exclusions and notes": self.remarks,
             "Records": self.notes,
         }
         return ((title, items) for title, items in sections.items() if items)

@@ -69,6 +69,7 @@ def load_experiment(path: Path, catalog: Catalog, supplied: dict[str, Any] | Non
     max_rounds = _read_bounded(tree, "max_rounds", 1, model.MOST_ROUNDS, problems)
     experiment = model.Experiment(
         name=read_experiment_name(descend(tree, "name"), path.stem, problems),
+        description=(values.as_text(descend(tree, "description"), "'description'", problems) or "").strip(),
         hosts=read_pattern(descend(tree, "hosts"), "'hosts'", problems) or model.DEFAULT_HOSTS,
         baseline=_read_baseline(descend(tree, "baseline"), list(configs), problems),
         rounds=rounds,

@@ -18,6 +18,7 @@ def as_json(experiment: Experiment) -> str:
 
 def as_text(experiment: Experiment) -> str:
     settings = {
+        **({"description": " ".join(experiment.description.split())} if experiment.description else {}),
         "hosts": experiment.hosts,
         "baseline": experiment.baseline,
         "rounds": str(experiment.rounds),

@@ -130,11 +130,17 @@ class Ledger:
 
 
 MARKER = ".pushed.json"
+_DELETED = "deleted"
 
 
 class _Marker(BaseModel):
     databases: dict[str, str] = {}
-    """Maps the digest of a database's address to the digest of the record that it was given."""
+    """Maps the digest of a database's address to that of the record that it was given, or to _DELETED."""
+
+
+def is_deleted(sweep: Sweep, settings: Settings) -> bool:
+    """Says whether `push --delete` came last. The nightly job then leaves the sweep out."""
+    return _read(sweep).databases.get(database_of(settings)) == _DELETED
 
 
 def is_pushed(sweep: Sweep, settings: Settings) -> bool:
@@ -143,8 +149,21 @@ def is_pushed(sweep: Sweep, settings: Settings) -> bool:
 
 
 def mark_pushed(sweep: Sweep, settings: Settings) -> None:
+    _mark(sweep, settings, _record(sweep))
+
+
+def mark_deleted(sweep: Sweep, settings: Settings) -> None:
+    _mark(sweep, settings, _DELETED)
+
+
+def unmark_deleted(sweep: Sweep, settings: Settings) -> None:
+    if is_deleted(sweep, settings):
+        _mark(sweep, settings, "")
+
+
+def _mark(sweep: Sweep, settings: Settings, state: str) -> None:
     marker = _read(sweep)
-    marker.databases[database_of(settings)] = _record(sweep)
+    marker.databases[database_of(settings)] = state
     # Without its marker, a sweep on a full or read-only disk is only pushed once more.
     with suppress(OSError):
         write_record(sweep.folder.path / MARKER, marker)
@@ -163,7 +182,8 @@ def database_of(settings: Settings) -> str:
 
 def _record(sweep: Sweep) -> str:
     boots = [boot.model_dump_json() for boot in sweep.boots]
-    return digest([boots, [[host.problem, host.restore_problem] for host in sweep.hosts.values()]])
+    hosts = [[host.problem, host.restore_problem] for host in sweep.hosts.values()]
+    return digest([boots, hosts, *sweep.curation.entries])
 
 
 def digest(facts: object) -> str:
@@ -172,9 +192,11 @@ def digest(facts: object) -> str:
 
 _POINT = ["series", "time"]
 _TAG = re.compile(r"(?<!\\),(\w+)=((?:[^,]|(?<=\\),)+)")
-_GAP = 10**7
+GAP = 10**7
 """In nanoseconds, a boot's points lie closer together than this, and two sweeps much further apart."""
 _MOST_NAMED = 5
+_OF_ONE_BOOT = ("boot", "sample")
+"""A range of these covers one boot whatever its tags, so it costs nothing to name the config too."""
 
 
 @dataclass(frozen=True)
@@ -201,14 +223,15 @@ def ranges(stale: pl.DataFrame) -> list[Range]:
     for series, of_series in stale.group_by("series").agg("time").iter_rows():
         measurement, tags = parsed(series)
         if "host" in tags:
-            tags = {name: tags[name] for name in ("experiment", "host")}
+            kept = ("experiment", "host", *["config"] * (measurement in _OF_ONE_BOOT))
+            tags = {name: tags[name] for name in kept}
         times.setdefault((measurement, tuple(tags.items())), set()).update(of_series)
     found: list[Range] = []
     for subject, of_subject in sorted(times.items()):
         ordered = sorted(of_subject)
         first = ordered[0]
         for time, following in zip(ordered, [*ordered[1:], None], strict=True):
-            if following is None or following - time > _GAP:
+            if following is None or following - time > GAP:
                 found.append(Range(*subject, first, time))
                 first = following or 0
     return found

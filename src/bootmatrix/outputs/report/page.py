@@ -156,7 +156,7 @@ def _of_boot(sweep: str, plan: HostPlan, host: HostRecord, boot: BootRecord) -> 
     if boot.outcome != "ok":
         yield Fault(sweep, boot.host, boot.outcome, boot.cause, *which)
         return
-    for planned in (each for each in plan.workloads if host.runs_in(each.name, boot.round)):
+    for planned in (each for each in plan.workloads if host.was_due(each.name, boot)):
         record = boot.workloads.get(planned.name)
         if record is None:
             yield Fault(sweep, boot.host, "missing", "the boot has no record of it", *which, planned.name)

@@ -10,6 +10,7 @@ from xml.etree.ElementTree import Element
 import polars as pl
 
 from bootmatrix.results.dataset import SAMPLE_SCHEMA, Dataset, as_samples, name_of
+from bootmatrix.results.remarks import read_exclusions
 from bootmatrix.util.errors import InputError
 from bootmatrix.workloads.readers.phoronix import (
     BETTER,
@@ -65,7 +66,11 @@ def read_pts(path: Path, data: bytes) -> Dataset:
     for identifier in (identifier for identifier in systems if identifier not in measured):
         notes.add("passed over systems without results", identifier)
     configs = list(dict.fromkeys(system.config for key, system in systems.items() if key in measured))
-    return Dataset(name, samples, configs, baseline=configs[0], warnings=notes.warnings(), profiles=profiles)
+    exclusions = read_exclusions(text_at(root, "Generated/Notes")) if ours else []
+    warnings = [*notes.warnings(), *map(str, exclusions)]
+    return Dataset(
+        name, samples, configs, configs[0], warnings=warnings, profiles=profiles, exclusions=exclusions
+    )
 
 
 def _samples(

@@ -13,6 +13,7 @@ import polars as pl
 from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.results.dataset import BOOT_KEY, Dataset
 from bootmatrix.results.pts.reader import CLIENT
+from bootmatrix.results.remarks import in_short, write_exclusions
 from bootmatrix.workloads.readers.phoronix import BETTER, ROOT
 
 _PROPORTION = {better: proportion for proportion, better in BETTER.items()}
@@ -24,9 +25,12 @@ def pts_document(dataset: Dataset) -> bytes:
     root, samples = Element(ROOT), dataset.samples
     client = f"{CLIENT} {version('bootmatrix')}"
     time = f"{samples.select(pl.col('time').max()).item() or datetime.now(UTC):%Y-%m-%d %H:%M:%S}"
-    _add(
-        root, "Generated", Title=dataset.name, LastModified=time, TestClient=client, Description=_DESCRIPTION
+    about = " ".join(filter(None, [_DESCRIPTION, in_short(dataset.exclusions)]))
+    head = _add(
+        root, "Generated", Title=dataset.name, LastModified=time, TestClient=client, Description=about
     )
+    if dataset.exclusions:
+        SubElement(head, "Notes").text = _NOT_IN_XML.sub("\ufffd", write_exclusions(dataset.exclusions))
     identifiers = _identifiers(dataset)
     states = {
         (boot.host, boot.config): boot.observed

@@ -14,7 +14,7 @@ import numpy as np
 import polars as pl
 
 from bootmatrix.results.dataset import number_rows, stretch_starts, varying_columns
-from bootmatrix.results.table.columns import OPTIONAL, REQUIRED, CellError
+from bootmatrix.results.table.columns import KNOWN, REQUIRED, CellError
 from bootmatrix.util.errors import InputError
 from bootmatrix.util.spelling import nearest
 from bootmatrix.util.textfile import decode
@@ -124,7 +124,7 @@ class Header:
 
     @property
     def known(self) -> dict[str, int]:
-        return {name: position for position, name in enumerate(self.names) if name in REQUIRED + OPTIONAL}
+        return {name: position for position, name in enumerate(self.names) if name in KNOWN}
 
     @property
     def others(self) -> dict[str, int]:
@@ -132,7 +132,7 @@ class Header:
         return {
             f"{name} ({position + 1})" if self.names.count(name) > 1 else name: position
             for position, name in enumerate(self.names)
-            if name not in REQUIRED + OPTIONAL and not _COUNTER_OR_NOTE.fullmatch(name)
+            if name not in KNOWN and not _COUNTER_OR_NOTE.fullmatch(name)
         }
 
 

@@ -10,9 +10,13 @@ from datetime import UTC, datetime
 import polars as pl
 
 from bootmatrix.results.dataset import Dataset
+from bootmatrix.results.remarks import write_exclusions
 
 REQUIRED = ("host", "config", "round", "workload", "metric", "value", "unit", "better")
 OPTIONAL = ("time", "sweep", "baseline", "primary", "indices", "group", "simulated", "config_order")
+EXCLUSIONS = "exclusions"
+"""Only an export of sweeps with exclusions has this column, and fills it in the first row of each."""
+KNOWN = (*REQUIRED, *OPTIONAL, EXCLUSIONS)
 
 # Text that already starts with apostrophes gets one more, so that reading can always take one off.
 _FORMULA = re.compile(r"'*[=+\-@\s\uff1d\uff0b\uff0d\uff20]")
@@ -95,10 +99,15 @@ _ROWS_AT_A_TIME = 50_000
 
 def table_chunks(datasets: Sequence[Dataset]) -> Iterator[bytes]:
     """Returns the file in UTF-8, piece by piece."""
-    yield ",".join(REQUIRED + OPTIONAL).encode() + b"\n"
+    has_exclusions = any(dataset.exclusions for dataset in datasets)
+    yield ",".join(KNOWN if has_exclusions else REQUIRED + OPTIONAL).encode() + b"\n"
     for dataset in datasets:
+        told = write_exclusions(dataset.exclusions) if dataset.exclusions else None
         for samples in dataset.samples.iter_slices(_ROWS_AT_A_TIME):
             rows = _rows(dataset, samples)
+            if has_exclusions:
+                cell = pl.when(pl.int_range(pl.len()) == 0).then(pl.lit(told, pl.String))
+                rows, told = rows.with_columns(cell.alias(EXCLUSIONS)), None
             yield rows.write_csv(include_header=False, datetime_format="%Y-%m-%dT%H:%M:%S%.fZ").encode()
 
 

@@ -13,6 +13,7 @@ from bootmatrix.results.dataset import (
     number_rows,
     varying_columns,
 )
+from bootmatrix.results.remarks import read_exclusions
 from bootmatrix.results.table import columns
 from bootmatrix.results.table.cells import Cells, read_cells
 from bootmatrix.results.table.checks import check_agreement, check_spellings, check_times, refuse_merging
@@ -27,7 +28,9 @@ SWEEP_LIMIT = 10_000
 _TEXT = pl.Categorical()
 _CELL_READERS = {
     **dict.fromkeys(("host", "config", "workload", "metric"), (columns.read_name, _TEXT)),
-    **dict.fromkeys(("unit", "sweep", "group", "baseline", "indices"), (columns.read_text, _TEXT)),
+    **dict.fromkeys(
+        ("unit", "sweep", "group", "baseline", "indices", "exclusions"), (columns.read_text, _TEXT)
+    ),
     **dict.fromkeys(("primary", "simulated"), (columns.read_flag, pl.Boolean())),
     "round": (columns.read_count, pl.Int64()),
     "better": (columns.read_better, _TEXT),
@@ -120,13 +123,16 @@ def _dataset(
         for name in columns.read_indices(names):
             if workload not in indices.setdefault(name, []):
                 indices[name].append(workload)
+    told = facts["exclusions"].unique(maintain_order=True)
+    exclusions = [one for cell in told for one in read_exclusions(cell)]
     return Dataset(
         name=name_of(cells.path),
         samples=samples,
         configs=configs if baseline in configs else [baseline, *configs],
         baseline=baseline,
         indices=indices,
-        warnings=warnings,
+        warnings=[*warnings, *map(str, exclusions)],
+        exclusions=exclusions,
     )
 
 
