@@ -12,7 +12,7 @@ from dashboards.generator.influxql import (
     names,
     select,
 )
-from dashboards.generator.panels import PERCENT, bars, by_name, result_listing, result_matrix, warnings
+from dashboards.generator.panels import PERCENT, bars, by_name, notes, result_listing, result_matrix, warnings
 
 
 def dashboard() -> Dashboard:
@@ -20,6 +20,7 @@ def dashboard() -> Dashboard:
         framed("across-machines", "Across machines", "What a config costs, by CPU generation, in one sweep.")
         .with_variable(menu("metric", choices("metric", WORKLOAD)))
         .with_panel(warnings())
+        .with_panel(notes())
     )
     _add_section(board, "Geometric mean", ["workloads"], ALL_WORKLOADS)
     _add_section(board, "$workload $metric", ["value", "baseline_value"], WORKLOAD, METRIC)

@@ -13,6 +13,7 @@ from dashboards.generator.panels import (
     bars,
     by_name,
     listing,
+    notes,
     setting,
     sorted_by,
     warnings,
@@ -26,6 +27,7 @@ def dashboard() -> Dashboard:
     return (
         framed("attribution", "Attribution", "What each mitigation costs, by CPU generation, in one sweep.")
         .with_panel(warnings())
+        .with_panel(notes())
         .with_panel(_stacks("Mean of all workloads", ALL_WORKLOADS))
         .with_panel(_stacks("$workload", WORKLOAD))
         .with_row(for_each_host())

@@ -2,7 +2,7 @@ from grafana_foundation_sdk.builders.dashboard import Dashboard
 
 from dashboards.generator.frame import for_each_host, framed
 from dashboards.generator.influxql import AT_SWEEP, BASELINE, HOST
-from dashboards.generator.panels import NARROW, link, result_listing, result_matrix, warnings
+from dashboards.generator.panels import NARROW, link, notes, result_listing, result_matrix, warnings
 
 _WORKLOADS = (AT_SWEEP, HOST, BASELINE, '"primary" = true')
 _MEANS = (AT_SWEEP, HOST, BASELINE, "\"index\" != ''")
@@ -25,6 +25,7 @@ def dashboard() -> Dashboard:
     return (
         framed("compare-configs", "Compare configs", "What each config costs on each host, in one sweep.")
         .with_panel(warnings())
+        .with_panel(notes())
         .with_row(for_each_host())
         .with_panel(workloads.span(14))
         .with_panel(means.span(10))

@@ -4,7 +4,17 @@ from grafana_foundation_sdk.builders.dashboard import Dashboard
 from dashboards.generator.colours import MITIGATIONS
 from dashboards.generator.frame import for_each_host, framed
 from dashboards.generator.influxql import AT_SWEEP, DURING_SWEEP, EXPERIMENT, HOST, names, select
-from dashboards.generator.panels import NARROW, ORANGE_FROM_ONE, WIDE, WRAPPED, link, listing, matrix, setting
+from dashboards.generator.panels import (
+    NARROW,
+    ORANGE_FROM_ONE,
+    WIDE,
+    WRAPPED,
+    link,
+    listing,
+    matrix,
+    notes,
+    setting,
+)
 
 _NOT_OK = ("rejected", "failed", "missing")
 _NEWEST = "ORDER BY time DESC LIMIT 20"
@@ -25,6 +35,7 @@ def dashboard() -> Dashboard:
     return (
         framed("fleet", "Fleet", "Each host's last sweep, and its state in each config.", hosts=hosts)
         .with_panel(_last_sweeps())
+        .with_panel(notes().span(24))
         .with_panel(_boots("Boots of sweep $sweep that were not ok", DURING_SWEEP, "\"outcome\" != 'ok'"))
         .with_panel(_boots("Newest boots, also of a running sweep", EXPERIMENT, then=_NEWEST))
         .with_row(for_each_host())
@@ -34,7 +45,7 @@ def dashboard() -> Dashboard:
 
 
 def _last_sweeps() -> table.Panel:
-    details = ("processor", "simulated", "ok", *_NOT_OK, "skipped", "cause")
+    details = ("processor", "simulated", "ok", *_NOT_OK, "skipped", "excluded", "cause")
     columns = f'last("sweep") AS "sweep", {names(*details)}'
     query = select(columns, "host", EXPERIMENT, HOST, then='GROUP BY "host"')
     its_sweep = link("Show this sweep", "fleet", sweep="__value.raw", host="__data.fields.host")
@@ -49,7 +60,7 @@ def _last_sweeps() -> table.Panel:
         .override_by_name("sweep", [its_sweep])
         .override_by_name("cause", WIDE)
     )
-    for name in ("simulated", "ok", "skipped", *_NOT_OK):
+    for name in ("simulated", "ok", "skipped", "excluded", *_NOT_OK):
         panel.override_by_name(name, [*NARROW, *ORANGE_FROM_ONE * (name in _NOT_OK)])
     return panel
 

@@ -21,7 +21,7 @@ from grafana_foundation_sdk.models.dashboard import (
 )
 
 from dashboards.generator.colours import BAD, CLEAR, RESULTS
-from dashboards.generator.influxql import DATA_SOURCE, DURING_SWEEP, names, rows, select
+from dashboards.generator.influxql import AT_SWEEP, DATA_SOURCE, DURING_SWEEP, names, rows, select
 
 KEY = (
     "Blue is faster than the baseline and orange is slower, darker for more. Grey is equivalent. "
@@ -180,5 +180,18 @@ def warnings() -> table.Panel:
         listing("Warnings of sweep $sweep", query, ["warning"], "No warnings")
         .show_header(False)
         .override_by_name("warning", WRAPPED)
+        .span(14)
+        .height(4)
+    )
+
+
+def notes() -> table.Panel:
+    query = select(names("kind", "text"), "note", AT_SWEEP)
+    return (
+        listing("Notes and exclusions of sweep $sweep", query, ["kind", "text"], "None")
+        .show_header(False)
+        .override_by_name("kind", NARROW)
+        .override_by_name("text", WRAPPED)
+        .span(10)
         .height(4)
     )

@@ -30,11 +30,12 @@ def dashboard() -> Dashboard:
     hosts = select('"name"', "choice", "\"menu\" = 'host'", IN_RANGE)
     steps = select(names("cause", "host", "config", "kind"), "change", IN_RANGE, HOST, WORKLOAD, METRIC)
     step_marks = _marks("Steps", "red", steps, title="change.host", text="cause", tags="config,kind")
+    remarks = [_remarks("Notes", "blue", "note"), _remarks("Exclusions", "orange", "exclusion", HOST)]
     return (
         framed("trends", "Trends", "Values and costs, night by night.", hosts=hosts, time_range="now-90d")
         .with_variable(menu("metric", choices("metric", WORKLOAD)))
         .with_variable(hidden("caption", choices("caption", WORKLOAD, METRIC)))
-        .annotations([step_marks, *map(_new_versions, _VERSIONS)])
+        .annotations([step_marks, *map(_new_versions, _VERSIONS), *remarks])
         .with_row(for_each_host())
         .with_panel(_costs("Geometric mean", ALL_WORKLOADS))
         .with_panel(_costs("$workload $metric", WORKLOAD, METRIC))
@@ -54,6 +55,12 @@ def _marks(name: str, colour: str, query: str, *, title: str, text: str, tags: s
     # The SDK would tuck the switch away in a menu.
     marks.build().placement = None  # type: ignore[assignment]
     return marks
+
+
+def _remarks(name: str, colour: str, kind: str, *conditions: str) -> AnnotationQuery:
+    """The title and the text are shown as HTML, so people's words come from the field that is escaped."""
+    query = select(names("kind", "html"), "note", IN_RANGE, f"\"kind\" = '{kind}'", *conditions)
+    return _marks(name, colour, query, title="note.kind", text="html")
 
 
 def _new_versions(part: str) -> AnnotationQuery:

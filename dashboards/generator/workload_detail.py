@@ -11,7 +11,7 @@ from dashboards.generator.influxql import (
     names,
     select,
 )
-from dashboards.generator.panels import bars, result_listing, setting, warnings
+from dashboards.generator.panels import bars, notes, result_listing, setting, warnings
 
 _COLUMNS = ("metric", "config", "value", "baseline_value", "result", "interval", "evidence", "note")
 
@@ -41,6 +41,7 @@ def dashboard() -> Dashboard:
         framed("workload-detail", "Workload detail", "Each boot's values for every metric of one workload.")
         .with_variable(every(hidden("caption", choices("caption", WORKLOAD))))
         .with_panel(warnings())
+        .with_panel(notes())
         .with_row(for_each_host())
         .with_panel(results)
         .with_panel(boots)

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from datetime import timedelta
 from itertools import count
 from urllib.parse import parse_qs
 
@@ -11,14 +12,17 @@ from support.cli import bootmatrix
 from support.histories import speeds, write_history
 from support.influx_stand_in import stand_in
 from support.influxdb import local_influxdb
-from support.sweeps import Config, Metric, write_sweep
+from support.sweeps import STARTED, Config, Metric, write_sweep
 from support.tables import HEADER
 
 from bootmatrix.outputs.influx import connection
 from bootmatrix.outputs.influx.connection import WriteError
 from bootmatrix.outputs.influx.follower import Follower
 from bootmatrix.outputs.influx.push import push_new, push_sources
+from bootmatrix.results.running import Running
+from bootmatrix.util.controller import Owner
 from bootmatrix.util.errors import BootmatrixError
+from bootmatrix.util.record_files import write_record
 
 NUMBERS = count()
 STORED = (204, b"")
@@ -199,6 +203,100 @@ def test_a_push_goes_on_and_says_so_where_nothing_can_be_noted(database, tmp_pat
     assert database.column("sample", "value") == [1, 1]
 
 
+def command(database, monkeypatch, *words, **variables):
+    for name, value in (database.variables | variables).items():
+        monkeypatch.setenv(name, value)
+    return bootmatrix(*words)
+
+
+def test_a_push_follows_an_exclusion_and_its_undo(database, tmp_path):
+    sweep = write_sweep(tmp_path, hosts=("skylake", "zen"), rounds=3, faults={("zen", "off", 2): "failed"})
+    push_new(tmp_path, database.variables)
+    before, why = database.points(), 'a "b\\", c=d\n<i>'
+    choices = [("--host", "zen", "--round", 2), ("--host", "skylake", "--workload", "syscall")]
+    for choice in choices:
+        assert "bootmatrix push" in bootmatrix("exclude", sweep.path, *choice, "--why", why).stderr
+    database.push(sweep.path)
+    database.assert_equals(sweep.path)
+    assert database.column("boot", "outcome") == ["ok"] * 15
+    assert [database.column("host", name) for name in ("excluded", "missing")] == [[0, 3], [0, 0]]
+    assert {text.partition("): ")[2] for text in database.column("note", "text")} == {why.replace("\n", " ")}
+    for choice in choices:
+        bootmatrix("exclude", sweep.path, *choice, "--undo")
+    # The boots are again those that the nightly job pushed, and the database is not.
+    push_new(tmp_path, database.variables)
+    assert database.points() == before
+
+
+def overlapping(tmp_path, seconds=45):
+    """Two sweeps of one experiment on the same hosts, whose boots alternate."""
+    starts = {"a": STARTED, "b": STARTED + timedelta(seconds=seconds)}
+    sweeps = [
+        write_sweep(tmp_path / name, started=start, hosts=("skylake", "zen"), rounds=2)
+        for name, start in starts.items()
+    ]
+    for sweep in sweeps:
+        bootmatrix("note", sweep.path, "a note")
+        bootmatrix("exclude", sweep.path, "--host", "zen", "--round", 1, "--why", "a reason")
+    return sweeps
+
+
+@pytest.mark.parametrize("seconds", [45, -0.5, 0.5], ids=["earlier", "later", "with the same id"])
+def test_a_deletion_leaves_a_sweep_that_overlaps_in_time(database, tmp_path, monkeypatch, seconds):
+    gone, kept = overlapping(tmp_path, seconds)
+    database.push(kept.path)
+    alone = database.points()
+    database.push(gone.path)
+    both = database.points()
+    assert len(both) == 2 * len(alone)
+    deleted = command(database, monkeypatch, "push", "--delete", gone.path)
+    assert (deleted.status, f"{gone.path.name} of retbleed" in deleted.stdout) == (0, True)
+    assert database.points() == alone
+    for reader in ("", "admin:secret"):
+        again = command(database, monkeypatch, "push", "--delete", gone.path, INFLUX_READ_TOKEN=reader)
+        assert (again.status, again.stdout[:15]) == (0, "Deleted nothing")
+    push_new(tmp_path / "a", database.variables)
+    assert database.points() == alone
+    database.push(gone.path)
+    assert database.points() == both
+    bootmatrix("note", gone.path, "The nightly job pushes it again.")
+    assert "Pushed 1 sweep" in push_new(tmp_path / "a", database.variables)
+
+
+def test_without_its_list_a_sweep_is_deleted_by_asking_the_database(database, tmp_path, monkeypatch):
+    gone, kept = overlapping(tmp_path)
+    database.push(gone.path, kept.path)
+    both = database.points()
+    shutil.rmtree(gone.path / ".pushed")
+    refused = command(database, monkeypatch, "push", "--delete", gone.path)
+    assert (refused.status, "Set INFLUX_READ_TOKEN" in refused.stderr) == (2, True)
+    for words in ([tmp_path / "nowhere", kept.path], ["--emptied", kept.path]):
+        assert command(database, monkeypatch, "push", "--delete", *words).status == 2
+    assert database.points() == both
+    command(database, monkeypatch, "push", "--delete", gone.path, INFLUX_READ_TOKEN="admin:secret")
+    database.assert_equals(kept.path)
+
+
+def test_a_table_is_deleted_and_another_of_its_name_stays(database, tmp_path, monkeypatch):
+    kept, gone = (table(tmp_path / name / "results.csv", value) for name, value in (("a", 1), ("b", 2)))
+    database.push(kept, gone)
+    assert command(database, monkeypatch, "push", "--delete", gone).status == 0
+    database.assert_equals(kept)
+
+
+def test_a_deletion_that_is_refused_says_so_and_can_be_repeated(database, tmp_path, monkeypatch):
+    sweep = write_sweep(tmp_path, rounds=1)
+    database.push(sweep.path)
+    refused = command(database, monkeypatch, "push", "--delete", sweep.path, INFLUX_TOKEN="writer:wrong")
+    assert (refused.status, "did not delete the points" in refused.stderr) == (1, True)
+    write_record(sweep.running_file, Running(owner=Owner.of(os.getpid()), work=tmp_path))
+    assert "is still running" in command(database, monkeypatch, "push", "--delete", sweep.path).stderr
+    database.assert_equals(sweep.path)
+    sweep.running_file.unlink()
+    assert command(database, monkeypatch, "push", "--delete", sweep.path).status == 0
+    assert database.points() == []
+
+
 def push_twice(server, tmp_path, monkeypatch):
     monkeypatch.setenv("INFLUX_URL", server.url)
     monkeypatch.setenv("INFLUX_TOKEN", "swordfish")
@@ -229,6 +327,8 @@ def test_a_server_that_refuses_influxql_is_asked_through_the_v2_api(tmp_path, mo
     assert {one.path for one in deletions} == {"/api/v2/delete?org=-&bucket=bootmatrix"}
     assert deletions[0].headers["Authorization"] == "Token swordfish"
     first = json.loads(deletions[0].body)
-    assert first["predicate"] == '_measurement="boot" AND "experiment"="retbleed" AND "host"="skylake"'
+    assert first["predicate"].startswith(
+        '_measurement="boot" AND "experiment"="retbleed" AND "host"="skylake" AND "config"="'
+    )
     assert first["stop"] == first["start"].replace("000000000Z", "000000001Z") != first["start"]
     assert written.path.startswith("/api/v2/write")

@@ -4,12 +4,14 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
+from support.cli import bootmatrix
 from support.influxdb import local_influxdb
 from support.sweeps import STARTED, write_sweep
 
 from bootmatrix.outputs.influx.follower import Follower
 from bootmatrix.outputs.influx.lines import nanoseconds
 from bootmatrix.outputs.influx.push import push_new, push_sources
+from bootmatrix.outputs.influx.removal import delete_sources
 from bootmatrix.util.errors import BootmatrixError, InputError
 
 BOOTS = 6
@@ -109,3 +111,20 @@ def test_a_token_that_may_only_write_needs_one_beside_it_that_reads(server, writ
     assert "wr0ng" not in str(refusal.value)
     push_sources([second.path], writing | {"INFLUX_READ_TOKEN": "reader:pass"}, said.append)
     assert (the_sweep(server)["ok"], len(said)) == (2 * BOOTS, 1)
+
+
+def test_the_notes_of_all_slices_are_kept_and_a_deletion_takes_the_whole_sweep(server, write_slice):
+    slices = {host: write_slice(number, host) for number, host in enumerate(("skylake", "zen"))}
+    for host, folder in slices.items():
+        bootmatrix("note", folder.path, host)
+        bootmatrix("exclude", folder.path, "--host", host, "--round", 1, "--why", host)
+        push_sources([folder.path], server.environment)
+    assert (
+        sorted(each["kind"] for each in server.query("SELECT * FROM note"))
+        == ["exclusion"] * 2 + ["note"] * 2
+    )
+    assert (the_sweep(server)["ok"], the_sweep(server)["missing"]) == (BOOTS, 0)
+    stranger = write_slice(2, "zen")
+    assert delete_sources([stranger.path], server.environment, print).startswith("Deleted nothing")
+    assert delete_sources([slices["zen"].path], server.environment, print).startswith("Deleted 1 sweep")
+    assert server.query("SELECT * FROM /.*/") == []

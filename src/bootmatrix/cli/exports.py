@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -129,6 +130,9 @@ def push(
     emptied: Annotated[
         bool, typer.Option("--emptied", help="The database was emptied, so it holds no stale points.")
     ] = False,
+    delete: Annotated[
+        bool, typer.Option("--delete", help="Remove every sweep of SOURCE from InfluxDB. The files stay.")
+    ] = False,
 ) -> None:
     """Copy results to InfluxDB, and delete what they no longer hold. It is harmless to repeat.
 
@@ -137,5 +141,9 @@ def push(
     one by one, it also reads the database: with INFLUX_READ_TOKEN, if INFLUX_TOKEN may only write.
     """
     from bootmatrix.outputs.influx.push import push_sources
+    from bootmatrix.outputs.influx.removal import delete_sources
 
-    print(push_sources(sources, os.environ, lambda warning: warn([warning]), emptied=emptied))
+    if delete and emptied:
+        raise InputError("--delete and --emptied do not go together. Give one of them.")
+    send = delete_sources if delete else partial(push_sources, emptied=emptied)
+    print(send(sources, os.environ, lambda warning: warn([warning])))

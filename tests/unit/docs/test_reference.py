@@ -80,7 +80,7 @@ def test_the_influxdb_schema_is_that_of_the_points(tmp_path):
     rows = {name: cells for name, *cells in re.findall(r"^\| `(\w+)` \|(.*)\|(.*)\|$", page, re.M)}
 
     # The others need a failure, a history or a slice.
-    assert rows.keys() - tags.keys() == {"failure", "change", "slice"}
+    assert rows.keys() - tags.keys() == {"failure", "change", "note", "slice"}
     for name in rows.keys() & tags.keys():
         listed_tags, listed_fields = (set(re.findall(r"\w+", cell)) for cell in rows[name])
         assert listed_tags == tags[name] - {"experiment", "host"}, name

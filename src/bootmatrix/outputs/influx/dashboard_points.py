@@ -284,6 +284,9 @@ def _record(sweep: Sweep, host: str) -> dict[str, Field]:
     return {
         **Counter[str](boot.outcome for boot in boots),
         "missing": sweep.boots_due(host) - len(boots),
+        "excluded": sum(
+            one.boots for one in sweep.exclusions.values() if one.host == host and not one.workload
+        ),
         "cause": "; ".join(dict.fromkeys(filter(None, causes))),
         **_versions([boot for boot in boots if boot.config == sweep.manifest.baseline]),
     }

@@ -16,6 +16,7 @@ from bootmatrix.results.dataset import Dataset, name_of
 from bootmatrix.util.record_files import write_record
 
 _SAMPLE = ("host", "config", "round", "workload", "metric", "value")
+_FILE = "places.json"
 
 
 class Place(BaseModel):
@@ -36,16 +37,20 @@ class _Places(BaseModel):
     places: list[Place] = []
 
 
+def known_places(home: Path) -> list[Place]:
+    file = home / _FILE
+    return _Places.model_validate_json(file.read_bytes()).places if file.exists() else []
+
+
 def take_places(found: Sequence[Found], home: Path) -> tuple[list[Place], list[Place]]:
     """Returns the places of `found`, and of sweeps that were taken out of their files. Raises OSError."""
     home.mkdir(parents=True, exist_ok=True)
     with (home / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        file = home / "places.json"
-        known = _Places.model_validate_json(file.read_bytes()).places if file.exists() else []
+        known = known_places(home)
         taken, withdrawn = placed_among(found, known)
         others = {place.ledger: place for place in [*known, *taken]}
-        write_record(file, _Places(places=list(others.values())))
+        write_record(home / _FILE, _Places(places=list(others.values())))
     return taken, withdrawn
 
 

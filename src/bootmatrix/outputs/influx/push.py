@@ -8,7 +8,14 @@ from functools import cached_property
 from pathlib import Path
 
 from bootmatrix.analysis.history.changes import LEAST_SWEEPS, Change, find_changes
-from bootmatrix.outputs.influx.ledger import Ledger, home_of, is_pushed, mark_pushed
+from bootmatrix.outputs.influx.ledger import (
+    Ledger,
+    home_of,
+    is_deleted,
+    is_pushed,
+    mark_pushed,
+    unmark_deleted,
+)
 from bootmatrix.outputs.influx.lines import SECOND, sweep_start, tag_text
 from bootmatrix.outputs.influx.places import placed_among, take_places
 from bootmatrix.outputs.influx.schema import SweepPoints
@@ -91,6 +98,8 @@ def push_found(
         for ledger in [*withdrawn.values(), *(each.ledger for each in sweeps)] * emptied:
             ledger.forget()
         make_equal([Copy(name, ledger, list, lambda *_: True) for name, ledger in withdrawn.items()], upload)
+        for sweep in (sweep for each in sweeps for sweep in each.dataset.sweeps):
+            unmark_deleted(sweep, settings)
         _send(sweeps, upload)
     if any(each.registry and not each.registry.can_read for each in sweeps):
         warn(
@@ -107,6 +116,8 @@ def push_new(results_folder: Path, environment: Mapping[str, str]) -> str:
     with uploading(settings, [results_folder]) as upload:
         for each in _placed(found, settings, upload)[0]:
             [sweep] = each.dataset.sweeps
+            if is_deleted(sweep, settings):
+                continue
             if not is_pushed(sweep, settings):
                 if _send([_joined(each, upload)], upload):
                     mark_pushed(sweep, settings)

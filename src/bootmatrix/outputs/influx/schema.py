@@ -1,5 +1,6 @@
 """One sweep as the points of each measurement. docs/reference/influxdb.md lists their tags and fields."""
 
+import html
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import get_args
@@ -55,6 +56,7 @@ class SweepPoints:
         yield from map(self._failure, analysis.failures)
         yield from self._attribution(analysis)
         yield from map(self.line_of_change, changes)
+        yield from self._notes()
         yield from view_lines(self._dataset, analysis, self._start)
         yield self._sweep(analysis)
 
@@ -190,6 +192,26 @@ class SweepPoints:
                     warning="; ".join(one.warnings),
                 )
                 yield line("attribution", tags, fields, self._start)
+
+    def _notes(self) -> Iterator[str]:
+        """The tag `entry` keeps apart the notes that share the sweep's time, whichever slice pushes them."""
+        dataset, sweep = self._dataset, self._recorded
+        if dataset.description:
+            yield self._note({"kind": "description"}, dataset.description)
+        for name, note in sweep.curation.notes(self._id).items() if sweep else ():
+            yield self._note({"kind": "note", "entry": name}, note.text, by=note.by, written=note.time)
+        exclusions = (
+            sweep.exclusions if sweep else {str(at): one for at, one in enumerate(dataset.exclusions)}
+        )
+        for name, one in exclusions.items():
+            tags = {"kind": "exclusion", "entry": name, "host": one.host}
+            yield self._note(tags, str(one), by=one.by, written=one.time, boots=one.boots)
+
+    def _note(self, tags: dict[str, str], text: str, **more: Field) -> str:
+        """Grafana reads an annotation as HTML, and a table's cell as text."""
+        simulated = tags["host"] in self._guests if "host" in tags else bool(self._guests)
+        fields = {"sweep": self._id, "simulated": simulated, "text": text, "html": html.escape(text), **more}
+        return line("note", {"experiment": self._dataset.name} | tags, fields, self._start)
 
     def _sweep(self, analysis: Analysis) -> str:
         fields: dict[str, Field] = {
