@@ -60,6 +60,16 @@ def test_a_package_is_unpacked_booted_and_removed(lab, tree):
     assert [name.split("-")[0] for name in initrds_of(tree, boot)] == ["initramfs"]
 
 
+@pytest.mark.parametrize("program", ["tar", "gzip"])
+def test_a_host_that_cannot_unpack_modules_is_told_before_any_upload(lab, tree, program, monkeypatch):
+    (tree.folder / "bin" / program).unlink()
+    uploads = []
+    monkeypatch.setattr(type(lab.host().shell), "put", lambda _, source, __: uploads.append(source))
+    boot = boot_with(lab, "{file: new.deb}")
+    assert (boot.outcome, uploads) == ("skipped", [])
+    assert f"has no {program}, which the modules of 7.0.1 need. Install {program} there" in boot.cause
+
+
 def test_modules_may_come_in_a_package_of_their_own(lab, tree):
     files = kernel_files("7.0.1")
     write_deb(

@@ -267,6 +267,11 @@ def _put_on_host(host: Host, linux: Linux, kernel: Kernel) -> ReadyKernel:
             f"/lib/modules/{release} belongs to another build of that kernel. "
             "Give this one its own release, with CONFIG_LOCALVERSION, or remove the folder if it is stale"
         )
+    if supplied.modules and not found["modules"] and (lacking := found["lacking"].split()):
+        raise BootmatrixError(
+            f"the host has no {' and no '.join(lacking)}, which the modules of {release} need. "
+            f"Install {' and '.join(lacking).replace('depmod', 'kmod')} there"
+        )
     host.say(f"unpacking the kernel {release}")
     image = placing.place_for_loader(host, kernels, supplied.image, "kernel")
     # An image with no modules of its own has those of its release, or all that it needs built in.

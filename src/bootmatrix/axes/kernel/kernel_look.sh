@@ -1,4 +1,4 @@
-# What the host has of one kernel. Arguments: release, folder.
+# What the host has of one kernel, and what it lacks to unpack modules. Arguments: release, folder.
 section modules
 [ ! -e "$root/lib/modules/$release" ] || echo yes
 section config
@@ -6,3 +6,7 @@ section config
 section checksum
 cat "$root/lib/modules/$release/bootmatrix-image" 2>/dev/null
 [ ! -f "$root$folder/vmlinuz-$release" ] || sha256sum <"$root$folder/vmlinuz-$release"
+section lacking
+for program in tar gzip depmod; do
+    command -v "$program" >/dev/null || echo "$program"
+done
