@@ -7,7 +7,13 @@ from typing import TYPE_CHECKING
 
 from bootmatrix.mitigations.bios_build import BiosBuild
 from bootmatrix.mitigations.decode import plain
-from bootmatrix.mitigations.linux.cmdline import TIMER_MASKS, join_arguments, parameter_name, split_arguments
+from bootmatrix.mitigations.linux.cmdline import (
+    LATE_MICROCODE_MASK,
+    TIMER_MASKS,
+    join_arguments,
+    parameter_name,
+    split_arguments,
+)
 from bootmatrix.mitigations.linux.parameters import is_mitigation_argument, may_stop_smt, setting
 from bootmatrix.mitigations.linux.secrets import have_other_keys, without_digest
 from bootmatrix.mitigations.linux.switches import IDLE, OFF, SWITCHES, UNAFFECTED, read_mode
@@ -167,7 +173,8 @@ def _unseen(argument: str, state: ObservedState) -> bool:
 
 
 def _arguments(state: ObservedState) -> list[str]:
-    arguments = (item for item in split_arguments(state.cmdline) if item not in TIMER_MASKS)
+    masks = (*TIMER_MASKS, LATE_MICROCODE_MASK)
+    arguments = (item for item in split_arguments(state.cmdline) if item not in masks)
     return [item for item in arguments if parameter_name(item) not in _BOOKKEEPING]
 
 

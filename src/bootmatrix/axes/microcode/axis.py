@@ -25,6 +25,7 @@ from bootmatrix.axes.microcode.updates import early_image
 from bootmatrix.host.host import Host
 from bootmatrix.host.recovery import GIVEN_UP, HostLostError, run_with_retries
 from bootmatrix.host.shell import Sections, System
+from bootmatrix.mitigations.linux.cmdline import LATE_MICROCODE_MASK
 from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.targets.interface import NextBoot
 from bootmatrix.targets.linux.placing import place_for_loader
@@ -72,6 +73,7 @@ def read_platform(sections: Sections) -> int | None:
 
 
 _COMPLAINTS = ("fail", "error", "no sha256", "invalid")
+_LOADED_LATE = re.compile(r"microcode: (Reload completed|load: updated on)")
 
 
 def revisions_of(state: ObservedState) -> list[int]:
@@ -97,6 +99,8 @@ def _likely_cause(wanted: list[int], observed: list[int], state: ObservedState) 
         (each for each in about_microcode if any(word in each.lower() for word in _COMPLAINTS)), ""
     ):
         return f"The kernel logged {line!r}."
+    if _LOADED_LATE.search("\n".join(state.kernel_log)):
+        return "Something on the host loaded other microcode late. Mask its service in the config's cmdline."
     if state.simulated:
         return "A guest cannot load microcode."
     if (state.kernel_config or {}).get("CONFIG_MICROCODE") == "n":
@@ -215,6 +219,7 @@ class MicrocodeAxis(Axis):
             else:
                 trial.request.revisions = [f"{revision:#x}" for revision in ready.revisions]
                 trial.boot.early_image = ready.early_image
+                trial.boot.arguments += [LATE_MICROCODE_MASK] * bool(ready.early_image)
 
     def prove(self, trial: Trial, state: ObservedState) -> list[str]:
         wanted = trial.visit.memory(_StagedMicrocode).booted

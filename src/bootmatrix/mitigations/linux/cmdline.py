@@ -64,3 +64,6 @@ _TIMERS = (
 )
 TIMER_MASKS = tuple(f"systemd.mask={name}.timer" for name in _TIMERS)
 """systemd masks each unit for that boot only, and does not mind one that the host lacks."""
+
+LATE_MICROCODE_MASK = "systemd.mask=microcode.service"
+"""On RHEL, that service would load the packaged microcode over an older one that was loaded early."""

@@ -1,9 +1,10 @@
 import pytest
 from support.microcode import amd_container, intel_update
+from support.states import ZEN_2, booted
 from support.tree_boot import SIGNATURE
 
 from bootmatrix.analysis.compare import compare
-from bootmatrix.axes.microcode.axis import offer_data
+from bootmatrix.axes.microcode.axis import microcode_problem, offer_data
 from bootmatrix.axes.microcode.sources import read_source
 from bootmatrix.outputs.microcode_text import offer_text
 from bootmatrix.results.gaps import sweep_gaps
@@ -44,6 +45,23 @@ def test_each_config_gets_its_revision_and_the_host_keeps_its_own(lab):
     assert (tree.is_home, tree.lasting_files()) == (True, before)
     warnings = compare(load_sources([lab.results.path])).warnings
     assert [each for each in warnings if "neither asked for" in each or "no effect" in each] == []
+
+
+def test_only_a_boot_with_our_image_masks_the_service_that_loads_late(lab):
+    tree = lab.add()
+    boots = sweep(lab, "ea", more="bios: {microcode: bios}, ")
+    cmdlines = {name: boot.observed.cmdline for name, boot in boots.items()} | {"home": tree.cmdline}
+    assert [name for name, line in cmdlines.items() if "systemd.mask=microcode.service" in line.split()] == [
+        "ea"
+    ]
+
+
+@pytest.mark.parametrize(
+    "line", ["Reload completed, microcode revision: 0xf0", "load: updated on 4 primary CPUs with 4 siblings"]
+)
+def test_a_late_load_is_not_blamed_on_the_bios(line):
+    state = booted(ZEN_2).model_copy(update={"microcode": ["0xf0"], "kernel_log": [f"microcode: {line}"]})
+    assert "loaded other microcode late" in microcode_problem([0xEA], state)
 
 
 def test_the_floor_costs_one_boot_for_each_bios_version(lab):
