@@ -38,5 +38,6 @@ def test_sweep_with_a_good_boot_and_a_panic(tmp_path):
         assert boots["off"].observed.vulnerabilities["meltdown"] == "Vulnerable"
         assert '"lab.note=a; $b"' in boots["off"].observed.cmdline
         assert (boots["panics"].outcome, boots["panics"].recovery) == ("failed", "self_reset")
+        assert "Kernel panic" in boots["panics"].cause
         assert_home(guest, files_before)
         assert "LoaderEntryOneShot" not in on(guest, "ls /sys/firmware/efi/efivars")

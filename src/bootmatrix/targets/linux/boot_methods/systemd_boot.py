@@ -63,7 +63,7 @@ class SystemdBoot(BootMethod):
         # These options take the place of a unified image's own.
         entry = "\n".join([*lines, f"options {cmdline}"])
         return self.disarm_script() + method_script(
-            "systemd_boot_arm", title="bootmatrix test boot", entry=entry
+            "systemd_boot_arm", title="bootmatrix test boot", entry=entry, token=token_of(cmdline) or ""
         )
 
     def disarm_script(self) -> str:

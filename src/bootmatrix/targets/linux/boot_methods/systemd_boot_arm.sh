@@ -1,4 +1,4 @@
-# Adds the one-shot entry. Arguments: folder, name, title, entry. systemd_boot_disarm.sh runs first.
+# Adds the one-shot entry. Arguments: folder, name, title, entry, token. systemd_boot_disarm.sh runs first.
 abandon() {
     rm -f "$root$folder/$name"
     [ -z "$made" ] || rmdir "$root$folder"
@@ -14,3 +14,5 @@ case $listed in
 esac
 sync
 bootctl set-oneshot "$name" || abandon "bootctl cannot write the EFI variable for a one-shot boot"
+# This loader prints nothing, nor does a quiet kernel. The line shows where this boot begins on the console.
+[ ! -c "$root/dev/kmsg" ] || echo "<3>$title $token" >"$root/dev/kmsg" || :
