@@ -1,11 +1,13 @@
-"""Put a failed task on record, against the `install`, the `workload`, the `hook` or the `host`."""
+"""Put a failed task on record, against the `install`, the `workload`, the `try`, the `hook` or the `host`."""
 
 from collections.abc import Mapping
 from pathlib import Path
 
+from bootmatrix.host.shell import last_words
 from bootmatrix.sweep.assignment import Assignment
 from bootmatrix.sweep.measuring import fail_by_hook, fail_workload
 from bootmatrix.sweep.preparation import give_up
+from bootmatrix.sweep.trying import fail_try
 from bootmatrix.sweep.unreached import take_unreached
 
 from ..plugin_utils.actions import Result, SweepStep
@@ -15,7 +17,10 @@ class ActionModule(SweepStep):
     _requires_connection = False
 
     def step(self, assignment: Assignment) -> Result:
-        cause = " ".join(_cause_of(self.variables["ansible_failed_result"]).split())
+        result = self.variables["ansible_failed_result"]
+        cause = " ".join(_cause_of(result).split())
+        if assignment.is_try and (printed := result.get("stderr") or result.get("stdout")):
+            cause += f": {last_words(str(printed))}"
         if assignment.visit:
             cause = assignment.visit.home.secrets().blank(cause)
         # It belongs to the role that has failed anyway, and not to the next.
@@ -25,6 +30,8 @@ class ActionModule(SweepStep):
             assignment.record.install_problems[self.workload_name] = cause
         elif against == "workload":
             fail_workload(assignment, self.workload_name, cause)
+        elif against == "try":
+            fail_try(assignment, self.workload_name, cause)
         elif against == "hook":
             hook = self.variable("sweep_hook")
             cause = f"the hook {hook['name']} ({Path(hook['file']).name}) failed: {cause}"

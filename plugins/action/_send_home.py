@@ -2,6 +2,7 @@
 
 from bootmatrix.sweep.assignment import Assignment
 from bootmatrix.sweep.preparation import send_home
+from bootmatrix.sweep.trying import end_try
 
 from ..plugin_utils.actions import Result, SweepStep
 
@@ -10,6 +11,10 @@ class ActionModule(SweepStep):
     def step(self, assignment: Assignment) -> Result:
         if not assignment.is_claimed:
             return {"progress": {"status": "not changed"}, "hooks": []}
+        if assignment.is_try:
+            end_try(assignment, self.host)
+            problem = assignment.record.restore_problem
+            return {"progress": {"problem": problem} if problem else {"status": "released"}, "hooks": []}
         send_home(assignment, self.host, may_ask=self.argument("may_ask", True))
         if problem := assignment.record.restore_problem:
             return {"progress": {"problem": problem, "status": "NOT HOME"}, "hooks": []}

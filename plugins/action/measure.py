@@ -2,6 +2,7 @@
 
 from bootmatrix.sweep.assignment import Assignment
 from bootmatrix.sweep.measuring import measure_workload
+from bootmatrix.sweep.trying import try_workload
 from bootmatrix.targets.survey import target_of
 from bootmatrix.util.textfile import read_text
 from bootmatrix.workloads.role_tasks import ARGUMENTS
@@ -14,5 +15,6 @@ class ActionModule(SweepStep):
 
     def step(self, assignment: Assignment) -> Result:
         script = self.role_file(target_of(self.host).script_argument)
-        measure_workload(assignment, self.host, self.workload_name, read_text(script))
+        run = try_workload if assignment.is_try else measure_workload
+        run(assignment, self.host, self.workload_name, read_text(script))
         return {}

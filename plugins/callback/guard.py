@@ -32,7 +32,7 @@ short_description: Sends an interrupted sweep's hosts home
 author: The bootmatrix maintainers
 description:
   - Sends the hosts home when a sweep is interrupted, or ansible-runner cancels it.
-  - Sends them home when a rehearsal is interrupted.
+  - Sends them home when a rehearsal is interrupted, and releases them when a try is.
   - Fails a workload if a task of its role did not reach the host.
   - Keeps a playbook going when its output is no longer read.
   - Fails one of the collection's playbooks if none of its plays matched a host.
@@ -74,7 +74,7 @@ class CallbackModule(CallbackBase):
             self._sweep = Underway.model_validate(plain(result.result) | {"options": _options()})
             _allow_workers(len(self._sweep.hosts))
             self._stand_guard()
-            if callbacks.is_under_runner():
+            if callbacks.is_under_runner() and self._sweep.how_to_resume:
                 watch_for_cancellation(self._sweep)
         elif result.task.action == "bootmatrix.lab._consent" and result.result["hosts"]:
             agreed = plain(result.result)

@@ -15,7 +15,7 @@ PACKAGE_MANAGER = {"apt-get": "exit 1", "dpkg-query": "echo installed gzip 1.13-
 
 def write_the_manuals_role(folder):
     manual = (shipped.COLLECTION / "docs/guides/own-workload.md").read_text()
-    section = manual.partition("\n## An example\n")[2].partition("\n## ")[0]
+    section = manual.partition("\n## A role of your own\n")[2].partition("\n## ")[0]
     for name, text in re.findall(r"^`(\w+/[\w.]+)` (?:.+\n)+\n```\w+\n((?s:.*?))```", section, re.M):
         file = folder / "workload_gzip" / name
         file.parent.mkdir(parents=True, exist_ok=True)

@@ -6,7 +6,8 @@ from support.local_shell import this_boot_id
 from bootmatrix.host.shell import HOST_FOLDER
 from bootmatrix.workloads.catalog import Catalog
 from bootmatrix.workloads.description import WorkloadDescription
-from bootmatrix.workloads.measure import Job, Run, read_samples
+from bootmatrix.workloads.measure import Job, Run, read_into
+from bootmatrix.workloads.record import WorkloadRecord
 
 WORK = f"{HOST_FOLDER}/work"
 
@@ -37,7 +38,9 @@ def role_job(name, runs=1, roles_paths=(), **options):
 
 def read(job, output, seconds=1.0):
     """The samples of a warm-up and one run that both printed this."""
-    return read_samples([Run(number, 0, seconds, output) for number in (0, 1)], job)
+    record = WorkloadRecord(outcome="ok")
+    read_into(record, [Run(number, 0, seconds, output) for number in (0, 1)], job)
+    return record.samples
 
 
 def has_ended(pid):

@@ -14,9 +14,9 @@ from bootmatrix.axes.interface import Request
 from bootmatrix.experiment.plan import HostPlan, Plan, PlannedBoot, PlannedWorkload
 from bootmatrix.mitigations.observed import Cpu, ObservedState
 from bootmatrix.results.folder import SweepFolder
-from bootmatrix.results.records import BootRecord, HostRecord, Manifest, MetricRecord
+from bootmatrix.results.records import BootRecord, HostRecord, Manifest
 from bootmatrix.util.record_files import file_name
-from bootmatrix.workloads.record import WorkloadRecord
+from bootmatrix.workloads.record import MetricRecord, WorkloadRecord
 
 STARTED = datetime(2026, 3, 1, 2, 0, tzinfo=UTC)
 HOME_CMDLINE = "BOOT_IMAGE=/boot/vmlinuz-6.12.48 root=/dev/sda2 ro"

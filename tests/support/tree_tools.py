@@ -7,7 +7,7 @@ from support.tree_layouts import EFI_VARIABLE
 
 _REAL = (
     "sh awk cat chmod cp date flock grep head ln ls mkdir mv readlink rm rmdir sed sha256sum sleep stat tail "
-    "getent gzip od tar timeout tr uname"
+    "base64 getent gzip od tar timeout tr uname"
 )
 
 # Each prints the file of its name in $answers, which a test can change.

@@ -8,21 +8,16 @@ sizes:
     seconds: 1
     time_limit: 120
 minimum: {space_mib: 1, time_limit: 1}
-# A guess at `better` could report a loss as a gain.
-requires:
-  pattern: [unit, better]
-  unit: [pattern]
-  better: [pattern]
-  windows_prepare: [windows_run]
+is_command: true
 metrics:
   time:
-    description: The time of the whole run, on Linux with the start of its shell.
+    description: The time of the whole run, on Linux with the start of its shell. Not with `format`.
     unit: s
     better: lower
     primary: true
     run_time: true
   value:
-    description: The number that the pattern reads.
+    description: The number that the pattern reads. `json_path` gives it too.
     unit: ""
     better: higher
     primary_with: pattern

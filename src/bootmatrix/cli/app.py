@@ -32,6 +32,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "rehearse": hosts.rehearse,
     "microcode": hosts.microcode,
     "plan": experiments.plan,
+    "try": experiments.try_workloads,
     "run": experiments.run,
     "status": experiments.status,
     "continue": experiments.continue_sweep,

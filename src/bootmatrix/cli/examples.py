@@ -26,6 +26,10 @@ _EXAMPLES = {
         "What each host would get from it": "microcode intel-microcode.deb -i lab.yml",
     },
     "plan": {"On the virtual fleet": "plan demo", "On your own hosts": "plan retbleed.yml -i lab.yml"},
+    "try": {
+        "On one host, before the first sweep": "try parser.yml -i lab.yml --limit skl-01",
+        "With all the output, for a script": "try parser.yml -i lab.yml --format json",
+    },
     "run": {
         "On your own hosts": "run retbleed.yml -i lab.yml",
         "Go on after an interruption": "run retbleed.yml -i lab.yml --resume",

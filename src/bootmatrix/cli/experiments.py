@@ -1,4 +1,4 @@
-"""The commands about experiments and sweeps: `check`, `workloads`, `plan`, `run`, `continue` and `status`."""
+"""The commands about experiments and sweeps, from `check` and `try` to `run` and `status`."""
 
 import json
 import os
@@ -44,9 +44,14 @@ def check(
     from bootmatrix.experiment.file import summary
     from bootmatrix.experiment.file.loader import find_experiment, load_experiment
     from bootmatrix.workloads.catalog import default_catalog
+    from bootmatrix.workloads.command import doubts_about
 
     file = find_experiment(experiment, Path.cwd())
-    loaded = load_experiment(file, default_catalog(file), read_values(settings, experiment))
+    catalog = default_catalog(file)
+    loaded = load_experiment(file, catalog, read_values(settings, experiment))
+    for use in (use for use in loaded.workloads if catalog.find(use.role).description.is_command):
+        for doubt in doubts_about(use.options, file):
+            say(printable(f"warning: {use.name}: {doubt}"))
     print(summary.as_json(loaded) if output_format is Format.JSON else summary.as_text(loaded))
 
 
@@ -101,6 +106,23 @@ def plan(
     variables = {"experiment": experiment, "output_format": output_format.value, "results": results}
     variables |= as_ansible_variables(settings, experiment)
     run_playbook("matrix", PlaybookOptions(inventory, limit, 0, ansible_options), variables, "--check")
+
+
+def try_workloads(
+    experiment: Experiment,
+    ansible_options: AnsibleOptions = None,
+    inventory: Inventories = None,
+    limit: Limit = "",
+    full: Annotated[bool, typer.Option("--full", help="Use the size full in place of quick.")] = False,
+    output_format: OutputFormat = Format.TEXT,
+    verbose: Verbose = 0,
+    settings: Settings = None,
+) -> None:
+    """Run each workload on the hosts as they are, and show its output and metrics. No host is rebooted."""
+    size = "full" if full else "quick"
+    variables = {"experiment": experiment, "try_size": size, "output_format": output_format.value}
+    variables |= as_ansible_variables(settings, experiment)
+    run_playbook("try", PlaybookOptions(inventory, limit, verbose, ansible_options), variables)
 
 
 def run(

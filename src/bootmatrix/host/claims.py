@@ -31,9 +31,9 @@ class ClaimError(BootmatrixError):
 
 class Claim(BaseModel):
     id: str = Field(default_factory=lambda: uuid.uuid4().hex)
-    kind: Literal["sweep", "hold", "restore"]
+    kind: Literal["sweep", "hold", "restore", "try"]
     subject: str
-    """This is the sweep's id, or the config that is held."""
+    """This is the sweep's id, the config that is held, or the experiment that is tried."""
     host: str
     """This is the inventory's name for it, since one machine can be listed twice by mistake."""
     started: str = ""
@@ -49,6 +49,8 @@ class Claim(BaseModel):
                 f"{self.owner} holds this host in the config '{self.subject}', until it is released.",
                 "Ask before you use it.",
             )
+        if self.kind == "try":
+            return _notice(f"{self.owner} is trying workloads on this host, which is not rebooted for that.")
         until = f"about {self.until.astimezone(UTC):%F %H:%M} UTC" if self.until else "that is done"
         return _notice(
             f"{self.owner} has this host ({f'{self.kind} {self.subject}'.strip()}) until {until}.",

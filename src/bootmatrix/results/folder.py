@@ -282,7 +282,7 @@ def require_match(folder: SweepFolder, manifest: Manifest, boots: Iterable[BootR
             for workload, record in boot.workloads.items()
             if boot.outcome == record.outcome == "ok"
             for metric in record.samples
-            if metric not in manifest.metrics.get(workload, {})
+            if metric not in manifest.metrics.get(workload, {}) and metric not in record.metrics
         ]
         if unknown:
             raise InputError(

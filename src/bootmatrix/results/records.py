@@ -1,6 +1,6 @@
 """The stored form of a sweep. Released fields keep their meaning; new ones need a default."""
 
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 from pydantic import AwareDatetime, BaseModel, Field
 
@@ -10,15 +10,9 @@ from bootmatrix.experiment.plan import Plan
 from bootmatrix.mitigations.linux.secrets import Secrets, hide_values, secrets_of
 from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.targets.windows.restart import WindowsNote
-from bootmatrix.workloads.record import WorkloadRecord
+from bootmatrix.workloads.record import MetricRecord, WorkloadRecord
 
 FORMAT_VERSION = 1
-
-
-class MetricRecord(BaseModel):
-    unit: str
-    better: Literal["higher", "lower"]
-    primary: bool = False
 
 
 class Manifest(BaseModel):
@@ -141,3 +135,14 @@ class HostRecord(BaseModel):
     def was_due(self, workload: str, boot: BootRecord) -> bool:
         """Says whether a boot that lacks the workload has lost it."""
         return self.runs_in(workload, boot.round) and workload not in boot.excluded
+
+
+def described_metrics(manifest: Manifest, boots: list[BootRecord]) -> dict[str, dict[str, MetricRecord]]:
+    """Returns the manifest's metrics, with those that only a workload's output names. One stays primary."""
+    metrics = {workload: dict(known) for workload, known in manifest.metrics.items()}
+    for workload, record in (each for boot in boots for each in boot.workloads.items()):
+        for name, metric in record.metrics.items():
+            if name not in (known := metrics.setdefault(workload, {})):
+                is_primary = metric.primary and not any(each.primary for each in known.values())
+                known[name] = metric.model_copy(update={"primary": is_primary})
+    return metrics

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from bootmatrix.experiment.attribution import SHARES
-from bootmatrix.results.records import Manifest, MetricRecord
+from bootmatrix.results.records import Manifest
 from bootmatrix.util.errors import InputError
+from bootmatrix.workloads.record import MetricRecord
 
 _MAY_DIFFER = ("configs", "variables", "description")
 

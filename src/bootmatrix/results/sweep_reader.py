@@ -13,7 +13,7 @@ from bootmatrix.results.curation import read_curation
 from bootmatrix.results.dataset import SAMPLE_SCHEMA, Dataset, Sweep, as_samples
 from bootmatrix.results.folder import SweepFolder, find_sweeps, require_match
 from bootmatrix.results.gaps import control_gaps, host_gaps
-from bootmatrix.results.records import BootRecord, HostRecord, Manifest
+from bootmatrix.results.records import BootRecord, HostRecord, Manifest, described_metrics
 from bootmatrix.results.slices import Slice, merged
 from bootmatrix.util.errors import InputError
 
@@ -103,6 +103,7 @@ def read_sweep(*folders: SweepFolder, only: Collection[str] = ()) -> Dataset:
         ]
         warnings += host_gaps(plan, sweep.hosts[host], boots) + control_gaps(plan, boots)
         warnings += [f"{host}: {text}" for text in [sweep.hosts[host].shortfall] if text]
+    manifest.metrics = described_metrics(manifest, sweep.boots)
     samples = _samples(sweep)
     warnings += [
         f"{host}: {workload} {metric}: {count} values are not finite numbers, and were left out"
@@ -128,7 +129,9 @@ def read_sweep(*folders: SweepFolder, only: Collection[str] = ()) -> Dataset:
 def read_host_samples(folder: SweepFolder, host: str) -> pl.DataFrame:
     curation = read_curation(folder)
     boots = curation.apply("", HostRecord(host=host), folder.read_journal(host).boots).boots
-    samples = _samples(Sweep(folder, folder.manifest_of(host), {}, boots, curation=curation))
+    manifest = folder.manifest_of(host)
+    manifest = manifest.model_copy(update={"metrics": described_metrics(manifest, boots)})
+    samples = _samples(Sweep(folder, manifest, {}, boots, curation=curation))
     return samples.filter(pl.col("value").is_finite())
 
 

@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from pydantic import BaseModel
 
@@ -11,19 +11,31 @@ from bootmatrix.axes.interface import Visit
 from bootmatrix.experiment.plan import HostPlan, PlannedWorkload
 from bootmatrix.host.claims import Claim, ClaimError
 from bootmatrix.host.findings import Finding
+from bootmatrix.outputs.try_text import Tried
 from bootmatrix.results.folder import SweepFolder
 from bootmatrix.results.records import BootRecord, HostRecord
 from bootmatrix.sweep import disk_space
 from bootmatrix.sweep.digests import UsedFile
 from bootmatrix.util.processes import uptime
 from bootmatrix.util.record_files import file_name
+from bootmatrix.workloads.command import scripts_of
 from bootmatrix.workloads.description import WorkloadDescription
+from bootmatrix.workloads.role import WorkloadRole
 
 
 class AssignedRole(BaseModel):
     reference: str
     path: Path
     description: WorkloadDescription
+    scripts: dict[str, Path] = {}
+    """The user's own scripts on the controller, by the option that names each."""
+    commands: dict[str, str] = {}
+    """Once a script is on the host, the option that runs it."""
+
+    @classmethod
+    def of(cls, role: WorkloadRole, options: dict[str, Any], experiment_file: Path) -> Self:
+        scripts = scripts_of(options, experiment_file) if role.description.is_command else {}
+        return cls(reference=role.reference, path=role.path, description=role.description, scripts=scripts)
 
 
 class Step(BaseModel):
@@ -68,6 +80,9 @@ class Assignment(BaseModel):
     hooks: dict[str, list[Path]] = {}
     """The lab's task files, by moment."""
 
+    tried: dict[str, Tried] = {}
+    """What each workload gave in a try, which has no boots."""
+
     is_claimed: bool = False
     is_refused: bool = False
     """Its machine or its tools are not those of the sweep, so its record stays as it was."""
@@ -90,6 +105,10 @@ class Assignment(BaseModel):
     @property
     def folder(self) -> SweepFolder:
         return SweepFolder(self.results, self.run)
+
+    @property
+    def is_try(self) -> bool:
+        return self.claim.kind == "try"
 
     def now(self) -> datetime:
         """The time by a clock that does not jump, so that the times of one run can be subtracted."""

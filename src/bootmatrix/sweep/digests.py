@@ -13,6 +13,7 @@ from ruamel.yaml.error import YAMLError
 from bootmatrix.experiment.model import Experiment
 from bootmatrix.experiment.plan import Plan
 from bootmatrix.util.archives.checksums import sha256_of
+from bootmatrix.workloads import command
 from bootmatrix.workloads.catalog import Catalog
 from bootmatrix.workloads.role import WorkloadRole
 
@@ -66,7 +67,12 @@ def used_files(experiment: Experiment, file: Path, plan: Plan, catalog: Catalog)
     used = {}
     for workload, role in roles.items():
         paths = dict(_of_role(role.path, "", catalog, set()))
-        paths |= _of_options(role, given.get(workload, {}), [file.absolute().parent, Path.cwd()])
+        options, scripts = given.get(workload, {}), {}
+        if role.description.is_command:
+            options = {key: value for key, value in options.items() if key not in command.NOT_FILES}
+            scripts = command.scripts_of(options, file)
+        paths |= _of_options(role, options, [file.absolute().parent, Path.cwd()])
+        paths |= {f"{options[key]} (option {key})": script for key, script in scripts.items()}
         used[workload] = {_as_text(name): UsedFile.at(path) for name, path in sorted(paths.items())}
     return used
 

@@ -31,19 +31,20 @@ class Underway(BaseModel):
     owner: int
     """The playbook's process id."""
     how_to_resume: str
+    """It is empty for a try, which has nothing to go on with."""
     options: list[str]
     """The options of ansible-playbook, which name its inventory and credentials."""
 
 
 def send_hosts_home(sweep: Underway) -> None:
     """Runs a second playbook with the first one's options."""
-    print(
+    of_sweep = (
         f"\nInterrupted. Finished boots are in {sweep.folder}\n"
         f"To go on, run the same command with: {sweep.how_to_resume}\n"
-        "Sending the hosts home. If you interrupt this too, their dead-man timers will do it.",
-        file=sys.stderr,
-        flush=True,
+        "Sending the hosts home. If you interrupt this too, their dead-man timers will do it."
     )
+    of_try = "\nInterrupted. Ending the workloads, and releasing the hosts."
+    print(of_sweep if sweep.how_to_resume else of_try, file=sys.stderr, flush=True)
     details = sweep.model_dump(mode="json", include={"work", "hosts", "owner"})
     _run_playbook("interrupted", sweep.options, {"__sweep_started": details})
     finish(SweepFolder(sweep.folder, sweep.run), sweep.work)

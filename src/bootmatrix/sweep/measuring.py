@@ -1,5 +1,9 @@
 """One workload in one boot of a sweep."""
 
+import contextlib
+import shutil
+from dataclasses import replace
+
 from bootmatrix.host.claims import ClaimError, under_claim
 from bootmatrix.host.commands import read_console
 from bootmatrix.host.host import SCRIPT_SECONDS, Host
@@ -21,8 +25,11 @@ from bootmatrix.sweep.boots import current_boot
 from bootmatrix.targets.interface import how_it_returned
 from bootmatrix.targets.survey import target_of
 from bootmatrix.util.errors import BootmatrixError
+from bootmatrix.util.quoting import printable, quoted
+from bootmatrix.util.record_files import replacing
 from bootmatrix.workloads.measure import Job, measure
 from bootmatrix.workloads.record import WorkloadRecord
+from bootmatrix.workloads.suite_metrics import hold_to
 
 
 def measure_workload(assignment: Assignment, host: Host, name: str, role_script: str) -> None:
@@ -31,6 +38,20 @@ def measure_workload(assignment: Assignment, host: Host, name: str, role_script:
     except ClaimError as error:
         assignment.claim_lost = str(error)
         raise
+
+
+def job_for(assignment: Assignment, host: Host, name: str, role_script: str, boot_id: str) -> Job:
+    role = assignment.roles[name]
+    return Job(
+        script=role_script,
+        description=role.description,
+        options=assignment.workload(name).options | role.commands,
+        size=assignment.plan.size,
+        runs=assignment.runs,
+        boot_id=boot_id,
+        work_directory=host.settings.work_directory,
+        system=host.settings.system,
+    )
 
 
 def _measure_workload(assignment: Assignment, host: Host, name: str, role_script: str) -> None:
@@ -42,15 +63,8 @@ def _measure_workload(assignment: Assignment, host: Host, name: str, role_script
     if assignment.state_change:
         boot.workloads[name] = WorkloadRecord(outcome="skipped", cause=assignment.state_change)
         return
-    job = Job(
-        script=role_script,
-        description=assignment.roles[name].description,
-        options=assignment.workload(name).options,
-        size=assignment.plan.size,
-        runs=assignment.runs,
-        boot_id=boot.observed.boot_id,
-        work_directory=host.settings.work_directory,
-        system=host.settings.system,
+    job = replace(
+        job_for(assignment, host, name, role_script, boot.observed.boot_id),
         state_script=watching.state_script(assignment),
         closing_script=host.script("logins") + host.script("busy"),
     )
@@ -71,6 +85,11 @@ def _measure_workload(assignment: Assignment, host: Host, name: str, role_script
     boot.workloads[name] = measured.record
     measured.record.tool_version = assignment.record.tool_versions.get(name, "")
     measured.record.output = _keep_output(assignment, boot, name, measured.output)
+    if job.artifacts:
+        _keep_artifacts(assignment, boot, name, measured.files)
+    if measured.record.metrics:
+        earlier = (each.workloads.get(name) for each in assignment.folder.read_journal(host.name).boots)
+        hold_to(next((each for each in earlier if each and each.metrics), measured.record), measured.record)
     if change:
         _fail(boot, name, f"{change}. {watching.REMEDY}")
 
@@ -120,6 +139,7 @@ def _fail(boot: BootRecord, name: str, cause: str) -> None:
         tool_version=earlier.tool_version,
         seconds=earlier.seconds,
         output=earlier.output,
+        artifacts=earlier.artifacts,
     )
 
 
@@ -155,3 +175,23 @@ def _keep_output(assignment: Assignment, boot: BootRecord, name: str, output: st
         boot.notes.append(f"the raw output of {name} is not kept, because the results disk was full")
         return ""
     return str(file.relative_to(assignment.results))
+
+
+def _keep_artifacts(assignment: Assignment, boot: BootRecord, name: str, files: dict[str, bytes]) -> None:
+    folder, record = assignment.folder.output_file(boot, name).with_suffix(""), boot.workloads[name]
+    # An interrupted try at this boot may have left some.
+    shutil.rmtree(folder, ignore_errors=True)
+    for path, data in files.items():
+        try:
+            with replacing(folder / path) as draft:
+                draft.write_bytes(_without_secrets(data, boot))
+            record.artifacts.append(str((folder / path).relative_to(assignment.results)))
+        except OSError as error:
+            record.problems.append(f"the artifact {printable(quoted(path))} is not kept: {error.strerror}")
+
+
+def _without_secrets(data: bytes, boot: BootRecord) -> bytes:
+    """Only text can be changed without damage."""
+    with contextlib.suppress(UnicodeDecodeError):
+        return data if b"\0" in data else boot.secrets.blank(data.decode()).encode()
+    return data

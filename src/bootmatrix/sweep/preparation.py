@@ -27,6 +27,7 @@ from bootmatrix.sweep.trial import come_home, depart, stage
 from bootmatrix.targets.interface import Survey, release
 from bootmatrix.targets.survey import check_access, survey, target_of
 from bootmatrix.util.errors import BootmatrixError
+from bootmatrix.workloads.command import SCRIPTS, read_script
 
 
 def claim_and_survey(assignment: Assignment, host: Host) -> None:
@@ -53,7 +54,27 @@ def claim_and_survey(assignment: Assignment, host: Host) -> None:
     require_same_machine(assignment, host, found.state, in_test_boot=found.in_test_boot)
 
 
+def install_scripts(assignment: Assignment, host: Host) -> None:
+    """Copies the user's own scripts to the host, once a sweep."""
+    target, shell = target_of(host), under_claim(host, assignment.claim).shell
+    for name, role in assignment.roles.items():
+        options = assignment.workload(name).options
+        key = next((key for key in target.script_options if key in options), "")
+        if not (file := role.scripts.get(key)) or name in assignment.record.install_problems:
+            continue
+        try:
+            installed, invocation = target.install_script(shell, file.name, read_script(file))
+        except ClaimError:
+            raise
+        except BootmatrixError as error:
+            assignment.record.install_problems[name] = str(error)
+        else:
+            role.commands = {SCRIPTS[key]: f"{invocation} {options.get('arguments', '')}"}
+            assignment.note_tool(name, installed.version)
+
+
 def get_ready(assignment: Assignment, host: Host) -> None:
+    install_scripts(assignment, host)
     findings = list(assignment.findings)
     listed = [workload.name for workload in assignment.plan.workloads if not workload.implied]
     problems = {name: cause for name, cause in assignment.record.install_problems.items() if name in listed}

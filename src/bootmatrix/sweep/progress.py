@@ -35,10 +35,13 @@ def boot_summary(boot: BootRecord) -> str:
     faults = [
         f"{key} {each.outcome}: {each.cause}" for key, each in boot.workloads.items() if each.outcome != "ok"
     ]
+    faults += [f"{key}: {problem}" for key, each in boot.workloads.items() for problem in each.problems[:3]]
     faults += [f"disturbed by {', '.join(boot.disturbed_by)}"] * bool(boot.disturbed_by)
     return "; ".join([f"{name} verified and measured in {duration(boot.seconds)}", *faults])
 
 
 def went_well(boot: BootRecord) -> bool:
-    is_whole = boot.outcome == "ok" and all(each.outcome == "ok" for each in boot.workloads.values())
+    is_whole = boot.outcome == "ok" and all(
+        each.outcome == "ok" and not each.problems for each in boot.workloads.values()
+    )
     return is_whole or not boot.applies

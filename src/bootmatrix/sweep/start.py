@@ -17,7 +17,7 @@ from bootmatrix.host.claims import Claim
 from bootmatrix.results import MANIFEST
 from bootmatrix.results.curation import record_description
 from bootmatrix.results.folder import Start, SweepFolder, find_sweeps, free_paths, to_follow
-from bootmatrix.results.records import Manifest, MetricRecord
+from bootmatrix.results.records import Manifest
 from bootmatrix.results.running import Running, all_running, read_running
 from bootmatrix.sweep import disk_space
 from bootmatrix.sweep.assignment import AssignedRole, Assignment
@@ -31,6 +31,7 @@ from bootmatrix.util.errors import BootmatrixError, InputError
 from bootmatrix.util.processes import uptime
 from bootmatrix.util.record_files import write_record
 from bootmatrix.workloads.costs import costs_for
+from bootmatrix.workloads.record import MetricRecord
 
 
 @dataclass(frozen=True)
@@ -161,13 +162,12 @@ def _metrics(proposal: Proposal) -> dict[str, dict[str, MetricRecord]]:
     for plan in proposal.plan.hosts.values():
         for workload in plan.workloads:
             description = proposal.catalog.find(workload.role).description
+            metrics.setdefault(workload.name, {})
             for name, metric in description.metrics_for(workload.options).items():
                 record = MetricRecord(unit=metric.unit, better=metric.better, primary=metric.primary)
-                metrics.setdefault(workload.name, {}).setdefault(name, record)
+                metrics[workload.name].setdefault(name, record)
             for name, cost in costs_for(description, workload.options).items():
-                metrics.setdefault(workload.name, {}).setdefault(
-                    name, MetricRecord(unit=cost.unit, better="lower")
-                )
+                metrics[workload.name].setdefault(name, MetricRecord(unit=cost.unit, better="lower"))
     return metrics
 
 
@@ -217,8 +217,8 @@ def _assign(
         configs=proposal.experiment.configs | plan.resolved,
         baseline=proposal.experiment.baseline,
         roles={
-            name: AssignedRole(reference=role.reference, path=role.path, description=role.description)
-            for name, role in roles.items()
+            each.name: AssignedRole.of(roles[each.name], each.options, proposal.file)
+            for each in plan.workloads
         },
         record=folder.read_host(host).model_copy(
             update={"problem": "", "install_problems": {}, "tool_versions": {}}

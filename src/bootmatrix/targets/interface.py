@@ -1,8 +1,11 @@
 """What a sweep needs of an operating system, and what passes between the two."""
 
+import re
+import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -96,6 +99,8 @@ class Delivery:
     """It holds the checksums of what the files are made from."""
     fetch: Callable[[], dict[str, Path]]
     """It returns the files by name, and is called only if the host lacks them."""
+    folder: str = ""
+    """They go to this folder on the host, and by default among our programs."""
 
     @classmethod
     def of(cls, files: dict[str, Path]) -> Self:
@@ -133,6 +138,8 @@ class Target(BaseModel, ABC):
     ping_module: ClassVar[str]
     self_reset_cause: ClassVar[str]
     script: ClassVar[MakeScript]
+    script_options: ClassVar[tuple[str, ...]]
+    """The first of these options that the workload `command` is given says what runs on this system."""
     script_argument: ClassVar[str]
     """This argument of the action `measure` names the script for this system."""
     source_arguments: ClassVar[tuple[str, ...]]
@@ -190,6 +197,10 @@ class Target(BaseModel, ABC):
         """Puts files where scripts find them by name. With a `machine`, they suit only that architecture."""
 
     @abstractmethod
+    def install_script(self, shell: Shell, name: str, content: bytes) -> tuple[Installed, str]:
+        """Also returns the command that runs it. The script is removed when the host is released."""
+
+    @abstractmethod
     def runs_script(self, role_script: str, environment: dict[str, str], **variables: str | int) -> str:
         """Returns the script that does a workload's warm-up and all its timed runs."""
 
@@ -206,6 +217,16 @@ class Target(BaseModel, ABC):
     def firmware_attributes(self, host: Host) -> str:
         """Returns the BIOS attributes that the system itself can read, as NAME=VALUE lines."""
         return ""
+
+
+@contextmanager
+def script_delivery(name: str, content: bytes, folder_for: Callable[[str], str]) -> Iterator[Delivery]:
+    """Each script has a folder named after its checksum, and a name that needs no quoting."""
+    with tempfile.TemporaryDirectory() as here:
+        file = Path(here, re.sub(r"[^A-Za-z0-9_.-]", "_", name)[-100:])
+        file.write_bytes(content)
+        delivery = Delivery.of({file.name: file})
+        yield replace(delivery, folder=folder_for(delivery.origin[:12]))
 
 
 def release(host: Host) -> None:

@@ -81,7 +81,7 @@ class Catalog:
 
 def default_catalog(experiment_file: Path | None) -> Catalog:
     """Looks beside the experiment, in the current folder, and where Ansible is configured to look."""
-    nearby = [*(_folders_of(experiment_file) if experiment_file else []), Path.cwd()]
+    nearby = nearby_folders(experiment_file) if experiment_file else [Path.cwd()]
     roles_paths, collections_paths = _ansible_paths()
     return Catalog(
         [*(folder / "roles" for folder in nearby), *roles_paths],
@@ -106,9 +106,10 @@ def _ansible_paths() -> list[list[Path]]:
         raise InputError(f"not a valid Ansible configuration. Correct it: {error}") from error
 
 
-def _folders_of(experiment_file: Path) -> list[Path]:
+def nearby_folders(experiment_file: Path) -> list[Path]:
+    """Returns the experiment's folder, and those that may be its lab's."""
     folder = experiment_file.absolute().parent
-    return [folder, folder.parent] if folder.name == "experiments" else [folder]
+    return list(dict.fromkeys([folder, *[folder.parent] * (folder.name == "experiments"), Path.cwd()]))
 
 
 def _subfolders(folder: Path) -> list[Path]:

@@ -108,6 +108,9 @@ def costs_for(description: WorkloadDescription, options: dict[str, Any]) -> dict
     """A metric of the role's own keeps its name."""
     # Where the time is fixed and the work uncounted, more user time is a sign of speed and no cost.
     costs = {"all": {"cpu_time": _TOTALS["cpu_time"]} | _PARTS | _TOTALS, "totals": _TOTALS, "none": {}}
+    # Such a harness fits its number of iterations to the speed, so the cost of a run says nothing.
+    if description.format_for(options):
+        return {}
     own, work = description.metrics_for(options), description.work
     return {
         name: Cost(cost.reading, f"u{cost.unit}/{work.unit}", 1e6)

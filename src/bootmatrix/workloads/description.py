@@ -107,6 +107,12 @@ def _has_one_of(value: object, wanted: list[str]) -> bool:
     return any(str(item) in wanted for item in (value if isinstance(value, list) else [value]))
 
 
+def _given_metrics(options: dict[str, Any]) -> dict[str, Metric]:
+    if "json_path" in options:
+        return {"value": Metric(**{key: options.get(key) for key in ("json_path", "unit", "better")})}
+    return {name: Metric(**keys) for name, keys in options.get("metrics", {}).items()}
+
+
 class KnownError(_Strict):
     pattern: Pattern
     remedy: str = ""
@@ -143,6 +149,8 @@ class WorkloadDescription(_Strict):
     """By option, the others that must have a value when it has one."""
     windows_folder_option: str | None = None
     """An option whose value replaces the work directory on Windows."""
+    is_command: bool = False
+    """The options are those of `command`, such as `script`, `metrics` and `format`, and mean the same."""
 
     @model_validator(mode="after")
     def _has_one_primary_metric(self) -> Self:
@@ -150,10 +158,18 @@ class WorkloadDescription(_Strict):
             raise ValueError("exactly one metric needs `primary: true`")
         return self
 
+    def format_for(self, options: dict[str, Any]) -> str | None:
+        """With a format, only the output tells what the metrics are."""
+        return options.get("format") if self.is_command else None
+
     def metrics_for(self, options: dict[str, Any]) -> dict[str, Metric]:
         """Returns the metrics that these options give. Without the primary one, the first is primary."""
-        metrics = self._existing(options)
+        if self.format_for(options):
+            return {}
+        given = _given_metrics(options) if self.is_command else {}
+        metrics = given | self._existing(options) | given
         ranked = [
+            *given,
             *(name for name, metric in metrics.items() if metric.primary_with in options),
             *(name for name, metric in metrics.items() if metric.primary),
             *metrics,

@@ -14,10 +14,12 @@ from bootmatrix.targets.interface import WorkloadError
 from bootmatrix.targets.survey import target_for
 from bootmatrix.util.quoting import printable, quoted
 from bootmatrix.util.tool_output import UnreadableError, by_json_path, by_pattern
+from bootmatrix.workloads import artifacts
 from bootmatrix.workloads.costs import Usage, costs_for, read_usage, was_throttled
 from bootmatrix.workloads.description import Metric, Reading, WorkloadDescription
 from bootmatrix.workloads.parsers import PARSERS
 from bootmatrix.workloads.record import WorkloadRecord
+from bootmatrix.workloads.suite_metrics import read_suite
 
 MOST_OUTPUT = 2**20
 """One run may print this many characters."""
@@ -25,6 +27,7 @@ _SPARE_SECONDS = 120
 """This time is for connecting, and for removing the runs' files."""
 _TIMEOUT_STATUSES = (124, 137)
 _CLOCK_TICK = 0.01
+_MOST_FAULTS = 3
 _RUN = re.compile(r"(\d+) (\d+) (\d[\d.]*(?:e-9)?) (\d[\d.]*(?:e-9)?)$", re.M)
 
 
@@ -54,6 +57,16 @@ class Job:
         if isinstance(given, int | float) and given > 0:
             return given
         return self.description.sizes[self.size].time_limit
+
+    @property
+    def artifacts(self) -> list[str]:
+        return list(self.options.get("artifacts", [])) if self.description.is_command else []
+
+    @property
+    def folder(self) -> str:
+        """Returns the folder on the host in which the scratch folder is made."""
+        windows_folder = self.options.get(self.description.windows_folder_option or "")
+        return target_for(self.system).work_directory(self.work_directory, windows_folder)
 
 
 @dataclass(frozen=True)
@@ -88,6 +101,7 @@ class Transcript:
     text: str
     mark: str
     """Starts our own lines. It is random, so that no tool's output is taken for one."""
+    fetched: artifacts.Artifacts = field(default_factory=artifacts.Artifacts)
 
     def runs(self) -> list[Run]:
         """Returns the runs in order, up to and including the first that failed."""
@@ -142,7 +156,6 @@ def run_label(number: int) -> str:
 
 def run_job(shell: Shell, job: Job) -> Transcript:
     mark, target = f"bootmatrix-{secrets.token_hex(8)}", target_for(job.system)
-    windows_folder = job.options.get(job.description.windows_folder_option or "")
     script = target.runs_script(
         job.script.removeprefix("\ufeff").replace("\r\n", "\n"),
         _environment(job.options),
@@ -152,14 +165,17 @@ def run_job(shell: Shell, job: Job) -> Transcript:
         boot_id=job.boot_id,
         state_script=job.state_script,
         closing_script=job.closing_script,
-        work_directory=target.work_directory(job.work_directory, windows_folder),
+        work_directory=job.folder,
         # Output that was cut here is over the limit even if each character took four bytes.
         most_bytes=4 * (MOST_OUTPUT + 1),
+        **artifacts.script_variables(job.artifacts),
     )
     if "\0" in script:
         raise WorkloadError("the script or an option holds a NUL character, which a shell cannot take")
-    reply = shell.run(script, (job.runs + 1) * (job.time_limit + target.extra_run_seconds) + _SPARE_SECONDS)
-    return Transcript(reply.output, mark)
+    spare = _SPARE_SECONDS + artifacts.SECONDS * bool(job.artifacts)
+    reply = shell.run(script, (job.runs + 1) * (job.time_limit + target.extra_run_seconds) + spare)
+    text, end, rest = reply.output.partition(f"\n{mark} end")
+    return Transcript(text + end, mark, artifacts.read_artifacts(rest, mark))
 
 
 def _environment(options: dict[str, Any]) -> dict[str, str]:
@@ -220,46 +236,59 @@ class Measured:
     """It holds what the job's `state_script` printed, for the caller to judge."""
     closing: Sections = field(default_factory=Sections)
     """It holds what the job's `closing_script` printed."""
+    files: dict[str, bytes] = field(default_factory=dict)
+    """It holds the artifacts, which are fetched after a failure too."""
+    runs: list[Run] = field(default_factory=list)
 
 
 def measure(shell: Shell, job: Job) -> Measured:
     """A failure is recorded, with no samples at all. Only a lost connection is raised."""
     started = time.monotonic()
-    output, states, closing = "", [], Sections()
+    output, states, closing, runs, fetched = "", [], Sections(), [], artifacts.Artifacts()
     try:
         transcript = run_job(shell, job)
         # A reply that cannot be split into runs is kept as it came.
         output, states, closing = transcript.text, transcript.states, transcript.closing
-        runs = transcript.runs()
+        runs, fetched = transcript.runs(), transcript.fetched
         output = "".join(map(_with_heading, runs))
         threads = _THREADS.search(runs[-1].output)
         record = WorkloadRecord(
             outcome="ok",
-            samples=read_samples(runs, job),
-            costs=read_costs(runs, job),
             threads=int(threads[1]) if threads else None,
             throttled=transcript.throttled,
             timers=transcript.timers,
         )
+        read_into(record, runs, job)
+        record.costs = read_costs(runs, job)
+        record.notes += fetched.notes
     except WorkloadError as error:
         record = WorkloadRecord(outcome="failed", cause=str(error))
     record.seconds = round(time.monotonic() - started, 3)
-    return Measured(record, output, states, closing)
+    record.problems += fetched.problems
+    return Measured(record, output, states, closing, fetched.files, runs)
 
 
-def read_samples(runs: list[Run], job: Job) -> dict[str, list[float]]:
+def read_into(record: WorkloadRecord, runs: list[Run], job: Job) -> None:
+    """Adds the samples. If some cannot be read, it adds the others and then raises WorkloadError."""
     for run in runs:
         _require_success(run, job)
     if [run.number for run in runs] != list(range(job.runs + 1)):
         raise WorkloadError(f"the host reported {len(runs) - 1} timed runs, and {job.runs} were planned")
+    if form := job.description.format_for(job.options):
+        read_suite(form, {run.label: _plain(run) for run in runs[1:]}, record)
+        return
     metrics = job.description.metrics_for(job.options)
     if not metrics:
         raise WorkloadError("its options leave it no metric. Change them, or the role's `only_if`")
-    return {
-        name: [_read(name, metric, run) for run in runs[1:]]
-        for name, metric in metrics.items()
-        if not metric.optional or all(re.search(metric.pattern or "", _plain(run), re.M) for run in runs[1:])
-    }
+    faults = []
+    for name, metric in metrics.items():
+        if not metric.optional or all(re.search(metric.pattern or "", _plain(run), re.M) for run in runs[1:]):
+            try:
+                record.samples[name] = [_read(name, metric, run) for run in runs[1:]]
+            except WorkloadError as error:
+                faults.append(str(error))
+    if faults:
+        raise WorkloadError("; ".join(faults[:_MOST_FAULTS]))
 
 
 def read_costs(runs: list[Run], job: Job) -> dict[str, list[float]]:

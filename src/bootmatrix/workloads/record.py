@@ -1,8 +1,16 @@
 """What one workload gave in one boot, as the journal stores it."""
 
+from typing import Literal
+
 from pydantic import BaseModel
 
 from bootmatrix.axes.interface import Outcome
+
+
+class MetricRecord(BaseModel):
+    unit: str
+    better: Literal["higher", "lower"]
+    primary: bool = False
 
 
 class WorkloadRecord(BaseModel):
@@ -10,6 +18,8 @@ class WorkloadRecord(BaseModel):
     cause: str = ""
     samples: dict[str, list[float]] = {}
     """It holds each metric's values, one for each timed run."""
+    metrics: dict[str, MetricRecord] = {}
+    """It describes the metrics that only the output names, with `format`. The manifest has the others."""
     costs: dict[str, list[float]] = {}
     """It holds each run's CPU time and energy. What the host has no counter for is absent."""
     threads: int | None = None
@@ -22,3 +32,8 @@ class WorkloadRecord(BaseModel):
     seconds: float = 0
     output: str = ""
     """This is the file with the tool's raw output, relative to the sweep's folder."""
+    artifacts: list[str] = []
+    """These files were fetched from the scratch folder. They too are relative to the sweep's folder."""
+    problems: list[str] = []
+    """They say what is missing although the samples hold, such as an artifact that was refused."""
+    notes: list[str] = []

@@ -67,6 +67,9 @@ def filled_in(text):
 def test_an_experiment_passes_check(tmp_path, text):
     for update in re.findall(r"[\w.-]+\.msu", text):
         (tmp_path / update).write_bytes(b"MSCF")
+    for script in re.findall(r"script: ([\w./]+)", text):
+        (tmp_path / script).parent.mkdir(exist_ok=True)
+        (tmp_path / script).write_text("true\n")
     names = [use["name"] for use in check(tmp_path, text)["workloads"]]
     assert names == (re.findall(r"# recorded as (\S+)", text) or names)
 

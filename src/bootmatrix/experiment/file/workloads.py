@@ -1,6 +1,6 @@
 """The `workloads` of an experiment file, and the `indices` that group them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, get_args
 
 from bootmatrix.experiment.file.configs import check_name
@@ -12,6 +12,7 @@ from bootmatrix.util.quoting import quoted
 from bootmatrix.util.spelling import suggest
 from bootmatrix.util.yamltext import values
 from bootmatrix.util.yamltext.nodes import NOTHING, Entry, Mapping, Node, Sequence, Text, descend, is_empty
+from bootmatrix.workloads import command
 from bootmatrix.workloads.catalog import Catalog
 from bootmatrix.workloads.options import NAME_KEY, read_values
 from bootmatrix.workloads.role import WorkloadRole
@@ -60,11 +61,15 @@ def _read_use(item: Node, catalog: Catalog, size: Size | None, problems: Problem
         for each in [size] if size else get_args(Size):
             for missing in role.missing_options(each, {*options, *awaited}):
                 problems.add(item.line, f"{what} lack {quoted(missing)}, which is required. Add it.")
+        if role.description.is_command:
+            command.check_options(replace(entry.value, line=item.line), options, awaited, problems)
     name_node = descend(entry.value, NAME_KEY)
     # Under any other name, the control would count towards the geometric mean.
     is_control = role.reference == f"bootmatrix.lab.workload_{RESERVED_WORKLOAD}"
     # A name must not depend on what a lab supplies.
     fixed = {key: value for key, value in options.items() if not descend(entry.value, key).variable}
+    if role.description.is_command:
+        fixed = {key: value for key, value in fixed.items() if key not in command.NOT_FILES}
     usual_name = role.name if is_control else "-".join([role.name, *_name_parts(fixed)])
     name = values.as_text(name_node, "'name'", problems) or usual_name
     line = item.line if is_empty(name_node) else name_node.line

@@ -21,7 +21,16 @@ from bootmatrix.mitigations.linux.cmdline import (
 from bootmatrix.mitigations.linux.secrets import lasting_key
 from bootmatrix.mitigations.live_changes import linux_changes
 from bootmatrix.mitigations.observed import ObservedState
-from bootmatrix.targets.interface import Arrival, Delivery, Installed, NextBoot, Survey, Target, Toolchain
+from bootmatrix.targets.interface import (
+    Arrival,
+    Delivery,
+    Installed,
+    NextBoot,
+    Survey,
+    Target,
+    Toolchain,
+    script_delivery,
+)
 from bootmatrix.targets.linux.boot_methods.detect import KnownBootMethod, inspect_loader, loader_survey_script
 from bootmatrix.targets.linux.boot_methods.interface import Kernels, checks_signatures
 from bootmatrix.targets.linux.drills import LinuxDrills
@@ -69,6 +78,7 @@ class Linux(Target):
     ping_module = "raw -a true"
     self_reset_cause = FELL_BACK
     script = staticmethod(script)
+    script_options = ("script", "run")
     script_argument = "script"
     source_arguments = ("source",)
     takes_programs = False
@@ -161,7 +171,8 @@ class Linux(Target):
 
     def install_files(self, shell: Shell, delivery: Delivery, role: str, machine: str = "") -> Installed:
         [name], checksum = delivery.files, delivery.origin
-        settings = {"folder": _PROGRAMS, "name": name, "checksum": checksum, "role": role, "machine": machine}
+        folder = delivery.folder or _PROGRAMS
+        settings = {"folder": folder, "name": name, "checksum": checksum, "role": role, "machine": machine}
 
         def is_in_place(upload: str) -> bool:
             reply = shell.run(workload_script("program", upload=upload, **settings), SCRIPT_SECONDS)
@@ -170,18 +181,31 @@ class Linux(Target):
             return "program in place" in reply.output
 
         if changed := not is_in_place(upload=""):
-            upload = f"{_PROGRAMS}/.upload-{secrets.token_hex(4)}"
+            upload = f"{folder}/.upload-{secrets.token_hex(4)}"
             shell.put(delivery.fetch()[name], upload)
             if not is_in_place(upload):
                 raise BootmatrixError(f"the host's copy of {name} is damaged. Check its disk space.")
         return Installed(changed, f"{name} {checksum[:12]}")
+
+    def install_script(self, shell: Shell, name: str, content: bytes) -> tuple[Installed, str]:
+        with script_delivery(name, content, f"{HOST_FOLDER}/scripts/{{}}".format) as delivery:
+            installed = self.install_files(shell, delivery, "command")
+        path = f"{delivery.folder}/{delivery.files[0]}"
+        if not (first_line := re.match(rb"#![ \t]*(\S+)", content)):
+            return installed, f"exec {path}" if content.startswith(b"\x7fELF") else f"exec sh -e {path}"
+        # The shell would say that the script itself is not found.
+        interpreter = shlex.quote(first_line[1].decode())
+        lacks = (
+            f"the host has no {interpreter}, which the script's #! line names. Add its package to `packages`"
+        )
+        return installed, f"[ -x {interpreter} ] || {{ echo {shlex.quote(lacks)}; exit 127; }}; exec {path}"
 
     def install_packages(self, shell: Shell, names: list[str], by_manager: dict[str, Any]) -> Installed:
         return install_packages(shell, names, by_manager)
 
     def runs_script(self, role_script: str, environment: dict[str, str], **variables: str | int) -> str:
         exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in environment.items())
-        return exports + workload_script(
+        runs = workload_script(
             "runs",
             # The preamble shares the script's first line, so that the shell's line numbers stay true.
             script=f'PATH={_PROGRAMS}:"$PATH"; eval "$bootmatrix_functions"; {role_script}',
@@ -191,6 +215,7 @@ class Linux(Target):
             grace=_GRACE_SECONDS,
             **variables,
         )
+        return exports + runs + (workload_script("artifacts") if variables.get("artifacts") else "")
 
     def firmware_attributes(self, host: Host) -> str:
         return run_with_retries(host, script("bios_attributes"), "read the BIOS")["attributes"]

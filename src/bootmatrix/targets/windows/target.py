@@ -64,6 +64,7 @@ class Windows(Target):
     ping_module = "win_ping"
     self_reset_cause = "it restarted by itself, after a crash, an update or a power cut"
     script = staticmethod(powershell)
+    script_options = ("windows_script", "windows_run", "script", "run")
     script_argument = "windows"
     source_arguments = ("windows", "source")
     takes_programs = True
@@ -193,6 +194,9 @@ class Windows(Target):
 
     def install_files(self, shell: Shell, delivery: Delivery, role: str, machine: str = "") -> Installed:
         return workloads.install_files(shell, delivery, role)
+
+    def install_script(self, shell: Shell, name: str, content: bytes) -> tuple[Installed, str]:
+        return workloads.install_script(shell, name, content)
 
     def runs_script(self, role_script: str, environment: dict[str, str], **variables: str | int) -> str:
         return workloads.runs_script(role_script, environment, **variables)

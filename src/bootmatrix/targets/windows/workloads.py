@@ -1,5 +1,6 @@
 """Installs and runs workloads on Windows. The reply of the runs has the same form as on Linux."""
 
+import codecs
 import re
 import tarfile
 import zipfile
@@ -8,7 +9,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from bootmatrix.host.host import SCRIPT_SECONDS
 from bootmatrix.host.shell import WINDOWS_FOLDER, Shell, last_words
-from bootmatrix.targets.interface import Delivery, Installed, tool_cache
+from bootmatrix.targets.interface import Delivery, Installed, script_delivery, tool_cache
 from bootmatrix.targets.windows.powershell import SCRIPTS, assignments
 from bootmatrix.util.archives.checksums import sha256_of
 from bootmatrix.util.errors import BootmatrixError
@@ -41,8 +42,10 @@ def runs_script(role_script: str, environment: dict[str, str], **variables: str 
     settings = {"bootmatrix_programs": _PROGRAMS} | {
         f"env:{name}": text for name, text in environment.items()
     }
+    sending = _file("artifacts.ps1") if variables.get("artifacts") else ""
     return _script(
         "runs.ps1",
+        sending,
         role_script=role_script,
         one_run=_file("one_run.ps1"),
         functions=assignments(settings) + _file("functions.ps1"),
@@ -57,7 +60,7 @@ def install_files(shell: Shell, delivery: Delivery, role: str) -> Installed:
     """Each program gets a folder. The version is the files' checksums, as the host reads them."""
     delivery = without_tarball(delivery)
     files, origin = delivery.files, delivery.origin
-    folder = rf"{_PROGRAMS}\{PureWindowsPath(files[0]).stem}"
+    folder = delivery.folder or rf"{_PROGRAMS}\{PureWindowsPath(files[0]).stem}"
 
     def version_in_place(uploads: list[str]) -> str:
         text = _script("program.ps1", folder=folder, files=files, origin=origin, role=role, uploads=uploads)
@@ -73,6 +76,16 @@ def install_files(shell: Shell, delivery: Delivery, role: str) -> Installed:
     for name, file in uploads.items():
         shell.put(file, rf"{folder}\{name}")
     return Installed(True, version_in_place([f"{name} {sha256_of(file)}" for name, file in uploads.items()]))
+
+
+def install_script(shell: Shell, name: str, content: bytes) -> tuple[Installed, str]:
+    if re.match(rb"\x7fELF|#!(?!.*(pwsh|powershell))", content):
+        problem = f"{name} is not PowerShell. Give Windows hosts a script of their own with `windows_script`"
+        raise BootmatrixError(printable(problem))
+    # Without a byte order mark, 5.1 reads a script in the system's code page.
+    name, content = f"{Path(name).stem}.ps1", codecs.BOM_UTF8 + content
+    with script_delivery(name, content, rf"{WINDOWS_FOLDER}\scripts\{{}}".format) as delivery:
+        return install_files(shell, delivery, "command"), rf"& '{delivery.folder}\{delivery.files[0]}'"
 
 
 def without_tarball(delivery: Delivery) -> Delivery:
@@ -99,8 +112,8 @@ def _zip(tarball: Path, target: Path) -> Path:
     return target
 
 
-def _script(name: str, /, **variables: str | int | list[str]) -> str:
-    return _file("../common.ps1") + assignments(variables) + _file(name)
+def _script(name: str, before: str = "", /, **variables: str | int | list[str]) -> str:
+    return _file("../common.ps1") + assignments(variables) + before + _file(name)
 
 
 def _file(name: str) -> str:

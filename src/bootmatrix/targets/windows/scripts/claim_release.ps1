@@ -1,1 +1,2 @@
+Remove-Folder "$state\scripts"
 foreach ($name in 'deadline', 'lease', 'left', 'claim') { Write-Note $name '' }

@@ -68,3 +68,16 @@ function Write-LiveState {
         [regex]::Match((Invoke-Program 'powercfg.exe' '/getactivescheme'), '[0-9a-fA-F-]{36}').Value
     }
 }
+
+# Unlike Remove-Item in 5.1, rd does not follow a junction. A virus scanner may hold a file for a moment.
+function Remove-Folder([string]$folder) {
+    for ($try = 0; $try -lt 5 -and [IO.Directory]::Exists($folder); $try++) {
+        [Threading.Thread]::Sleep(500 * $try)
+        $name = [IO.Path]::GetFileName($folder)
+        $start = [Diagnostics.ProcessStartInfo]::new($env:ComSpec, "/d /c rd /s /q `"$name`" 2>nul")
+        $start.WorkingDirectory = [IO.Path]::GetDirectoryName($folder)
+        $start.UseShellExecute = $false
+        $start.CreateNoWindow = $true
+        [Diagnostics.Process]::Start($start).WaitForExit()
+    }
+}

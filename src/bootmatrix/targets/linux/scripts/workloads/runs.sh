@@ -19,6 +19,9 @@ cd -- "$work_directory" || exit
 scratch=$PWD/bootmatrix-scratch-$host
 [ ! -e "$scratch" ] || rm -rf "$scratch"
 mkdir -m 700 "$scratch" "$scratch/work" || exit
+# By this, runs_stop.sh can end the runs. In a subshell, $$ would be its parent.
+read -r runner _ </proc/self/stat
+echo "$runner" >"$scratch/runner"
 
 group=
 end_group() {

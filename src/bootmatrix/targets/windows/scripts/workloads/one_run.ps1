@@ -20,6 +20,12 @@ function Invoke-Printing($bootmatrix_code) {
 Import-Module Microsoft.PowerShell.Management, Microsoft.PowerShell.Utility
 Invoke-Printing { & $env:ComSpec /d /c rem }
 
+# By this, runs_stop.ps1 can end the run.
+if ($bootmatrix_script -eq 'script.ps1') {
+    $bootmatrix_began = [Diagnostics.Process]::GetCurrentProcess().StartTime.ToFileTimeUtc()
+    [IO.File]::WriteAllText("$bootmatrix_scratch\runner", "$PID $bootmatrix_began")
+}
+
 $bootmatrix_clock = [Diagnostics.Stopwatch]::new()
 try {
     $null = [Threading.EventWaitHandle]::OpenExisting($bootmatrix_log).Set()

@@ -8,21 +8,8 @@ if ($actual_boot -ne $boot_id) {
 Add-Type -TypeDefinition $process_tree
 
 # The host's name keeps hosts apart on a shared disk, and lets a later boot clear up after a crash.
-$scratch_name = "bootmatrix-scratch-$env:COMPUTERNAME"
-$scratch = [IO.Path]::Combine($work_directory, $scratch_name)
+$scratch = [IO.Path]::Combine($work_directory, "bootmatrix-scratch-$env:COMPUTERNAME")
 $powershell = "$env:SystemRoot\System32\WindowsPowerShell\v1.0\powershell.exe"
-
-# Unlike Remove-Item in 5.1, rd does not follow a junction. A virus scanner may hold a file for a moment.
-function Remove-Scratch {
-    for ($try = 0; $try -lt 5 -and [IO.Directory]::Exists($scratch); $try++) {
-        [Threading.Thread]::Sleep(500 * $try)
-        $start = [Diagnostics.ProcessStartInfo]::new($env:ComSpec, "/d /c rd /s /q `"$scratch_name`" 2>nul")
-        $start.WorkingDirectory = $work_directory
-        $start.UseShellExecute = $false
-        $start.CreateNoWindow = $true
-        [Diagnostics.Process]::Start($start).WaitForExit()
-    }
-}
 
 function Invoke-Script([string]$name, [string]$log, [double]$limit) {
     $facts = "$name $log $([BootmatrixProcessTree]::CountCpus()) $([BootmatrixProcessTree]::AvailableMib())"
@@ -59,7 +46,7 @@ $drive = [IO.Path]::GetPathRoot($work_directory)
 if (-not [IO.Directory]::Exists($drive)) {
     throw "the host has no drive $drive. Choose another folder, or have the drive made at every start"
 }
-Remove-Scratch
+Remove-Folder $scratch
 if ([IO.Directory]::Exists($scratch)) { throw "cannot remove $scratch. End the program that uses it" }
 try {
     $null = [IO.Directory]::CreateDirectory("$scratch\work")
@@ -95,5 +82,6 @@ try {
     $report += "$mark closing after`n$closing`n$mark done`n"
     foreach ($log in $logs) { $report += "`n==> $log <==`n$(Read-Log $log)" }
     "$states$report`n$mark end"
+    if ($artifacts) { Send-Artifacts "$scratch\work" }
 }
-finally { Remove-Scratch }
+finally { Remove-Folder $scratch }
