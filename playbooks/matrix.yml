@@ -1,5 +1,5 @@
 ---
-# Variables: experiment, results, resume, sweep_id.
+# Variables: experiment, results, resume, retry, sweep_id.
 # Each play sets its strategy and timeout, since a lab's own defaults would undo run_once or cut a reboot short.
 
 # With localhost, this play runs and explains itself even when the inventory has no lab.
@@ -16,6 +16,7 @@
       experiment: "{{ experiment | default('demo') | string }}"
       results: "{{ results | default('results') | string }}"
       resume: "{{ resume | default(false) | bool }}"
+      retry: "{{ retry | default(false) | bool }}"
       sweep_id: "{{ sweep_id | default('') | string }}"
   tasks:
     - name: Check the experiment against the inventory

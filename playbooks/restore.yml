@@ -1,5 +1,6 @@
 ---
-# Variables: force (also hosts that are claimed, held or have people's work), end_hold (also hosts that are held).
+# Variables: force (also hosts that are claimed, held or have people's work), end_hold (also hosts that are held),
+# results (the sweeps to tell that the hosts are home).
 - name: Choose the hosts
   hosts: lab,all,localhost
   strategy: linear
@@ -33,6 +34,7 @@
           bootmatrix.lab._restore:
             force: "{{ force | default(false) | bool }}"
             end_hold: "{{ end_hold | default(false) | bool }}"
+            results: "{{ results | default('results') | string }}"
             interrupted: "{{ __lab_interrupted | default('') }}"
           register: __lab_errand
           when: __lab_guest.is_up | default(true)

@@ -13,5 +13,7 @@ class ActionModule(HostJob):
             text = end_interrupted(self.host, self.owner, subject)
         else:
             force, end_hold = self.argument("force"), self.argument("end_hold")
-            text = restore(self.host, self.owner, force=force, end_hold=end_hold)
+            text = restore(
+                self.host, self.owner, force=force, end_hold=end_hold, results=self.argument("results")
+            )
         return {"changed": True, "outcome": {"ok": True, "text": text}}

@@ -10,6 +10,7 @@ from bootmatrix.virtual.image import ensure_image
 
 from ..plugin_utils import callbacks
 from ..plugin_utils.actions import Result, WholeRunAction
+from ..plugin_utils.invocation import invocation_of
 
 
 class ActionModule(WholeRunAction):
@@ -23,7 +24,7 @@ class ActionModule(WholeRunAction):
             return {"folder": "", "work": "", "hosts": []}
         for guest in filter(None, (self.inventory.settings(host).guest for host in proposal.plan.hosts)):
             ensure_image(self._display.display, find_guest(guest).layout)
-        started = start(proposal, self.owner)
+        started = start(proposal, self.owner, invocation_of(self, proposal))
         follow(started.folder.path, self.owner.process, started.folder.run)
         for note in proposal.notes:
             self._display.warning(note)

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from bootmatrix.results.folder import SweepFolder
-from bootmatrix.sweep.start import finish
+from bootmatrix.sweep.start import finish, not_extended
 from bootmatrix.util.errors import BootmatrixError
 
 from ..plugin_utils.actions import Result, WholeRunAction
@@ -23,10 +23,12 @@ class ActionModule(WholeRunAction):
 
         started = plain(self.variables["__sweep_started"])
         folder = SweepFolder(Path(self.argument("folder")), started["run"])
+        refusals = not_extended(Path(self.argument("work")), started["hosts"])
         finish(folder, Path(self.argument("work")))
         verdict = conclude(folder, os.environ, (self._display.columns or 79) + 1, started["slices"])
         self.output(f"\n{verdict.comparison}")
         self._display.display("\n".join(verdict.messages))
+        verdict.problems[:0] = refusals
         if verdict.problems:
             raise BootmatrixError(
                 "\n  ".join(["the sweep did not do all that was planned:", *verdict.problems])

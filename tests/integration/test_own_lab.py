@@ -82,7 +82,7 @@ def test_status_follows_a_sweep_that_is_killed_and_its_commands_work(lab):
     assert killed["sweeps"][0]["state"] == "interrupted"
 
     lab.run(*shlex.split(killed["restore"])[1:])
-    assert tree.is_home
+    assert (tree.is_home, status(lab)["not_home"]) == (True, [])
     lab.run(*shlex.split(killed["sweeps"][0]["resume"])[1:])
     resumed = status(lab)
     (sweep,) = resumed["sweeps"]

@@ -11,11 +11,11 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
 from bootmatrix.axes.interface import Request
-from bootmatrix.experiment.plan import HostPlan, Plan, PlannedBoot, PlannedWorkload
+from bootmatrix.experiment.plan import Extension, HostPlan, Plan, PlannedBoot, PlannedWorkload
 from bootmatrix.mitigations.observed import Cpu, ObservedState
 from bootmatrix.results.folder import SweepFolder
 from bootmatrix.results.records import BootRecord, HostRecord, Manifest
-from bootmatrix.util.record_files import file_name
+from bootmatrix.util.record_files import file_name, write_record
 from bootmatrix.workloads.record import MetricRecord, WorkloadRecord
 
 STARTED = datetime(2026, 3, 1, 2, 0, tzinfo=UTC)
@@ -243,3 +243,39 @@ class _Writer:
 def write_sweep(results, **settings):
     """Write `results/NAME/SWEEP/` and return its SweepFolder. The settings are the fields of _Writer."""
     return _Writer(**settings).write(results)
+
+
+def as_extended(folder, after, late=(), drift=1):
+    """Rewrites a sweep as one that was extended after a round, on a machine `drift` times as fast by then.
+
+    The extension adds the `late` configs, or else more rounds of all.
+    """
+    manifest = folder.read_manifest()
+    new = {name: manifest.experiment["configs"].pop(name) for name in late}
+    manifest.configs = [name for name in manifest.configs if name not in late]
+    for host, plan in manifest.plan.hosts.items():
+        boots = [
+            boot
+            for boot in folder.read_journal(host).boots
+            if not late or boot.config == manifest.baseline or (boot.config in late) == (boot.round > after)
+        ]
+        folder.journal_file(host).unlink()
+        for number, boot in enumerate(boots, start=1):
+            for workload, record in boot.workloads.items() if boot.round > after else ():
+                for metric, values in record.samples.items():
+                    sign = 1 if manifest.metrics[workload][metric].better == "higher" else -1
+                    values[:] = [value * drift**sign for value in values]
+            folder.append_boot(boot.model_copy(update={"number": number}))
+        planned = [PlannedBoot(config=boot.config, round=boot.round) for boot in boots]
+        plan.boots = [boot for boot in planned if boot.round <= after]
+        extension = Extension(
+            started=manifest.started + timedelta(days=7),
+            rounds=after,
+            baseline=manifest.baseline,
+            configs=new,
+            first_boot=len(plan.boots) + 1,
+            boots=planned[len(plan.boots) :],
+        )
+        write_record(folder.extension_file(host, 1), extension)
+    folder.write_manifest(manifest)
+    return folder

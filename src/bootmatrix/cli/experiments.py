@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from bootmatrix.cli.options import (
+    Directory,
     Format,
     OutputFormat,
     Results,
@@ -32,6 +33,14 @@ from bootmatrix.util.quoting import printable
 Experiment = Annotated[
     str,
     typer.Argument(help="An experiment's name, or the path of its file.", autocompletion=complete_experiment),
+]
+
+Resume = Annotated[
+    bool, typer.Option("--resume", help="Take the boots that a sweep lacks, with any more rounds or configs.")
+]
+Retry = Annotated[
+    bool,
+    typer.Option("--retry", help="With --resume, also make up for failed and rejected boots and workloads."),
 ]
 
 
@@ -100,10 +109,15 @@ def plan(
     results: Annotated[
         str, typer.Option(metavar="DIR", help="Earlier sweeps, for their timings.")
     ] = "results",
+    resume: Resume = False,
+    retry: Retry = False,
+    sweep_id: Annotated[str, typer.Option(metavar="ID", help="The sweep's name, as for `run`.")] = "",
     settings: Settings = None,
+    directory: Directory = ".",
 ) -> None:
     """Show each host's boots in order, and how long they will take. No host is changed."""
-    variables = {"experiment": experiment, "output_format": output_format.value, "results": results}
+    variables = {"experiment": experiment, "results": results, "resume": resume, "sweep_id": sweep_id}
+    variables |= {"retry": retry, "output_format": output_format.value}
     variables |= as_ansible_variables(settings, experiment)
     run_playbook("matrix", PlaybookOptions(inventory, limit, 0, ansible_options), variables, "--check")
 
@@ -131,7 +145,8 @@ def run(
     inventory: Inventories = None,
     limit: Limit = "",
     results: Results = "results",
-    resume: Annotated[bool, typer.Option("--resume", help="Run the boots that a sweep lacks.")] = False,
+    resume: Resume = False,
+    retry: Retry = False,
     sweep_id: Annotated[
         str,
         typer.Option(
@@ -142,10 +157,11 @@ def run(
     ] = "",
     verbose: Verbose = 0,
     settings: Settings = None,
+    directory: Directory = ".",
 ) -> None:
     """Run a sweep: reboot the hosts through the experiment's configs, measure and compare."""
     variables = {"experiment": experiment, "results": results, "resume": resume, "sweep_id": sweep_id}
-    variables |= as_ansible_variables(settings, experiment)
+    variables |= {"retry": retry, **as_ansible_variables(settings, experiment)}
     run_playbook("matrix", PlaybookOptions(inventory, limit, verbose, ansible_options), variables)
 
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from bootmatrix.cli.options import Format, OutputFormat, complete_experiment
+from bootmatrix.cli.options import Directory, Format, OutputFormat, complete_experiment
 from bootmatrix.cli.playbooks import (
     AnsibleOptions,
     Inventories,
@@ -74,10 +74,15 @@ def restore(
     inventory: Inventories = None,
     limit: Limit = "",
     force: Force = False,
+    results: Annotated[
+        str, typer.Option(metavar="DIR", help="The sweeps to tell that the hosts are home.")
+    ] = "results",
     verbose: Verbose = 0,
+    directory: Directory = ".",
 ) -> None:
     """Bring hosts back to their default entry, and remove what a sweep left on them."""
-    run_playbook("restore", PlaybookOptions(inventory, limit, verbose, ansible_options), {"force": force})
+    chosen = PlaybookOptions(inventory, limit, verbose, ansible_options)
+    run_playbook("restore", chosen, {"force": force, "results": results})
 
 
 def hold(

@@ -1,5 +1,6 @@
 """The options and arguments that several commands share, and their completion in the shell."""
 
+import os
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -35,6 +36,22 @@ Sources = Annotated[
     typer.Argument(metavar="SOURCE...", help=f"A sweep's folder, a folder of sweeps, {_OTHER_SOURCES}"),
 ]
 Results = Annotated[str, typer.Option(metavar="DIR", help="Where sweeps are stored.")]
+
+
+def _enter(directory: str) -> str:
+    try:
+        os.chdir(Path(directory).expanduser())
+    except OSError as error:
+        raise InputError(f"--directory {quoted(directory)}: {error.strerror}. Give a folder.") from error
+    return directory
+
+
+Directory = Annotated[
+    str,
+    typer.Option(
+        metavar="DIR", callback=_enter, show_default=False, help="Work as if started in this folder."
+    ),
+]
 Baseline = Annotated[
     str | None, typer.Option(metavar="NAME", help="The config to compare with. Default: the source's own.")
 ]

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 from itertools import pairwise
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel
+from pydantic import AwareDatetime, BaseModel
 
 from bootmatrix.axes.config import Config
 from bootmatrix.axes.interface import Clocks
@@ -72,6 +72,26 @@ class Pace(BaseModel):
         return _BOOT_MARGIN * self.seconds(boots, switching_seconds) + for_home
 
 
+class Extension(BaseModel):
+    """What one resume added to a host's plan."""
+
+    started: AwareDatetime
+    rounds: int
+    """The experiment's `rounds` at the time."""
+    baseline: str
+    configs: dict[str, dict[str, Any]] = {}
+    """The configs that are new to the host, as the manifest would have them."""
+    first_boot: int
+    """The number of the first of its boots. They go on from the plan, and so do their rounds."""
+    boots: list[PlannedBoot]
+    retries: list[int] = []
+    """The numbers of the boots that make up for lost rounds."""
+    skipped: list[Skip] = []
+    groups: dict[str, str] = {}
+    resolved: dict[str, Config] = {}
+    notes: list[str] = []
+
+
 class HostPlan(BaseModel):
     size: Size
     boots: list[PlannedBoot]
@@ -94,6 +114,30 @@ class HostPlan(BaseModel):
     """It holds what each preset and each generated config comes to on this host."""
     notes: list[str] = []
     """They say what was left out of the resolved configs or assumed for them, and why."""
+    extensions: list[Extension] = []
+    """They are stored beside the host's journal, and are added to the plan as it is read."""
+
+    def extended(self, extension: Extension) -> Self:
+        boots = [*self.boots, *extension.boots]
+        return self.model_copy(
+            update={
+                "boots": boots,
+                "skipped": [*self.skipped, *extension.skipped],
+                "groups": self.groups | extension.groups,
+                "resolved": self.resolved | extension.resolved,
+                "notes": [*self.notes, *extension.notes],
+                "estimated_seconds": self.estimated_seconds * len(boots) / max(len(self.boots), 1),
+                "extensions": [*self.extensions, extension],
+            }
+        )
+
+    def extension_of(self, boot: int) -> int:
+        """Counts from 1, and gives 0 for a boot that the sweep began with."""
+        return sum(each.first_boot <= boot for each in self.extensions)
+
+    @property
+    def retries(self) -> set[int]:
+        return {number for each in self.extensions for number in each.retries}
 
 
 class Plan(BaseModel):

@@ -41,6 +41,8 @@ class Claim(BaseModel):
     owner: Owner
     until: AwareDatetime | None = None
     """A sweep expects to end then."""
+    results: str = ""
+    """This is the sweep's folder on its controller, where a restore notes that the host is home."""
 
     def notice(self) -> str:
         """Returns what whoever logs in is told."""

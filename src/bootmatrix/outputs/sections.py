@@ -178,5 +178,15 @@ def remarks(analysis: Analysis) -> list[str]:
 def legend(analysis: Analysis) -> str:
     return (
         "Changes are in speed, with 95% intervals from the noise between boots. "
-        f"Equivalent means within {phrases.percent(analysis.margin)}."
+        f"Equivalent means within {phrases.percent(analysis.margin)}. {how_to_add_rounds(analysis)}"
+    ).rstrip()
+
+
+def how_to_add_rounds(analysis: Analysis) -> str:
+    results = (*(one for one in analysis.comparisons if one.primary), *analysis.geomeans)
+    if not analysis.sweep or not any(one.rounds_needed for one in results):
+        return ""
+    return (
+        "To get the rounds that would settle a result, set `rounds` in the experiment to that number, "
+        f"and give `bootmatrix run` the options `--resume --sweep-id={analysis.sweep}`."
     )

@@ -21,7 +21,6 @@ def _not_home(status: Status) -> Iterator[str]:
         yield "NOT PROVEN HOME"
         yield from (f"  {host.host} ({host.folder}): {host.cause}" for host in status.not_home)
         yield f"  Bring them back: {status.restore}"
-        yield "  A host stays listed until a sweep or a resume finds it home."
 
 
 def _table(sweeps: list[SweepStatus]) -> Iterator[str]:
@@ -52,6 +51,10 @@ def _details(sweep: SweepStatus) -> Iterator[str]:
         yield from _first_of(lines, "hosts")
     if sweep.resume:
         yield f"Resume: {sweep.resume}"
+    if sweep.retry:
+        yield f"Retry: {sweep.retry}"
+    if sweep.to_add:
+        yield f"Not stored, so give again: {sweep.to_add}"
 
 
 def _first_of(lines: list[str], what: str) -> list[str]:
@@ -61,7 +64,5 @@ def _first_of(lines: list[str], what: str) -> list[str]:
 
 
 def _footnotes(status: Status) -> Iterator[str]:
-    if status.not_home or any(sweep.resume for sweep in status.sweeps):
-        yield "If the sweep was given -i, give it again. A resume needs its --set too."
     if status.not_shown:
         yield f"{status.not_shown} older not shown. Use --last N or --all."

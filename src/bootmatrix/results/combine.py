@@ -215,11 +215,12 @@ def with_distinct_ids(found: list[Found]) -> list[Dataset]:
 
 
 def with_id(dataset: Dataset, name: str) -> Dataset:
+    old = dataset.sweep_id
+    groups = dataset.samples["group"].unique()
+    renamed = {each: name + each.removeprefix(old) for each in groups if f"{each}, ".startswith(f"{old}, ")}
     return replace(
         dataset,
-        samples=dataset.samples.with_columns(
-            pl.col("group").replace(dataset.sweep_id, name), sweep=pl.lit(name)
-        ),
+        samples=dataset.samples.with_columns(pl.col("group").replace(renamed), sweep=pl.lit(name)),
         sweeps=[
             replace(sweep, manifest=sweep.manifest.model_copy(update={"sweep": name}))
             for sweep in dataset.sweeps

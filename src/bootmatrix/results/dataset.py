@@ -84,6 +84,16 @@ class Sweep:
             return is_taken and not any(workload in boot.workloads for boot in ran)
         return not left or any(self.name_on(host, name) == config for one in taken for name in one.configs)
 
+    def group_of(self, boot: BootRecord) -> str:
+        plan = self.manifest.plan.hosts[boot.host]
+        extension = plan.extension_of(boot.number)
+        parts = [
+            self.manifest.sweep,
+            plan.groups.get(boot.config),
+            f"extension {extension}" * bool(extension),
+        ]
+        return ", ".join(filter(None, parts))
+
     def name_on(self, host: str, config: str) -> str:
         """Returns what the samples call one of the manifest's configs."""
         return self.renamed.get((host, config), config)

@@ -19,6 +19,7 @@ from zlib import crc32
 
 from pydantic import ValidationError
 
+from bootmatrix.experiment.plan import Extension
 from bootmatrix.results import MANIFEST
 from bootmatrix.results.records import FORMAT_VERSION, BootRecord, HostRecord, Manifest
 from bootmatrix.results.slices import Slice, merged
@@ -185,6 +186,32 @@ class SweepFolder:
         return f"the newer sweep {self.path.absolute().name} has no boots, and was passed over. {cause}"
 
     def read_slices(self) -> list[Slice]:
+        """Returns each manifest with all that its hosts' extensions add to it."""
+        slices = self.read_slices_as_begun()
+        for manifest in (each.manifest for each in slices):
+            for host in manifest.plan.hosts:
+                self._extend(manifest, host)
+        return slices
+
+    def extension_file(self, host: str, number: int) -> Path:
+        return self.host_folder(host) / f"extension-{number}.json"
+
+    def _extend(self, manifest: Manifest, host: str) -> None:
+        for number in itertools.count(1):
+            file = self.extension_file(host, number)
+            try:
+                extension = Extension.model_validate_json(file.read_bytes())
+            except (FileNotFoundError, NotADirectoryError):
+                return
+            except OSError as error:
+                raise _unreadable(file, error) from error
+            except ValidationError as error:
+                raise InputError(f"{file}: damaged. Restore it from a copy.") from error
+            if extension.first_boot != len(manifest.plan.hosts[host].boots) + 1:
+                raise InputError(f"{file}: does not go on from this sweep's plan. Restore it from a copy.")
+            manifest.extend(host, extension)
+
+    def read_slices_as_begun(self) -> list[Slice]:
         files = sorted(self.path.glob("slices/[!.]*.json"))
         # A slice that starts puts its own file there first.
         if not files or (self.path / MANIFEST).exists():
@@ -277,6 +304,12 @@ def free_paths(sweeps_folder: Path, started: datetime) -> Iterator[Path]:
 def require_match(folder: SweepFolder, manifest: Manifest, boots: Iterable[BootRecord]) -> None:
     """Raises InputError for a boot that the manifest does not describe."""
     for boot in boots:
+        if (plan := manifest.plan.hosts.get(boot.host)) and boot.number > len(plan.boots):
+            lost = folder.extension_file(boot.host, len(plan.extensions) + 1)
+            raise InputError(
+                f"{folder.journal_file(boot.host)}: has more boots than were planned. "
+                f"If the sweep was extended, restore {lost.name} beside it from a copy."
+            )
         unknown = [f"the config {boot.config}"] * (boot.config not in manifest.configs) + [
             f"{workload} {metric}"
             for workload, record in boot.workloads.items()

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from bootmatrix.experiment.plan import HostPlan
 from bootmatrix.results.curation import read_curation
 from bootmatrix.results.folder import SweepFolder
+from bootmatrix.results.losses import made_up_for
 from bootmatrix.results.records import BootRecord, HostRecord
 
 
@@ -25,14 +26,8 @@ def sweep_gaps(sweep: SweepFolder, only: Collection[str] = ()) -> list[str]:
 
 def host_gaps(plan: HostPlan, record: HostRecord, boots: Sequence[BootRecord]) -> list[str]:
     """Returns a sentence for each cause, and none if all went as planned and the host is home."""
-    rounds_by_fault: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for boot in boots:
-        for fault in _faults(plan, record, boot):
-            rounds_by_fault[boot.config, fault].append(str(boot.round))
-    gaps = [
-        f"{config}, round{'s' * (len(rounds) > 1)} {', '.join(rounds)}: {fault}"
-        for (config, fault), rounds in rounds_by_fault.items()
-    ]
+    repaired = made_up_for(plan, record, boots)
+    gaps = _faults_in_words(plan, record, [boot for boot in boots if boot.number not in repaired])
     missing = set(range(1, len(plan.boots) + 1)) - {*(boot.number for boot in boots), *record.dropped}
     if missing:
         cause = record.problem or "the sweep is still running, or was interrupted"
@@ -42,6 +37,24 @@ def host_gaps(plan: HostPlan, record: HostRecord, boots: Sequence[BootRecord]) -
     if record.restore_problem or (record.away and not missing):
         gaps.append(f"not proven to be back on its default entry: {record.restore_problem or 'check it'}")
     return [f"{record.host}: {gap}" for gap in gaps]
+
+
+def repaired_gaps(plan: HostPlan, record: HostRecord, boots: Sequence[BootRecord]) -> list[str]:
+    """Returns the faults that a retry has made up for. They stay on record, but fail no sweep."""
+    repaired = made_up_for(plan, record, boots)
+    faults = _faults_in_words(plan, record, [boot for boot in boots if boot.number in repaired])
+    return [f"{record.host}: {fault} (made up for by a retry)" for fault in faults]
+
+
+def _faults_in_words(plan: HostPlan, record: HostRecord, boots: Sequence[BootRecord]) -> list[str]:
+    rounds_by_fault: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for boot in boots:
+        for fault in _faults(plan, record, boot):
+            rounds_by_fault[boot.config, fault].append(str(boot.round))
+    return [
+        f"{config}, round{'s' * (len(rounds) > 1)} {', '.join(rounds)}: {fault}"
+        for (config, fault), rounds in rounds_by_fault.items()
+    ]
 
 
 def control_gaps(plan: HostPlan, boots: Sequence[BootRecord]) -> list[str]:

@@ -6,7 +6,7 @@ from pydantic import AwareDatetime, BaseModel, Field
 
 from bootmatrix.axes.bios.model import Bios
 from bootmatrix.axes.interface import Outcome, Request
-from bootmatrix.experiment.plan import Plan
+from bootmatrix.experiment.plan import Extension, Plan
 from bootmatrix.mitigations.linux.secrets import Secrets, hide_values, secrets_of
 from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.targets.windows.restart import WindowsNote
@@ -36,6 +36,20 @@ class Manifest(BaseModel):
     digests: dict[str, dict[str, str]] = {}
     """By workload, the digest of each file that decides what it runs."""
     plan: Plan
+
+    @property
+    def added_configs(self) -> set[str]:
+        return {
+            name for plan in self.plan.hosts.values() for each in plan.extensions for name in each.configs
+        }
+
+    def extend(self, host: str, extension: Extension) -> None:
+        self.plan.hosts[host] = self.plan.hosts[host].extended(extension)
+        booted = {boot.config for boot in extension.boots}
+        for name, config in extension.configs.items():
+            self.configs += [name] * (name not in self.configs)
+            if name in booted or name not in self.experiment["configs"]:
+                self.experiment["configs"][name] = config
 
 
 class BootRecord(BaseModel):
@@ -113,6 +127,10 @@ class HostRecord(BaseModel):
     """The planned boots that the budget left no time for, or that the precision made needless."""
     settled: dict[str, int] = {}
     """For each workload, the round after which it was precise enough and ran no more."""
+    extended_from: int | None = None
+    """The first round of the first extension. From then on, settled workloads run again."""
+    hooks: dict[str, str] | None = None
+    """The digest of each file of the host's hooks. Sweeps of earlier releases have none."""
     shortfall: str = ""
     """How the budget or the most rounds cut the host short."""
 
@@ -130,7 +148,8 @@ class HostRecord(BaseModel):
         return self.model_copy(update=hidden)
 
     def runs_in(self, workload: str, round_number: int) -> bool:
-        return round_number <= self.settled.get(workload, round_number)
+        is_added = self.extended_from is not None and round_number >= self.extended_from
+        return is_added or round_number <= self.settled.get(workload, round_number)
 
     def was_due(self, workload: str, boot: BootRecord) -> bool:
         """Says whether a boot that lacks the workload has lost it."""

@@ -75,10 +75,11 @@ def terms(manifest: Manifest) -> dict[str, str]:
     """
     experiment, generated = manifest.experiment, _generated(manifest)
     booted = _booted(manifest).difference(generated)
+    added = manifest.added_configs
     found = {
         "the sweep's id": manifest.sweep,
         **{f"`{key}`": value for key, value in experiment.items() if key not in _MAY_DIFFER},
-        "`configs`": [name for name in manifest.configs if name not in generated],
+        "`configs`": [name for name in manifest.configs if name not in {*generated, *added}],
         **{f"the config {name}": each for name, each in experiment["configs"].items() if name in booted},
         **{
             f"the file {name} of {workload}": digest
@@ -93,19 +94,19 @@ def terms(manifest: Manifest) -> dict[str, str]:
         },
     }
     return {
-        subject: json.dumps(_portable(value), sort_keys=True, ensure_ascii=False)
+        subject: json.dumps(portable(value), sort_keys=True, ensure_ascii=False)
         for subject, value in found.items()
     }
 
 
-def _portable(value: object) -> object:
+def portable(value: object) -> object:
     """A supplied file is its checksum, wherever a controller keeps it."""
     if isinstance(value, list):
-        return list(map(_portable, value))
+        return list(map(portable, value))
     if not isinstance(value, Mapping):
         return value
     is_file = value.keys() == {"given", "path", "sha256"}
-    return value["sha256"] if is_file else {key: _portable(item) for key, item in value.items()}
+    return value["sha256"] if is_file else {key: portable(item) for key, item in value.items()}
 
 
 def _booted(manifest: Manifest) -> set[str]:

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import shlex
 import time
 from collections import defaultdict
 from collections.abc import Sequence
@@ -19,10 +18,13 @@ from bootmatrix.experiment.file.nearby import nearby_experiments
 from bootmatrix.results.curation import Curation, read_curation
 from bootmatrix.results.folder import Start, SweepFolder, in_order, require_match, unordered_sweeps
 from bootmatrix.results.gaps import host_gaps
+from bootmatrix.results.invocation import Invocation, by_invocation, recall
+from bootmatrix.results.losses import rounds_owed
 from bootmatrix.results.records import Manifest
 from bootmatrix.results.remarks import Exclusion, Note
 from bootmatrix.results.running import Running, all_running, read_running
 from bootmatrix.util.errors import InputError
+from bootmatrix.util.record_files import file_name
 
 State = Literal["running", "finished", "incomplete", "interrupted", "unreadable"]
 
@@ -46,6 +48,10 @@ class SweepStatus(BaseModel):
     problems: list[str] = []
     resume: str = ""
     """The command that resumes the sweep, if that would do something."""
+    retry: str = ""
+    """The command that also makes up for what failed, if anything did."""
+    to_add: str = ""
+    """What the sweep did not store of its command line, and so has to be added to these commands."""
     description: str = ""
     exclusions: list[Exclusion] = []
     notes: list[Note] = []
@@ -122,10 +128,9 @@ def read_status(results: Path, last: int | None) -> Status:
         if last is None or age < last or sweep.is_running or str(sweep.folder.path) in to_blame
     ]
     shown.sort(key=lambda sweep: not sweep.is_running)
-    restore = ["bootmatrix", "restore", "--limit", ",".join(host.host for host in away)]
     return Status(
         not_home=away,
-        restore=shlex.join(restore) if away else "",
+        restore=_restore_command(away),
         sweeps=[sweep_status(sweep) for sweep in shown],
         not_shown=len(sweeps) - len(shown),
     )
@@ -138,6 +143,34 @@ def away_hosts(sweeps: Sequence[ListedSweep]) -> list[AwayHost]:
         for host, written in _times_of_records(sweep).items():
             records[host].append((sweep, written))
     return [away for host in sorted(records) if (away := _last_word(host, records[host]))]
+
+
+def note_home(results: Path, host: str) -> None:
+    """Tells each sweep in `results` that has the host down as away that a restore has brought it home."""
+    file = Path("hosts", file_name(host), "host.json")
+    for sweep in map(_listed, unordered_sweeps(results)):
+        # The host is home whatever becomes of this.
+        with contextlib.suppress(InputError, OSError):
+            record = sweep.folder.read_host(host)
+            if record.restore_problem or (record.away and not sweep.is_running_on(host)):
+                written = (sweep.folder.path / file).stat()
+                sweep.folder.write_host(record.model_copy(update={"away": False, "restore_problem": ""}))
+                # A later time would pass for news that is later than that of the sweeps since.
+                os.utime(sweep.folder.path / file, ns=(written.st_atime_ns, written.st_mtime_ns))
+
+
+def _restore_command(away: Sequence[AwayHost]) -> str:
+    """Hosts that came from different inventories take a command each."""
+    groups: dict[tuple[str, Path], tuple[Invocation, list[str]]] = {}
+    for each in away:
+        folder = Path(each.folder)
+        how = recall(SweepFolder(folder), each.host) or Invocation(directory=Path.cwd(), experiment=Path())
+        place = folder.resolve()
+        results = place.parents[1] if len(place.parents) > 2 else place
+        groups.setdefault((how.command(["restore"], results, []), results), (how, []))[1].append(each.host)
+    return "; ".join(
+        how.command(["restore"], results, hosts) for (_, results), (how, hosts) in groups.items()
+    )
 
 
 def _times_of_records(sweep: ListedSweep) -> dict[str, float]:
@@ -180,6 +213,8 @@ class _Host:
     problems: list[str]
     has_work: bool
     """True if a resume would boot the host, or send it home."""
+    has_losses: bool
+    """True if a retry would add rounds."""
     was_cut_off: bool
     """True if the host has work left for which the record gives no cause."""
     exclusions: list[Exclusion]
@@ -216,10 +251,17 @@ def sweep_status(sweep: ListedSweep) -> SweepStatus:
     status.exclusions = [one for host in hosts.values() for one in host.exclusions]
     status.description = curation.description(manifest)
     status.notes = list(curation.notes(manifest.sweep).values())
-    has_work = status.state == "interrupted" or any(host.has_work for host in hosts.values())
+    to_resume = [name for name, host in hosts.items() if host.has_work]
+    to_resume = to_resume or list(hosts) * (status.state == "interrupted")
+    to_retry = [name for name, host in hosts.items() if host.has_losses]
     # A resume looks for RESULTS/EXPERIMENT/SWEEP, so it cannot find a folder that was moved out of that.
-    if has_work and not sweep.is_running and place.parent.name == manifest.name:
-        status.resume = _resume_command(folder, manifest.name)
+    if not sweep.is_running and place.parent.name == manifest.name:
+        status.resume = _resume_command(folder, manifest.name, to_resume)
+        status.retry = _resume_command(folder, manifest.name, to_retry, "--retry")
+        recalled = [how for how, _ in by_invocation(folder, {*to_resume, *to_retry})]
+        withheld = sorted({name for how in recalled if how for name in how.withheld})
+        to_add = ["any -i and --set"] * (None in recalled) + [f"-e {name}=..." for name in withheld]
+        status.to_add = ", ".join(to_add)
     return status
 
 
@@ -241,10 +283,12 @@ def _read_host(sweep: ListedSweep, name: str, manifest: Manifest, curation: Cura
         if missing and journal.damaged_lines:
             problems.append(f"{name}: {sweep.folder.journal_file(name)} has a damaged or unfinished line")
     has_work = bool(missing) or record.away
+    record_due = curation.apply(manifest.sweep, record, journal.boots).record
     return _Host(
         HostProgress(boots_done=len(due) - len(missing), boots_due=len(due)),
         problems,
         has_work,
+        has_losses=bool(rounds_owed(plan, record_due, counted.boots, manifest.baseline, hopeful=True)),
         was_cut_off=not record.problem and (bool(missing) or (record.away and not record.restore_problem)),
         exclusions=list(counted.exclusions.values()),
     )
@@ -270,14 +314,18 @@ def _doubts(sweep: ListedSweep) -> list[str]:
     ]
 
 
-def _resume_command(folder: SweepFolder, name: str) -> str:
-    place = folder.path.resolve()
-    results = place.parents[1]
-    if results.is_relative_to(Path.cwd()):
-        results = results.relative_to(Path.cwd())
-    where = [] if results == Path("results") else ["--results", os.fspath(results)]
-    experiment = _experiment_word(folder, name)
-    return shlex.join(["bootmatrix", "run", experiment, "--resume", "--sweep-id", place.name, *where])
+def _resume_command(folder: SweepFolder, name: str, hosts: list[str], *more: str) -> str:
+    """Hosts that came from different inventories take a command each."""
+    place, commands = folder.path.resolve(), []
+    groups = by_invocation(folder, hosts)
+    for recalled, its_hosts in groups:
+        how = recalled or Invocation(directory=Path.cwd(), experiment=Path())
+        experiment = how.short(how.experiment) if recalled else _experiment_word(folder, name)
+        words = ["run", experiment, "--resume", *more, "--sweep-id", place.name]
+        commands.append(
+            how.command(words, place.parents[1], its_hosts * (how.was_limited or len(groups) > 1))
+        )
+    return "; ".join(commands)
 
 
 def _experiment_word(folder: SweepFolder, name: str) -> str:

@@ -12,7 +12,7 @@ from bootmatrix.results import MANIFEST
 from bootmatrix.results.curation import read_curation
 from bootmatrix.results.dataset import SAMPLE_SCHEMA, Dataset, Sweep, as_samples
 from bootmatrix.results.folder import SweepFolder, find_sweeps, require_match
-from bootmatrix.results.gaps import control_gaps, host_gaps
+from bootmatrix.results.gaps import control_gaps, host_gaps, repaired_gaps
 from bootmatrix.results.records import BootRecord, HostRecord, Manifest, described_metrics
 from bootmatrix.results.slices import Slice, merged
 from bootmatrix.util.errors import InputError
@@ -102,6 +102,7 @@ def read_sweep(*folders: SweepFolder, only: Collection[str] = ()) -> Dataset:
             for line in journal.damaged_lines
         ]
         warnings += host_gaps(plan, sweep.hosts[host], boots) + control_gaps(plan, boots)
+        warnings += repaired_gaps(plan, sweep.hosts[host], boots)
         warnings += [f"{host}: {text}" for text in [sweep.hosts[host].shortfall] if text]
     manifest.metrics = described_metrics(manifest, sweep.boots)
     samples = _samples(sweep)
@@ -162,8 +163,7 @@ def _samples(sweep: Sweep) -> pl.DataFrame:
 
 def _boot_rows(sweep: Sweep, boot: BootRecord) -> Iterator[tuple[tuple[object, ...], list[float]]]:
     simulated = boot.observed is not None and boot.observed.simulated
-    slow_change = sweep.manifest.plan.hosts[boot.host].groups.get(boot.config)
-    group = f"{sweep.manifest.sweep}, {slow_change}" if slow_change else sweep.manifest.sweep
+    group = sweep.group_of(boot)
     for workload, record in boot.workloads.items():
         if record.outcome != "ok":
             continue

@@ -13,9 +13,11 @@ from bootmatrix.host.claims import Claim, ClaimError
 from bootmatrix.host.findings import Finding
 from bootmatrix.outputs.try_text import Tried
 from bootmatrix.results.folder import SweepFolder
+from bootmatrix.results.invocation import Invocation
 from bootmatrix.results.records import BootRecord, HostRecord
 from bootmatrix.sweep import disk_space
 from bootmatrix.sweep.digests import UsedFile
+from bootmatrix.sweep.extension import Growth
 from bootmatrix.util.processes import uptime
 from bootmatrix.util.record_files import file_name
 from bootmatrix.workloads.command import scripts_of
@@ -83,6 +85,10 @@ class Assignment(BaseModel):
     tried: dict[str, Tried] = {}
     """What each workload gave in a try, which has no boots."""
 
+    growth: Growth | None = None
+    """What is to be added to the plan, until that is on record."""
+    invocation: Invocation | None = None
+
     is_claimed: bool = False
     is_refused: bool = False
     """Its machine or its tools are not those of the sweep, so its record stays as it was."""
@@ -109,6 +115,10 @@ class Assignment(BaseModel):
     @property
     def is_try(self) -> bool:
         return self.claim.kind == "try"
+
+    @property
+    def is_extending(self) -> bool:
+        return bool(self.growth or self.plan.extensions)
 
     def now(self) -> datetime:
         """The time by a clock that does not jump, so that the times of one run can be subtracted."""

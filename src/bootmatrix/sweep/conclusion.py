@@ -8,11 +8,14 @@ from bootmatrix.outputs.influx.push import push_found
 from bootmatrix.outputs.report.page import write_report
 from bootmatrix.outputs.terminal import render
 from bootmatrix.outputs.vega import RENDERER
+from bootmatrix.results.curation import read_curation
 from bootmatrix.results.folder import SweepFolder
 from bootmatrix.results.gaps import sweep_gaps
+from bootmatrix.results.losses import rounds_owed
 from bootmatrix.results.records import BootRecord
 from bootmatrix.results.running import all_running
 from bootmatrix.results.sweep_reader import read_sweep
+from bootmatrix.util import handover
 from bootmatrix.util.errors import BootmatrixError
 from bootmatrix.util.record_files import draft_of
 
@@ -49,7 +52,7 @@ def _conclude(
     """Each part is tried whatever became of the others."""
     verdict = Verdict(messages=[f"Results: {folder.path}"], problems=sweep_gaps(folder, slices))
     if verdict.problems:
-        verdict.messages += failure_hints(folder, slices)
+        verdict.messages += failure_hints(folder, slices) + _retry_hint(folder, slices)
     try:
         dataset = read_sweep(folder)
         analysis = compare(dataset)
@@ -90,6 +93,22 @@ def failure_hints(sweep: SweepFolder, only: Collection[str] = ()) -> list[str]:
         for boot in sweep.read_journal(host).boots
     ]
     return _to_consoles(sweep, boots) + _to_outputs(sweep, boots)
+
+
+def _retry_hint(sweep: SweepFolder, only: Collection[str]) -> list[str]:
+    curation = read_curation(sweep)
+    is_owed = any(
+        rounds_owed(
+            plan,
+            *curation.apply("", sweep.read_host(host), sweep.read_journal(host).boots)[:2],
+            each.manifest.baseline,
+        )
+        for each in sweep.read_slices()
+        if not only or each.manifest.slice in only
+        for host, plan in each.manifest.plan.hosts.items()
+    )
+    options = "--resume --retry" if handover.is_open() else "-e resume=true -e retry=true"
+    return [f"To make up for what failed, run the same command with: {options}"] * is_owed
 
 
 def _to_consoles(sweep: SweepFolder, boots: Sequence[BootRecord]) -> list[str]:

@@ -81,6 +81,35 @@ def digests_of(used: UsedFiles) -> dict[str, dict[str, str]]:
     return {workload: {name: file.sha256 for name, file in files.items()} for workload, files in used.items()}
 
 
+def hook_files(hooks: Mapping[str, list[Path]], catalog: Catalog) -> dict[str, UsedFile]:
+    """Returns one host's hooks and the files and roles that they name, wherever a controller keeps them."""
+    used = {}
+    for moment, files in hooks.items():
+        for place, file in enumerate(files, 1):
+            hook = f"{moment} {place}" if place > 1 else moment
+            for name, path in _of_tasks(file, file.name, catalog, set()):
+                used[_as_text(f"{name} ({hook})")] = UsedFile.at(path)
+    return used
+
+
+def _of_tasks(file: Path, name: str, catalog: Catalog, seen: set[Path]) -> Iterator[tuple[str, Path]]:
+    if file.resolve() in seen:
+        return
+    seen.add(file.resolve())
+    yield name, file
+    for key, value in _entries(_read_yaml(file)):
+        for other in _roles_named(key, value):
+            if found := _find_role(other, file.parent / "roles" / "any", catalog):
+                yield from _of_role(found, f"{found.name}/", catalog, seen)
+        # As in a role, a full path may be on the host. A script's arguments follow its name.
+        if key in _NAMING_A_FILE and isinstance(value, str) and not value.startswith("/"):
+            word = value.partition(" ")[0] if key == "script" else value
+            places = (file.parent / folder / word for folder in ("files", "templates", "."))
+            if path := next(filter(_is_file, places), None):
+                is_tasks = key.endswith("_tasks") or (key == "file" and path.suffix in (".yml", ".yaml"))
+                yield from _of_tasks(path, word, catalog, seen) if is_tasks else [(word, path)]
+
+
 def _of_role(role: Path, prefix: str, catalog: Catalog, seen: set[Path]) -> Iterator[tuple[str, Path]]:
     """Yields a role's files, those of the roles that it uses, and others that its tasks name."""
     if role.resolve() in seen:

@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Callable
+from pathlib import Path
 
 from bootmatrix.axes.bios.flashing import allowing_for_a_flash
 from bootmatrix.axes.config import Config
@@ -13,6 +14,7 @@ from bootmatrix.host.host import SCRIPT_SECONDS, Host
 from bootmatrix.host.people import forced
 from bootmatrix.host.recovery import GIVEN_UP, find_again
 from bootmatrix.host.shell import run_script
+from bootmatrix.results.status import note_home
 from bootmatrix.sweep.trial import boot_and_prove, come_home, depart, new_trial, stage, visit_of
 from bootmatrix.targets.interface import Survey, release
 from bootmatrix.targets.survey import survey
@@ -20,15 +22,24 @@ from bootmatrix.util.controller import Owner
 from bootmatrix.util.errors import BootmatrixError
 
 
-def restore(host: Host, owner: Owner, *, force: bool = False, end_hold: bool = False) -> str:
-    """Brings a host home. It needs nothing from the controller that sent the host away."""
+def restore(
+    host: Host, owner: Owner, *, force: bool = False, end_hold: bool = False, results: str = ""
+) -> str:
+    """Brings a host home. It needs nothing from the controller that sent the host away.
+
+    The sweep that has the host's claim, and those in `results`, are told that it is home.
+    """
     found = _survey_once_back(host)
     # A host that was left for someone's work is only waiting to be sent home.
     end_hold |= bool(found.holder and found.holder.left_because)
     if found.holder and found.holder.is_hold and not (force or end_hold):
         return f"left as it is, because {found.holder}. To end that, run: bootmatrix release {host.name}"
     host = forced(host) if force else host
-    return _restore(host, owner, found, lambda holder: force or (end_hold and holder.is_hold))
+    outcome = _restore(host, owner, found, lambda holder: force or (end_hold and holder.is_hold))
+    claim = found.holder and found.holder.claim
+    for folder in filter(None, [claim.results if claim else "", results]):
+        note_home(Path(folder).expanduser(), host.name)
+    return outcome
 
 
 def end_own_hold(host: Host, owner: Owner, *, force: bool, dry_run: bool) -> bool:

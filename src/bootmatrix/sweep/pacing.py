@@ -28,6 +28,9 @@ def review(assignment: Assignment) -> None:
 
 def _is_between_rounds(assignment: Assignment) -> bool:
     plan, pending = assignment.plan, assignment.pending
+    # An extension has a fixed number of rounds.
+    if plan.extension_of(pending[0] if pending else len(plan.boots)):
+        return False
     if not pending:
         return not assignment.record.dropped
     done, next_round = plan.boots[: pending[0] - 1], plan.boots[pending[0] - 1].round
@@ -48,7 +51,7 @@ def _settle(assignment: Assignment, precision: float) -> None:
     record.settled = {name: rounds for name, width in widths.items() if width <= precision} | record.settled
     wide = sorted(widths.keys() - record.settled.keys())
     if not wide:
-        _drop(assignment, assignment.pending)
+        _drop(assignment, [each for each in assignment.pending if not assignment.plan.extension_of(each)])
     elif not assignment.pending:
         record.shortfall = (
             f"{', '.join(wide)} did not reach ±{100 * precision:g}% in {rounds} rounds, the most allowed"
@@ -76,7 +79,7 @@ def _keep_budget(assignment: Assignment, pace: Pace, seconds_left: float) -> Non
         is_begun = assignment.pending[0] > 1 and plan.boots[assignment.pending[0] - 2].round == first.round
         if pace.safe_seconds(1 if is_begun and not plan.groups else len(needed), switching) <= seconds_left:
             return
-        if first.round == 1:
+        if first.round in (1, *(min(boot.round for boot in each.boots) for each in plan.extensions)):
             raise BootmatrixError(
                 f"the rest of its first round does not fit the {duration(max(seconds_left, 0))} "
                 "that are left of the budget. Raise `budget`"

@@ -78,12 +78,15 @@ def plan_summary(proposal: Proposal) -> str:
     longest = max(_seconds(proposal, host) for host in hosts)
     will_grow = proposal.experiment.attribute and bool(proposal.awaiting_survey)
     limits = proposal.experiment.limits
-    count = f"{'up to ' * bool(limits and limits.precision)}{boots} boot{'s' * (boots != 1)}"
+    may_end_early = bool(limits and limits.precision and not proposal.growths)
+    count = f"{'up to ' * may_end_early}{boots} boot{'s' * (boots != 1)}"
+    if proposal.resumed and not boots:
+        return f"{proposal.experiment.name}: the sweep {proposal.sweep_id} has every boot that is asked for"
     return (
         f"{proposal.experiment.name}: {count} on {len(hosts)} "
         f"host{'s' * (len(hosts) != 1)}, about {duration(longest)}"
-        + ". A host's survey will add the boots for its mitigations"
-        * will_grow
+        + f", extending the sweep {proposal.sweep_id}" * bool(proposal.growths)
+        + ". A host's survey will add the boots for its mitigations" * will_grow
     )
 
 
@@ -107,7 +110,7 @@ def _bounds(plan: HostPlan) -> tuple[int, int]:
 def _limit_lines(plan: HostPlan) -> list[str]:
     lines = []
     least, most = _bounds(plan)
-    if plan.limits and plan.limits.precision:
+    if plan.limits and plan.limits.precision and not plan.extensions:
         lines.append(
             f"{least} to {most} rounds, until each workload is within ±{100 * plan.limits.precision:g}%"
         )

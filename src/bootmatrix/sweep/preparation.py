@@ -11,6 +11,7 @@ from bootmatrix.axes.interface import Visit
 from bootmatrix.experiment.attribution import with_generated
 from bootmatrix.experiment.model import Experiment
 from bootmatrix.experiment.planner import plan_after_survey
+from bootmatrix.experiment.presets.configs import resolve_presets
 from bootmatrix.host.claims import ClaimError, Holder, attempts, take_claim, under_claim
 from bootmatrix.host.findings import Finding, NotReadyError
 from bootmatrix.host.host import Host
@@ -18,8 +19,10 @@ from bootmatrix.host.people import BusyError
 from bootmatrix.host.recovery import ask_boot_identity, find_again
 from bootmatrix.host.shell import ConnectionLostError
 from bootmatrix.mitigations.observed import ObservedState
+from bootmatrix.results.invocation import remember
 from bootmatrix.sweep import disk_space
 from bootmatrix.sweep.assignment import Assignment
+from bootmatrix.sweep.extension import plan_extension
 from bootmatrix.sweep.plan_text import resolved_lines
 from bootmatrix.sweep.progress import expected_end
 from bootmatrix.sweep.sameness import require_same_machine, require_same_tools
@@ -27,6 +30,7 @@ from bootmatrix.sweep.trial import come_home, depart, stage
 from bootmatrix.targets.interface import Survey, release
 from bootmatrix.targets.survey import check_access, survey, target_of
 from bootmatrix.util.errors import BootmatrixError
+from bootmatrix.util.record_files import write_record
 from bootmatrix.workloads.command import SCRIPTS, read_script
 
 
@@ -99,6 +103,9 @@ def get_ready(assignment: Assignment, host: Host) -> None:
         require_same_machine(assignment, claimed, visit.home, in_test_boot=False)
     assignment.record.home = assignment.record.home or visit.home
     complete_plan(assignment, host, visit.home)
+    _extend_plan(assignment, host, visit.home)
+    if invocation := assignment.invocation:
+        disk_space.store(assignment.folder, lambda: remember(assignment.folder, host.name, invocation))
     to_come = {assignment.plan.boots[number - 1].config for number in assignment.pending}
     configs = {name: config for name, config in assignment.configs.items() if name in to_come}
     stage(claimed, visit, configs, assignment.baseline)
@@ -141,7 +148,13 @@ def send_home(assignment: Assignment, host: Host, *, may_ask: bool = True) -> No
 def store_record(assignment: Assignment) -> None:
     assignment.require_owner()
     record = assignment.record
-    if assignment.is_refused:
+    if assignment.growth and not assignment.pending and not assignment.is_refused:
+        # Until its extension is on record, the host's part of the sweep is as complete as it was.
+        stored = assignment.folder.read_host(record.host)
+        record = stored.model_copy(update=record.model_dump(include={"away", "restore_problem"}))
+        if record == stored:
+            return
+    elif assignment.is_refused:
         # Only a machine that was found in a test boot can be taken for the one that the sweep left away.
         if not assignment.was_in_test_boot and not record.restore_problem:
             return
@@ -189,7 +202,8 @@ def complete_plan(assignment: Assignment, host: Host, home: ObservedState) -> No
     folder = assignment.folder
     # Each host amends the manifest from a process of its own.
     with FileLock(assignment.work / "manifest.lock"):
-        manifest = folder.manifest_of(host.name)
+        manifests = (each.manifest for each in folder.read_slices_as_begun())
+        manifest = next(each for each in manifests if host.name in each.plan.hosts)
         experiment = Experiment.model_validate(manifest.experiment)
         plan = plan_after_survey(
             assignment.plan, experiment, host.name, host.settings, manifest.plan.seed, home
@@ -203,3 +217,24 @@ def complete_plan(assignment: Assignment, host: Host, home: ObservedState) -> No
     assignment.configs |= plan.resolved
     for line in resolved_lines(plan):
         host.say(line)
+
+
+def _extend_plan(assignment: Assignment, host: Host, home: ObservedState) -> None:
+    growth, folder, record = assignment.growth, assignment.folder, assignment.record
+    if growth and (extension := plan_extension(growth, assignment.plan, folder, host.name)):
+        booted = {boot.config for boot in extension.boots}
+        found = resolve_presets({name: each for name, each in growth.configs.items() if name in booted}, home)
+        system = host.settings.system
+        extension.resolved = {name: config.part_for(system) for name, config in found.configs.items()}
+        extension.notes = found.notes
+        file = folder.extension_file(host.name, len(assignment.plan.extensions) + 1)
+        assignment.require_owner()
+        disk_space.store(folder, lambda: write_record(file, extension))
+        assignment.plan = assignment.plan.extended(extension)
+        assignment.pending += range(extension.first_boot, len(assignment.plan.boots) + 1)
+        assignment.configs |= extension.resolved
+        if extension.retries:
+            assignment.failures = {}
+    assignment.growth = None
+    if extensions := assignment.plan.extensions:
+        record.extended_from = min(boot.round for boot in extensions[0].boots)

@@ -1,35 +1,32 @@
 """What a sweep would do, worked out without changing anything."""
 
-import difflib
-import json
 import re
 import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 from zlib import crc32
 
-from bootmatrix.experiment.attribution import is_from_a_survey
 from bootmatrix.experiment.file.loader import find_experiment, load_experiment
 from bootmatrix.experiment.inventory import (
     Inventory,
     NoHostsError,
-    require_supplied,
     select_hosts,
     supplied_values,
 )
 from bootmatrix.experiment.model import Experiment
-from bootmatrix.experiment.plan import HostPlan, Plan
+from bootmatrix.experiment.plan import Plan
 from bootmatrix.experiment.planner import make_plan, plan_after_survey
 from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.results.differences import changed_files
 from bootmatrix.results.folder import SweepFolder, find_sweeps, require_match
 from bootmatrix.results.records import Manifest
 from bootmatrix.results.running import all_running
-from bootmatrix.sweep.digests import UsedFiles, digests_of, used_files
+from bootmatrix.sweep.digests import UsedFile, UsedFiles, digests_of, hook_files, used_files
+from bootmatrix.sweep.extension import Growth, plan_extension
 from bootmatrix.sweep.joining import require_room_for
+from bootmatrix.sweep.resumable import require_same_additions, require_same_experiment, require_same_plan
 from bootmatrix.sweep.timings import earlier_timings
 from bootmatrix.util.errors import InputError
 from bootmatrix.workloads.catalog import Catalog, default_catalog
@@ -45,6 +42,7 @@ class Order:
     results: str = "results"
     resume: bool = False
     sweep_id: str = ""
+    retry: bool = False
 
 
 @dataclass(frozen=True)
@@ -63,6 +61,16 @@ class Proposal:
     """A note on each newer sweep that a resume passed over."""
     hooks: dict[str, dict[str, list[Path]]] = field(default_factory=dict)
     """The lab's task files, by host and moment."""
+    growths: dict[str, Growth] = field(default_factory=dict)
+    """What a resume adds, by host. `plan` shows it already."""
+    _hook_files: dict[str, dict[str, UsedFile]] = field(default_factory=dict, init=False, repr=False)
+
+    def hook_files(self, host: str) -> dict[str, UsedFile]:
+        """Most hosts have the same hooks, which are then read once."""
+        hooks = self.hooks.get(host, {})
+        if repr(hooks) not in self._hook_files:
+            self._hook_files[repr(hooks)] = hook_files(hooks, self.catalog)
+        return self._hook_files[repr(hooks)]
 
     @cached_property
     def files(self) -> UsedFiles:
@@ -94,7 +102,22 @@ def propose(order: Order, inventory: Inventory) -> Proposal:
         }
         for host in proposal.plan.hosts
     }
-    return replace(proposal, hooks=hooks)
+    proposal = replace(proposal, hooks=hooks)
+    if proposal.resumed:
+        _require_same_hooks(proposal, proposal.resumed)
+    return proposal
+
+
+def _require_same_hooks(proposal: Proposal, sweep: SweepFolder) -> None:
+    """A host that has measured nothing may have its hooks mended."""
+    for host in proposal.plan.hosts:
+        then, now = sweep.read_host(host).hooks, proposal.hook_files(host)
+        changed = then is not None and changed_files(then, {name: file.sha256 for name, file in now.items()})
+        if changed and any(boot.outcome == "ok" for boot in sweep.read_journal(host).boots):
+            raise InputError(
+                f"the hooks of {host} have changed since the sweep began, so its boots would not be "
+                f"comparable:\n  {changed}\nUndo the change, or start a new sweep."
+            )
 
 
 def _hook_file(name: str, folders: list[Path], what: str) -> Path:
@@ -109,6 +132,8 @@ def _hook_file(name: str, folders: list[Path], what: str) -> Path:
 def _propose(order: Order, inventory: Inventory) -> Proposal:
     if order.sweep_id and not _SWEEP_ID.fullmatch(order.sweep_id):
         raise InputError(f"'{order.sweep_id}' cannot be a sweep's id. Use up to 64 letters, digits and _.:+-")
+    if order.retry and not order.resume:
+        raise InputError("a retry adds to a sweep that exists. Give --resume too, or -e resume=true.")
     file = find_experiment(order.experiment, Path.cwd())
     catalog = default_catalog(file)
     experiment = load_experiment(file, catalog)
@@ -116,13 +141,24 @@ def _propose(order: Order, inventory: Inventory) -> Proposal:
     if experiment.variables:
         experiment = load_experiment(file, catalog, supplied_values(experiment.variables, inventory, hosts))
         hosts = _hosts(order, inventory, experiment)
-    sweeps_folder = Path(order.results).expanduser().absolute() / experiment.name
-    if not order.resume:
-        if order.sweep_id:
-            require_room_for(SweepFolder(sweeps_folder / order.sweep_id), hosts)
-        seed = _seed(experiment, order.sweep_id)
-        plan = make_plan(experiment, catalog, inventory, hosts, seed, earlier_timings(sweeps_folder, hosts))
-        return Proposal(file, experiment, catalog, plan, sweeps_folder, order.sweep_id, None)
+    sweeps_folder = _sweeps_folder(order, experiment)
+    if order.resume:
+        return _propose_resume(order, inventory, file, experiment, catalog, hosts)
+    if order.sweep_id:
+        require_room_for(SweepFolder(sweeps_folder / order.sweep_id), hosts)
+    seed = _seed(experiment, order.sweep_id)
+    plan = make_plan(experiment, catalog, inventory, hosts, seed, earlier_timings(sweeps_folder, hosts))
+    return Proposal(file, experiment, catalog, plan, sweeps_folder, order.sweep_id, None)
+
+
+def _sweeps_folder(order: Order, experiment: Experiment) -> Path:
+    return Path(order.results).expanduser().absolute() / experiment.name
+
+
+def _propose_resume(
+    order: Order, inventory: Inventory, file: Path, experiment: Experiment, catalog: Catalog, hosts: list[str]
+) -> Proposal:
+    sweeps_folder = _sweeps_folder(order, experiment)
     resumed, notes = _sweep_to_resume(sweeps_folder, order.sweep_id)
     manifest = resumed.read_manifest()
     hosts = [host for host in hosts if host in manifest.plan.hosts]
@@ -130,18 +166,36 @@ def _propose(order: Order, inventory: Inventory) -> Proposal:
         raise InputError(
             f"none of these hosts is in {resumed.path}. It has: {', '.join(manifest.plan.hosts)}."
         )
-    slices = [each.manifest for each in resumed.read_slices() if each.manifest.plan.hosts.keys() & hosts]
+    every_slice = [each.manifest for each in resumed.read_slices()]
+    slices = [each for each in every_slice if each.plan.hosts.keys() & hosts]
     for each in slices:
-        _require_same_experiment(each, experiment, resumed)
+        require_same_experiment(each, experiment, resumed)
+    require_same_additions(every_slice, experiment, resumed)
     # The rounds were fitted when the sweep began.
     unlimited = experiment.model_copy(update={"limits": None})
     plan = make_plan(unlimited, catalog, inventory, hosts, manifest.plan.seed)
+    begun_with, growths = set(manifest.configs) - manifest.added_configs, {}
     for host in hosts:
-        then, now = (_as_asked(each.hosts[host]) for each in (manifest.plan, plan))
-        _require_same(f"the plan for {host}", then, now, resumed)
-        plan.hosts[host] = manifest.plan.hosts[host]
-        require_match(resumed, manifest, resumed.read_journal(host).boots)
-    proposal = Proposal(file, experiment, catalog, plan, sweeps_folder, manifest.sweep, resumed, notes=notes)
+        then, boots = manifest.plan.hosts[host], resumed.read_journal(host).boots
+        known = begun_with.union(*(each.configs for each in then.extensions))
+        growth = Growth(
+            plan=then,
+            fresh=plan.hosts[host],
+            configs={name: config for name, config in experiment.configs.items() if name not in known},
+            baseline=experiment.baseline,
+            seed=plan.seed,
+            rounds=experiment.rounds,
+            has_more_rounds=experiment.rounds > manifest.experiment["rounds"],
+            retry=order.retry,
+        )
+        require_same_plan(host, then, growth.fresh, growth.configs, resumed)
+        require_match(resumed, manifest, boots)
+        plan.hosts[host] = then
+        if extension := plan_extension(growth, then, resumed, host):
+            plan.hosts[host], growths[host] = then.extended(extension), growth
+    proposal = Proposal(
+        file, experiment, catalog, plan, sweeps_folder, manifest.sweep, resumed, notes=notes, growths=growths
+    )
     for each in slices:
         _require_same_files(each, proposal)
     return proposal
@@ -163,16 +217,6 @@ def _seed(experiment: Experiment, sweep_id: str) -> int:
     return crc32(sweep_id.encode()) if sweep_id else secrets.randbelow(10**9)
 
 
-def _require_same_experiment(manifest: Manifest, experiment: Experiment, sweep: SweepFolder) -> None:
-    require_supplied(experiment, manifest.plan)
-    stored = Experiment.model_validate(manifest.experiment | {"description": experiment.description})
-    stored.configs = {name: config for name, config in stored.configs.items() if not is_from_a_survey(config)}
-    # That key follows from the others, and older manifests lack it.
-    derived = {"configs": {"__all__": {"not_for"}}}
-    begun, given = (each.model_dump(mode="json", exclude=derived) for each in (stored, experiment))
-    _require_same("the experiment", begun, given, sweep)
-
-
 def _require_same_files(manifest: Manifest, proposal: Proposal) -> None:
     """A manifest of an earlier release has no digests."""
     changes = [
@@ -183,12 +227,6 @@ def _require_same_files(manifest: Manifest, proposal: Proposal) -> None:
     if changes:
         head = "a workload's files have changed since the sweep began, so its boots would not be comparable:"
         raise InputError("\n".join([head, *changes, "Undo the change, or start a new sweep."]))
-
-
-def _as_asked(plan: HostPlan) -> dict[str, Any]:
-    """Leaves out the control that bootmatrix adds, which the sweeps of earlier releases lack."""
-    listed = plan.model_copy(update={"workloads": [each for each in plan.workloads if not each.implied]})
-    return listed.model_dump(mode="json", include={"size", "workloads", "skipped", "groups"})
 
 
 def with_surveys(
@@ -227,24 +265,3 @@ def _was_refused(sweep: SweepFolder) -> bool:
     records = [sweep.read_host(host) for host in sweep.read_manifest().plan.hosts]
     has_begun = any(each.away or ((each.home or each.machine) and not each.problem) for each in records)
     return not (sweep.has_boots or has_begun or all_running(sweep))
-
-
-def _require_same(what: str, then: dict[str, Any], now: dict[str, Any], sweep: SweepFolder) -> None:
-    if then == now:
-        return
-    changes = [line for line in difflib.ndiff(_flat(then), _flat(now)) if line[0] in "-+"]
-    raise InputError(
-        "\n".join(
-            [
-                f"{what} has changed since the sweep began, so its boots would not be comparable:",
-                *(f"  {line}" for line in changes),
-                f"Undo the change, or start a new sweep. The file as it was: {sweep.experiment_file}",
-            ]
-        )
-    )
-
-
-def _flat(value: object, path: str = "") -> list[str]:
-    if isinstance(value, dict) and value:
-        return [line for key, item in value.items() for line in _flat(item, f"{path}.{key}".lstrip("."))]
-    return [f"{path}: {json.dumps(value, ensure_ascii=False)}"]

@@ -1,13 +1,18 @@
 """Keeping a host's boots alike: one machine, the same tools and the same files, however often it resumes."""
 
+import re
+
 from bootmatrix.host.host import SCRIPT_SECONDS, Host
 from bootmatrix.host.machine import machine_differences, read_machine
 from bootmatrix.host.shell import run_script
+from bootmatrix.mitigations.differences import all_differences
 from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.results.differences import recorded_machine
 from bootmatrix.sweep.assignment import Assignment
 from bootmatrix.util.errors import BootmatrixError
 from bootmatrix.util.quoting import printable
+
+_CHECKSUM = re.compile(r"[0-9a-f]{12}")
 
 
 def require_same_machine(
@@ -22,14 +27,27 @@ def require_same_machine(
     if differences := machine_differences(known, machine):
         _refuse(assignment, "its hardware has changed", differences, "Put back the machine that it was")
     record.machine = machine | known
+    # A sweep that died can have left a BIOS or an update of its own on the host.
+    is_as_it_was = not in_test_boot and not (record.away and (record.bios or record.windows))
+    if record.home and assignment.is_extending and is_as_it_was:
+        if differences := _changes(record.home, state.without_secrets()):
+            _refuse(assignment, "its system has changed", differences, "Put back what it had")
+
+
+def _changes(then: ObservedState, now: ObservedState) -> list[str]:
+    """Leaves out what a survey does not read, what changes as a host runs, and what follows from others."""
+    keys = ("bios_attributes", "settings", "governor", "turbo", "online_cpus", "vulnerabilities")
+    found = all_differences(then.model_copy(update={key: getattr(now, key) for key in keys}), now)
+    return [f"{name}: was {was}, is {text}" for name, (was, text) in found.items()]
 
 
 def require_same_tools(assignment: Assignment) -> None:
-    """Compares with the host's boots so far. An earlier release's sweep is exempt, as our programs differ."""
+    """Compares with the host's boots so far."""
     folder, record = assignment.folder, assignment.record
     boots = folder.read_journal(record.host).boots
-    if not boots or not folder.manifest_of(record.host).digests:
+    if not boots:
         return
+    is_of_earlier_release = not folder.manifest_of(record.host).digests
     used = {
         name: each.tool_version for boot in boots for name, each in boot.workloads.items() if each.samples
     }
@@ -37,9 +55,16 @@ def require_same_tools(assignment: Assignment) -> None:
         f"{name}: was {used[name]}, is {version}"
         for name, version in record.tool_versions.items()
         if used.get(name) not in (None, "", version) and name not in record.install_problems
+        if not is_of_earlier_release or (assignment.is_extending and _has_other_package(used[name], version))
     ]
     if differences:
         _refuse(assignment, "its tools have changed", differences, "Install those that it had")
+
+
+def _has_other_package(then: str, now: str) -> bool:
+    """Our own programs, whose version is a checksum, differ from those of an earlier release anyway."""
+    was, found = (dict(each.partition(" ")[::2] for each in text.split(", ")) for text in (then, now))
+    return any(found.get(name, text) != text and not _CHECKSUM.fullmatch(text) for name, text in was.items())
 
 
 def require_same_files(assignment: Assignment) -> None:

@@ -17,6 +17,7 @@ from bootmatrix.host.claims import Claim
 from bootmatrix.results import MANIFEST
 from bootmatrix.results.curation import record_description
 from bootmatrix.results.folder import Start, SweepFolder, find_sweeps, free_paths, to_follow
+from bootmatrix.results.invocation import Invocation, remember
 from bootmatrix.results.records import Manifest
 from bootmatrix.results.running import Running, all_running, read_running
 from bootmatrix.sweep import disk_space
@@ -43,7 +44,7 @@ class Started:
     """The slices that its hosts belong to. A sweep that was given no id has none."""
 
 
-def start(proposal: Proposal, owner: Owner) -> Started:
+def start(proposal: Proposal, owner: Owner, invocation: Invocation | None = None) -> Started:
     require_supplied(proposal.experiment, proposal.plan)
     planned = {boot.config for plan in proposal.plan.hosts.values() for boot in plan.boots}
     Config.fetch([config for name, config in proposal.experiment.configs.items() if name in planned])
@@ -58,6 +59,10 @@ def start(proposal: Proposal, owner: Owner) -> Started:
         work = _take_over(folder, owner, slices)
         disk_space.set_reserve_aside(folder)
         record_description(folder, proposal.experiment.description)
+        # A resume replaces it only once the inventory has led to the same machine.
+        for host in proposal.plan.hosts:
+            if invocation and not proposal.resumed:
+                remember(folder, host, invocation)
     except OSError as error:
         message = (
             f"cannot write results in {proposal.sweeps_folder}: {error.strerror}. Choose another folder."
@@ -67,8 +72,9 @@ def start(proposal: Proposal, owner: Owner) -> Started:
     assignments = [
         _assign(proposal, manifests[host], folder, work, host, owner, epoch) for host in proposal.plan.hosts
     ]
-    with_work = [each for each in assignments if each.pending or each.record.away]
+    with_work = [each for each in assignments if each.pending or each.growth or each.record.away]
     for assignment in with_work:
+        assignment.invocation = invocation
         assignment.save()
     return Started(folder, work, with_work, slices)
 
@@ -77,6 +83,16 @@ def finish(folder: SweepFolder, work: Path) -> None:
     disk_space.give_reserve_up(folder)
     folder.running_file.unlink(missing_ok=True)
     shutil.rmtree(work, ignore_errors=True)
+
+
+def not_extended(work: Path, hosts: Iterable[str]) -> list[str]:
+    """Says which hosts were to be extended and were not. Their records have no trace of that."""
+    assignments = (Assignment.load(work, host) for host in hosts)
+    return [
+        f"{each.record.host}: was not extended: {each.record.problem or 'it was not reached'}"
+        for each in assignments
+        if each.growth
+    ]
 
 
 def inherit(folder: SweepFolder, work: Path, hosts: Iterable[str], heir: Owner) -> Path | None:
@@ -202,7 +218,8 @@ def _assign(
     owner: Owner,
     epoch: datetime,
 ) -> Assignment:
-    plan = proposal.plan.hosts[host]
+    growth, hooks = proposal.growths.get(host), proposal.hook_files(host)
+    plan = growth.plan if growth else proposal.plan.hosts[host]
     roles = {workload.name: proposal.catalog.find(workload.role) for workload in plan.workloads}
     budget = plan.limits.budget_seconds if plan.limits else None
     assignment = Assignment(
@@ -210,7 +227,12 @@ def _assign(
         results=folder.path,
         run=folder.run,
         claim=Claim(
-            kind="sweep", subject=manifest.sweep, host=host, started=str(manifest.started), owner=owner
+            kind="sweep",
+            subject=manifest.sweep,
+            host=host,
+            started=str(manifest.started),
+            owner=owner,
+            results=str(folder.path),
         ),
         plan=plan,
         runs=proposal.plan.runs,
@@ -221,14 +243,23 @@ def _assign(
             for each in plan.workloads
         },
         record=folder.read_host(host).model_copy(
-            update={"problem": "", "install_problems": {}, "tool_versions": {}}
+            update={
+                "problem": "",
+                "install_problems": {},
+                "tool_versions": {},
+                "hooks": {name: file.sha256 for name, file in hooks.items()},
+            }
         ),
-        pending=proposal.pending(host),
+        pending=[number for number in proposal.pending(host) if number <= len(plan.boots)],
+        growth=growth,
         deadline=owner.process.started + budget if budget else None,
         epoch=epoch,
         hooks=proposal.hooks.get(host, {}),
-        files=[file for name in roles for file in proposal.files[name].values()],
+        files=[file for name in roles for file in proposal.files[name].values()] + list(hooks.values()),
     )
+    # A retry gives every config a new chance.
+    since = max((each.first_boot for each in plan.extensions if each.retries), default=0)
     for boot in folder.read_journal(host).boots:
-        count_failure(assignment, boot)
+        if boot.number >= since:
+            count_failure(assignment, boot)
     return assignment

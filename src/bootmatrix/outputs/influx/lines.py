@@ -80,9 +80,10 @@ def sweep_start(path: Path, dataset: Dataset) -> int:
 def boot_starts(dataset: Dataset, start: int) -> dict[BootKey, int]:
     """Imported boots have no times, so they follow each other at steps that leave room for the runs."""
     if dataset.sweeps:
+        sweep = dataset.sweeps[0]
         return {
-            (boot.host, boot.config, boot.round, dataset.sweep_id): nanoseconds(boot.started)
-            for boot in dataset.sweeps[0].boots
+            (boot.host, boot.config, boot.round, sweep.group_of(boot)): nanoseconds(boot.started)
+            for boot in sweep.boots
         }
     step = 10 ** max(3, len(str(dataset.samples["run"].max())))
     boots = dataset.samples.select("host", "config", "round", "group").unique().rows()

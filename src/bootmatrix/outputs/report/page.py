@@ -24,6 +24,7 @@ from bootmatrix.outputs.report.charts.heatmap import heat_map, legend
 from bootmatrix.outputs.report.charts.stacks import stacked_bars
 from bootmatrix.outputs.report.hosts import HostResults, representatives, split_by_host
 from bootmatrix.outputs.report.states import StateTable, state_table
+from bootmatrix.outputs.sections import how_to_add_rounds
 from bootmatrix.results.dataset import Dataset, Sweep
 from bootmatrix.results.records import BootRecord, HostRecord, Manifest
 from bootmatrix.util.errors import InputError
@@ -79,6 +80,7 @@ def render_report(dataset: Dataset, analysis: Analysis, drawn_hosts: Collection[
         hosts=hosts,
         one_host_at_a_time=len(hosts) > MOST_HOSTS_AT_ONCE,
         legend=legend(),
+        how_to_add_rounds=how_to_add_rounds(analysis).replace("`", ""),
         warnings=merged(analysis.warnings, [host.name for host in analysis.hosts]),
         machines=across_machines(analysis),
         stacks=stacked_bars(analysis.splits),
