@@ -29,9 +29,9 @@ def require_same_machine(
     record.machine = machine | known
     # A sweep that died can have left a BIOS or an update of its own on the host.
     is_as_it_was = not in_test_boot and not (record.away and (record.bios or record.windows))
-    if record.home and assignment.is_extending and is_as_it_was:
-        if differences := _changes(record.home, state.without_secrets()):
-            _refuse(assignment, "its system has changed", differences, "Put back what it had")
+    then = record.home if assignment.is_extending and is_as_it_was else None
+    if then and (differences := _changes(then, state.without_secrets())):
+        _refuse(assignment, "its system has changed", differences, "Put back what it had")
 
 
 def _changes(then: ObservedState, now: ObservedState) -> list[str]:

@@ -21,7 +21,7 @@ def attributed(results, late, drift):
 
 
 def figures(dataset):
-    analysis, [advice] = compare(dataset), advise(dataset).advices
+    analysis, [advice] = compare(dataset), advise(dataset).hosts
     results = (*analysis.comparisons, *analysis.geomeans, advice)
     costs = [cost for split in analysis.splits for cost in split.costs]
     assert costs
@@ -40,7 +40,7 @@ def test_sums_and_advice_allow_for_the_look_too(tmp_path):
     planned = load_sources([write_attributed(tmp_path, hosts=("skylake",), rounds=8).path])
 
     def widths(dataset):
-        [advice] = advise(dataset, ["spectre_v1"]).advices
+        [advice] = advise(dataset, ["spectre_v1"]).hosts
         gain = compare(dataset).splits[0].costs[-1]
         return advice.high - advice.low, gain.high - gain.low
 
