@@ -49,7 +49,11 @@ def is_as_found(project, host, before):
 def test_a_script_and_a_format_in_a_sweep(project):
     host = project.add("one")
     save_script(project)
-    project.experiment(runs=2, workloads=commands(PARSER, {"name": "std", "run": GO, "format": "go"}))
+    host.set(arguments=f"{host['arguments']} password=hunter2hunter2")
+    host.power_cycle()
+    leaving = 'cat "$BOOTMATRIX_ROOT/proc/cmdline" >seen; ln -s /proc/version link'
+    std = {"name": "std", "run": GO, "format": "go", "prepare": leaving, "artifacts": ["seen", "link"]}
+    project.experiment(runs=2, workloads=commands(PARSER, std))
 
     project.run("run", "trial.yml")
 
@@ -58,8 +62,12 @@ def test_a_script_and_a_format_in_a_sweep(project):
         assert (record.samples["rate"], record.samples["p99"]) == ([250, 250], [1.5, 1.5])
         assert record.artifacts == [f"hosts/one/output/{boot.number:03}-{boot.config}/parser/run.log"]
         assert (project.sweep.path / record.artifacts[0]).read_text() == "é\n"
+        [seen] = ((project.sweep.path / path).read_text() for path in boot.workloads["std"].artifacts)
+        assert ("bootmatrix.boot=" in seen, "hunter2" in seen) == (True, False)
     assert not (host.root / "var/lib/bootmatrix/scripts").exists()
-    rows = project.run("compare", "results/trial", "--format", "json").json["comparisons"]
+    compared = project.run("compare", "results/trial", "--format", "json").json
+    assert any("the artifact 'link' was not fetched" in warning for warning in compared["warnings"])
+    rows = compared["comparisons"]
     ratios = {row["metric"]: row["ratio"] for row in rows if row["workload"] == "std"}
     assert ratios == pytest.approx({"geomean": 2, "Read": 4, "Sum": 1})
     assert [row["metric"] for row in rows if row["primary"]] == ["rate", "geomean"]

@@ -24,6 +24,18 @@ def sweep_gaps(sweep: SweepFolder, only: Collection[str] = ()) -> list[str]:
     ]
 
 
+def workload_problems(boots: Sequence[BootRecord]) -> list[str]:
+    """Returns the first of each workload's problems that cost no samples, such as a refused artifact."""
+    firsts: dict[str, str] = {}
+    for boot in boots:
+        for name, record in boot.workloads.items():
+            if record.problems:
+                firsts.setdefault(
+                    name, f"{boot.host}: {name}, first in boot {boot.number}: {record.problems[0]}"
+                )
+    return list(firsts.values())
+
+
 def host_gaps(plan: HostPlan, record: HostRecord, boots: Sequence[BootRecord]) -> list[str]:
     """Returns a sentence for each cause, and none if all went as planned and the host is home."""
     repaired = made_up_for(plan, record, boots)

@@ -96,10 +96,7 @@ class BootRecord(BaseModel):
             "console": secrets.blank_console(self.console),
             "requested": request.model_copy(update={"full_cmdline": full_cmdline}),
             "observed": self.observed and self.observed.without_secrets(request.cmdline),
-            "workloads": {
-                name: each.model_copy(update={"cause": secrets.blank(each.cause)}) if each.cause else each
-                for name, each in self.workloads.items()
-            },
+            "workloads": {name: each.blanked(secrets.blank) for name, each in self.workloads.items()},
         }
         return self.model_copy(update=hidden)
 

@@ -54,7 +54,8 @@ def tool_of(data: bytes) -> str | None:
         return "DiskSpd"
     if b"/s" in start and re.search(_CRYSTAL, start):
         return "CrystalDiskMark"
-    return next((name for name, each in FORMATS.items() if each.sign.search(start)), None)
+    lines = start.replace(b"\r", b"\n")
+    return next((name for name, each in FORMATS.items() if each.sign.search(lines)), None)
 
 
 def _unpacked(data: bytes, most: int) -> bytes:

@@ -12,7 +12,7 @@ from bootmatrix.results import MANIFEST
 from bootmatrix.results.curation import read_curation
 from bootmatrix.results.dataset import SAMPLE_SCHEMA, Dataset, Sweep, as_samples
 from bootmatrix.results.folder import SweepFolder, find_sweeps, require_match
-from bootmatrix.results.gaps import control_gaps, host_gaps, repaired_gaps
+from bootmatrix.results.gaps import control_gaps, host_gaps, repaired_gaps, workload_problems
 from bootmatrix.results.records import BootRecord, HostRecord, Manifest, described_metrics
 from bootmatrix.results.slices import Slice, merged
 from bootmatrix.util.errors import InputError
@@ -101,7 +101,9 @@ def read_sweep(*folders: SweepFolder, only: Collection[str] = ()) -> Dataset:
             f"{host}: line {line} of {folder.journal_file(host)} is damaged or unfinished, and was left out"
             for line in journal.damaged_lines
         ]
-        warnings += host_gaps(plan, sweep.hosts[host], boots) + control_gaps(plan, boots)
+        warnings += (
+            host_gaps(plan, sweep.hosts[host], boots) + control_gaps(plan, boots) + workload_problems(boots)
+        )
         warnings += repaired_gaps(plan, sweep.hosts[host], boots)
         warnings += [f"{host}: {text}" for text in [sweep.hosts[host].shortfall] if text]
     manifest.metrics = described_metrics(manifest, sweep.boots)

@@ -1,6 +1,7 @@
 """What one workload gave in one boot, as the journal stores it."""
 
-from typing import Literal
+from collections.abc import Callable
+from typing import Literal, Self
 
 from pydantic import BaseModel
 
@@ -37,3 +38,8 @@ class WorkloadRecord(BaseModel):
     problems: list[str] = []
     """They say what is missing although the samples hold, such as an artifact that was refused."""
     notes: list[str] = []
+
+    def blanked(self, blank: Callable[[str], str]) -> Self:
+        """Hides secrets in the texts that can quote a tool."""
+        lists = {"problems": list(map(blank, self.problems)), "notes": list(map(blank, self.notes))}
+        return self.model_copy(update={"cause": blank(self.cause), **lists})

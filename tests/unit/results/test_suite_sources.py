@@ -129,7 +129,7 @@ def test_one_file_is_one_boot_however_it_was_saved(save, name):
     text = (REAL / name).read_text()
     assert set(load_sources([REAL / name]).samples["round"]) == {1}
     forms = [text.replace("\n", "\r\n").encode(each) for each in ("utf-8-sig", "utf-16")]
-    for form in (*forms, gzip.compress(text.encode())):
+    for form in (*forms, text.replace("\n", "\r"), gzip.compress(text.encode())):
         assert read(save("saved", form)) == read(REAL / name)
 
 

@@ -145,7 +145,7 @@ FORMATS = {
     ),
     "go": Format(
         "Go",
-        re.compile(rb"(?m)^[\xef\xbb\xbf\xfe\xff ]*(goos: \w+\r?$|Benchmark\S*[ \t]+\d+[ \t]+[\d.]+ +\S+/)"),
+        re.compile(rb"(?m)^[\xef\xbb\xbf\xfe\xff ]*(goos: \w+ *$|Benchmark\S*[ \t]+\d+[ \t]+[\d.]+ +\S+/)"),
         read_go,
         "Give what `go test -bench .` prints, without -json",
     ),
