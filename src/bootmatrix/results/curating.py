@@ -127,14 +127,12 @@ class _Host:
         """A host or a workload may go as a whole, but no config may stay without the baseline."""
         baseline, host = self.sweep.manifest.baseline, self.choice.host
         elsewhere = [boot for boot in self.sweep.boots if boot.host != host]
-        unmatched = self._unmatched(after) - self._unmatched(before)
-        lost = sorted(unmatched & _measured(self.journal, baseline))
-        if lost:
-            what = f", for {', '.join(lost)}" * bool(_measured(after, baseline))
+        if lost := self._unmatched(after) - self._unmatched(before) - self._unmatched(self.journal):
+            configs, workloads = (", ".join(sorted(set(names))) for names in zip(*lost, strict=True))
             raise _refusal(
-                f"That would leave {host} with no ok boot of the baseline, {baseline}{what}, "
-                "so its other configs could not be compared. Keep one, record more rounds first, "
-                "or treat all configs alike by leaving --config out."
+                f"That would leave {host} with no ok boot of the baseline, {baseline}, to compare with "
+                f"{configs} in {workloads}. Keep one, record more rounds first, or treat all configs alike "
+                "by leaving --config out."
             )
         if _measured([*before, *elsewhere], baseline) and not _measured([*after, *elsewhere], baseline):
             raise _refusal(
@@ -142,8 +140,14 @@ class _Host:
                 "rid of the whole sweep, use `bootmatrix push --delete` and move its folder away."
             )
 
-    def _unmatched(self, boots: list[BootRecord]) -> set[str]:
-        return _measured(boots) - _measured(boots, self.sweep.manifest.baseline)
+    def _unmatched(self, boots: list[BootRecord]) -> set[tuple[str, str]]:
+        """Returns each config and workload that lacks the baseline. An extension needs its own."""
+        plan, baseline = self.sweep.manifest.plan.hosts[self.choice.host], self.sweep.manifest.baseline
+        ran = {
+            (one.config, name, plan.extension_of(one.number)) for one in boots for name in _measured([one])
+        }
+        matched = {(config, name) for config, name, part in ran if (baseline, name, part) in ran}
+        return {(config, name) for config, name, _ in ran} - matched
 
 
 def _measured(boots: Iterable[BootRecord], config: str | None = None) -> set[str]:

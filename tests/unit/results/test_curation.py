@@ -15,11 +15,13 @@ from support.sweeps import STARTED, Config, write_sweep
 
 from bootmatrix.cli.nightly import job
 from bootmatrix.cli.nightly.summary import Summary
+from bootmatrix.experiment.plan import Extension, PlannedBoot
 from bootmatrix.results import curating
 from bootmatrix.results.curation import Choice
 from bootmatrix.results.gaps import sweep_gaps
 from bootmatrix.results.sources import load_sources
 from bootmatrix.results.sweep_reader import read_host_samples
+from bootmatrix.util.record_files import write_record
 
 WHY = "a backup ran"
 ODD = '=1+1 <b x="y">&amp; *a* [l](u) | \\ \x1b[31m µ\r\n# two, "lines"'
@@ -327,9 +329,9 @@ def test_a_damaged_entry_is_told_and_stops_the_gate(sweep):
         ("exclude SWEEP --host skylake --round 1 --why x", "is excluded already"),
         ("exclude SWEEP --host skylake --round 2 --undo", "nothing to undo"),
         ("exclude SWEEP --host skylake --round 1 --workload syscall --undo", "with its whole boot"),
-        ("exclude SWEEP --host skylake --config default --why x", "no ok boot of the baseline, default, so"),
+        ("exclude SWEEP --host skylake --config default --why x", "no ok boot of the baseline, default, to"),
         ("exclude SWEEP --host skylake --config default --round 2 --why x", "no ok boot of the baseline"),
-        ("exclude SWEEP --host skylake --config default --workload syscall --why x", "default, for syscall,"),
+        ("exclude SWEEP --host skylake --config default --workload syscall --why x", "stuff in syscall."),
         ("exclude SWEEP --host skylake --why x", "no result of the baseline"),
     ],
 )
@@ -348,6 +350,18 @@ def test_bad_input_is_refused_and_changes_nothing(tmp_path, monkeypatch, words, 
     assert (refused.status, refused.stdout) == (2, "")
     assert said in refused.stderr
     assert files(tmp_path) == before
+
+
+def test_a_config_that_was_added_keeps_a_baseline_of_its_own_time(sweep):
+    planned = [PlannedBoot(config=config, round=5) for config in ("default", "late")]
+    added = {"rounds": 4, "baseline": "default", "configs": {"late": {}}, "first_boot": 13, "boots": planned}
+    write_record(sweep.extension_file("skylake", 1), Extension(started=STARTED, **added))
+    model = sweep.read_journal("skylake").boots[0]
+    for number, boot in enumerate(planned, start=13):
+        sweep.append_boot(model.model_copy(update={"number": number, **boot.model_dump()}))
+    refused = bootmatrix("exclude", sweep.path, "--host", "skylake", *BASELINE, "--round", 5, "--why", WHY)
+    assert (refused.status, "to compare with late in" in refused.stderr) == (2, True)
+    assert "2 boots (default, late, round 5)" in exclude(sweep, "--round", 5).stdout
 
 
 def test_an_undo_may_not_bring_a_config_back_without_the_baseline(tmp_path):
