@@ -21,6 +21,8 @@ system=$1 tree=$2
 mount --bind "$system" "$system"
 mount -t proc -o ro proc "$system/proc"
 mount -t sysfs -o ro sysfs "$system/sys"
+mkdir -p "$system/tree"
+mount --bind "$tree" "$system/tree"
 for path in var/lib/bootmatrix proc/sys/kernel/random/boot_id; do
     mount --bind "$tree/$path" "$system/$path"
 done
@@ -49,7 +51,7 @@ def unpack(system):
 
 
 def run_in(system, tree, script, time_limit):
-    """With the simulated host's boot id and bootmatrix folder. The kernel's settings are read-only there."""
+    """The simulated host lends its boot id and folder, and is all at /tree. The kernel is read-only there."""
     proxies = {name: os.environ[name] for name in ("http_proxy", "https_proxy") if name in os.environ}
     return subprocess.run(
         [*_APART, "sh", "-euc", _ENTER, "enter", system, tree, script],

@@ -23,5 +23,7 @@ class ChrootHost(TreeHost):
             return super()._execute(text, time_limit)
         if "# bootmatrix reboot" in text or "sysrq-trigger" in text:
             raise AssertionError("a script that reboots must never reach a shell on this machine")
+        # The state that must hold after each run is the simulated host's. The meters stay real.
+        text = text.replace("root=${BOOTMATRIX_ROOT:-}", "root=/tree")
         finished = chroot.run_in(self.system, self.root, text, _SECONDS)
         return Reply(finished.returncode, finished.stdout.decode(errors="replace"))
