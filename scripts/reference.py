@@ -280,7 +280,8 @@ def _workload(role: WorkloadRole) -> Iterator[str]:
         ]
         for name, metric in role.description.metrics.items()
     )
-    tools = [task.get("bootmatrix.lab.tool", {}) for task in _load(role.path / "tasks/install.yml") or []]
+    tasks = _load(role.path / "tasks/install.yml") or []
+    tools = [task.get(f"bootmatrix.lab.{action}", {}) for task in tasks for action in ("tool", "program")]
     downloads = (
         [", ".join(map(_code, [tool.get("program") or tool["file"], *tool.get("beside", [])])), tool["url"]]
         for tool in tools

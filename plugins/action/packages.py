@@ -16,7 +16,8 @@ class ActionModule(SweepStep):
         by_manager = {manager: self.argument(manager) for manager in MANAGERS if manager in self._task.args}
         shell = under_claim(self.host, assignment.claim).shell
         names = [names] if isinstance(names, str) else names
-        if not (installed := target_of(self.host).install_packages(shell, names, by_manager)):
+        installed = target_of(self.host).install_packages(shell, names, by_manager)
+        if not (installed and installed.version):
             return {}
         assignment.note_tool(self.workload_name, installed.version)
         return {"changed": installed.changed, "version": installed.version}

@@ -6,6 +6,8 @@ short_description: Install a workload's packages
 description:
   - Installs packages with the host's own package manager. A Debian host with no route to a mirror gets
     them from the controller. On Windows it does nothing.
+  - Where a list of lists ends in an empty one, the task succeeds if none of the others can be installed.
+    It then returns no RV(version).
   - It belongs in a workload role's C(tasks/install.yml), and works only inside a sweep.
 author: The bootmatrix maintainers
 options:

@@ -2,7 +2,7 @@
 
 DOCUMENTATION = """
 module: program
-short_description: Build a workload's own C program, and put it on the host
+short_description: Build a workload's C program, and put it on the host
 description:
   - Builds the program on the controller, so that hosts need no compiler and all run the same code.
   - It belongs in a workload role's C(tasks/install.yml), and works only inside a sweep.
@@ -14,6 +14,20 @@ options:
   windows:
     description: Another C file for Windows hosts. With this alone, Linux hosts get nothing.
     type: str
+  file:
+    description: The name of someone else's C file, in place of O(source). It comes from the folder that
+      C(bootmatrix_tools) names, or from O(url).
+    type: str
+  url:
+    description: Where to download O(file), or a tar archive that holds it.
+    type: str
+  sha256:
+    description: The checksum of that download.
+    type: str
+  flags:
+    description: More arguments for the compiler.
+    type: list
+    elements: str
 attributes:
   check_mode:
     description: Whether it can tell what it would do without doing it.

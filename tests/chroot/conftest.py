@@ -11,6 +11,16 @@ from support.tree_project import Project
 @pytest.fixture(scope="session")
 def chroot_project(tmp_path_factory):
     """Its one host, `debian`, starts with none of the workloads' packages."""
+    yield from _project(tmp_path_factory)
+
+
+@pytest.fixture
+def own_chroot_project(tmp_path_factory):
+    """For a test that changes the system beyond repair."""
+    yield from _project(tmp_path_factory)
+
+
+def _project(tmp_path_factory):
     if os.geteuid():
         pytest.skip("a chroot needs root; run `molecule test --scenario-name workloads`")
     with contextlib.closing(Project(tmp_path_factory.mktemp("workloads"))) as project:

@@ -1,7 +1,7 @@
 """The files that roles would download from their makers, for a machine that reaches only package registries.
 
-Lua's is the real one, from Debian's archive. DaCapo and PTS are stand-ins on the real Java and PHP, unless
-the folder that BOOTMATRIX_TEST_TOOLS names has `dacapo.jar` or `phoronix-test-suite.tar.gz`.
+Lua and PostMark are the real ones, from Debian's archive. DaCapo and PTS are stand-ins on the real Java and
+PHP, unless the folder that BOOTMATRIX_TEST_TOOLS names has `dacapo.jar` or `phoronix-test-suite.tar.gz`.
 """
 
 import gzip
@@ -20,6 +20,7 @@ PTS_HOME = "var/lib/phoronix-test-suite"
 PTS_PROFILE = "local/menu-1.0.0"
 _STAND_INS = Path(__file__).parents[1] / "chroot" / "stand_ins"
 _LUA = "9fbf5e28ef86c69858f6d3d34eccc32e911c1a28b4120ff3e84aaa70cfbf1e30"
+_POSTMARK = "8a88fd322e1c5f0772df759de73c42aa055b1cd36cbba4ce6ee610ac5a3c47d3"
 
 
 def debian_source(path, sha256):
@@ -36,6 +37,7 @@ def stock_lua(tools):
 
 def stock(tools):
     stock_lua(tools)
+    shutil.copy(debian_source("p/postmark/postmark_1.53.orig.tar.gz", _POSTMARK), tools)
     with tempfile.TemporaryDirectory() as classes:
         subprocess.run(["javac", "--release", "11", "-d", classes, _STAND_INS / "DaCapo.java"], check=True)
         subprocess.run(["jar", "cfe", tools / "dacapo.jar", "DaCapo", "-C", classes, "."], check=True)

@@ -11,10 +11,11 @@ jar=${option_jar:-$(command -v dacapo.jar)}
 [ -f "$jar" ] || bootmatrix_fail "the host has no file $jar. Give jar the full path of DaCapo's jar there"
 
 # The host's default Java may be another than the one whose version was recorded.
-for java in /usr/lib*/jvm/j*-21-openjdk*/bin/java /usr/lib*/jvm/j*-17-openjdk*/bin/java; do
+for java in /usr/lib*/jvm/j*-21-openjdk*/bin/java /usr/lib*/jvm/j*-17-openjdk*/bin/java \
+    /usr/lib*/jvm/j*-25-openjdk*/bin/java; do
     [ ! -x "$java" ] || break
 done
-[ -x "$java" ] || bootmatrix_fail "the host has no OpenJDK 21 or 17. Install its package again"
+[ -x "$java" ] || bootmatrix_fail "the host has no OpenJDK 21, 17 or 25. Install its package again"
 unset JAVA_TOOL_OPTIONS JDK_JAVA_OPTIONS _JAVA_OPTIONS
 
 # DaCapo's own count of threads would leave the collector's and the compiler's to follow the CPUs.

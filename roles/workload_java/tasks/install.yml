@@ -3,9 +3,9 @@
 - name: Install OpenJDK
   bootmatrix.lab.packages:
     names: [java-21-openjdk-headless]
-    apt: [[openjdk-21-jre-headless], [openjdk-17-jre-headless]]
-    dnf: [[java-21-openjdk-headless], [java-17-openjdk-headless]]
-    zypper: [[java-21-openjdk-headless], [java-17-openjdk-headless]]
+    apt: [[openjdk-21-jre-headless], [openjdk-17-jre-headless], [openjdk-25-jre-headless]]
+    dnf: [[java-21-openjdk-headless], [java-17-openjdk-headless], [java-25-openjdk-headless]]
+    zypper: [[java-21-openjdk-headless], [java-17-openjdk-headless], [java-25-openjdk-headless]]
 
 - name: Install DaCapo
   bootmatrix.lab.tool:

@@ -5,7 +5,11 @@ if [ "$option_smallest_file" -ge "$option_largest_file" ]; then
     exit 1
 fi
 
-exec postmark <<END
+# The package's is the one whose version was recorded, even if an earlier sweep left a build.
+program=/usr/bin/postmark
+[ -x "$program" ] || program=postmark-1.53
+
+exec "$program" <<END
 set number $option_files
 set transactions $option_transactions
 set size $option_smallest_file $option_largest_file

@@ -15,7 +15,7 @@ from bootmatrix.util.yamltext.parse import read_tree
 ARGUMENTS = {
     "measure": ("script", "windows"),
     "packages": ("names", "apt", "dnf", "zypper"),
-    "program": ("source", "windows"),
+    "program": ("source", "windows", "file", "url", "sha256", "flags"),
     "tool": ("program", "beside", "member", "file", "source", "url", "sha256"),
 }
 """Each of the collection's actions for workloads takes these arguments."""

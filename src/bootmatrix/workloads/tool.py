@@ -2,12 +2,13 @@
 
 import re
 import shutil
+import tarfile
 import tempfile
 import zipfile
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, TypeVar
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
@@ -23,6 +24,7 @@ from bootmatrix.util.quoting import printable
 from bootmatrix.util.record_files import replacing
 
 _NAME = r"[A-Za-z0-9_][A-Za-z0-9_.+-]*"
+_Model = TypeVar("_Model", bound=BaseModel)
 
 
 class _Download(BaseModel):
@@ -85,13 +87,19 @@ class OwnFile(BaseModel):
 
 
 def read_arguments(arguments: dict[str, Any]) -> Tool | ToolFile | OwnFile:
-    model = OwnFile if "source" in arguments else ToolFile if "file" in arguments else Tool
+    model: type[Tool | ToolFile | OwnFile] = (
+        OwnFile if "source" in arguments else ToolFile if "file" in arguments else Tool
+    )
+    return _read(model, arguments, "tool")
+
+
+def _read(model: type[_Model], arguments: dict[str, Any], action: str) -> _Model:
     try:
         return model.model_validate(arguments)
     except ValidationError as error:
         fault = error.errors()[0]
         cause = ": ".join([*map(str, fault["loc"]), in_plain_words(fault["msg"])])
-        problem = f"the arguments of bootmatrix.lab.tool are wrong ({cause}). Correct the role."
+        problem = f"the arguments of bootmatrix.lab.{action} are wrong ({cause}). Correct the role."
         raise BootmatrixError(printable(problem)) from error
 
 
@@ -109,6 +117,27 @@ def find_tool(tool: Tool | ToolFile, tools_folder: str | None) -> Delivery:
         return Delivery(tool.files, tool.sha256.lower(), lambda: {first: _pinned_file(tool, own, remedy)})
     origin = f"{tool.sha256.lower()} {tool.member or tool.program}"
     return Delivery(tool.files, origin, partial(_fetch, tool, own, remedy))
+
+
+def find_source(arguments: dict[str, Any], tools_folder: str | None) -> Path:
+    """Returns the C file that the action `program` names as `file`. Its download may be a tar archive."""
+    wanted = _read(ToolFile, arguments, "program")
+    found = find_tool(wanted, tools_folder).fetch()[wanted.file]
+    contents = [found.read_bytes()]
+    if tarfile.is_tarfile(found):
+        with tarfile.open(found) as archive:
+            named = (each for each in archive if PurePosixPath(each.name).name == wanted.file)
+            contents = [
+                file.read() for each in named if each.isfile() and (file := archive.extractfile(each))
+            ]
+    if len(contents) != 1:
+        raise BootmatrixError(
+            f"{found.name} has {len(contents)} files named {wanted.file}. Correct the role."
+        )
+    source = tool_cache(sha256_of(found)) / "source" / wanted.file
+    with replacing(source) as draft:
+        draft.write_bytes(contents[0])
+    return source
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,9 @@ def test_each_role_has_the_one_shape(name):
     assert all((role.path / "files" / script).is_file() for script in scripts.values())
     assert installs
     for install in installs:
-        if "bootmatrix.lab.program" in install:
+        if "url" in install.get("bootmatrix.lab.program", {}):
+            assert install["bootmatrix.lab.program"]["url"].startswith("https://")
+        elif "bootmatrix.lab.program" in install:
             assert all(
                 (role.path / "files" / file).is_file() for file in install["bootmatrix.lab.program"].values()
             )

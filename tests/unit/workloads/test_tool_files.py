@@ -9,7 +9,7 @@ from support.packages import served, tar
 from bootmatrix.targets.linux.target import Linux
 from bootmatrix.targets.windows.workloads import without_tarball
 from bootmatrix.util.errors import BootmatrixError
-from bootmatrix.workloads.tool import find_tool, read_arguments
+from bootmatrix.workloads.tool import find_source, find_tool, read_arguments
 
 TARBALL = gzip.compress(tar({"./bench-1.0": None, "./bench-1.0/src/main.c": b"int main;"}), mtime=0)
 CHECKSUM = hashlib.sha256(TARBALL).hexdigest()
@@ -103,3 +103,15 @@ def test_a_tarball_that_is_not_whole_is_named(site, tmp_path, content):
     (tmp_path / "tools/bench.tar.gz").write_bytes(content)
     with pytest.raises(BootmatrixError, match=r"bench\.tar\.gz is not a whole tar archive"):
         without_tarball(find_tool(wanted(site), str(tmp_path / "tools"))).fetch()
+
+
+def test_a_c_file_comes_from_its_pinned_archive_or_from_the_lab(site, tmp_path):
+    wanted = {"file": "main.c", "url": f"{site.url}/bench-1.0.tar.gz", "sha256": CHECKSUM}
+    source = find_source(wanted, None)
+    assert (source.name, source.read_text()) == ("main.c", "int main;")
+    with pytest.raises(BootmatrixError, match=r"bench-1\.0\.tar\.gz has 0 files named other\.c"):
+        find_source(wanted | {"file": "other.c"}, None)
+    with pytest.raises(BootmatrixError, match=r"bootmatrix\.lab\.program are wrong"):
+        find_source({"url": wanted["url"]}, None)
+    (tmp_path / "tools/main.c").write_text("ours")
+    assert find_source(wanted, str(tmp_path / "tools")).read_text() == "ours"

@@ -42,6 +42,7 @@ def install_packages(
     """A package that is there already is left at its version.
 
     `by_manager` replaces the names for one package manager: a list, or several lists to try in order.
+    If the last of several is empty, the host may go without, and the version is then empty.
     """
     _check(names)
     choices = {manager: _as_choices(given) for manager, given in (by_manager or {}).items()}
@@ -49,6 +50,8 @@ def install_packages(
     manager, versions = _survey(shell, list(dict.fromkeys([*names, *others])))
     failures = []
     for choice in choices.get(manager, [names]):
+        if not choice:
+            return Installed(False, "")
         try:
             return _ensure(shell, manager, choice, versions)
         except (ConnectionLostError, ClaimError):
@@ -61,7 +64,7 @@ def install_packages(
 def _as_choices(given: object) -> list[list[str]]:
     items = given if isinstance(given, list) else [given]
     choices: list[Any] = items if items and all(isinstance(item, list) for item in items) else [items]
-    for choice in choices:
+    for choice in choices[:-1] if len(choices) > 1 and not choices[-1] else choices:
         _check(choice)
     return choices
 

@@ -76,12 +76,18 @@ def test_a_package_manager_has_its_own_names(tmp_path, names):
     assert install_packages(shell, ["usual"], by_manager) == Installed(False, "tool 1.2-3")
 
 
+@pytest.mark.parametrize(("dnf", "version"), [("exit 1", ""), (": >{}/done", "tool 1.2-3")])
+def test_an_empty_last_choice_lets_a_host_go_without(tmp_path, dnf, version):
+    shell = rpm_host(tmp_path, "dnf", dnf.format(tmp_path))
+    assert install_packages(shell, ["usual"], {"dnf": [["tool"], []]}).version == version
+
+
 def test_when_no_choice_installs_each_failure_is_told(tmp_path):
     with pytest.raises(BootmatrixError, match=r"could not install newer.*could not install older"):
         install_packages(rpm_host(tmp_path, "dnf", "exit 1"), ["usual"], {"dnf": [["newer"], ["older"]]})
 
 
-@pytest.mark.parametrize("names", [[], [[]], ["a b"], [["a"], "b"], [7], {"a": "b"}])
+@pytest.mark.parametrize("names", [[], [[]], [[], ["a"]], ["a b"], [["a"], "b"], [7], {"a": "b"}])
 def test_a_package_managers_own_names_are_checked_too(tmp_path, names):
     shell = rpm_host(tmp_path, None, "")
     with pytest.raises(BootmatrixError, match="package"):
