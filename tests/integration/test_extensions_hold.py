@@ -75,3 +75,17 @@ def test_the_rounds_that_are_said_to_settle_it_allow_for_the_further_look():
     power = sum(one.verdict == "faster" for one in results) / len(results)
     print(f"{needed} rounds were asked for, and settle {power:.1%}")
     assert power >= 0.75
+
+
+def test_the_bound_holds_where_each_extension_adds_a_config():
+    whole = extended(replace(MODEL, trials=2000, configs=5, rounds=20).dataset(), STEPS[:-1], drift=1.5)
+    own_part = pl.format("c{}", (pl.col("round") + 4) // 5)
+    samples = whole.samples.filter((pl.col("config") == "c0") | (pl.col("config") == own_part))
+    misled = {
+        one.host
+        for rounds in STEPS
+        for one in compare(replace(whole, samples=samples.filter(pl.col("round") <= rounds))).comparisons
+        if one.verdict in ("faster", "slower")
+    }
+    print(f"false verdicts with three more configs: {len(misled) / 2000:.1%}")
+    assert len(misled) / 2000 <= 0.07

@@ -9,7 +9,7 @@ import time
 import psutil
 import pytest
 from support.influxdb import local_influxdb
-from support.sweeps import write_sweep
+from support.sweeps import as_extended, write_sweep
 
 from bootmatrix.outputs.influx.follower import LOG, Follower
 from bootmatrix.outputs.influx.live import follow
@@ -112,3 +112,23 @@ def test_what_ansible_loads_before_it_forks_has_no_polars():
         "import sys, ansible_collections.bootmatrix.lab.plugins.action._start\nprint('polars' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+
+
+def test_an_extension_is_followed_and_its_comparison_replaces_the_first(server, tmp_path):
+    folder = as_extended(write_sweep(tmp_path / "results", rounds=6), 3, ["off"], drift=1.5)
+    journal, extension = folder.journal_file("skylake"), folder.extension_file("skylake", 1)
+    whole, planned = journal.read_text(), extension.read_text()
+    journal.write_text("".join(whole.splitlines(keepends=True)[:6]))
+    extension.unlink()
+    push_sources([folder.path], server.environment)
+    follower = Follower(folder, server.environment)
+    assert follower.catch_up()
+    extension.write_text(planned)
+    journal.write_text(whole)
+    assert follower.catch_up()
+    assert len(server.query("SELECT * FROM sample")) == 12 * 15
+    push_sources([folder.path], server.environment)
+    [sweep] = server.query("SELECT * FROM sweep")
+    [mean] = server.query("""SELECT * FROM geomean WHERE config = 'off' AND "index" = 'all'""")
+    assert (sweep["ok"], sweep["missing"], "99% intervals" in mean["warning"]) == (12, 0, True)
+    assert mean["ratio"] == pytest.approx((3 * 1.5 * 1.1) ** (1 / 3), rel=0.03)

@@ -28,15 +28,14 @@ def require_same_experiment(manifest: Manifest, experiment: Experiment, sweep: S
             f"`rounds` is {experiment.rounds}, but the sweep {manifest.sweep} has {rounds}, and none is ever "
             f"taken away. Set it to {rounds} or more, or start a new sweep."
         )
+    kept = [name for name in stored.configs if name in experiment.configs]
+    begun, given = (_fixed(each, kept, experiment.rounds > stored.rounds) for each in (stored, experiment))
+    _require_same("the experiment", begun, given, sweep)
     if removed := [name for name in stored.configs if name not in experiment.configs]:
         raise InputError(
             f"the experiment lacks {printable(', '.join(removed))}, which the sweep {manifest.sweep} has, "
             "and no config is ever taken away. Put it back, or start a new sweep."
         )
-    begun, given = (
-        _fixed(each, stored.configs, experiment.rounds > stored.rounds) for each in (stored, experiment)
-    )
-    _require_same("the experiment", begun, given, sweep)
 
 
 def _fixed(experiment: Experiment, configs: Collection[str], has_more_rounds: bool) -> dict[str, Any]:

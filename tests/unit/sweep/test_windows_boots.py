@@ -179,3 +179,11 @@ def test_attribution_and_presets(lab, windows):
         "spectre_v2-off": "spectre_v2: off",
         "spectre_v2-retpoline": "retpoline: on",
     }
+
+
+def test_a_sweep_is_extended(lab, windows):
+    sweep(lab, OFF)
+    lab.experiment(f"{{default: {{}}, {OFF}, {PATCHED}}}", rounds=2)
+    lab.sweep(resume=True)
+    assert (len(lab.journal()), sweep_gaps(lab.results)) == (7, [])
+    assert not any("changed during" in each for each in compare(load_sources([lab.results.path])).warnings)

@@ -284,3 +284,15 @@ def test_the_firmware_is_not_changed_under_someones_work(lab, tree, config):
         lab.boot(assignment)
     tree.reset()
     assert (tree.board.flashes, tree.board.is_as_it_was) == ([], True)
+
+
+def test_a_sweep_is_extended_with_an_attribute_and_then_with_another_config(lab, tree):
+    configs = [version("1.60")]
+    sweep(lab, *configs)
+    for more in (NO_TURBO, "fast: {cmdline: mitigations=off}"):
+        configs.append(more)
+        lab.experiment(f"{{{', '.join(['default: {}', *configs])}}}")
+        lab.sweep(resume=True)
+    assert (len(lab.journal()), sweep_gaps(lab.results)) == (6, [])
+    warnings = compare(load_sources([lab.results.path]), all_pairs=True).warnings
+    assert [each for each in warnings if "changed during" in each or "attribute" in each] == []
