@@ -30,6 +30,7 @@ from bootmatrix.results.combine import combine, renamed, with_id
 from bootmatrix.results.dataset import Dataset
 from bootmatrix.results.pts.reader import keep_versions_apart
 from bootmatrix.results.records import BootRecord
+from bootmatrix.results.remarks import Exclusion
 from bootmatrix.util.errors import InputError
 
 _KEY = ("host", "config", "workload", "metric")
@@ -61,6 +62,7 @@ class Diff:
     states: list[StateChange]
     failures: list[Failure]
     """What a config lost more often than in the old source."""
+    exclusions: list[Exclusion]
     warnings: list[str]
 
 
@@ -107,7 +109,8 @@ def diff(old: Dataset, new: Dataset, baseline: str | None = None, margin: float 
     ]
     warnings = [*guest_warnings(hosts), *notes, *both.warnings, *_one_sided(values)]
     states = list(_state_changes(old, new))
-    return Diff(old.sweep_id, new.sweep_id, baseline, hosts, differences, states, failures, warnings)
+    found = (hosts, differences, states, failures, [*old.exclusions, *new.exclusions], warnings)
+    return Diff(old.sweep_id, new.sweep_id, baseline, *found)
 
 
 def _under_old_names(old: Dataset, new: Dataset) -> tuple[Dataset, list[str]]:

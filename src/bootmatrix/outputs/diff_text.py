@@ -9,6 +9,7 @@ from bootmatrix.analysis.diff import Diff, Difference
 from bootmatrix.outputs import phrases
 from bootmatrix.outputs.screen import Column, Row, Screen
 from bootmatrix.outputs.terminal import VERDICT_STYLES
+from bootmatrix.results.remarks import in_short
 
 _KEYS = (
     *("host", "config", "workload", "metric", "kind", "ratio", "low", "high", "verdict", "reason"),
@@ -42,6 +43,7 @@ def as_text(found: Diff, width: int, colour: bool) -> str:
     """A secondary metric is shown only if it moved."""
     screen = Screen(width, colour)
     screen.paragraph(f"{found.new} (NEW) against {found.old} (OLD)", "bold")
+    screen.paragraph(in_short(found.exclusions), "yellow", bullet="! ")
     titles = {"value": "Each config against itself", "cost": f"Each config's ratio to {found.baseline}"}
     for host in found.hosts:
         screen.blank()

@@ -135,3 +135,12 @@ def test_the_command_takes_a_sweep_and_a_table(tmp_path):
     ]
     assert (one["config"], one["kind"], one["verdict"]) == ("off", "value", "slower")
     assert one["low"] < one["ratio"] == pytest.approx(3014 / 6300, 0.02)
+
+
+def test_it_follows_exclusions_and_says_so(tmp_path):
+    old, new = weeks(tmp_path, faults={("skylake", "off", 2): "failed"})
+    assert bootmatrix("exclude", new, "--host", "skylake", "--round", "2", "--why", "a power cut").status == 0
+    assert "Excluded 3 boots: a power cut" in bootmatrix("diff", old, new).stdout
+    found = bootmatrix("diff", old, new, "--format", "json").json
+    assert (found["failures"], [one["why"] for one in found["exclusions"]]) == ([], ["a power cut"])
+    assert {(one["old_boots"], one["new_boots"]) for one in found["differences"]} == {(5, 4)}
