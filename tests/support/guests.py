@@ -80,7 +80,7 @@ class Sweeps:
         self.results = folder / "results"
         self.file = folder / "experiment.yml"
         self.variables = {}
-        self.fleet = CHECKOUT / "inventory" / ("stock" if guest.layout else "virtual")
+        self.fleet = CHECKOUT / "inventory" / ("stock" if guest and guest.layout else "virtual")
         self._started = []
 
     def write(self, configs, workloads=("syscall",), **keys):
@@ -134,7 +134,7 @@ class Sweeps:
             process.wait()
 
 
-def finish(process):
-    output, _ = process.communicate(timeout=PATIENCE)
+def finish(process, patience=PATIENCE):
+    output, _ = process.communicate(timeout=patience)
     print(output)
     return subprocess.CompletedProcess(process.args, process.returncode, output)
