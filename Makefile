@@ -1,8 +1,10 @@
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 BIN := .venv/bin
 
-PARTS := test-faults test-firmware test-workloads test-windows test-guests test-stock test-studies test-slow
-STOCK_TESTS := $(patsubst %,tests/guests/test_%.py,stock people)
+PARTS := test-faults test-firmware test-workloads test-windows test-guests test-stock test-kernels \
+	test-studies test-slow
+GUEST_TESTS := building_blocks runtime changed_state leftover_menu slices systemd_boot rehearse morning
+STOCK_TESTS := $(patsubst %,tests/guests/test_%.py,stock stock_faults people)
 .PHONY: setup demo collection check lint unit test test-all bench clean $(PARTS)
 
 setup: .venv/installed
@@ -72,11 +74,15 @@ test-windows:
 	$(BIN)/molecule test --scenario-name windows
 
 test-guests:
-	$(BIN)/pytest -q $(patsubst %,tests/guests/test_%.py,building_blocks runtime changed_state leftover_menu slices systemd_boot)
+	$(BIN)/pytest -q $(patsubst %,tests/guests/test_%.py,$(GUEST_TESTS))
 
 # GUEST=lvm runs only that guest's sweep.
 test-stock:
 	$(BIN)/pytest -q $(if $(GUEST),tests/guests/test_stock.py -k '[$(GUEST)]',$(STOCK_TESTS))
+
+test-kernels:
+	sh scripts/system_packages.sh kernel
+	$(BIN)/pytest -q tests/guests/test_kernel_bisect.py
 
 test-studies:
 	$(BIN)/pytest -q tests/guests/test_studies.py tests/guests/test_attribution.py

@@ -14,6 +14,7 @@ BENCHMARKS = (
     "compare_speed",
     "push_speed",
     "dashboard_speed",
+    "bisect_boots",
     # Last, so that the other figures are saved if it fails.
     "fleet_scale",
 )

@@ -18,6 +18,7 @@
       resume: "{{ resume | default(false) | bool }}"
       retry: "{{ retry | default(false) | bool }}"
       sweep_id: "{{ sweep_id | default('') | string }}"
+      bisection: "{{ __bisection | default('') }}"
   tasks:
     - name: Check the experiment against the inventory
       bootmatrix.lab._plan:

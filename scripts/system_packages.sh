@@ -13,7 +13,7 @@ packages_of() {
         ;;
     tests)
         echo git openssl postmark sockperf stress-ng libopenipmi0 libpopt0 fonts-liberation \
-            cpio gpgv rpm createrepo-c msitools wixl zsh fish
+            cpio gpgv rpm createrepo-c msitools wixl zsh fish ccache flex bison bc
         # Ubuntu 22.04 has no uutils, and there the test of its timeout is skipped.
         grep -qs '^VERSION_ID="22.04"' /etc/os-release || echo rust-coreutils
         command -v systemd-analyze >/dev/null || echo systemd
@@ -24,6 +24,7 @@ packages_of() {
         command -v npm >/dev/null || echo nodejs npm
         ;;
     wine) echo wine wine64 gcc-mingw-w64-x86-64-win32 gcab make openssh-client debian-archive-keyring ;;
+    kernel) echo linux-source libelf-dev libssl-dev xz-utils ;;
     go) command -v go >/dev/null || echo golang-go ;;
     *) echo "$1" ;;
     esac

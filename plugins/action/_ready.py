@@ -18,12 +18,15 @@ class ActionModule(SweepStep):
             name: only_script(role.path, self.settings.system) for name, role in assignment.roles.items()
         }
         assignment.scripts = {name: script for name, script in found.items() if script}
+        numbers = assignment.pending
+        if assignment.is_bisection:
+            # Only here, since it loads large libraries.
+            from bootmatrix.sweep.bisection.on_host import begin_search
+
+            numbers = begin_search(assignment)
         # Each names its host: Ansible merges includes that are equal, which reorders a host's loop.
-        scripted = [{"host": self.host_name, "numbers": numbers} for numbers in batches(assignment)]
-        boots = [
-            {"host": self.host_name, "number": number} | assignment.plan.boots[number - 1].model_dump()
-            for number in assignment.pending
-        ]
+        scripted = [{"host": self.host_name, "numbers": each} for each in batches(assignment, numbers)]
+        boots = [{"host": self.host_name, "number": number} for number in numbers]
         return {
             "changed": True,
             "batches": scripted,

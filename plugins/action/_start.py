@@ -28,7 +28,8 @@ class ActionModule(WholeRunAction):
         follow(started.folder.path, self.owner.process, started.folder.run)
         for note in proposal.notes:
             self._display.warning(note)
-        self._display.display(plan_summary(proposal))
+        if not proposal.is_bisection:
+            self._display.display(plan_summary(proposal))
         hosts = [assignment.record.host for assignment in started.assignments]
         if (forks := self.variables["ansible_forks"]) < len(hosts):
             setting = "--forks, or Forks in AWX's job template" if callbacks.is_under_runner() else "--forks"
@@ -51,5 +52,5 @@ class ActionModule(WholeRunAction):
             "work": str(started.work),
             "hosts": hosts,
             "owner": self.owner.process.pid,
-            "how_to_resume": resume,
+            "how_to_resume": "--resume" if proposal.is_bisection else resume,
         }

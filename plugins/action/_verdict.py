@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from bootmatrix.results.bisection import BisectionFolder
 from bootmatrix.results.folder import SweepFolder
 from bootmatrix.sweep.start import finish, not_extended
 from bootmatrix.util.errors import BootmatrixError
@@ -25,6 +26,12 @@ class ActionModule(WholeRunAction):
         folder = SweepFolder(Path(self.argument("folder")), started["run"])
         refusals = not_extended(Path(self.argument("work")), started["hosts"])
         finish(folder, Path(self.argument("work")))
+        if BisectionFolder(folder.path).exists:
+            # A commit that does not boot is no failure of a search, and the command prints the answer.
+            record = folder.read_host(started["hosts"][0])
+            if problems := list(filter(None, [record.problem, record.restore_problem])):
+                raise BootmatrixError(f"{record.host}: {'. '.join(problems)}")
+            return {}
         verdict = conclude(folder, os.environ, (self._display.columns or 79) + 1, started["slices"])
         self.output(f"\n{verdict.comparison}")
         self._display.display("\n".join(verdict.messages))

@@ -2,6 +2,7 @@
 
 import os
 from abc import abstractmethod
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -24,7 +25,7 @@ from bootmatrix.util.quoting import printable
 
 from .connection import AnsibleShell
 from .values import plain
-from .variables import AnsibleInventory, settings_from
+from .variables import AnsibleInventory, builder_from, settings_from
 from .windows_connection import AnsiblePowerShell
 
 Result = dict[str, Any]
@@ -107,7 +108,9 @@ class HostAction(Action):
         if self.settings.system == "windows":
             shell = AnsiblePowerShell(self, self.variables)
             return make_host(self.host_name, shell, self.settings, self.say, shell.module)
-        return make_host(self.host_name, AnsibleShell(self), self.settings, self.say)
+        host = make_host(self.host_name, AnsibleShell(self), self.settings, self.say)
+        name = self.settings.builder
+        return replace(host, builder=builder_from(name, self.variables)) if name else host
 
     def say(self, message: str) -> None:
         super().say(f"{self.host_name}: {message}")

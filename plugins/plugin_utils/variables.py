@@ -7,6 +7,7 @@ from ansible.errors import AnsibleError
 from ansible.inventory.manager import InventoryManager, split_host_pattern
 from ansible.parsing.dataloader import DataLoader
 
+from bootmatrix.host.builder import VARIABLES, Builder
 from bootmatrix.host.settings import PREFIX, HostSettings, read_settings
 from bootmatrix.util.errors import InputError
 
@@ -29,6 +30,18 @@ def settings_from(host: str, names: Collection[str], value_of: Callable[[str], o
             f"in the inventory, for {host}: remove {PREFIX}system. The connection tells a Windows host."
         )
     return read_settings(host, own | {f"{PREFIX}system": "windows" if is_windows(*how) else "linux"})
+
+
+def builder_from(name: str, task_vars: Mapping[str, Any]) -> Builder:
+    if name not in task_vars["groups"]["all"]:
+        return Builder(
+            problem=f"bootmatrix_builder names '{name}', which is no host of the inventory. Add it"
+        )
+    if name in task_vars["ansible_play_hosts_all"] and name in task_vars["groups"].get("lab", ()):
+        remedy = f"Name another, or leave it out with --limit '!{name}'"
+        return Builder(problem=f"bootmatrix_builder names {name}, which a build would disturb. {remedy}")
+    theirs = task_vars["hostvars"][name]
+    return Builder.from_inventory(name, {key: plain(theirs[key]) for key in VARIABLES if key in theirs})
 
 
 class AnsibleInventory:

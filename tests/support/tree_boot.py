@@ -7,6 +7,7 @@ import uuid
 from dataclasses import dataclass
 from pathlib import Path
 
+from support.kernels import notes_of
 from support.model_kernel import started_with
 from support.states import SKYLAKE, SKYLAKE_OFF, booted
 from support.tree_layouts import EFI_VARIABLE, RELEASE, efi_value, environment_block
@@ -149,6 +150,8 @@ def start_kernel(root, loaded, bios, faults):
         f"{_CPU}/online": "0-7",
     } | {f"{_CPU}/vulnerabilities/{name}": text for name, text in state.vulnerabilities.items()}
     write_files(root, {name: f"{text}\n" for name, text in files.items()})
+    told = f"{release} (builder@lab) {build}".encode()
+    write_files(root, {"sys/kernel/notes": notes_of(told + b"other" * faults["other_build_id"])})
     (root / "run/systemd/system").mkdir(parents=True, exist_ok=True)
     for file in [*root.glob("run/bootmatrix-*"), *root.glob("run/motd.d/*"), *root.glob("proc/[0-9]*/*")]:
         file.unlink()

@@ -52,6 +52,7 @@ _SOUND = {
     "dropped_argument": "",
     "cpu": ["GenuineIntel", 6, 94, 3],
     "ignores_kernel": False,
+    "other_build_id": False,
     "obeys_all_switches": False,
     "stuck_cpus": [],  # those that load no microcode
     "floor": 0,  # in place of the one that goes with the BIOS version

@@ -1,11 +1,13 @@
 ---
 - name: Reboot into the config and prove it
   bootmatrix.lab._advance:
-    number: "{{ sweep_boot.number }}"
+    number: "{{ sweep_turn.number }}"
   register: __sweep_advanced
 
 - name: Run each step that has tasks
   ansible.builtin.include_tasks: step.yml
+  vars:
+    sweep_boot: "{{ __sweep_advanced.boot }}"
   loop: "{{ __sweep_advanced.tasks }}"
   loop_control:
     loop_var: sweep_workload

@@ -30,4 +30,4 @@
   ansible.builtin.include_tasks: boot.yml
   loop: "{{ __sweep_ready.boots }}"
   loop_control:
-    loop_var: sweep_boot
+    loop_var: sweep_turn

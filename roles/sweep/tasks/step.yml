@@ -31,7 +31,7 @@
 
     - name: Go on to the next such step, or record the boot
       bootmatrix.lab._advance:
-        number: "{{ sweep_boot.number }}"
+        number: "{{ sweep_turn.number }}"
       register: __sweep_step
 
     # A task that is skipped would register that, in place of the boot's last result.

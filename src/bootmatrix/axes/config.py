@@ -129,13 +129,25 @@ class Config(
             axis.fetch(configs)
 
     @classmethod
+    def pin(cls, configs: Sequence[Self], pins: dict[str, str], *, offline: bool = False) -> None:
+        for axis in AXES:
+            axis.pin(configs, pins, offline=offline)
+
+    @classmethod
     def stage(cls, host: Host, visit: Visit, configs: Mapping[str, Self]) -> None:
         for axis in _axes_of(visit):
             axis.stage(
                 host, visit, {name: each for name, each in configs.items() if name not in visit.obstacles}
             )
-        for name, obstacle in visit.obstacles.items():
-            host.say(f"the config '{name}' will be skipped: {obstacle}")
+        for name in filter(visit.obstacles.__contains__, configs):
+            host.say(f"the config '{name}' will be skipped: {visit.obstacles[name]}")
+
+    @classmethod
+    def stage_next(
+        cls, host: Host, visit: Visit, now: Sequence[Self], soon: Sequence[Self], running: Sequence[Self]
+    ) -> None:
+        for axis in _axes_of(visit):
+            axis.stage_next(host, visit, now, soon, running)
 
     def ask(self, trial: Trial) -> None:
         trial.request.expect = self.expect

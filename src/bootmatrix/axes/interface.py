@@ -32,6 +32,12 @@ class Clocks(BaseModel):
     turbo: bool | None = None
 
 
+class BuiltFrom(BaseModel):
+    git: str
+    commit: str
+    compiler: str
+
+
 class Request(BaseModel):
     """Holds what a boot asked for, as the journal stores it. A new axis adds to `settings`, and no field."""
 
@@ -46,6 +52,8 @@ class Request(BaseModel):
     revisions: list[str] = []
     """The microcode comes to these on this host. There are several only if the CPU's platform is unknown."""
     kernel: str = ""
+    built_from: BuiltFrom | None = None
+    """It says what a kernel from git came to in this sweep."""
     bios: str = ""
     bios_attributes: dict[str, str] = {}
     windows: dict[str, str] = {}
@@ -108,6 +116,8 @@ class Visit(BaseModel):
     """It holds what was written down before it was changed, by its field in the host's record."""
     is_attended: bool = True
     """It is False after a manual change has timed out, so that no other is waited for."""
+    pins: dict[str, str] = {}
+    """It holds what is fixed for the whole sweep, such as the commit of a branch."""
     memories: dict[str, Any] = {}
 
     @property
@@ -209,8 +219,18 @@ class Axis(BaseModel):
         """Fills the controller's cache, so that a missing file is found before any host is touched."""
 
     @classmethod
+    def pin(cls, configs: Sequence[Self], pins: dict[str, str], *, offline: bool = False) -> None:
+        """Fixes what could move during a sweep. What `pins` already holds stays as it is."""
+
+    @classmethod
     def stage(cls, host: Host, visit: Visit, configs: Mapping[str, Self]) -> None:
         """Gets a host that is claimed and home ready, once a sweep. It may rule configs out."""
+
+    @classmethod
+    def stage_next(
+        cls, host: Host, visit: Visit, now: Sequence[Self], soon: Sequence[Self], running: Sequence[Self]
+    ) -> None:
+        """A bisection stages as it goes. This may get ahead with `soon`, and unstage what is not named."""
 
     def ask(self, trial: Trial) -> None:
         """Adds to the request and to the next boot, without touching the host."""

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from bootmatrix.cli import analysis, curate, experiments, exports, fleet, hosts, init
+from bootmatrix.cli import analysis, bisection, curate, experiments, exports, fleet, hosts, init
 from bootmatrix.cli.examples import examples
 from bootmatrix.cli.nightly.command import nightly
 from bootmatrix.cli.streams import guard_streams, restart_in_utf8_mode, say
@@ -46,6 +46,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "export": exports.export,
     "push": exports.push,
     "changes": analysis.changes,
+    "bisect": bisection.bisect,
     "state": hosts.state,
     "restore": hosts.restore,
     "hold": hosts.hold,

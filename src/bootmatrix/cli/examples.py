@@ -64,6 +64,11 @@ _EXAMPLES = {
         "Take one sweep out of it": "push --delete results/demo/20260301-020000",
     },
     "changes": {"In the history of the nightly sweeps": "changes results/nightly"},
+    "bisect": {
+        "The commit that slowed a kernel": "bisect first --limit skl-01 --git linux --good v6.17 --bad v6.18",
+        "The first of an experiment's configs that is slow": "bisect microcodes.yml --limit skl-01",
+        "With no reboot": "bisect --git . --good v1 --bad main --command ./bench.sh --better lower",
+    },
     "state": {"From the saved output of lscpu": "state lscpu.txt", "From what you paste": "state -"},
     "restore": {
         "Every host of the lab": "restore -i lab.yml",

@@ -50,6 +50,7 @@ def check(
     settings: Settings = None,
 ) -> None:
     """Validate an experiment offline, and show its configs and workloads."""
+    from bootmatrix.axes.config import Config
     from bootmatrix.experiment.file import summary
     from bootmatrix.experiment.file.loader import find_experiment, load_experiment
     from bootmatrix.workloads.catalog import default_catalog
@@ -58,6 +59,7 @@ def check(
     file = find_experiment(experiment, Path.cwd())
     catalog = default_catalog(file)
     loaded = load_experiment(file, catalog, read_values(settings, experiment))
+    Config.pin(list(loaded.configs.values()), {}, offline=True)
     for use in (use for use in loaded.workloads if catalog.find(use.role).description.is_command):
         for doubt in doubts_about(use.options, file):
             say(printable(f"warning: {use.name}: {doubt}"))
@@ -214,8 +216,8 @@ def status(
     found = read_status(folder, None if show_all else last)
     if output_format is Format.JSON:
         print(json.dumps(found.model_dump(), indent=2, default=lambda time: time.isoformat()))
-    elif found.sweeps:
+    elif found.sweeps or found.bisections:
         print_text(status_text(found))
-    if not found.sweeps:
+    if not found.sweeps and not found.bisections:
         advice = "Start one with `bootmatrix run EXPERIMENT`, or give the folder that holds them."
         say(f"No sweeps in {folder}. {advice}")

@@ -1,10 +1,11 @@
 """One host, as every step sees it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol, Self
 
+from bootmatrix.host.builder import Builder
 from bootmatrix.host.settings import HostSettings
 from bootmatrix.host.shell import RunModule, Sections, Shell, run_script
 
@@ -27,6 +28,7 @@ class Host:
     script: MakeScript
     """It gives a script in the host's own language. All targets take the same arguments for it."""
     module: RunModule
+    builder: Builder = field(default_factory=Builder)
 
     def run(self, text: str, purpose: str, time_limit: float = SCRIPT_SECONDS) -> Sections:
         """Runs a script once. If it fails, the error says "could not" and then the purpose."""

@@ -203,6 +203,8 @@ class HostSettings(Strict):
     """Where workloads make their files. On Windows, the default is `work` in bootmatrix's folder."""
     tools: str | None = None
     """A folder on the controller with programs, jars and tarballs to use in place of downloads."""
+    builder: str | None = None
+    """The inventory host that builds this host's kernels from git, in place of the controller."""
     reboot_timeout: PositiveInt = 1200
     """The seconds to wait for a host in each step of its recovery."""
     panic_seconds: PositiveInt = 30

@@ -78,6 +78,7 @@ class ObservedState(BaseModel):
     kernel: str = ""
     kernel_build: str = ""
     """It is as `uname -v` prints it."""
+    kernel_build_id: str = ""
     cpu: Cpu = Cpu()
     flags: list[str] = []
     bugs: list[str] = []

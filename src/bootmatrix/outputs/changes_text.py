@@ -13,7 +13,7 @@ from bootmatrix.util.quoting import printable
 
 CHANGE_KEYS = (
     *("host", "config", "workload", "metric", "kind", "time", "ratio", "cause", "sweep"),
-    *("experiment", "baseline", "before", "after", "unit", "primary", "simulated"),
+    *("experiment", "baseline", "before", "after", "unit", "primary", "simulated", "bisect"),
 )
 
 
@@ -36,7 +36,12 @@ def as_text(findings: Findings) -> str:
     ordered = sorted(findings.changes, key=lambda one: (one.time, one.experiment, one.host, one.cause))
     for (title, cause), changes in groupby(ordered, lambda change: (heading(change), _cause(change))):
         values_first = sorted(changes, key=lambda change: change.kind == "cost")
-        lines += [title, f"  {cause}", *(f"  {_step(change)}" for change in values_first), ""]
+        lines += [title, f"  {cause}", *(f"  {_step(change)}" for change in values_first)]
+        # One search is enough for steps that came together, and the largest takes the fewest boots.
+        searchable = [change for change in values_first if change.bisect]
+        if largest := max(searchable, key=lambda one: (one.primary, abs(one.ratio - 1)), default=None):
+            lines.append(f"  Find the commit: {largest.bisect}")
+        lines.append("")
     found = phrases.count(len(findings.changes), "step") if findings.changes else "No step"
     lines.append(f"{found} in {findings.series:,} series over {phrases.count(findings.sweeps, 'sweep')}.")
     return "\n".join([*map(printable, lines), *excluded])

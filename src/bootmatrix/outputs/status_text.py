@@ -12,7 +12,12 @@ _MOST_DETAILS = 5
 
 
 def status_text(status: Status) -> str:
-    parts = (_not_home(status), _table(status.sweeps), _footnotes(status))
+    parts = (
+        _not_home(status),
+        _table(status.sweeps) if status.sweeps else (),
+        _bisections(status),
+        _footnotes(status),
+    )
     return "\n\n".join(filter(None, ("\n".join(map(printable, part)) for part in parts)))
 
 
@@ -21,6 +26,13 @@ def _not_home(status: Status) -> Iterator[str]:
         yield "NOT PROVEN HOME"
         yield from (f"  {host.host} ({host.folder}): {host.cause}" for host in status.not_home)
         yield f"  Bring them back: {status.restore}"
+
+
+def _bisections(status: Status) -> Iterator[str]:
+    for one in status.bisections:
+        ending = f": {one.verdict} {(one.culprit or '')[:12]}".rstrip() if one.verdict else ""
+        yield f"Bisection {one.folder}: {one.state} after {one.boots} boots{ending}"
+        yield from [f"    Resume: {one.resume}"] * bool(one.resume)
 
 
 def _table(sweeps: list[SweepStatus]) -> Iterator[str]:

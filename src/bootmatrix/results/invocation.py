@@ -22,7 +22,7 @@ _HARMLESS = re.compile(
     r"|ansible_(host|port|user|connection|become|become_method|python_interpreter)"
 )
 """Any other variable may be a secret, so only its name is stored."""
-_OF_THE_ORDER = ("experiment", "results", "resume", "retry", "sweep_id", "output_format")
+_OF_THE_ORDER = ("experiment", "results", "resume", "retry", "sweep_id", "output_format", "__bisection")
 
 
 class Invocation(BaseModel):
@@ -49,11 +49,11 @@ class Invocation(BaseModel):
         return self.model_copy(update={"variables": kept, "withheld": withheld})
 
     def command(self, words: Sequence[str], results: Path, limit: Sequence[str]) -> str:
-        """`words` begin with the subcommand. Only `run` has --set."""
+        """`words` begin with the subcommand. `restore` has no --set."""
         settings = {
             name: value
             for name, value in self.variables.items()
-            if words[0] == "run" and name.startswith(VARIABLE_PREFIX) and isinstance(value, str)
+            if words[0] != "restore" and name.startswith(VARIABLE_PREFIX) and isinstance(value, str)
         }
         others = {name: value for name, value in self.variables.items() if name not in settings}
         plain = json.dumps(others, ensure_ascii=False)

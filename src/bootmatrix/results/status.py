@@ -15,6 +15,8 @@ from urllib.parse import unquote
 from pydantic import BaseModel
 
 from bootmatrix.experiment.file.nearby import nearby_experiments
+from bootmatrix.results import MANIFEST
+from bootmatrix.results.bisection import BisectionFolder, find_bisections
 from bootmatrix.results.curation import Curation, read_curation
 from bootmatrix.results.folder import Start, SweepFolder, in_order, require_match, unordered_sweeps
 from bootmatrix.results.gaps import host_gaps
@@ -64,12 +66,22 @@ class AwayHost(BaseModel):
     cause: str
 
 
+class BisectionStatus(BaseModel):
+    folder: str
+    state: Literal["running", "finished", "interrupted", "unreadable"]
+    boots: int = 0
+    verdict: str | None = None
+    culprit: str | None = None
+    resume: str = ""
+
+
 class Status(BaseModel):
     not_home: list[AwayHost]
     restore: str
     """The command that brings the hosts in `not_home` back."""
     sweeps: list[SweepStatus]
     not_shown: int
+    bisections: list[BisectionStatus] = []
 
 
 @dataclass(frozen=True)
@@ -121,6 +133,11 @@ def read_status(results: Path, last: int | None) -> Status:
     """Reads the `last` sweeps in full, and however old, those that run or that left a host away."""
     sweeps = list_sweeps(results)
     away = away_hosts(sweeps)
+    sweeps = [sweep for sweep in sweeps if not BisectionFolder(sweep.folder.path).exists]
+    searches = enumerate(find_bisections(results))
+    searches_shown = [
+        each for age, each in searches if last is None or age < last or SweepFolder(each.path).runs()
+    ]
     to_blame = {host.folder for host in away}
     shown = [
         sweep
@@ -133,7 +150,25 @@ def read_status(results: Path, last: int | None) -> Status:
         restore=_restore_command(away),
         sweeps=[sweep_status(sweep) for sweep in shown],
         not_shown=len(sweeps) - len(shown),
+        bisections=[_bisection_status(each) for each in searches_shown],
     )
+
+
+def _bisection_status(folder: BisectionFolder) -> BisectionStatus:
+    sweep, status = SweepFolder(folder.path), BisectionStatus(folder=str(folder.path), state="interrupted")
+    try:
+        question, answer = folder.read().question, folder.answer()
+        status.boots = sum(reading.boots for reading in folder.readings())
+        hosts = list(sweep.read_manifest().plan.hosts) if (folder.path / MANIFEST).exists() else []
+    except (InputError, OSError):
+        return status.model_copy(update={"state": "unreadable"})
+    if answer:
+        status.state, status.verdict, status.culprit = "finished", answer.verdict, answer.culprit
+    if _listed(sweep).is_running:
+        status.state = "running"
+    elif not answer:
+        status.resume = question.command_line(sweep, hosts, "--resume")
+    return status
 
 
 def away_hosts(sweeps: Sequence[ListedSweep]) -> list[AwayHost]:

@@ -62,6 +62,9 @@ class Assignment(BaseModel):
     record: HostRecord
     pending: list[int]
     """The numbers of the boots still to do, in order."""
+    is_bisection: bool = False
+    staged_as: dict[str, str] = {}
+    """For each config that a bisection has made, the config that it was made from."""
     failures: dict[str, list[str]] = {}
     """By config, the cause of each boot that failed."""
     boot_seconds: list[float] = []

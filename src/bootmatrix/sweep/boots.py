@@ -30,7 +30,8 @@ def begin_boot(assignment: Assignment, host: Host, number: int) -> list[str]:
     assignment.state_change = ""
     assignment.claim.until = expected_end(assignment)
     claimed = under_claim(host, assignment.claim)
-    trial = new_trial(claimed, assignment.visit, planned.config, config, token, assignment.plan.clocks)
+    staged = assignment.staged_as.get(planned.config, planned.config)
+    trial = new_trial(claimed, assignment.visit, staged, config, token, assignment.plan.clocks)
     assignment.boot = boot = BootRecord(
         host=host.name,
         number=number,

@@ -20,6 +20,7 @@ from bootmatrix.host.recovery import ask_boot_identity, find_again
 from bootmatrix.host.shell import ConnectionLostError
 from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.results.invocation import remember
+from bootmatrix.results.pins import add_pins, read_pins
 from bootmatrix.sweep import disk_space
 from bootmatrix.sweep.assignment import Assignment
 from bootmatrix.sweep.extension import plan_extension
@@ -107,8 +108,15 @@ def get_ready(assignment: Assignment, host: Host) -> None:
     if invocation := assignment.invocation:
         disk_space.store(assignment.folder, lambda: remember(assignment.folder, host.name, invocation))
     to_come = {assignment.plan.boots[number - 1].config for number in assignment.pending}
+    if assignment.is_bisection:
+        to_come = set(assignment.configs) - {skip.name for skip in assignment.plan.skipped}
     configs = {name: config for name, config in assignment.configs.items() if name in to_come}
+    visit.pins = read_pins(assignment.results)
     stage(claimed, visit, configs, assignment.baseline)
+    disk_space.store(assignment.folder, lambda: add_pins(assignment.results, visit.pins))
+    pins = read_pins(assignment.results)
+    for name in (name for name, value in visit.pins.items() if pins[name] != value):
+        raise BootmatrixError(f"its {name} is {visit.pins[name]}, and another host's is {pins[name]}")
     assignment.record = assignment.record.model_copy(update=visit.originals)
     store_record(assignment)
     assignment.pending.sort(key=lambda number: visit.order.get(assignment.plan.boots[number - 1].config, 0))

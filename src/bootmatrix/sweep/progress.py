@@ -9,6 +9,8 @@ from bootmatrix.util.durations import duration
 
 
 def next_step(assignment: Assignment) -> str:
+    if assignment.is_bisection and not assignment.unsafe:
+        return "searching"
     if not assignment.pending or assignment.unsafe:
         return "going home"
     number, total = assignment.pending[0], len(assignment.plan.boots)
@@ -20,7 +22,7 @@ def next_step(assignment: Assignment) -> str:
 
 def expected_end(assignment: Assignment) -> datetime | None:
     seconds = _seconds_left(assignment)
-    return assignment.now() + timedelta(seconds=seconds) if seconds else None
+    return assignment.now() + timedelta(seconds=seconds) if seconds and not assignment.is_bisection else None
 
 
 def _seconds_left(assignment: Assignment) -> float:

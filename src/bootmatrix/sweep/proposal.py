@@ -19,10 +19,13 @@ from bootmatrix.experiment.model import Experiment
 from bootmatrix.experiment.plan import Plan
 from bootmatrix.experiment.planner import make_plan, plan_after_survey
 from bootmatrix.mitigations.observed import ObservedState
+from bootmatrix.results import MANIFEST
+from bootmatrix.results.bisection import BisectionFolder
 from bootmatrix.results.differences import changed_files
 from bootmatrix.results.folder import SweepFolder, find_sweeps, require_match
 from bootmatrix.results.records import Manifest
 from bootmatrix.results.running import all_running
+from bootmatrix.sweep.bisection.opening import experiment_for, require_metric
 from bootmatrix.sweep.digests import UsedFile, UsedFiles, digests_of, hook_files, used_files
 from bootmatrix.sweep.extension import Growth, plan_extension
 from bootmatrix.sweep.joining import require_room_for
@@ -43,6 +46,8 @@ class Order:
     resume: bool = False
     sweep_id: str = ""
     retry: bool = False
+    bisection: str = ""
+    """The folder of a search that `bootmatrix bisect` has opened."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +68,7 @@ class Proposal:
     """The lab's task files, by host and moment."""
     growths: dict[str, Growth] = field(default_factory=dict)
     """What a resume adds, by host. `plan` shows it already."""
+    is_bisection: bool = False
     _hook_files: dict[str, dict[str, UsedFile]] = field(default_factory=dict, init=False, repr=False)
 
     def hook_files(self, host: str) -> dict[str, UsedFile]:
@@ -141,6 +147,8 @@ def _propose(order: Order, inventory: Inventory) -> Proposal:
     if experiment.variables:
         experiment = load_experiment(file, catalog, supplied_values(experiment.variables, inventory, hosts))
         hosts = _hosts(order, inventory, experiment)
+    if order.bisection:
+        return _propose_bisection(Path(order.bisection), inventory, file, experiment, catalog, hosts)
     sweeps_folder = _sweeps_folder(order, experiment)
     if order.resume:
         return _propose_resume(order, inventory, file, experiment, catalog, hosts)
@@ -149,6 +157,36 @@ def _propose(order: Order, inventory: Inventory) -> Proposal:
     seed = _seed(experiment, order.sweep_id)
     plan = make_plan(experiment, catalog, inventory, hosts, seed, earlier_timings(sweeps_folder, hosts))
     return Proposal(file, experiment, catalog, plan, sweeps_folder, order.sweep_id, None)
+
+
+def _propose_bisection(
+    folder: Path, inventory: Inventory, file: Path, experiment: Experiment, catalog: Catalog, hosts: list[str]
+) -> Proposal:
+    """The plan has the configs of the good end. Its boots are added as the search goes."""
+    resumed = SweepFolder(folder) if (folder / MANIFEST).exists() else None
+    manifest = resumed.read_manifest() if resumed else None
+    hosts = [host for host in hosts if not manifest or host in manifest.plan.hosts]
+    if len(hosts) != 1:
+        known = manifest.plan.hosts if manifest else hosts
+        raise InputError(f"a search runs on one host. Name it with --limit: {', '.join(known)}.")
+    experiment = experiment_for(folder, experiment)
+    plan = make_plan(experiment, catalog, inventory, hosts, seed=0)
+    [workload] = plan.hosts[hosts[0]].workloads
+    if metrics := catalog.find(workload.role).description.metrics_for(workload.options):
+        require_metric(BisectionFolder(folder).read().question, list(metrics))
+    proposal = Proposal(
+        file, experiment, catalog, plan, folder.parent, folder.name, resumed, is_bisection=True
+    )
+    if not manifest:
+        return proposal
+    then = manifest.plan.hosts[hosts[0]]
+    begun = Experiment.model_validate(manifest.experiment)
+    is_same = all(begun.configs.get(name) == config for name, config in experiment.configs.items())
+    if not is_same or (begun.runs, then.workloads) != (experiment.runs, [workload]):
+        raise InputError(f"{file} has changed since the search began. Undo that, or start a new search.")
+    plan.hosts[hosts[0]] = then
+    _require_same_files(manifest, proposal)
+    return proposal
 
 
 def _sweeps_folder(order: Order, experiment: Experiment) -> Path:

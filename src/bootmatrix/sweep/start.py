@@ -18,6 +18,7 @@ from bootmatrix.results import MANIFEST
 from bootmatrix.results.curation import record_description
 from bootmatrix.results.folder import Start, SweepFolder, find_sweeps, free_paths, to_follow
 from bootmatrix.results.invocation import Invocation, remember
+from bootmatrix.results.pins import add_pins, read_pins
 from bootmatrix.results.records import Manifest
 from bootmatrix.results.running import Running, all_running, read_running
 from bootmatrix.sweep import disk_space
@@ -47,7 +48,10 @@ class Started:
 def start(proposal: Proposal, owner: Owner, invocation: Invocation | None = None) -> Started:
     require_supplied(proposal.experiment, proposal.plan)
     planned = {boot.config for plan in proposal.plan.hosts.values() for boot in plan.boots}
-    Config.fetch([config for name, config in proposal.experiment.configs.items() if name in planned])
+    configs = [config for name, config in proposal.experiment.configs.items() if name in planned]
+    Config.fetch(configs)
+    pins = read_pins(proposal.sweeps_folder / proposal.sweep_id) if proposal.sweep_id else {}
+    Config.pin(configs, pins)
     now = datetime.now(UTC)
     epoch = now - timedelta(seconds=uptime())
     try:
@@ -58,6 +62,7 @@ def start(proposal: Proposal, owner: Owner, invocation: Invocation | None = None
         folder = SweepFolder(folder.path, f"-{_random_name()}" if slices else "")
         work = _take_over(folder, owner, slices)
         disk_space.set_reserve_aside(folder)
+        add_pins(folder.path, pins)
         record_description(folder, proposal.experiment.description)
         # A resume replaces it only once the inventory has led to the same machine.
         for host in proposal.plan.hosts:
@@ -72,7 +77,9 @@ def start(proposal: Proposal, owner: Owner, invocation: Invocation | None = None
     assignments = [
         _assign(proposal, manifests[host], folder, work, host, owner, epoch) for host in proposal.plan.hosts
     ]
-    with_work = [each for each in assignments if each.pending or each.growth or each.record.away]
+    with_work = [
+        each for each in assignments if each.pending or each.growth or each.is_bisection or each.record.away
+    ]
     for assignment in with_work:
         assignment.invocation = invocation
         assignment.save()
@@ -121,7 +128,7 @@ def _create(proposal: Proposal, started: datetime) -> tuple[SweepFolder, dict[st
         sweep=folder.path.name,
         started=started,
         follows=_follows(folder, started),
-        slice=_random_name() if proposal.sweep_id else "",
+        slice=_random_name() if proposal.sweep_id and not proposal.is_bisection else "",
         experiment=experiment.model_dump(mode="json"),
         name=experiment.name,
         baseline=experiment.baseline,
@@ -252,6 +259,7 @@ def _assign(
         ),
         pending=[number for number in proposal.pending(host) if number <= len(plan.boots)],
         growth=growth,
+        is_bisection=proposal.is_bisection,
         deadline=owner.process.started + budget if budget else None,
         epoch=epoch,
         hooks=proposal.hooks.get(host, {}),

@@ -36,16 +36,16 @@ def advance(assignment: Assignment, host: Host, number: int) -> BootRecord | Non
     return None if assignment.steps and not assignment.boot_is_over else boots.record_boot(assignment)
 
 
-def batches(assignment: Assignment) -> list[list[int]]:
+def batches(assignment: Assignment, numbers: list[int]) -> list[list[int]]:
     """Returns the boots that each worker takes in one task. There are none if any step has tasks."""
-    if not assignment.pending or not all(step.script for step in _steps(assignment, list(assignment.roles))):
+    if not numbers or not all(step.script for step in _steps(assignment, list(assignment.roles))):
         return []
     plan = assignment.plan
     if not (plan.limits and plan.limits.precision):
-        return [assignment.pending]
+        return [numbers]
     # The statistics after each round load large libraries, whose memory only the worker's end gives back.
-    rounds = groupby(assignment.pending, lambda number: plan.boots[number - 1].round)
-    return [list(numbers) for _, numbers in rounds]
+    rounds = groupby(numbers, lambda number: plan.boots[number - 1].round)
+    return [list(of_round) for _, of_round in rounds]
 
 
 def hook_steps(assignment: Assignment, moment: str) -> list[Step]:

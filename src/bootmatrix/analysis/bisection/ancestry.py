@@ -24,6 +24,11 @@ class Ancestry:
             for parent in own:
                 self._bits[commit] |= self._bits[parent]
             self._bits[commit, commit // 8] |= bool(own) << (7 - commit % 8)
+        self.lacks_good = np.arange(self.size) > 0
+        """It marks the commits of branches that began before the good end, and lack its changes."""
+        for commit, own in enumerate(parents):
+            if own:
+                self.lacks_good[commit] = all(self.lacks_good[parent] for parent in own)
         self._is_line = all(list(own) == [commit] for commit, own in enumerate(parents[1:]))
 
     @classmethod

@@ -18,6 +18,8 @@ _STEP_VARIANCE = 100
 """A step, an outlier and a jump are each expected to be about ten times the noise."""
 _OUTLIER_ODDS = 0.04
 _JUMP_ODDS = 0.002
+_EARLY_VARIANCE = 4
+"""A branch that began before the good end has a level of its own."""
 _MOST_UPSETS = 8
 _LEAST_SHARE = 0.25
 """A commit that makes less of the whole change is part of a slide, and no culprit."""
@@ -82,7 +84,10 @@ def believe(ancestry: Ancestry, commits: Integers, values: Floats, whole: float)
     time = np.arange(count, dtype=np.float64)
     walk, trend, spread = (_WORLDS[:, column, None, None] for column in (1, 2, 3))
     host = np.eye(count) + walk * np.minimum.outer(time, time) + trend * np.outer(time, time)
-    shared = spread * (patterns * sizes / len(suspects)) @ patterns.T
+    early = ancestry.lacks_good[commits]
+    shared = (
+        _EARLY_VARIANCE * np.outer(early, early) + spread * (patterns * sizes / len(suspects)) @ patterns.T
+    )
 
     fits = list(_fits(host, shared, steps, values, prior, whole))
     best = max(fits, key=lambda fit: fit.evidence.max())
@@ -125,7 +130,7 @@ def _fits(
         evidence += prior[..., None] + odds
         yield _Fit(evidence, squares, host, upsets)
         top, by_upset = max(top, evidence.max()), evidence.max((0, 1))
-        chosen = 1 + by_upset[1:].argmax()
+        chosen = 1 + int(by_upset[1:].argmax())
         if by_upset[chosen] < top - 3:
             return
         host = host + _STEP_VARIANCE * np.outer(upsets[:, chosen], upsets[:, chosen])

@@ -88,7 +88,8 @@ class _Search:
             return self._while_ends_agree(belief)
         # Where many commits share the change, another boot of the same one teaches less and less.
         self.promise *= 0.7 ** (np.bincount(self.commits, minlength=self.ancestry.size) * belief.more_changes)
-        if belief.slide > _SLIDE_FROM and len(set(self.commits)) >= min(_SLIDE_COMMITS, self.testable.sum()):
+        enough = min(_SLIDE_COMMITS, int(self.testable.sum()))
+        if belief.slide > _SLIDE_FROM and len(set(self.commits)) >= enough:
             return self.undecided("slide")
         group = self._likeliest_group(belief.culprits)
         probability = float(belief.culprits[group].sum())

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from itertools import pairwise
 from pathlib import Path
@@ -23,6 +23,7 @@ from bootmatrix.analysis.history.levels import (
 )
 from bootmatrix.analysis.history.steps import LEAST_NIGHTS, Nights, find_steps
 from bootmatrix.analysis.notices import listed
+from bootmatrix.results.bisection import Question
 from bootmatrix.results.dataset import Dataset
 from bootmatrix.results.folder import Start, in_order
 from bootmatrix.results.remarks import Exclusion
@@ -56,6 +57,8 @@ class Change:
     unit: str = ""
     primary: bool = True
     simulated: bool = False
+    bisect: str = ""
+    """The command that finds the commit, if the step lies between two kernels from git."""
 
 
 @dataclass(frozen=True)
@@ -154,7 +157,8 @@ class _History:
             for stretch in stretches:
                 for step in find_steps(self._nights(series, stretch)):
                     row, cause = stretch.row(step.place, named=True), self._cause(stretch, step.place)
-                    yield self._change(row, step.before, step.after, cause)
+                    change = self._change(row, step.before, step.after, cause)
+                    yield replace(change, bisect=self._bisect_command(change, stretch["night"], step.place))
 
     def warnings(self) -> Iterator[str]:
         """Yields the warnings, which are complete only once `changes` has run."""
@@ -223,6 +227,27 @@ class _History:
             after=_from_log(sign * after),
             simulated=row["host"] in now.guests,
         )
+
+    def _bisect_command(self, change: Change, nights: pl.Series, place: int) -> str:
+        """As with its cause, the sweeps beside the step are asked if its own has no new commit."""
+        for at in (place, place - 1, place + 1):
+            then, now = (
+                self._conditions[night].built_from(change.host, change.config)
+                for night in nights[at - 1 : at + 1]
+            )
+            if then and now and then.git == now.git and then.commit != now.commit:
+                question = Question(
+                    experiment=change.experiment,
+                    git=now.git,
+                    good=then.commit[:12],
+                    bad=now.commit[:12],
+                    workload=change.workload,
+                    metric=change.metric,
+                    config=change.baseline or change.config,
+                    cost_of=change.config * bool(change.baseline),
+                )
+                return question.command_line(self._sweeps[nights[at]].sweeps[0].folder, [change.host])
+        return ""
 
     def _cause(self, stretch: pl.DataFrame, place: int) -> str:
         """A bad night can move a step by one, so the sweeps beside it are asked if its own has no answer."""

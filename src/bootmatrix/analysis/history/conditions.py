@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 
+from bootmatrix.axes.interface import BuiltFrom
 from bootmatrix.mitigations.differences import unasked_differences
 from bootmatrix.mitigations.linux.cmdline import split_arguments
 from bootmatrix.mitigations.observed import ObservedState
@@ -58,6 +59,10 @@ class Conditions:
         state = self._state(host, config, -1)
         on_windows = [*conditions(state.windows).values(), *state.windows.hotfixes] if state.windows else []
         return state.kernel, state.bios_build.name, *sorted(state.microcode), *on_windows
+
+    def built_from(self, host: str, config: str) -> BuiltFrom | None:
+        boots = self._boots.get((host, config))
+        return boots[-1].requested.built_from if boots else None
 
     def differences(self, earlier: "Conditions", host: str, config: str) -> list[str]:
         """Compares the first boot then with the last one now, so that an update in either sweep is seen."""

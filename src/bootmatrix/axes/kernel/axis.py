@@ -2,154 +2,50 @@
 
 import hashlib
 import re
-import shutil
-import struct
-import tarfile
-import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
-from filelock import FileLock
 from pydantic import BaseModel
 
-from bootmatrix.axes.interface import Axis, Trial, Visit, as_obstacle
+from bootmatrix.axes.interface import Axis, BuiltFrom, Trial, Undone, Visit, as_obstacle
+from bootmatrix.axes.kernel.building import Build, BuildError, cancel_builds, portable
+from bootmatrix.axes.kernel.images import SuppliedKernel, require_kernel_file, require_signed, unpack_kernel
+from bootmatrix.axes.kernel.source import SOURCE_KEYS, KernelSource, read_source
 from bootmatrix.host.host import Host
 from bootmatrix.mitigations.observed import ObservedState
+from bootmatrix.targets.interface import Target
 from bootmatrix.targets.linux import placing
 from bootmatrix.targets.linux.boot_methods.interface import BootFiles, Kernels
 from bootmatrix.targets.linux.shell import script
 from bootmatrix.targets.linux.target import Linux
 from bootmatrix.util.archives.checksums import sha256_of
-from bootmatrix.util.archives.unpack import is_package, unpack_package
 from bootmatrix.util.cache import cache_folder
-from bootmatrix.util.errors import BootmatrixError, InputError
+from bootmatrix.util.errors import BootmatrixError
+from bootmatrix.util.git import is_url
 from bootmatrix.util.problems import Problems
 from bootmatrix.util.quoting import quoted
+from bootmatrix.util.record_files import replacing
 from bootmatrix.util.supplied_file import SuppliedFile, read_supplied
-from bootmatrix.util.waiting import waiting
+from bootmatrix.util.textfile import read_text
 from bootmatrix.util.yamltext import nodes, values
 from bootmatrix.util.yamltext.nodes import NOTHING, Node, descend
 from bootmatrix.util.yamltext.values import as_line, given_fields
 
-_IMAGE, _CONFIG, _MODULES = "vmlinuz", "config", "modules.tar.gz"
-# Offsets of the x86 boot protocol.
-_SECTOR, _SETUP_SECTORS, _MAGIC, _VERSION_POINTER = 512, 0x1F1, 0x202, 0x20E
-_SETUP_BYTES = 1 << 17
-# The second offset counts from the PE header, to which the first points.
-_PE_POINTER, _SIGNATURE_SIZE = 0x3C, 0xAC
-_VERSION = re.compile(rb"([0-9][\w.+~-]*) \(.*?\) (#[^\0\n]*)")
-
-
-@dataclass(frozen=True)
-class SuppliedKernel:
-    image: Path
-    release: str
-    build: str
-    """It is what `uname -v` will print, and tells two builds of one release apart."""
-    config: Path | None
-    modules: Path | None
-    """This archive holds what belongs in /lib/modules/RELEASE."""
-
-
-def require_kernel_file(file: Path) -> None:
-    """Checks as much as can be told without unpacking anything."""
-    if file.is_dir():
-        raise InputError(f"{file} is a folder. Name a kernel's package or its image.")
-    if not is_package(file):
-        _read_version(file, str(file))
-
-
-@waiting("for the controller to unpack a kernel")
-def unpack_kernel(files: list[Path]) -> SuppliedKernel:
-    """Several files are parts of one kernel: some distributions package the modules apart."""
-    checksum = hashlib.sha256(" ".join(sorted(map(sha256_of, files))).encode()).hexdigest()
-    folder = cache_folder() / "kernels" / checksum
-    folder.parent.mkdir(exist_ok=True)
-    with FileLock(folder.with_suffix(".lock")):
-        if not folder.exists():
-            with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-                _take_apart(files, Path(scratch)).replace(folder)
-    config, modules = (folder / name if (folder / name).exists() else None for name in (_CONFIG, _MODULES))
-    return SuppliedKernel(folder / _IMAGE, *_read_version(folder / _IMAGE, str(files[0])), config, modules)
-
-
-def _take_apart(files: list[Path], scratch: Path) -> Path:
-    tree, parts = scratch / "tree", scratch / "parts"
-    tree.mkdir()
-    parts.mkdir()
-    packages = [file for file in files if is_package(file)]
-    for package in packages:
-        unpack_package(package, tree)
-    named = ", ".join(map(str, files))
-    found = [*(file for file in files if file not in packages), *filter(_is_image, tree.rglob("vmlinu[xz]*"))]
-    images = {sha256_of(image): image for image in found}
-    if len(images) != 1:
-        raise InputError(
-            f"{named}: holds {len(images) or 'no'} kernel images for x86. Name the package that has "
-            "vmlinuz (not a metapackage), and that of its modules if they are apart."
-        )
-    [image] = images.values()
-    release, _ = _read_version(image, named)
-    shutil.copyfile(image, parts / _IMAGE)
-    modules = [folder for top in ("lib", "usr/lib") if (folder := tree / top / "modules" / release).is_dir()]
-    configs = [tree / "boot" / f"config-{release}", *(folder / "config" for folder in modules)]
-    if config := next(filter(Path.is_file, configs), None):
-        shutil.copyfile(config, parts / _CONFIG)
-    if any(any(folder.rglob("*.ko*")) for folder in modules):
-        with tarfile.open(parts / _MODULES, "w:gz", compresslevel=1) as archive:
-            for folder in modules:
-                # On a host, the image in this folder is the sign of an installed kernel.
-                (folder / _IMAGE).unlink(missing_ok=True)
-                archive.add(folder, ".", filter=_as_roots)
-    elif stray := next(tree.rglob("*.ko*"), None):
-        raise InputError(
-            f"{named}: {stray.relative_to(tree)} is not a module of {release}. Check the versions."
-        )
-    return parts
-
-
-def _as_roots(member: tarfile.TarInfo) -> tarfile.TarInfo:
-    member.uid, member.gid, member.uname, member.gname = 0, 0, "", ""
-    member.mode = 0o755 if member.isdir() else 0o644
-    return member
-
-
-def _is_image(file: Path) -> bool:
-    return file.is_file() and _setup(file)[_MAGIC : _MAGIC + 4] == b"HdrS"
-
-
-def _setup(file: Path) -> bytes:
-    with file.open("rb") as image:
-        return image.read(_SETUP_BYTES)
-
-
-def _read_version(image: Path, name: str) -> tuple[str, str]:
-    setup = _setup(image).ljust(_SETUP_BYTES, b"\0")
-    if not _is_image(image):
-        raise InputError(f"{name}: neither a .deb, an .rpm nor a bzImage for x86. Name one of these.")
-    setup_sectors, paragraphs = struct.unpack_from("<B2xI", setup, _SETUP_SECTORS)
-    if image.stat().st_size <= (setup_sectors + 1) * _SECTOR + (paragraphs - 1) * 16:
-        raise InputError(f"{name}: the kernel image is cut short. Fetch or build it again.")
-    [pointer] = struct.unpack_from("<H", setup, _VERSION_POINTER)
-    version = _VERSION.match(setup, pointer + _SECTOR)
-    if version is None:
-        raise InputError(f"{name}: the image does not tell its version, so no boot of it could be proven.")
-    return version[1].decode(), version[2].decode(errors="replace").strip()
-
-
 _HERE = Path(__file__).parent
+_COMPILER = "compiler"
 
 
 class Kernel(BaseModel):
     version: str = ""
     """It names a kernel that is installed."""
     files: list[SuppliedFile] = []
+    source: KernelSource | None = None
     initramfs: SuppliedFile | None = None
 
     def __str__(self) -> str:
-        return self.version or " + ".join(map(str, filter(None, [*self.files, self.initramfs])))
+        return self.version or " + ".join(map(str, filter(None, [*self.files, self.source, self.initramfs])))
 
 
 _RELEASE = re.compile(r"[0-9][\w.+~-]*", re.ASCII)
@@ -162,23 +58,33 @@ def read_kernel(node: Node, problems: Problems) -> Kernel | None:
             problems.add(
                 node.line,
                 f"{quoted(version)} is not a kernel's version. Write it as `uname -r` prints it, "
-                "or {file: PATH} for a package or an image.",
+                "{file: PATH} for a package or an image, or {git: PATH, ref: REF} to build one.",
             )
         return Kernel(version=version) if version else None
-    fields = given_fields(node, "'kernel'", ("file", "initramfs"), problems)
+    fields = given_fields(node, "'kernel'", ("file", "initramfs", *SOURCE_KEYS), problems)
+    initramfs = read_supplied(fields["initramfs"], problems) if "initramfs" in fields else None
+    if of_source := [key for key in SOURCE_KEYS if key in fields]:
+        if "file" in fields or "git" not in fields:
+            problems.add(
+                node.line, f"'{of_source[0]}' is for a kernel that is built. Give `git` and no `file`."
+            )
+            return None
+        source = read_source(fields, problems)
+        return Kernel(source=source, initramfs=initramfs) if source else None
     listed = values.as_items(fields.get("file", NOTHING), "'file'", problems)
     if fields and not listed:
         problems.add(node.line, "'kernel' names no package or image. Add `file: PATH`.")
     files = [file for item in listed if (file := read_supplied(item, problems, require_kernel_file))]
-    initramfs = read_supplied(fields["initramfs"], problems) if "initramfs" in fields else None
     return Kernel(files=files, initramfs=initramfs) if files else None
 
 
-def kernel_as_given(kernel: Kernel) -> str | dict[str, str | list[str]]:
+def kernel_as_given(kernel: Kernel) -> str | dict[str, Any]:
     if kernel.version:
         return kernel.version
     files = [file.given for file in kernel.files]
     initramfs = {"initramfs": kernel.initramfs.given} if kernel.initramfs else {}
+    if kernel.source:
+        return kernel.source.as_given() | initramfs
     return {"file": files[0] if len(files) == 1 else files, **initramfs}
 
 
@@ -187,6 +93,8 @@ class ReadyKernel(BaseModel):
     release: str
     build: str = ""
     """It is unknown for a kernel that is installed."""
+    build_id: str = ""
+    """Only a kernel that was built from source has this."""
 
     def problem_with(self, state: ObservedState) -> str:
         if state.kernel != self.release:
@@ -195,11 +103,16 @@ class ReadyKernel(BaseModel):
             return (
                 f"The build {self.build!r} of the kernel was wanted, and {state.kernel_build!r} is running."
             )
+        if self.build_id and state.kernel_build_id != self.build_id:
+            running = state.kernel_build_id or "one that tells none"
+            return f"The kernel with the build ID {self.build_id} was wanted, and {running} is running."
         return ""
 
 
 class _StagedKernels(BaseModel):
     ready: dict[str, ReadyKernel] = {}
+    host_config: Path | None = None
+    """This copy of the host's own .config is made at home, since a test boot may run another kernel."""
 
 
 class KernelAxis(Axis):
@@ -225,17 +138,58 @@ class KernelAxis(Axis):
                 supplied_kernel(kernel)
 
     @classmethod
+    def pin(cls, configs: Sequence[Self], pins: dict[str, str], *, offline: bool = False) -> None:
+        for source in (config.kernel.source for config in configs if config.kernel and config.kernel.source):
+            if not (offline and is_url(source.address)):
+                pins[source.pin] = source.checked_commit(pins)
+
+    @classmethod
     def stage(cls, host: Host, visit: Visit, configs: Mapping[str, Self]) -> None:
         ready = visit.memory(_StagedKernels).ready
         for name, config in configs.items():
             if (kernel := config.kernel) and str(kernel) not in ready:
+                # A kernel that does not build is a mistake, so it ends the sweep before any boot.
+                built = _built(host, visit, kernel.source) if kernel.source else None
                 try:
-                    ready[str(kernel)] = _put_on_host(host, visit.linux, kernel)
+                    ready[str(kernel)] = _put_on_host(host, visit.linux, kernel, built)
                 except BootmatrixError as error:
                     visit.rule_out(name, as_obstacle(error))
 
+    @classmethod
+    def stage_next(
+        cls, host: Host, visit: Visit, now: Sequence[Self], soon: Sequence[Self], running: Sequence[Self]
+    ) -> None:
+        ready = visit.memory(_StagedKernels).ready
+        wanted = {str(config.kernel) for config in (*now, *soon, *running)}
+        for name in [name for name in ready if name not in wanted and ready[name].build_id]:
+            _take_off_host(host, visit.linux, ready.pop(name), list(ready.values()))
+        for kernel in (config.kernel for config in now):
+            if kernel and kernel.source and str(kernel) not in ready:
+                ready[str(kernel)] = _put_on_host(
+                    host, visit.linux, kernel, _built(host, visit, kernel.source)
+                )
+        # A guest shares its machine's CPUs with a build there.
+        if host.settings.guest and not host.builder.ssh:
+            return
+        for kernel in (config.kernel for config in soon):
+            if kernel and kernel.source and str(kernel) not in ready:
+                with suppress(BuildError):
+                    _build_of(host, visit, kernel.source).start()
+
+    def built_from(self, address: str, commit: str) -> Self:
+        """Returns it with the kernel of this commit, which is built as any kernel from git that it has."""
+        kernel, place = self.kernel, {"git": Path(address).name, "address": address, "ref": commit}
+        if kernel and kernel.source:
+            kernel = kernel.model_copy(update={"source": kernel.source.model_copy(update=place)})
+        else:
+            kernel = Kernel(source=KernelSource.model_validate(place))
+        return self.model_copy(update={"kernel": kernel})
+
     def ask(self, trial: Trial) -> None:
         trial.request.kernel = str(self.kernel or "")
+        if self.kernel and (source := self.kernel.source):
+            commit, compiler = (trial.visit.pins.get(name, "") for name in (source.pin, _COMPILER))
+            trial.request.built_from = BuiltFrom(git=source.address, commit=commit, compiler=compiler)
 
     def set_up(self, trial: Trial) -> None:
         if self.kernel:
@@ -245,20 +199,81 @@ class KernelAxis(Axis):
         ready = trial.visit.memory(_StagedKernels).ready
         return [ready[str(self.kernel)].problem_with(state)] if self.kernel else []
 
+    @classmethod
+    def undo(cls, host: Host, target: Target, *, may_ask: bool) -> Undone:
+        cancel_builds(host)
+        return Undone()
 
-def _put_on_host(host: Host, linux: Linux, kernel: Kernel) -> ReadyKernel:
+
+def _build_of(host: Host, visit: Visit, source: KernelSource) -> Build:
+    if source.config:
+        source.config.require_unchanged()
+    commit = visit.pins[source.pin] = source.commit(visit.pins)
+    return Build(
+        host, source, commit, read_text(source.config.path if source.config else _host_config(host, visit))
+    )
+
+
+def _built(host: Host, visit: Visit, source: KernelSource) -> SuppliedKernel:
+    build = _build_of(host, visit, source)
+    kernel = build.kernel()
+    if not kernel.build_id():
+        raise BootmatrixError(
+            f"the build ID of {build} cannot be read, so no boot of it could be proven. "
+            "Have the kernel compressed with gzip, xz or zstd"
+        )
+    # The lab's own command may use another compiler than the machine's, and then the config tells it.
+    told = re.search(
+        r'^CONFIG_CC_VERSION_TEXT="(.+)"', read_text(kernel.config) if kernel.config else "", re.M
+    )
+    compiler = told[1] if told else build.compiler
+    if visit.pins.setdefault(_COMPILER, compiler) != compiler:
+        raise BootmatrixError(
+            f"{build} was compiled by {compiler}, and another of the sweep by {visit.pins[_COMPILER]}. "
+            "That would pose as an effect. Build all with one compiler"
+        )
+    return kernel
+
+
+def _host_config(host: Host, visit: Visit) -> Path:
+    staged = visit.memory(_StagedKernels)
+    if not (staged.host_config and staged.host_config.exists()):
+        reading = script(_HERE / "kernel_config", release=visit.home.kernel)
+        text = portable(host.run(reading, "read the kernel's config")["config"])
+        staged.host_config = (
+            cache_folder() / "kernels" / f"{hashlib.sha256(text.encode()).hexdigest()}.config"
+        )
+        with replacing(staged.host_config) as draft:
+            draft.write_text(text, encoding="utf-8")
+    return staged.host_config
+
+
+def _take_off_host(host: Host, linux: Linux, kernel: ReadyKernel, staying: list[ReadyKernel]) -> None:
+    """A long search would otherwise fill /boot. Two commits can give one kernel, and so share its files."""
+    used = {word for each in staying for word in (each.files.kernel, *each.files.initrds)}
+    names = [
+        placing.placed_name(word) for word in (kernel.files.kernel, *kernel.files.initrds) if word not in used
+    ]
+    release = kernel.release * all(each.release != kernel.release for each in staying)
+    removing = script(
+        _HERE / "kernel_remove", folder=linux.kernels.folder or "", names=" ".join(names), release=release
+    )
+    host.run(removing, f"remove the kernel {kernel.release}")
+
+
+def _put_on_host(host: Host, linux: Linux, kernel: Kernel, built: SuppliedKernel | None) -> ReadyKernel:
     kernels = linux.kernels
     installed = kernels.installed | {linux.home.kernel: kernels.running}
     if kernel.version:
         release = _installed_release(kernel.version, list(installed))
         if linux.secure_boot and kernels.folder is not None and release != linux.home.kernel:
             reading = script(_HERE / "kernel_header", file=kernels.path_of(installed[release]))
-            _require_signed(release, bytes.fromhex(host.run(reading, "read the kernel")["header"]))
+            require_signed(release, bytes.fromhex(host.run(reading, "read the kernel")["header"]))
         return ReadyKernel(files=installed[release], release=release)
-    supplied = supplied_kernel(kernel)
-    release = supplied.release
+    supplied = built or supplied_kernel(kernel)
+    release, build_id = supplied.release, built.build_id() if built else ""
     if linux.secure_boot:
-        _require_signed(release, _setup(supplied.image))
+        require_signed(release, supplied.header)
     looking = script(_HERE / "kernel_look", release=release, folder=kernels.folder or "/boot")
     found = host.run(looking, "look for the kernel")
     checksum = sha256_of(supplied.image)
@@ -288,18 +303,7 @@ def _put_on_host(host: Host, linux: Linux, kernel: Kernel) -> ReadyKernel:
         )
     elif (supplied.modules and release not in installed) or (kernels.running.is_unified and found["modules"]):
         files = files.with_initramfs(_build_initramfs(host, kernels, release))
-    return ReadyKernel(files=files, release=release, build=supplied.build)
-
-
-def _require_signed(release: str, header: bytes) -> None:
-    """Only the firmware and shim know whose signatures they trust, so any signature passes."""
-    start = int.from_bytes(header[_PE_POINTER : _PE_POINTER + 4], "little")
-    size = header[start + _SIGNATURE_SIZE : start + _SIGNATURE_SIZE + 4]
-    if header[start : start + 4] != b"PE\0\0" or not any(size):
-        raise BootmatrixError(
-            f"the kernel {release} is not signed, and the host's Secure Boot would refuse it. Take a signed "
-            "package, sign the image with a key that `mokutil --import` has enrolled, or turn Secure Boot off"
-        )
+    return ReadyKernel(files=files, release=release, build=supplied.build, build_id=build_id)
 
 
 def _installed_release(version: str, releases: list[str]) -> str:

@@ -200,6 +200,8 @@ def _other_release(kernel: Kernel | None, running: str) -> str:
     """Returns as much of another kernel's release as the config gives, and "" for the running kernel."""
     if kernel is None:
         return ""
+    if kernel.source:
+        return kernel.source.version()
     if kernel.files:
         return supplied_kernel(kernel).release
     return "" if re.match(rf"{re.escape(kernel.version)}([.+~_-]|$)", running) else kernel.version

@@ -1,5 +1,6 @@
 """Puts files on a host for its test boots. Each is listed there first, so that `release` finds it."""
 
+import re
 from pathlib import Path
 
 from bootmatrix.host.host import Host
@@ -29,6 +30,12 @@ def place_upload_for_loader(host: Host, kernels: Kernels, kind: str, checksum: s
     name = f"{_FOLDER}/{kind}-{checksum[:12]}"
     _place_upload(host, f"{kernels.folder}/{name}", f"{kernels.folder}/{_FOLDER}", checksum, size)
     return kernels.running.beside_kernel(name)
+
+
+def placed_name(word: str) -> str:
+    """Returns the path below the kernels' folder of a file that was placed for the loader, or nothing."""
+    found = re.search(rf"{_FOLDER}/\w+-[0-9a-f]{{12}}", word)
+    return found[0] if found else ""
 
 
 def place(host: Host, file: Path, destination: str) -> None:

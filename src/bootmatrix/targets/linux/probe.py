@@ -41,6 +41,7 @@ def read_partial_state(sections: Sections) -> ObservedState:
         cmdline=files["proc/cmdline"],
         kernel=files["proc/sys/kernel/osrelease"],
         kernel_build=files["proc/sys/kernel/version"],
+        kernel_build_id=build_id_in(bytes.fromhex(sections["kernel_notes"])),
         cpu=_cpu(first_cpu),
         flags=first_cpu["flags"].split(),
         bugs=first_cpu["bugs"].split(),
@@ -58,6 +59,12 @@ def read_partial_state(sections: Sections) -> ObservedState:
         kernel_config=_kernel_config(sections["kernel_config"]) if "kernel_config" in sections else None,
         kernel_log=list(dict.fromkeys(log))[:_MOST_LOG_LINES],
     )
+
+
+def build_id_in(notes: bytes) -> str:
+    """Takes a kernel's ELF notes, in which the build ID is a SHA-1 with the owner GNU and the type 3."""
+    found = re.search(rb"\x04\0{3}\x14\0{3}\x03\0{3}GNU\0(.{20})", notes, re.DOTALL)
+    return found[1].hex() if found else ""
 
 
 def _cpu(fields: Sections) -> Cpu:

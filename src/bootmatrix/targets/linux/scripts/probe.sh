@@ -7,6 +7,8 @@ for config in "$root/boot/config-$release" "$root/usr/lib/modules/$release/confi
         break
     fi
 done
+section kernel_notes
+od -An -v -tx1 "$root/sys/kernel/notes" 2>/dev/null
 section kernel_log
 dmesg 2>/dev/null | grep -E -e "$log_pattern"
 section end
