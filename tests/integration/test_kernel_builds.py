@@ -1,11 +1,11 @@
 """Kernels from git on simulated hosts. Git and make are real, and the kernel's tree is a stand-in."""
 
-import json
 import shlex
 import signal
 
 import psutil
 import pytest
+from support.perf import install_perf
 from support.repositories import KERNELS_SPEED, kernel_repository
 from support.tree_host import WORKLOAD
 from support.tree_layouts import RELEASE
@@ -174,9 +174,14 @@ def test_a_search_of_configs_takes_them_in_order_with_a_role_that_has_tasks(lab)
     lab.add("two")
     assert "--limit" in lab.run("bisect", "trial.yml", "--workload", "tasks", status=2).stderr
     assert not list(lab.folder.glob("results/*/*"))
-    found = json.loads(
-        lab.run("bisect", "trial.yml", "--workload=tasks", "--limit=one", "--format=json").stdout
-    )
+    install_perf(lab.tree)
+    found = lab.run(
+        "bisect", "trial.yml", "--workload=tasks", "--limit=one", "--explain", "--format=json"
+    ).json
+    [why] = found["explanations"]
+    assert (why["baseline"], why["config"], why["events"]["syscalls"]["value"]) == ("third", "fourth", 7)
+    confirming = [one for one in found["readings"] if one["purpose"] == "confirm"]
+    assert len([boot for boot in lab.journal("one") if boot.workloads["tasks"].perf]) == len(confirming)
     assert (found["verdict"], found["culprit"], found["ratio"]) == ("found", "fourth", pytest.approx(2))
     assert (lab.tree.is_home, lab.trees["two"]["boots"]) == (True, [])
 

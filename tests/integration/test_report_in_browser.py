@@ -10,6 +10,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 from support.cli import bootmatrix
 from support.pages import AWKWARD_NAMES
+from support.profiles import THUNK, Machine
 from support.sweeps import Config, Metric, write_sweep
 
 from bootmatrix.outputs.report import palette
@@ -115,3 +116,24 @@ def test_the_readmes_picture_can_be_taken(report, tmp_path):
     script, picture = Path(__file__).parents[2] / "scripts" / "report_picture.py", tmp_path / "report.png"
     subprocess.run([sys.executable, script, report.parent, "--output", picture], check=True)
     assert picture.read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_flame_graph_can_be_searched_and_zoomed_and_its_names_stay_text(browser, tmp_path):
+    process = '</script><img src=x>"&'
+    sweep = Machine({THUNK: -0.05, "f1_[k]": 0.4}, call_ns=400).sweep(tmp_path, process)
+    with opened(browser, report_of(sweep)) as page:
+        frames = page.locator("#why .frames")
+        expect(frames.get_by_text(process, exact=True)).to_be_visible()
+        assert frames.locator(".more").all_inner_texts() == ["f1"]
+        assert frames.locator(".less").all_inner_texts() == ["srso_return_thunk"]
+        page.get_by_label("Find a symbol").fill("SRSO")
+        expect(frames.locator(".match")).to_have_text("srso_return_thunk")
+        expect(page.locator("#why output")).to_contain_text("before, 0.0% after")
+        frames.locator(".match").click()
+        assert frames.locator("button").all_inner_texts() == ["all", process, "main", "srso_return_thunk"]
+        assert frames.locator(".match").bounding_box()["width"] == pytest.approx(
+            frames.bounding_box()["width"]
+        )
+        frames.get_by_text("all", exact=True).click()
+        expect(frames.locator(".more")).to_be_visible()
+        expect(page.locator("#why td", has_text="(spec_rstack_overflow)")).to_be_visible()

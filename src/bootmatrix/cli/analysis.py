@@ -1,4 +1,4 @@
-"""The commands that judge results: `compare`, `diff`, `advise` and `changes`."""
+"""The commands that judge results: `compare`, `diff`, `explain`, `advise` and `changes`."""
 
 import os
 import sys
@@ -29,6 +29,15 @@ class ComparisonFormat(StrEnum):
     MARKDOWN = "markdown"
 
 
+class ExplanationFormat(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    FOLDED = "folded"
+
+
+Hosts = Annotated[list[str] | None, typer.Option(metavar="NAME", help="Show this host. Repeatable.")]
+Configs = Annotated[list[str] | None, typer.Option(metavar="NAME", help="Show this config. Repeatable.")]
+Workloads = Annotated[list[str] | None, typer.Option(metavar="NAME", help="Show this workload. Repeatable.")]
 Margin = Annotated[str, typer.Option(metavar="PERCENT", help="The largest change that counts as equivalent.")]
 
 
@@ -38,15 +47,9 @@ def compare(
     all_pairs: Annotated[
         bool, typer.Option("--all-pairs", help="Compare every config with every other.")
     ] = False,
-    host: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="Show this host. Repeatable.")
-    ] = None,
-    config: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="Show this config. Repeatable.")
-    ] = None,
-    workload: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="Show this workload. Repeatable.")
-    ] = None,
+    host: Hosts = None,
+    config: Configs = None,
+    workload: Workloads = None,
     margin: Margin = "1",
     output_format: Annotated[
         ComparisonFormat, typer.Option("--format", case_sensitive=False)
@@ -155,6 +158,46 @@ def diff(
         print_document(diff_text.as_json(found))
     else:
         print_text(diff_text.as_text(found, *width_and_colour()))
+
+
+def explain(
+    sources: Annotated[
+        list[Path],
+        typer.Argument(metavar="SOURCE...", help="A sweep's folder, or a folder of sweeps (for the newest)."),
+    ],
+    baseline: Baseline = None,
+    host: Hosts = None,
+    config: Configs = None,
+    workload: Workloads = None,
+    output_format: Annotated[
+        ExplanationFormat,
+        typer.Option("--format", case_sensitive=False, help="`folded` is for speedscope and other viewers."),
+    ] = ExplanationFormat.TEXT,
+) -> None:
+    """Say why a config is slower, from the runs under perf of a sweep with `explain: true`."""
+    from bootmatrix.analysis.compare import compare as analyse
+    from bootmatrix.analysis.explanation import explain as explaining
+    from bootmatrix.analysis.selection import Selection
+    from bootmatrix.outputs import explain_text
+    from bootmatrix.outputs.screen import width_and_colour
+    from bootmatrix.results.sources import load_sources
+
+    dataset, selection = load_sources(sources), Selection(host or (), config or (), workload or ())
+    explaining.require_perf_runs(dataset)
+    analysis = analyse(dataset, baseline, selection=selection)
+    warn(analysis.warnings)
+    found = explaining.explain(dataset, analysis, selection)
+    if output_format is ExplanationFormat.JSON:
+        print_document(explain_text.as_json(found))
+    elif output_format is ExplanationFormat.FOLDED:
+        if not (lines := list(explaining.folded_stacks(dataset, analysis.baseline, selection))):
+            raise BootmatrixError("there is no profile. Without --format, `explain` says why.")
+        print_document("\n".join(map(printable, lines)))
+    else:
+        text = explain_text.as_text(found, *width_and_colour())
+        print_text(
+            text or f"No result with runs under perf can be set against {printable(analysis.baseline)}."
+        )
 
 
 def advise(

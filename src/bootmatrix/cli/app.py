@@ -41,6 +41,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "note": curate.note,
     "compare": analysis.compare,
     "diff": analysis.diff,
+    "explain": analysis.explain,
     "advise": analysis.advise,
     "report": exports.report,
     "export": exports.export,

@@ -65,6 +65,9 @@ def bisect(
         str, typer.Option(metavar="TEXT", help="Boot nothing, and take the last number that this prints.")
     ] = "",
     better: Annotated[Better | None, typer.Option(case_sensitive=False, help="For --command.")] = None,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Say where the culprit's time goes, by perf.")
+    ] = False,
     results: Results = "results",
     resume: Annotated[
         bool, typer.Option("--resume", help="Go on with the newest search of this kind.")
@@ -102,6 +105,7 @@ def bisect(
         command=command,
         better=better or "",
         first_parent=first_parent,
+        explain=explain,
     )
     _require_one_form(question, resume, has_hosts=bool(inventory or limit or ansible_options or settings))
     options = PlaybookOptions(inventory, limit, verbose, ansible_options)
@@ -142,7 +146,7 @@ def _share(text: str) -> float | None:
 def _require_one_form(question: "Question", resume: bool, has_hosts: bool) -> None:
     of_git = [question.git, question.good, question.bad]
     of_boots = [question.experiment, question.workload, question.metric, question.config, question.cost_of]
-    if (question.command or question.better) and (any(of_boots) or has_hosts):
+    if (question.command or question.better) and (any(of_boots) or question.explain or has_hosts):
         raise InputError(
             "--command and --better boot nothing, so they take no experiment and none of its options."
         )
@@ -159,16 +163,20 @@ def _require_one_form(question: "Question", resume: bool, has_hosts: bool) -> No
 
 
 def _print_answer(folder: "BisectionFolder", output_format: Format) -> int:
-    from bootmatrix.outputs import bisection_text
+    from bootmatrix.outputs import bisection_text, explain_text
     from bootmatrix.outputs.screen import width_and_colour
     from bootmatrix.results.bisection import Answer
+    from bootmatrix.sweep.bisection.on_host import explain_culprit
 
     bisection, readings = folder.read(), folder.readings()
     boots = sum(reading.boots for reading in readings)
     answer = folder.answer() or Answer(verdict="undecided", cause="stopped", boots=boots)
     say(f"Record: {folder.path}")
+    why = explain_culprit(folder, answer)
     if output_format is Format.JSON:
-        print_document(bisection_text.as_json(bisection, readings, answer, folder.path))
+        print_document(bisection_text.as_json(bisection, readings, answer, folder.path, why))
     else:
         print_text(bisection_text.as_text(bisection, readings, answer, *width_and_colour()))
+        if why:
+            print_text(f"\n{explain_text.as_text(why, *width_and_colour())}")
     return int(answer.verdict == "undecided")

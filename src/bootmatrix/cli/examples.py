@@ -50,6 +50,10 @@ _EXAMPLES = {
         "Fail if a result is more than 5% slower": "compare samples.csv --fail-on-regression 5",
     },
     "diff": {"An older sweep against the newest": "diff results/demo/20260301T020000Z results/demo"},
+    "explain": {
+        "Every result of the newest sweep": "explain results/why",
+        "Stacks for speedscope": "explain results/why --host skl-01 --workload postmark --format folded",
+    },
     "advise": {
         "Keep all the protection of the baseline": "advise results/attribution",
         "Keep only these": "advise results/attribution --require meltdown mds",

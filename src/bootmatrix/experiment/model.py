@@ -69,6 +69,7 @@ class Experiment(BaseModel):
     turbo: bool | None = None
     control: bool = True
     attribute: bool = False
+    explain: bool = False
     configs: dict[str, Config]
     """What a preset or a generated config comes to on a host is in that host's plan."""
     workloads: list[WorkloadUse]

@@ -103,6 +103,7 @@ class HostPlan(BaseModel):
     flashes: int = 0
     """This is the most, since the host may have one of the versions already. The flash back is counted."""
     clocks: Clocks = Clocks()
+    explain: bool = False
     estimated_seconds: float = 0
     pace: Pace | None = None
     limits: Limits | None = None

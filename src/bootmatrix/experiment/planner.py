@@ -32,6 +32,7 @@ class Timings:
     reboot_seconds: float
     run_seconds: dict[str, float] = field(default_factory=dict)
     """They are keyed by `timing_key`."""
+    perf_seconds: dict[str, float] = field(default_factory=dict)
 
 
 def timing_key(workload: PlannedWorkload) -> str:
@@ -48,6 +49,8 @@ def _usual_seconds(workload: PlannedWorkload, size: Size, catalog: Catalog) -> f
     return seconds
 
 
+_RUNS_UNDER_PERF, _PERF_SECONDS = 2.5, 10
+"""Until a sweep has timed it, `explain` is taken to add two slower runs, and this long for perf itself."""
 _CONTROL = f"bootmatrix.lab.workload_{RESERVED_WORKLOAD}"
 
 
@@ -160,6 +163,7 @@ class _Planner:
             skipped=skipped,
             clocks=clocks if system in RuntimeAxis.systems else Clocks(),
             pace=self._pace(workloads, size, catalog, earlier),
+            explain=experiment.explain,
             limits=experiment.limits,
             awaits_survey=any(map(needs_survey, configs.values())),
         )
@@ -190,13 +194,16 @@ class _Planner:
         settings = self.settings
         earlier = earlier or Timings("", 0, settings.boot_seconds + settings.settle_seconds)
         known = earlier.run_seconds
-        one_run = sum(
-            known.get(timing_key(each)) or _usual_seconds(each, size, catalog) for each in workloads
+        one_run = [known.get(timing_key(each)) or _usual_seconds(each, size, catalog) for each in workloads]
+        under_perf = sum(
+            earlier.perf_seconds.get(timing_key(each)) or _RUNS_UNDER_PERF * seconds + _PERF_SECONDS
+            for each, seconds in zip(workloads, one_run, strict=True)
+            if self.experiment.explain and not each.implied and settings.system in RuntimeAxis.systems
         )
         return Pace(
             lead_in_seconds=earlier.lead_in_seconds,
             reboot_seconds=earlier.reboot_seconds,
-            measuring_seconds=(1 + self.experiment.runs) * one_run,
+            measuring_seconds=(1 + self.experiment.runs) * sum(one_run) + under_perf,
             flash_seconds=settings.bios.flash_seconds + 2 * settings.boot_seconds,
             update_seconds=settings.update_seconds if settings.system in WindowsAxis.systems else 0,
             timed_in=earlier.sweep,

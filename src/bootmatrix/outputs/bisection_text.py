@@ -8,7 +8,9 @@ from statistics import geometric_mean
 
 from pydantic_core import to_json
 
+from bootmatrix.analysis.explanation.explain import Explanation
 from bootmatrix.outputs import phrases
+from bootmatrix.outputs.explain_text import as_data
 from bootmatrix.outputs.screen import Screen
 from bootmatrix.results.bisection import Answer, Bisection, Change, Reading
 
@@ -24,13 +26,20 @@ def reading_line(bisection: Bisection, reading: Reading) -> str:
     return f"{label}: {_quantity(bisection, reading.value, reading.unit)}"
 
 
-def as_json(bisection: Bisection, readings: Sequence[Reading], answer: Answer, folder: Path) -> str:
+def as_json(
+    bisection: Bisection,
+    readings: Sequence[Reading],
+    answer: Answer,
+    folder: Path,
+    why: Sequence[Explanation],
+) -> str:
     listed = [
         one.model_dump(include={"purpose", "value", "unit", "cause"})
         | {"commit": bisection.commits[one.commit].name}
         for one in readings
     ]
-    return to_json(answer.model_dump() | {"readings": listed, "folder": str(folder)}, indent=2).decode()
+    more = {"readings": listed, "folder": str(folder), "explanations": list(map(as_data, why))}
+    return to_json(answer.model_dump() | more, indent=2).decode()
 
 
 def as_text(

@@ -34,6 +34,7 @@ class Question(BaseModel):
     good: str = ""
     bad: str = ""
     first_parent: bool = False
+    explain: bool = False
     config: str = ""
     cost_of: str = ""
     workload: str = ""
@@ -45,8 +46,9 @@ class Question(BaseModel):
         """Returns the command that asks it, with the inventory that this sweep had for the host."""
         invocation, results = recall(sweep, hosts[0]) if hosts else None, sweep.path.resolve().parents[1]
         experiment = invocation.short(invocation.experiment) if invocation else self.experiment
-        given = self.model_dump(exclude_defaults=True, exclude={"experiment", "first_parent"})
+        given = self.model_dump(exclude_defaults=True, exclude={"experiment", "first_parent", "explain"})
         words = ["bisect", *filter(None, [experiment]), *more, *["--first-parent"] * self.first_parent]
+        words += ["--explain"] * self.explain
         words += (word for name, value in given.items() for word in (f"--{name.replace('_', '-')}", value))
         if invocation:
             return invocation.command(words, results, hosts)

@@ -46,6 +46,7 @@ class Step(BaseModel):
     name: str
     script: Path | None = None
     hook: Path | None = None
+    is_under_perf: bool = False
 
 
 class Assignment(BaseModel):
@@ -92,6 +93,12 @@ class Assignment(BaseModel):
     """What is to be added to the plan, until that is on record."""
     invocation: Invocation | None = None
 
+    why_no_perf: str = ""
+    skips_perf: bool = False
+    """A bisection explains only the boots that confirm its culprit."""
+    is_under_perf: bool = False
+    """The step under way is the untimed repeat of a workload."""
+
     is_claimed: bool = False
     is_refused: bool = False
     """Its machine or its tools are not those of the sweep, so its record stays as it was."""
@@ -129,6 +136,9 @@ class Assignment(BaseModel):
 
     def workload(self, name: str) -> PlannedWorkload:
         return next(workload for workload in self.plan.workloads if workload.name == name)
+
+    def explains(self, name: str) -> bool:
+        return self.plan.explain and not self.skips_perf and not self.workload(name).implied
 
     def note_tool(self, workload: str, version: str) -> None:
         known = self.record.tool_versions.get(workload)

@@ -28,7 +28,8 @@ from bootmatrix.util.errors import BootmatrixError
 from bootmatrix.util.quoting import printable, quoted
 from bootmatrix.util.record_files import replacing
 from bootmatrix.workloads.measure import Job, measure
-from bootmatrix.workloads.record import WorkloadRecord
+from bootmatrix.workloads.perf import before_perf
+from bootmatrix.workloads.record import PerfRecord, WorkloadRecord
 from bootmatrix.workloads.suite_metrics import hold_to
 
 
@@ -76,7 +77,7 @@ def _measure_workload(assignment: Assignment, host: Host, name: str, role_script
             raise ConnectionLostError("the host has rebooted")
     except ConnectionLostError as error:
         assignment.boot_is_over = True
-        cause = _recover(assignment, claimed, boot, job.boot_id, str(error))
+        cause = recover(assignment, claimed, boot, job.boot_id, str(error))
         boot.workloads[name] = WorkloadRecord(outcome="failed", cause=cause)
         return
     change = watching.judge_runs(assignment, name, measured.states)
@@ -90,6 +91,9 @@ def _measure_workload(assignment: Assignment, host: Host, name: str, role_script
     if measured.record.metrics:
         earlier = (each.workloads.get(name) for each in assignment.folder.read_journal(host.name).boots)
         hold_to(next((each for each in earlier if each and each.metrics), measured.record), measured.record)
+    if assignment.explains(name) and measured.record.outcome == "ok":
+        why_not = assignment.why_no_perf
+        measured.record.perf = PerfRecord(cause=why_not) if why_not else before_perf(measured, job)
     if change:
         _fail(boot, name, f"{change}. {watching.REMEDY}")
 
@@ -109,7 +113,7 @@ def check_after_tasks(assignment: Assignment, host: Host, name: str) -> None:
             _fail(boot, name, f"{change}. {watching.REMEDY}")
     except ConnectionLostError as error:
         assignment.boot_is_over = True
-        _fail(boot, name, _recover(assignment, claimed, boot, boot_id, str(error)))
+        _fail(boot, name, recover(assignment, claimed, boot, boot_id, str(error)))
     except ClaimError as error:
         assignment.claim_lost = str(error)
     except BootmatrixError as error:
@@ -118,8 +122,13 @@ def check_after_tasks(assignment: Assignment, host: Host, name: str) -> None:
 
 def fail_workload(assignment: Assignment, name: str, cause: str) -> None:
     """A task of the role failed."""
-    if not assignment.boot_is_over:
-        _fail(current_boot(assignment), name, cause)
+    if assignment.boot_is_over:
+        return
+    boot = current_boot(assignment)
+    if not assignment.is_under_perf:
+        _fail(boot, name, cause)
+    elif (record := boot.workloads.get(name)) and record.perf:
+        record.perf.cause = cause
 
 
 def fail_by_hook(assignment: Assignment, cause: str) -> None:
@@ -143,7 +152,7 @@ def _fail(boot: BootRecord, name: str, cause: str) -> None:
     )
 
 
-def _recover(assignment: Assignment, host: Host, boot: BootRecord, boot_id: str, symptom: str) -> str:
+def recover(assignment: Assignment, host: Host, boot: BootRecord, boot_id: str, symptom: str) -> str:
     """Even in the same boot nothing more is measured, since the workload may still be running."""
     token = boot.requested.token
     try:

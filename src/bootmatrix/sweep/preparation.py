@@ -23,6 +23,7 @@ from bootmatrix.results.invocation import remember
 from bootmatrix.results.pins import add_pins, read_pins
 from bootmatrix.sweep import disk_space
 from bootmatrix.sweep.assignment import Assignment
+from bootmatrix.sweep.explaining import install_perf
 from bootmatrix.sweep.extension import plan_extension
 from bootmatrix.sweep.plan_text import resolved_lines
 from bootmatrix.sweep.progress import expected_end
@@ -95,6 +96,7 @@ def get_ready(assignment: Assignment, host: Host) -> None:
     if findings or assignment.visit is None:
         raise NotReadyError(findings)
     require_same_tools(assignment)
+    install_perf(assignment, host)
     assignment.record.away = True
     store_record(assignment)
     assignment.save()

@@ -9,7 +9,7 @@ from itertools import groupby
 from bootmatrix.host.host import Host
 from bootmatrix.host.recovery import HostLostError
 from bootmatrix.results.records import BootRecord
-from bootmatrix.sweep import boots, measuring
+from bootmatrix.sweep import boots, explaining, measuring
 from bootmatrix.sweep.assignment import Assignment, Step
 from bootmatrix.util.textfile import read_text
 
@@ -21,19 +21,32 @@ def advance(assignment: Assignment, host: Host, number: int) -> BootRecord | Non
     """
     if assignment.boot is None or assignment.boot.number != number:
         assignment.steps = _steps(assignment, boots.begin_boot(assignment, host, number))
-    elif not (done := assignment.steps.pop(0)).hook:
+    elif not ((done := assignment.steps.pop(0)).hook or done.is_under_perf):
         measuring.check_after_tasks(assignment, host, done.name)
-    while assignment.steps and not assignment.boot_is_over and (script := assignment.steps[0].script):
+    while (step := _next_step(assignment)) and step.script:
         # An interruption ends the worker at once, and the way home begins from this file.
         assignment.save()
         name = assignment.steps.pop(0).name
         try:
-            measuring.measure_workload(assignment, host, name, read_text(script))
+            run_workload(assignment, host, name, read_text(step.script))
         except Exception as error:
             # As when a role's task fails, any cause costs only this workload's samples.
             assignment.is_lost |= isinstance(error, HostLostError)
             measuring.fail_workload(assignment, name, " ".join(str(error).split()) or type(error).__name__)
     return None if assignment.steps and not assignment.boot_is_over else boots.record_boot(assignment)
+
+
+def run_workload(assignment: Assignment, host: Host, name: str, role_script: str) -> None:
+    if not assignment.is_under_perf:
+        measuring.measure_workload(assignment, host, name, role_script)
+    elif explaining.is_due(assignment, name):
+        explaining.explain_workload(assignment, host, name, role_script)
+
+
+def _next_step(assignment: Assignment) -> Step | None:
+    step = assignment.steps[0] if assignment.steps and not assignment.boot_is_over else None
+    assignment.is_under_perf = bool(step and step.is_under_perf)
+    return step
 
 
 def batches(assignment: Assignment, numbers: list[int]) -> list[list[int]]:
@@ -56,5 +69,8 @@ def _steps(assignment: Assignment, workloads: list[str]) -> list[Step]:
     """A boot that was not proved has no workloads, and so no hooks either."""
     if not workloads:
         return []
-    measured = (Step(name=name, script=assignment.scripts.get(name)) for name in workloads)
+    measured = [Step(name=name, script=assignment.scripts.get(name)) for name in workloads]
+    # perf comes after all timed runs, since what it leaves in the kernel and the caches could move them.
+    explained = (step for step in measured if assignment.explains(step.name) and not assignment.why_no_perf)
+    measured += [step.model_copy(update={"is_under_perf": True}) for step in explained]
     return [*hook_steps(assignment, "after_boot"), *measured, *hook_steps(assignment, "after_workloads")]

@@ -33,13 +33,17 @@ def earlier_timings(sweeps_folder: Path, hosts: Sequence[str]) -> dict[str, Timi
                     reads_left[host] -= 1
                     newer = found.setdefault(host, timings)
                     newer.run_seconds = timings.run_seconds | newer.run_seconds
+                    newer.perf_seconds = timings.perf_seconds | newer.perf_seconds
         if not any(reads_left.values()):
             break
     return found
 
 
 def reboot_seconds(boot: BootRecord) -> float:
-    return max(boot.seconds - sum(each.seconds for each in boot.workloads.values()), 0)
+    measuring = sum(
+        each.seconds + (each.perf.seconds if each.perf else 0) for each in boot.workloads.values()
+    )
+    return max(boot.seconds - measuring, 0)
 
 
 def _latest(sweeps_folder: Path) -> list[SweepFolder]:
@@ -69,7 +73,9 @@ def _timings(manifest: Manifest, host: str, boots: list[BootRecord]) -> Timings 
         fmean(map(reboot_seconds, plain)) + gap,
     )
     for workload in plan.workloads:
-        records = (boot.workloads.get(workload.name) for boot in boots)
+        records = [boot.workloads.get(workload.name) for boot in boots]
+        if seconds := [each.perf.seconds for each in records if each and each.perf and not each.perf.cause]:
+            timings.perf_seconds[timing_key(workload)] = fmean(seconds)
         if seconds := [record.seconds for record in records if record and record.outcome == "ok"]:
             timings.run_seconds[timing_key(workload)] = fmean(seconds) / (1 + manifest.plan.runs)
     return timings

@@ -210,6 +210,9 @@ class Target(BaseModel, ABC):
         """Returns None on a system that has no package manager."""
         return None
 
+    def install_perf(self, shell: Shell) -> None:
+        raise BootmatrixError("perf runs only on Linux")
+
     def work_directory(self, usual: str, windows_folder: object) -> str:
         """Returns the folder to work in. The second is the value of a role's `windows_folder_option`."""
         return usual

@@ -49,14 +49,17 @@ class Job:
     """This script prints the machine's state, before the warm-up and after each run."""
     closing_script: str = ""
     """This script runs once, after the last run."""
+    perf: dict[str, int] = field(default_factory=dict)
+    """With these variables of the target's script, the runs are under perf."""
+    slowdown: float = 1
 
     @property
     def time_limit(self) -> float:
         """Returns one run's limit. Experiments can change it if the role has the option `time_limit`."""
         given = self.options.get("time_limit")
         if isinstance(given, int | float) and given > 0:
-            return given
-        return self.description.sizes[self.size].time_limit
+            return self.slowdown * given
+        return self.slowdown * self.description.sizes[self.size].time_limit
 
     @property
     def artifacts(self) -> list[str]:
@@ -169,6 +172,7 @@ def run_job(shell: Shell, job: Job) -> Transcript:
         # Output that was cut here is over the limit even if each character took four bytes.
         most_bytes=4 * (MOST_OUTPUT + 1),
         **artifacts.script_variables(job.artifacts),
+        **job.perf,
     )
     if "\0" in script:
         raise WorkloadError("the script or an option holds a NUL character, which a shell cannot take")
@@ -239,14 +243,17 @@ class Measured:
     files: dict[str, bytes] = field(default_factory=dict)
     """It holds the artifacts, which are fetched after a failure too."""
     runs: list[Run] = field(default_factory=list)
+    left_files: bool = False
 
 
 def measure(shell: Shell, job: Job) -> Measured:
     """A failure is recorded, with no samples at all. Only a lost connection is raised."""
     started = time.monotonic()
     output, states, closing, runs, fetched = "", [], Sections(), [], artifacts.Artifacts()
+    left_files = False
     try:
         transcript = run_job(shell, job)
+        left_files = f"{transcript.mark} left files" in transcript.text
         # A reply that cannot be split into runs is kept as it came.
         output, states, closing = transcript.text, transcript.states, transcript.closing
         runs, fetched = transcript.runs(), transcript.fetched
@@ -265,26 +272,30 @@ def measure(shell: Shell, job: Job) -> Measured:
         record = WorkloadRecord(outcome="failed", cause=str(error))
     record.seconds = round(time.monotonic() - started, 3)
     record.problems += fetched.problems
-    return Measured(record, output, states, closing, fetched.files, runs)
+    return Measured(record, output, states, closing, fetched.files, runs, left_files)
 
 
 def read_into(record: WorkloadRecord, runs: list[Run], job: Job) -> None:
     """Adds the samples. If some cannot be read, it adds the others and then raises WorkloadError."""
     for run in runs:
-        _require_success(run, job)
+        require_success(run, job)
     if [run.number for run in runs] != list(range(job.runs + 1)):
         raise WorkloadError(f"the host reported {len(runs) - 1} timed runs, and {job.runs} were planned")
+    read_samples(record, runs[1:], job)
+
+
+def read_samples(record: WorkloadRecord, runs: list[Run], job: Job) -> None:
     if form := job.description.format_for(job.options):
-        read_suite(form, {run.label: _plain(run) for run in runs[1:]}, record)
+        read_suite(form, {run.label: _plain(run) for run in runs}, record)
         return
     metrics = job.description.metrics_for(job.options)
     if not metrics:
         raise WorkloadError("its options leave it no metric. Change them, or the role's `only_if`")
     faults = []
     for name, metric in metrics.items():
-        if not metric.optional or all(re.search(metric.pattern or "", _plain(run), re.M) for run in runs[1:]):
+        if not metric.optional or all(re.search(metric.pattern or "", _plain(run), re.M) for run in runs):
             try:
-                record.samples[name] = [_read(name, metric, run) for run in runs[1:]]
+                record.samples[name] = [_read(name, metric, run) for run in runs]
             except WorkloadError as error:
                 faults.append(str(error))
     if faults:
@@ -292,7 +303,7 @@ def read_into(record: WorkloadRecord, runs: list[Run], job: Job) -> None:
 
 
 def read_costs(runs: list[Run], job: Job) -> dict[str, list[float]]:
-    timed = [(run.usage, _work(job.description.work, run)) for run in runs[1:]]
+    timed = [(run.usage, stated_work(job.description.work, run)) for run in runs[1:]]
     costs = {}
     for name, cost in costs_for(job.description, job.options).items():
         values = [value for usage, work in timed if (value := cost.of(usage, work)) is not None]
@@ -301,7 +312,7 @@ def read_costs(runs: list[Run], job: Job) -> dict[str, list[float]]:
     return costs
 
 
-def _work(work: Reading | None, run: Run) -> float:
+def stated_work(work: Reading | None, run: Run) -> float:
     if work is None:
         return 1
     try:
@@ -322,7 +333,7 @@ def _plain(run: Run) -> str:
     return _COLOUR.sub("", run.output)
 
 
-def _require_success(run: Run, job: Job) -> None:
+def require_success(run: Run, job: Job) -> None:
     if run.overran(job.time_limit):
         raise WorkloadError(
             f"{run.label} was ended at its time limit of {job.time_limit:g} s. "

@@ -14,6 +14,33 @@ class MetricRecord(BaseModel):
     primary: bool = False
 
 
+class PerfRecord(BaseModel):
+    cause: str = ""
+    """It says why perf told nothing. The rest then does not count."""
+    problems: list[str] = []
+    """They say which part is missing, and why."""
+    unit_seconds: float = 0
+    """A unit of work took this long in the timed runs."""
+    run_seconds: float = 0
+    busy_cpus: float = 0
+    """So many CPUs were busy in the timed runs, on average."""
+    has_parts: bool = False
+    """A run measures several things in turn."""
+    warms_up: bool = False
+    """The workload lays out files in its first run, so a warm-up came before those under perf."""
+    events: dict[str, int] = {}
+    counted_work: float = 0
+    """The run in which the events were counted did so many units of work."""
+    sampled_event: str = ""
+    samples: int = 0
+    sampled_seconds: float = 0
+    sampled_work: float = 0
+    stacks: str = ""
+    """This file has the folded stacks with their microseconds. It is relative to the sweep's folder."""
+    seconds: float = 0
+    """All of this added so much to the boot."""
+
+
 class WorkloadRecord(BaseModel):
     outcome: Outcome
     cause: str = ""
@@ -38,8 +65,13 @@ class WorkloadRecord(BaseModel):
     problems: list[str] = []
     """They say what is missing although the samples hold, such as an artifact that was refused."""
     notes: list[str] = []
+    perf: PerfRecord | None = None
+    """With `explain`, it holds what the untimed runs under perf gave."""
 
     def blanked(self, blank: Callable[[str], str]) -> Self:
         """Hides secrets in the texts that can quote a tool."""
         lists = {"problems": list(map(blank, self.problems)), "notes": list(map(blank, self.notes))}
-        return self.model_copy(update={"cause": blank(self.cause), **lists})
+        perf = self.perf and self.perf.model_copy(
+            update={"cause": blank(self.perf.cause), "problems": list(map(blank, self.perf.problems))}
+        )
+        return self.model_copy(update={"cause": blank(self.cause), "perf": perf, **lists})

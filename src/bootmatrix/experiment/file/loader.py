@@ -81,6 +81,7 @@ def load_experiment(path: Path, catalog: Catalog, supplied: dict[str, Any] | Non
         turbo=values.as_boolean(descend(tree, "turbo"), "'turbo'", problems),
         control=values.as_boolean(descend(tree, "control"), "'control'", problems) is not False,
         attribute=attribute,
+        explain=bool(values.as_boolean(descend(tree, "explain"), "'explain'", problems)),
         configs=configs,
         workloads=workloads.uses,
         indices=read_indices(descend(tree, "indices"), workloads, problems),

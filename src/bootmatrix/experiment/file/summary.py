@@ -35,6 +35,8 @@ def as_text(experiment: Experiment) -> str:
         settings["governor"] = experiment.governor
     if experiment.turbo is not None:
         settings["turbo"] = "on" if experiment.turbo else "off"
+    if experiment.explain:
+        settings["explain"] = "two more runs of each workload in each boot, under perf"
     missing = {name: each.about for name, each in experiment.variables.items() if each.is_missing}
     configs = {name: _describe(config) for name, config in experiment.configs.items()}
     if experiment.attribute:

@@ -22,6 +22,7 @@ from bootmatrix.outputs.report.charts.drawing import Chart, printable
 from bootmatrix.outputs.report.charts.forest import across_machines, interval_plots
 from bootmatrix.outputs.report.charts.heatmap import heat_map, legend
 from bootmatrix.outputs.report.charts.stacks import stacked_bars
+from bootmatrix.outputs.report.flames import explained
 from bootmatrix.outputs.report.hosts import HostResults, representatives, split_by_host
 from bootmatrix.outputs.report.states import StateTable, state_table
 from bootmatrix.outputs.sections import how_to_add_rounds
@@ -66,7 +67,7 @@ def render_report(dataset: Dataset, analysis: Analysis, drawn_hosts: Collection[
         lstrip_blocks=True,
     )
     templates.globals |= {"phrases": phrases, "cost_phrases": cost_phrases, "palette": palette, "UTC": UTC}
-    script = templates.get_template("report.js").render()
+    script = "\n".join(templates.get_template(name).render() for name in ("report.js", "flame.js"))
     by_host = split_by_host(analysis)
     if drawn_hosts is None:
         drawn_hosts = representatives([one.host for one in by_host if one.comparisons], MOST_HOSTS_DRAWN)
@@ -83,6 +84,7 @@ def render_report(dataset: Dataset, analysis: Analysis, drawn_hosts: Collection[
         how_to_add_rounds=how_to_add_rounds(analysis).replace("`", ""),
         warnings=merged(analysis.warnings, [host.name for host in analysis.hosts]),
         machines=across_machines(analysis),
+        explanations=explained(dataset, analysis, drawn_hosts),
         stacks=stacked_bars(analysis.splits),
         workloads=dataset.samples["workload"].n_unique(),
         planned_boots=sum(one.boots_due(host) for one in dataset.sweeps for host in one.manifest.plan.hosts),

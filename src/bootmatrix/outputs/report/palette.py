@@ -59,6 +59,8 @@ NAMED = {
     "shade": SHADE,
     "faster": FASTER,
     "slower": SLOWER,
+    "more": SLOWER_STEPS[2],
+    "less": FASTER_STEPS[2],
     "caution": SLOWER_STEPS[0],
     "changed": Colour("#efe9fb", "#2d2644"),
 }

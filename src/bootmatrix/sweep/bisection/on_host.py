@@ -7,6 +7,9 @@ from statistics import geometric_mean
 
 from bootmatrix.analysis.bisection.search import Trial
 from bootmatrix.analysis.bisection.steps import next_step
+from bootmatrix.analysis.compare import compare
+from bootmatrix.analysis.explanation.explain import Explanation, explain
+from bootmatrix.analysis.selection import Selection
 from bootmatrix.axes.config import Config
 from bootmatrix.axes.kernel.building import BuildError
 from bootmatrix.experiment.plan import PlannedBoot
@@ -15,6 +18,7 @@ from bootmatrix.host.host import Host
 from bootmatrix.outputs.bisection_text import reading_line
 from bootmatrix.results.bisection import Answer, Bisection, BisectionFolder, Question, Reading
 from bootmatrix.results.records import BootRecord, described_metrics
+from bootmatrix.results.sources import load_sources
 from bootmatrix.sweep import disk_space
 from bootmatrix.sweep.assignment import Assignment
 from bootmatrix.sweep.bisection.opening import config_name, require_metric
@@ -44,6 +48,7 @@ def plan_next_boots(assignment: Assignment, host: Host) -> None:
         elif obstacle := _stage(assignment, claimed, bisection, configs, step.then):
             reading = _reading(trial, cause=obstacle, is_final=True, boots=0)
         else:
+            assignment.skips_perf = trial.purpose != "confirm"
             if not assignment.pending:
                 _add_boots(assignment, configs, _round(assignment, trial, readings))
             return
@@ -51,6 +56,20 @@ def plan_next_boots(assignment: Assignment, host: Host) -> None:
         readings.append(reading)
         host.say(reading_line(bisection, reading))
     folder.write_answer(step)
+
+
+def explain_culprit(folder: BisectionFolder, answer: Answer) -> list[Explanation]:
+    """Sets the boots that confirmed the culprit against its parent's, if they ran under perf."""
+    bisection = folder.read()
+    if bisection.question.command or answer.verdict not in ("found", "range") or not answer.compared:
+        return []
+    dataset, pair = load_sources([folder.path]), list(answer.compared)
+    if bisection.question.git:
+        places = {commit.name: place for place, commit in enumerate(bisection.commits)}
+        base = bisection.question.cost_of or dataset.baseline
+        pair = [config_name(bisection, base, places[name]) for name in pair]
+    selection = Selection(configs=pair)
+    return list(explain(dataset, compare(dataset, pair[0], selection=selection), selection))
 
 
 def _configs_at(

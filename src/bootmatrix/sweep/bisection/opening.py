@@ -72,6 +72,7 @@ def experiment_for(folder: Path, experiment: Experiment) -> Experiment:
             "limits": None,
             "attribute": False,
             "control": False,
+            "explain": experiment.explain or question.explain,
             "indices": {},
             "workloads": [use for use in experiment.workloads if use.name == workload],
         }

@@ -203,6 +203,10 @@ class Linux(Target):
     def install_packages(self, shell: Shell, names: list[str], by_manager: dict[str, Any]) -> Installed:
         return install_packages(shell, names, by_manager)
 
+    def install_perf(self, shell: Shell) -> None:
+        if shell.run(workload_script("perf_find") + '[ -n "$perf" ]', SCRIPT_SECONDS).status:
+            install_packages(shell, ["perf"], {"apt": [["linux-perf"], ["linux-tools-generic"]]})
+
     def runs_script(self, role_script: str, environment: dict[str, str], **variables: str | int) -> str:
         exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in environment.items())
         runs = workload_script(
@@ -213,8 +217,10 @@ class Linux(Target):
             meter_functions=workload_script("meters", sample_seconds=_SAMPLE_SECONDS),
             one_run=workload_script("one_run"),
             grace=_GRACE_SECONDS,
-            **variables,
+            **({} if "most_samples" in variables else variables),
         )
+        if "most_samples" in variables:
+            runs = workload_script("perf_find") + workload_script("perf", **variables) + runs
         return exports + runs + (workload_script("artifacts") if variables.get("artifacts") else "")
 
     def firmware_attributes(self, host: Host) -> str:

@@ -44,7 +44,7 @@ $mark done
 }
 
 cd "$scratch/work" || exit
-run=0 status=0 logs='' timers_before=''
+run=${first_run:-0} status=0 logs='' timers_before=''
 note_state before
 read_throttles
 throttles_before=$throttles
@@ -55,9 +55,12 @@ while [ "$run" -le "$runs" ] && [ "$status" -eq 0 ]; do
     fi
     read_clock
     started=$now counters=''
+    # perf.sh sets these two, and puts its command in the arguments.
+    set --
+    eval "${before_run:-}"
     # timeout leads a new process group, which holds all that the script starts.
-    timeout -k "$grace" "$time_limit" sh -c "$meter_functions$one_run" bootmatrix "$script" "$mark" "$run" "$scratch" \
-        </dev/null >../readings 2>"../$mark-$run" &
+    timeout -k "$grace" "$time_limit" "$@" sh -c "${before_script:-:};$meter_functions$one_run" \
+        bootmatrix "$script" "$mark" "$run" "$scratch" </dev/null >../readings 2>"../$mark-$run" &
     group=$!
     wait "$group" 2>/dev/null
     status=$?
@@ -74,6 +77,9 @@ $mark ticks $run $counters
 done
 
 cd "$scratch" || exit
+for left in work/* work/.[!.]*; do
+    [ ! -e "$left" ] || { echo "$mark left files" && break; }
+done
 read_throttles
 printf '%s\n' "$report$mark throttles $throttles_before $throttles"
 if [ -n "$timers_before" ]; then

@@ -1,0 +1,1 @@
+"""Why a config is slower, from the runs under perf."""
