@@ -1,3 +1,7 @@
+import os
+import subprocess
+from pathlib import Path
+
 import pytest
 from support.jobs import role_job, script_job
 from support.local_shell import LocalShell
@@ -84,6 +88,15 @@ def test_a_missing_a_still_or_a_half_readable_counter_is_no_data(root):
     assert run(root, "").costs == {}
     zone(root, "intel-rapl:1", "package-1").unlink()
     assert run(root, add(counter, 5)).costs == {}
+
+
+def test_a_sampler_that_is_stopped_as_it_starts_ends(root):
+    zone(root, "intel-rapl:0", "package-0")
+    meters = (Path(target.__file__).parent / "scripts/workloads/meters.sh").read_text()
+    loop = "trap : TERM; for run in $(seq 500); do start_energy; stop_energy; done"
+    variables = {"BOOTMATRIX_ROOT": root, "scratch": root, "sample_seconds": "1", "PATH": os.defpath}
+    subprocess.run(["sh", "-c", meters + loop], env=variables, timeout=120, check=True)
+    assert len((root / "energy").read_text().splitlines()) >= 1000
 
 
 def test_a_cost_is_for_each_unit_of_work(root):

@@ -48,7 +48,8 @@ start_energy() {
     note_energy
     (
         trap 'kill $!; exit' TERM
-        while kill -0 $$; do
+        # A signal that came before the trap was set is lost, so the file says the same.
+        while kill -0 $$ && [ ! -e "$scratch/sampled-$run" ]; do
             sleep "$sample_seconds" &
             wait $!
             note_energy
@@ -60,6 +61,7 @@ start_energy() {
 # The sampler ends first: a reading of its own that came late would look like a wrap.
 stop_energy() {
     [ -n "$sampler" ] || return 0
+    : >"$scratch/sampled-$run"
     { kill "$sampler" && wait "$sampler"; } 2>/dev/null
     sampler=
     note_energy
