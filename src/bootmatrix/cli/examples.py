@@ -52,7 +52,7 @@ _EXAMPLES = {
     "diff": {"An older sweep against the newest": "diff results/demo/20260301T020000Z results/demo"},
     "explain": {
         "Every result of the newest sweep": "explain results/why",
-        "Stacks for speedscope": "explain results/why --host skl-01 --workload postmark --format folded",
+        "Stacks for speedscope": "explain results/why --workload postmark --format folded",
     },
     "advise": {
         "Keep all the protection of the baseline": "advise results/attribution",
@@ -69,9 +69,9 @@ _EXAMPLES = {
     },
     "changes": {"In the history of the nightly sweeps": "changes results/nightly"},
     "bisect": {
-        "The commit that slowed a kernel": "bisect first --limit skl-01 --git linux --good v6.17 --bad v6.18",
+        "The commit that slowed a kernel": "bisect first -l skl-01 --git linux --good v6.17 --bad v6.18",
         "The first of an experiment's configs that is slow": "bisect microcodes.yml --limit skl-01",
-        "With no reboot": "bisect --git . --good v1 --bad main --command ./bench.sh --better lower",
+        "With no reboot": "bisect --git . --good v1 --bad v2 --command ./run --better lower",
     },
     "state": {"From the saved output of lscpu": "state lscpu.txt", "From what you paste": "state -"},
     "restore": {

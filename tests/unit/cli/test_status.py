@@ -179,5 +179,5 @@ def test_results_of_the_first_format():
 def test_no_results_yet_is_no_error_but_a_wrong_path_is():
     finished = bootmatrix("status")
     assert (finished.status, finished.stdout, "bootmatrix run" in finished.stderr) == (0, "", True)
-    assert status() == {"not_home": [], "restore": "", "sweeps": [], "not_shown": 0}
+    assert status() == {"not_home": [], "restore": "", "sweeps": [], "not_shown": 0, "bisections": []}
     assert [bootmatrix("status", *words).status for words in (["resluts"], ["--last", "0"])] == [2, 2]

@@ -78,7 +78,7 @@ def test_a_config_may_be_named_as_these_keys_are(lab):
         ("bios: {attributes: {Turbo:Off}}", "Put a space after the colon"),
         ("bios: {attributes: {Order: disk,net}}", "put the whole value in quotes"),
         ('bios: {attributes: {Turbo: "a\\nb"}}', "holds a line break"),
-        ("kernel: linux.deb", "or {file: PATH} for a package"),
+        ("kernel: linux.deb", "{file: PATH} for a package"),
         ("kernel: {initramfs: notes}", "names no package or image"),
         ("kernel: {file: notes}", "/notes: neither a .deb, an .rpm nor a bzImage"),
         ("kernel: {file: half}", "/half: the kernel image is cut short"),

@@ -48,6 +48,7 @@ def test_every_key(lab):
         "turbo": False,
         "control": False,
         "attribute": False,
+        "explain": False,
         "configs": {
             "default": {"cmdline": "", "expect": {}, "only": []},
             "stuff": {"cmdline": "retbleed=stuff", "expect": {"retbleed": "Stuffing"}, "only": ["intel"]},

@@ -32,7 +32,7 @@ def shown(name, text):
             "menuentry 'A' --users SECRET { linux /k ro SECRET; }",
             "menuentry 'A' --users [hidden] { linux /k ro [hidden]; }",
         ),
-        ("grub_cfg /b", "menuentry 'A' {linux /k t=SECRET}", "menuentry 'A' {linux /k t=[hidden]"),
+        ("grub_cfg /b", "menuentry 'A' {linux /k t=SECRET}", "menuentry 'A' {linux /k t=[hidden]}"),
         (
             "grub_cfg /b",
             "linux /k ro \\\n  SECRET \\\r\n title SECRET",
