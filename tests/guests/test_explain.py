@@ -49,6 +49,8 @@ def test_return_thunks_vanish_and_lockdown_costs_only_the_explanation(tmp_path):
         thunks = [one for one in found["symbols"] if one["symbol"].endswith(("return_thunk", "safe_ret"))]
         assert any(one["mitigation"] and one["delta"] < -0.01 for one in thunks)
         assert all(one["delta"] == -one["baseline_time"] for one in thunks if one["mitigation"])
+        assert any(one["mitigation"] == "spectre_v2" for one in found["symbols"])
+        assert not any("_text_" in one["symbol"] for one in found["symbols"])
         assert "Add the workload `syscall`" in found["missing"][0]
         assert "default;a:b <i>;" in bootmatrix("explain", sweeps.results, "--format", "folded").stdout
 

@@ -49,8 +49,8 @@ def _usual_seconds(workload: PlannedWorkload, size: Size, catalog: Catalog) -> f
     return seconds
 
 
-_RUNS_UNDER_PERF, _PERF_SECONDS = 2.5, 10
-"""Until a sweep has timed it, `explain` is taken to add two slower runs, and this long for perf itself."""
+_RUNS_UNDER_PERF, _PERF_SECONDS = 3.5, 9
+"""Until a sweep has timed it, `explain` is taken to add the time of so many runs, and this long for perf itself."""
 _CONTROL = f"bootmatrix.lab.workload_{RESERVED_WORKLOAD}"
 
 

@@ -90,13 +90,15 @@ END {
 }'
 
 # Addresses change with each boot, so they become names now and go no further.
+# The linker's marks are left out, since perf would name the code at one, such as a retpoline, after the mark.
 closing_script='
 printf "@@bootmatrix %s\n" sampled
 echo "$sampled"
 printf "@@bootmatrix %s\n" counts
 cat counts
 printf "@@bootmatrix %s\n" stacks
-"$perf" script -i perf.data --kallsyms /proc/kallsyms --no-inline --max-stack 100 -F comm,pid,period,ip,sym,dso 2>errors |
+grep -Ev " __[a-z_]+_(text|thunk)_(start|end)$" /proc/kallsyms >symbols
+"$perf" script -i perf.data --kallsyms symbols --no-inline --max-stack 100 -F comm,pid,period,ip,sym,dso 2>errors |
     awk -v own="$(cat perf-pid)" "$fold"
 printf "@@bootmatrix %s\n" errors
 tail -n 5 errors'
