@@ -47,10 +47,11 @@ def test_a_script_is_tried_and_then_swept(tmp_path):
         assert "over the limit of 32 MiB" in workloads["large"]["problems"][0]
         assert (lab.host.restarts, lab.leftovers(), scratch_folders(lab)) == (0, set(), [])
 
-        lab.write({"default": {}}, [parser(lab)])
+        lab.write({"default": {}}, [parser(lab)], explain=True)
         assert finish(lab.start_run()).returncode == 0
     record = lab.by_config()["default"].workloads["parser"]
     assert set(record.samples["rate"]) == {250}
+    assert record.perf.cause == "perf runs only on Linux"
     [sweep] = find_sweeps(lab.results)
     files = {path.partition("/parser/")[2]: (sweep.path / path).read_bytes() for path in record.artifacts}
     assert (files.pop("run.log").strip(), files) == (b"logged", {"deep/é b.bin": b"\0\r\n\xff"})
