@@ -39,7 +39,10 @@ def seed_for(host, configs):
 
 
 def firmware_state(guest):
-    return on(guest, "efibootmgr; ls /sys/firmware/efi/efivars | grep -i -e oneshot -e bootnext || :")
+    """BootCurrent is left out, since shim makes its entry in a new machine's first boot."""
+    state = on(guest, "efibootmgr; ls /sys/firmware/efi/efivars | grep -i -e oneshot -e bootnext || :")
+    assert "BootOrder" in state
+    return [line for line in state.splitlines() if not line.startswith("BootCurrent")]
 
 
 @pytest.mark.parametrize("name", LOADERS)
