@@ -105,14 +105,9 @@ def test_a_kernel_is_built_the_same_again_and_kconfig_has_the_last_word(linux, s
     sweeps.write({"small": {"kernel": linux.kernel}})
     assert image_of_a_sweep() == image_of_a_sweep()
 
-    options = {
-        "MITIGATION_RETHUNK": "y",
-        "MITIGATION_RETPOLINE": "n",
-        "CRC16": "n",
-        "MITIGATION_RETHUNKS": "n",
-    }
+    options = {"BTRFS_FS_POSIX_ACL": "y", "CRC16": "n", "MITIGATION_RETHUNKS": "n"}
     sweeps.write({"small": {"kernel": linux.kernel | {"options": options}}})
     said = " ".join(sweeps.run().stdout.split())
-    assert "Kconfig made it CONFIG_MITIGATION_RETHUNK=n" in said
+    assert "Kconfig made it CONFIG_BTRFS_FS_POSIX_ACL=n" in said
     assert "Kconfig made it CONFIG_CRC16=y" in said
     assert "has no option CONFIG_MITIGATION_RETHUNKS" in said

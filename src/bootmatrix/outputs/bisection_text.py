@@ -113,7 +113,7 @@ def _why_undecided(
 
 def _against(change: Change) -> str:
     words = phrases.change(change.ratio).replace("no change", "no faster")
-    interval = f"{phrases.signed(change.low)} to {phrases.signed(change.high)}"
+    interval = phrases.ends(change.ratio, change.low, change.high, is_called_slower=change.ratio < 1)
     return f"{words} (95% interval: {interval}) {'as' if '×' in words else 'than'}"
 
 

@@ -44,9 +44,14 @@ def interval(estimate: Estimate) -> str:
     low, high = estimate.low, estimate.high
     if low is None or high is None:
         return ""
-    if not _is_large(estimate.ratio):
+    return ends(estimate.ratio, low, high, is_called_slower=estimate.verdict == "slower")
+
+
+def ends(ratio: float, low: float, high: float, *, is_called_slower: bool) -> str:
+    """Beside "9× as slow", the ends are multiples of the time too."""
+    if not _is_large(ratio):
         return f"{percent(low - 1, '+')} to {_multiple(high) if high >= 10 else percent(high - 1, '+')}"
-    if estimate.ratio < 1 and estimate.verdict == "slower":
+    if ratio < 1 and is_called_slower:
         return f"{_factor(1 / high)}× to {_factor(1 / low)}×"
     return f"{_factor(low)}× to {_factor(high)}×"
 

@@ -1,6 +1,7 @@
 """The form of `bisect` that boots nothing, on real repositories."""
 
 import json
+import re
 import shlex
 from pathlib import Path
 
@@ -47,6 +48,13 @@ def test_the_text_has_the_subject_the_effect_and_a_chart(repository):
     assert "\x1b" not in text
     assert f"{commits[3][:12]} is 20% slower (95% interval:" in text
     assert f"> {commits[3][:12]} | O| 125" in text
+
+
+def test_a_large_loss_lies_within_its_interval(repository):
+    commits = repository.history([100] * 3 + [10] * 3)
+    text = " ".join(bisect(commits[0]).stdout.split())
+    low, high = re.search(r"is 10× as slow \(95% interval: (\S+)× to (\S+)×", text).groups()
+    assert float(low) <= 10 <= float(high)
 
 
 def test_an_untestable_neighbour_leaves_a_range_and_equal_ends_no_change(repository):
