@@ -50,7 +50,7 @@ def _usual_seconds(workload: PlannedWorkload, size: Size, catalog: Catalog) -> f
 
 
 _RUNS_UNDER_PERF, _PERF_SECONDS = 3.5, 9
-"""Until a sweep has timed it, `explain` is taken to add the time of so many runs, and this long for perf itself."""
+"""Until a sweep has timed it, `explain` is taken to add so many runs' time, and this long for perf."""
 _CONTROL = f"bootmatrix.lab.workload_{RESERVED_WORKLOAD}"
 
 
