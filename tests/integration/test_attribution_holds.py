@@ -42,7 +42,7 @@ def splits_of(simulation, overlap):
     shares = {f"c{at}": Share(kind=kind, factor=factor) for at, (kind, factor) in enumerate(kinds, start=1)}
     plan = SimpleNamespace(boots=[PlannedBoot(config=config, round=1) for config in dataset.configs])
     hosts = dict.fromkeys(dataset.samples["host"].unique(), plan)
-    manifest = SimpleNamespace(baseline="c0", plan=SimpleNamespace(hosts=hosts))
+    manifest = SimpleNamespace(sweep="one", baseline="c0", plan=SimpleNamespace(hosts=hosts))
     return compare(
         replace(dataset, sweeps=[Sweep(None, manifest, {}, [], shares, curation=Curation())])
     ).splits
