@@ -74,7 +74,8 @@ def test_the_rounds_that_are_said_to_settle_it_allow_for_the_further_look():
     results = compare(extended(replace(model, rounds=needed).dataset(), (5,))).comparisons
     power = sum(one.verdict == "faster" for one in results) / len(results)
     print(f"{needed} rounds were asked for, and settle {power:.1%}")
-    assert power >= 0.75
+    # The aim is 80%. Results that stay inconclusive tend to overstate their noise, and so ask for more.
+    assert 0.75 <= power <= 0.95
 
 
 def test_the_bound_holds_where_each_extension_adds_a_config():

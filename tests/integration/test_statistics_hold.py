@@ -119,17 +119,6 @@ def test_a_loss_of_five_percent_on_one_workload_in_twenty_is_found(shared, own):
     assert rate("found", (one.verdict == "slower" for one in hit)) >= 0.85
 
 
-def test_the_rounds_that_are_advised_settle_the_result():
-    simulation = Simulation(trials=400, workloads=1, ratios={(1, 0): 0.988, (2, 0): 0.988})
-    near_the_truth = [
-        one.rounds_needed
-        for one in compare(simulation.dataset()).comparisons
-        if one.rounds_needed and abs(one.ratio - 0.988) < 0.001
-    ]
-    longer = compare(replace(simulation, rounds=int(np.median(near_the_truth)), seed=2).dataset())
-    assert 0.65 <= rate("settled", (one.verdict != "inconclusive" for one in longer.comparisons)) <= 0.9
-
-
 def test_few_boots_of_a_steady_machine_are_called_outliers():
     found = compare(Simulation().dataset())
     assert (
