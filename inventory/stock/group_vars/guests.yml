@@ -4,7 +4,7 @@ bootmatrix_guest: "{{ inventory_hostname }}"
 ansible_host: bootmatrix-{{ bootmatrix_guest }}
 ansible_user: lab
 # It guards a throwaway guest, which only this user of this machine can log in to.
-ansible_become_password: lab
+ansible_become_password: open-sesame
 ansible_ssh_common_args: "{{ bootmatrix_guest | bootmatrix.lab.guest_ssh_args }}"
 # By the real port, which tells one user's guest from another's.
 ansible_control_path: "%(directory)s/%%C"

@@ -6,7 +6,8 @@ layout=$1
 
 configure_access() {
     useradd --create-home --shell /bin/bash --groups sudo lab
-    echo lab:lab | chpasswd
+    # Ansible hides a password wherever it appears in the output, so this is no word of ours.
+    echo lab:open-sesame | chpasswd
     rm -f /etc/ssh/ssh_host_*
     cat >/etc/ssh/sshd_config.d/guest.conf <<END
 HostKey /etc/ssh/ssh_host_ed25519_key
@@ -42,7 +43,10 @@ configure_disks() {
     case $layout in
     lvm) root=/dev/mapper/system-root ;;
     btrfs) type=btrfs options=defaults,subvol=@rootfs pass=0 ;;
-    raid) echo 'ARRAY /dev/md/0 metadata=1.2 UUID=b007b007:00004000:80000000:00000003' >/etc/mdadm/mdadm.conf ;;
+    raid)
+        printf '%s\n' 'MAILADDR root' 'ARRAY /dev/md/0 metadata=1.2 UUID=b007b007:00004000:80000000:00000003' \
+            >/etc/mdadm/mdadm.conf
+        ;;
     esac
     printf '%s\n' "$root / $type $options 0 $pass" 'UUID=B007-B007 /boot/efi vfat umask=0077 0 1' >/etc/fstab
 }
