@@ -48,6 +48,27 @@ class _Side:
                 self.metrics[name] = tuple((name, metric) for metric in workload.samples | workload.costs)
 
 
+def _read_alike(boots: Sequence[BootRecord]) -> Iterator[BootRecord]:
+    """A BIOS attribute that an extension names was not read before it, which must not look like a change."""
+    named: dict[str, set[str]] = defaultdict(set)
+    late: dict[str, set[str]] = defaultdict(set)
+    for boot in boots:
+        named[boot.host].update(boot.requested.bios_attributes)
+    for boot in boots:
+        if boot.observed:
+            late[boot.host] |= named[boot.host] - boot.observed.bios_attributes.keys()
+    for boot in boots:
+        if boot.observed and (unasked := late[boot.host] - boot.requested.bios_attributes.keys()):
+            kept = {
+                name: value for name, value in boot.observed.bios_attributes.items() if name not in unasked
+            }
+            yield boot.model_copy(
+                update={"observed": boot.observed.model_copy(update={"bios_attributes": kept})}
+            )
+        else:
+            yield boot
+
+
 class Confounds:
     """Only sweeps record a state: a sample table has no confounds that could be named.
 
@@ -57,9 +78,8 @@ class Confounds:
     def __init__(self, dataset: Dataset) -> None:
         self._sides: dict[tuple[str, str], _Side] = defaultdict(_Side)
         for sweep in dataset.sweeps:
-            for boot in sweep.boots:
-                if boot.outcome == "ok":
-                    self._sides[boot.host, boot.config].add(boot, sweep.hosts[boot.host])
+            for boot in _read_alike([boot for boot in sweep.boots if boot.outcome == "ok"]):
+                self._sides[boot.host, boot.config].add(boot, sweep.hosts[boot.host])
 
     def has_no_effect(self, host: str, config: str, baseline: str) -> bool:
         ours, theirs = self._sides[host, config].states, self._sides[host, baseline].states

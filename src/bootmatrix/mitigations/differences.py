@@ -70,9 +70,7 @@ def unasked_differences(
     # Whatever their source, other mitigation arguments account for other states. They are named below.
     changed = asked | (set(_arguments(a)) ^ set(_arguments(b)))
     names = {parameter_name(argument) for argument in changed}
-    # An attribute is read only from when a config names it, which may be in an extension of the sweep.
-    ignored = {*varied, *map(attribute_label, a.bios_attributes.keys() ^ b.bios_attributes.keys())}
-    facts = {name: pair for name, pair in _platform_facts(a, b).items() if name not in ignored}
+    facts = {name: pair for name, pair in _platform_facts(a, b).items() if name not in varied}
     if a.windows and b.windows:
         facts |= windows.paired_facts(a.windows, b.windows, varied)
         for name in windows.accounted_for(a.windows, b.windows, varied):

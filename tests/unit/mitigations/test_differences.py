@@ -13,12 +13,6 @@ def test_what_every_test_boot_gets_is_no_difference():
     assert unasked_differences(test_boot, HASWELL, ["retbleed=off"], []) == []
 
 
-def test_a_bios_attribute_differs_only_if_both_boots_read_it():
-    on, off = (HASWELL.model_copy(update={"bios_attributes": {"Turbo": each}}) for each in ("On", "Off"))
-    assert unasked_differences(on, HASWELL) == []
-    assert unasked_differences(on, off) == ["BIOS attribute Turbo (On against Off)"]
-
-
 def test_starting_kvm_is_no_difference():
     idle = booted(HASWELL, l1tf="Mitigation: PTE Inversion")
     busy = booted(HASWELL, itlb_multihit="KVM: Mitigation: Split huge pages")
