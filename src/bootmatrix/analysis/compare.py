@@ -15,6 +15,7 @@ from bootmatrix.analysis.confounds import Confounds, describe_hosts
 from bootmatrix.analysis.failures import Failures, explain_comparisons, explain_geomeans
 from bootmatrix.analysis.hidden_costs import IS_HIDDEN_COST, costs_at_equal_speed, without_zero_costs
 from bootmatrix.analysis.looks import further_looks
+from bootmatrix.analysis.missing import mark_missing
 from bootmatrix.analysis.model import (
     AFFECTED,
     ALL,
@@ -106,12 +107,14 @@ def _compare(
     compared = selection.rows(comparisons, baseline)
     is_main = pl.col("baseline") == baseline if compared.width else pl.lit(True)
     means = list(_geomeans(selection.rows(geomeans, baseline), boots, index))
+    mark_missing(means, geomeans, boots.series, dataset)
     shown_hosts = tuple(host for host in hosts if selection.has_host(host.name))
     shown_notices = [notice for notice in notices if selection.has_notice(notice, baseline)]
     return Analysis(
         name=dataset.name,
         baseline=baseline,
         sweep=dataset.sweeps[0].manifest.sweep if len(dataset.sweeps) == 1 else "",
+        sweeps=tuple(dataset.sweeps),
         margin=margin,
         configs=tuple(config for config in dataset.configs if selection.has_config(config, baseline)),
         hosts=shown_hosts,

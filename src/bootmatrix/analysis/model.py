@@ -6,6 +6,7 @@ from typing import Literal
 import polars as pl
 
 from bootmatrix.analysis.notices import Notice
+from bootmatrix.results.dataset import Sweep
 from bootmatrix.results.remarks import Exclusion, Note
 
 Verdict = Literal["faster", "slower", "equivalent", "inconclusive"]
@@ -69,6 +70,8 @@ class Geomean(Estimate):
     workloads: tuple[str, ...]
     df: float | None = None
     """The degrees of freedom of the interval."""
+    missing: tuple[str, ...] = field(default=(), kw_only=True)
+    """The host's workloads that belong in this mean, and that one of the two configs has no result for."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -189,6 +192,8 @@ class Analysis:
     """The cost by mitigation, where the sweep was made for that. It is against the sweep's own baseline."""
     sweep: str = ""
     """The id of the source, if that is one sweep and so can be extended."""
+    sweeps: tuple[Sweep, ...] = ()
+    """The records behind the samples, which tell what failed and whether each host is home."""
     exclusions: tuple[Exclusion, ...] = ()
     notes: tuple[Note, ...] = ()
     description: str = ""
