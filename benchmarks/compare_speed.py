@@ -11,10 +11,10 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from pathlib import Path
+
+from common import Run, timed, with_bytecode
 
 from bootmatrix.util.cache import cache_folder
 from bootmatrix.util.errors import BootmatrixError
@@ -31,14 +31,6 @@ LIMITS = {
     "help_seconds": 0.3,
 }
 """The most that each figure may be."""
-
-
-@dataclass(frozen=True)
-class Run:
-    seconds: float
-    cpu_seconds: float
-    peak_mib: float
-    output: str
 
 
 @dataclass(frozen=True)
@@ -75,11 +67,10 @@ def measure() -> dict[str, float]:
             commands["compare", shape] = [BOOTMATRIX, "compare", folder / shape / "samples.csv"]
             if shape != "tenth":
                 commands["benchstat", shape] = [benchstat, *sorted((folder / shape).glob("*.txt"))]
-        # An installed package has its bytecode, whatever this shell says about writing it.
-        environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(folder / "pyc")}
+        environment = with_bytecode(folder)
         for warm_up in (("help", ""), ("compare", "tenth")):
-            _run(commands[warm_up], environment)
-        turns = [{key: _run(one, environment) for key, one in commands.items()} for _ in range(REPEATS)]
+            timed(commands[warm_up], environment)
+        turns = [{key: timed(one, environment) for key, one in commands.items()} for _ in range(REPEATS)]
     for (program, shape), run in turns[0].items():
         if shape:
             _require_every_result(program, SHAPES[shape], run)
@@ -108,20 +99,6 @@ def _require_every_result(program: str, shape: Shape, run: Run) -> None:
     found = len(re.findall(r"^[Ww]orkload\d", run.output, re.MULTILINE))
     if found != expected:
         raise BootmatrixError(f"{program} printed {found} results where {expected} were expected.")
-
-
-def _run(command: Sequence[str | Path], environment: dict[str, str]) -> Run:
-    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as messages:
-        start = time.perf_counter()
-        process = subprocess.Popen(command, stdout=output, stderr=messages, env=environment)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        process.returncode = os.waitstatus_to_exitcode(status)
-        output.seek(0)
-        messages.seek(0)
-        if process.returncode:
-            raise BootmatrixError(f"{command[0]} failed: {messages.read().decode(errors='replace')}")
-        return Run(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output.read().decode())
 
 
 def _benchstat() -> Path:

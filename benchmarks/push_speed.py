@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 import psutil
+from common import synthetic_table
 
 from bootmatrix.util.errors import BootmatrixError
 
@@ -63,27 +64,7 @@ def _push(shape: str) -> dict[str, float]:
     }
 
 
-def _write_table(sizes: dict[str, int], file: Path) -> int:
-    import numpy as np
-    import polars as pl
-
-    random = np.random.default_rng(1)
-    shape = tuple(sizes.values())
-    typical = random.uniform(4, 10, (sizes["host"], 1, 1, sizes["workload"], 1))
-    costs = random.exponential(0.03, (sizes["host"], 1, sizes["config"], sizes["workload"], 1))
-    logs = typical + costs + random.normal(0, 0.01, (*shape[:4], 1, 1)) + random.normal(0, 0.005, shape)
-    numbers = pl.DataFrame(dict(zip(sizes, np.indices(shape).reshape(len(shape), -1), strict=True)))
-    numbers.select(
-        *(pl.format(name + "{}", name).alias(name) for name in ("host", "config", "workload")),
-        round=pl.col("round") + 1,
-        metric=pl.lit("time"),
-        value=np.exp(logs).round(2).ravel(),
-        unit=pl.lit("ns"),
-        better=pl.lit("lower"),
-        time=pl.date(2025, 1, 1) + pl.duration(days="night"),
-    ).write_csv(file)
-    return numbers.height
-
-
 if __name__ == "__main__":
-    print(_write_table(SHAPES[sys.argv[1]], Path(sys.argv[2])))
+    table = synthetic_table(SHAPES[sys.argv[1]])
+    table.write_csv(sys.argv[2])
+    print(table.height)

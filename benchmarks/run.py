@@ -12,6 +12,7 @@ BENCHMARKS = (
     "boot_overhead",
     "plan_estimate",
     "compare_speed",
+    "growth",
     "push_speed",
     "dashboard_speed",
     "bisect_boots",
