@@ -131,7 +131,7 @@ def measure() -> dict[str, float]:
         cases = [(name, size) for name, job in JOBS.items() for size in _sizes(job)]
         turns = [{case: _run(folder, *case) for case in cases} for _ in range(REPEATS)]
     cpu = {case: min(turn[case].cpu_seconds for turn in turns) for case in cases}
-    figures = {}
+    figures: dict[str, float] = {}
     for name, job in JOBS.items():
         full, tenth = ((name, size) for size in _sizes(job))
         figures |= {
