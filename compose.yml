@@ -23,7 +23,7 @@ services:
       - influxdb:/var/lib/influxdb
 
   grafana:
-    image: grafana/grafana:${GRAFANA_VERSION:-latest}
+    image: grafana/grafana:${GRAFANA_VERSION:-13.2.3}
     restart: unless-stopped
     depends_on:
       - influxdb

@@ -12,11 +12,14 @@ import sys
 import pytest
 from ruamel.yaml import YAML
 from support.influxdb import local_influxdb
+from support.manual import CHECKOUT
 from support.playbooks import ansible_playbook, variables_in
 
 from bootmatrix.util import shipped
 
 ROOT = shipped.COLLECTION
+_LIBRARIES = json.loads((CHECKOUT / "tests/monitoring/grafana_data/package.json").read_text())["dependencies"]
+RELEASE = _LIBRARIES["@grafana/data"]
 AWKWARD = "s3cret 'a' \"b\" $HOME `c` \\ #;%é"
 COMPOSE_PASSWORDS = {
     f"{name}_PASSWORD": f"of{name}"
@@ -147,6 +150,75 @@ def test_settings_of_the_other_role_that_cannot_work_with_ours_are_refused(tmp_p
     assert not (tmp_path / "etc").exists()
 
 
+def with_stubs(tasks):
+    """Each module that would change a host becomes a line of output. The conditions stay as they are."""
+    kept = ("set_fact", "assert", "import_tasks", "include_role")
+    for task in tasks:
+        with_stubs(task.get("block", []))
+        for module in [key for key in task if "." in key and not key.endswith(kept)]:
+            task["debug"] = {
+                "msg": {"on": "{{ inventory_hostname }}", module.split(".")[-1]: task.pop(module)}
+            }
+    return tasks
+
+
+def test_each_package_manager_gets_one_repository_and_the_release_that_the_dashboards_are_checked_with(
+    tmp_path,
+):
+    import ansible_collections.grafana.grafana as collection
+
+    ours, theirs, yaml = tmp_path / "roles/ours", tmp_path / "roles/theirs", YAML(typ="safe")
+    shutil.copytree(ROOT / "roles/grafana", ours)
+    shutil.copytree(f"{collection.__path__[0]}/roles/grafana", theirs)
+    for file in (ours / "tasks").iterdir():
+        text = file.read_text().replace("grafana.grafana.grafana", "theirs")
+        file.write_text(json.dumps(with_stubs(yaml.load(text))))
+    beginning = yaml.load(theirs / "tasks/main.yml")[:2]
+    (theirs / "tasks/main.yml").write_text(
+        json.dumps(beginning + with_stubs(yaml.load(theirs / "tasks/install.yml")))
+    )
+
+    def host(manager, family, **own):
+        facts = {"pkg_mgr": manager, "os_family": family, "distribution": family, "architecture": "x86_64"}
+        facts |= {"distribution_version": "13", "distribution_major_version": "13"}
+        return {"ansible_connection": "local", "facts": facts, **own}
+
+    hosts = {
+        "apt": host("apt", "Debian"),
+        **{manager: host(manager, "RedHat") for manager in ("yum", "dnf", "dnf5")},
+        "zypper": host("zypper", "Suse"),
+        "own": host("dnf5", "RedHat", grafana_version="12.0.0", grafana_manage_repo=False),
+    }
+    (tmp_path / "hosts.json").write_text(json.dumps({"all": {"hosts": hosts}}))
+    gathering = {
+        "set_fact": {name: f"{{{{ facts.{name} }}}}" for name in hosts["apt"]["facts"]} | {"cacheable": True}
+    }
+    play = {"hosts": "all", "gather_facts": False, "pre_tasks": [gathering], "roles": ["ours"]}
+    (tmp_path / "play.yml").write_text(json.dumps([play]))
+    given = {"grafana_admin_password": "a", "grafana_influxdb_token": "b"}
+    finished = ansible_playbook("play.yml", tmp_path, given, "--inventory=hosts.json", "--forks=2")
+    assert finished.returncode == 0, finished.stdout[-3000:]
+
+    calls = [
+        json.loads(text)["msg"]
+        for text in re.findall(r"^ok: \[\w+\] => (\{.*?^\})", finished.stdout, re.M | re.S)
+    ]
+    repositories = [
+        (call["on"], module) for call in calls for module in call if module.endswith("_repository")
+    ]
+    assert sorted(repositories) == [
+        ("apt", "deb822_repository"),
+        *((manager, "yum_repository") for manager in ("dnf", "dnf5", "yum")),
+        ("zypper", "zypper_repository"),
+    ]
+    last_packages = {call["on"]: call["package"] for call in calls if "package" in call}
+    names = dict.fromkeys(hosts, f"grafana-{RELEASE}") | {
+        "apt": f"grafana={RELEASE}",
+        "own": "grafana-12.0.0",
+    }
+    assert last_packages == {host: {"name": name, "state": "present"} for host, name in names.items()}
+
+
 def test_facts_are_gathered_also_where_ansible_is_set_not_to():
     """With `gathering = explicit`, a play that does not ask gets none, and both roles need them."""
     plays = YAML(typ="safe").load(ROOT / "playbooks/monitoring.yml")
@@ -176,6 +248,7 @@ def test_compose_binds_both_servers_to_loopback_and_provisions_grafana(tmp_path)
     assert [grafana[f"INFLUX_{name}"] for name in ("USER", "TOKEN", "BUCKET")] == [
         influxdb[f"INFLUXDB_{name}"] for name in ("READ_USER", "READ_USER_PASSWORD", "DB")
     ]
+    assert services["grafana"]["image"] == f"grafana/grafana:{RELEASE}"
     assert dashboards_folder() in str(services["grafana"]["volumes"])
 
 

@@ -8,6 +8,10 @@ argument_specs:
         description: The password of Grafana's user admin. Grafana takes it at its first start only.
         type: str
         required: true
+      grafana_version:
+        description: Grafana's release, or `latest`. The dashboards are checked with the default's library.
+        type: str
+        default: 13.2.3
       grafana_influxdb_url:
         description: InfluxDB's address, as Grafana's host sees it.
         type: str

@@ -3,6 +3,16 @@
 - name: Give Grafana its settings before its first start
   ansible.builtin.import_tasks: settings.yml
 
+- name: Add Grafana's repository for dnf5, which the other role does not know
+  ansible.builtin.yum_repository:
+    name: grafana
+    description: grafana
+    baseurl: "{{ grafana_yum_repo | default('https://rpm.grafana.com') }}"
+    gpgkey: "{{ grafana_yum_key | default('https://rpm.grafana.com/gpg.key') }}"
+    gpgcheck: true
+    repo_gpgcheck: true
+  when: ansible_facts.pkg_mgr == 'dnf5' and grafana_manage_repo | default(true) | bool
+
 - name: Install Grafana
   ansible.builtin.include_role:
     name: grafana.grafana.grafana

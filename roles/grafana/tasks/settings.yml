@@ -32,6 +32,13 @@
     grafana_ini: "{{ __grafana_ini | combine(grafana_ini | default({}), recursive=true) }}"
   no_log: true
 
+# Facts, because the other role's defaults would beat ours. Ansible refuses its empty texts as conditions.
+- name: Replace the other role's defaults
+  ansible.builtin.set_fact:
+    grafana_version: "{{ grafana_version }}"
+    grafana_rhsm_subscription: "{{ grafana_rhsm_subscription | default(false, true) }}"
+    grafana_rhsm_repo: "{{ grafana_rhsm_repo | default(false, true) }}"
+
 - name: Make the settings' folders
   ansible.builtin.file:
     path: "{{ grafana_root }}/{{ item }}"
