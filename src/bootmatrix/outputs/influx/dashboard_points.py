@@ -6,7 +6,7 @@ boots all failed would lose its column instead of looking missing.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple, get_args
 from zlib import crc32
@@ -85,22 +85,35 @@ def view_lines(dataset: Dataset, analysis: Analysis, start: int) -> Iterator[str
         _Point("warning", {}, {"text": text, "number": number}, number)
         for number, text in enumerate(analysis.warnings, start=1)
     )
-    common_tags, sweep = {"experiment": dataset.name}, {"sweep": dataset.sweep_id}
     yield from _boot_means(dataset, analysis, metrics, start)
-    for points in (
+    points = chain(
         _cells(dataset, analysis, metrics, baselines),
         _cost_cells(analysis),
         _hosts(dataset, analysis),
         _choices(analysis, metrics, baselines),
         warnings,
-    ):
-        for point in points:
-            yield line(point.measurement, common_tags | point.tags, sweep | point.fields, start + point.delay)
+    )
+    yield from _lines(dataset, points, start)
 
 
-def sweep_fields(dataset: Dataset, analysis: Analysis, start: int) -> dict[str, Field]:
-    """`start` is text because a float cannot hold nanoseconds. Warnings past the count are out of date."""
-    return {"name": tag_text(dataset.name), "start": str(start), "warnings": len(analysis.warnings)}
+def plan_lines(dataset: Dataset, hosts: Iterable[str], start: int) -> Iterator[str]:
+    """Yields the menus' entries that need no comparison, and so can be written while a sweep runs.
+
+    The order of the hosts is not known yet. A point at another time would later have to be deleted.
+    """
+    configs = (_choice("config", config, config != dataset.baseline) for config in dataset.configs)
+    return _lines(dataset, chain(configs, (_choice("planned_host", host, 0) for host in hosts)), start)
+
+
+def _lines(dataset: Dataset, points: Iterable[_Point], start: int) -> Iterator[str]:
+    tags, sweep = {"experiment": dataset.name}, {"sweep": dataset.sweep_id}
+    for point in points:
+        yield line(point.measurement, tags | point.tags, sweep | point.fields, start + point.delay)
+
+
+def menu_fields(dataset: Dataset, start: int) -> dict[str, Field]:
+    """`start` is text because a float cannot hold nanoseconds."""
+    return {"id": dataset.sweep_id, "name": tag_text(dataset.name), "start": str(start)}
 
 
 def mitigation_cell(found: Vulnerability) -> str:
@@ -195,10 +208,12 @@ def _bears_on(failure: Failure, subject: _Subject) -> bool:
 def _result(result: Comparison | Geomean, lost: Sequence[Failure]) -> dict[str, Field]:
     # A chart has no words to say that a dot stands only for the boots that survived.
     is_flattered = result.reason and any(one.crashed for one in lost)
+    ratios = {"percent": result.ratio, "percent_low": result.low, "percent_high": result.high}
+    percents = {name: (ratio - 1) * 100 for name, ratio in ratios.items() if ratio is not None}
     fields: dict[str, Field] = {
         "result": " ".join(phrases.result(result)) + " †" * bool(result.warnings or is_flattered),
         "verdict": result.verdict,
-        "percent": None if is_flattered else (result.ratio - 1) * 100,
+        **({} if is_flattered else percents),
         "interval": phrases.interval(result),
         "evidence": phrases.evidence([result]),
         "note": "; ".join(filter(None, [*result.warnings, phrases.next_step(result)])),

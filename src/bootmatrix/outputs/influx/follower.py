@@ -6,6 +6,7 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
+from itertools import chain
 from pathlib import Path
 
 from bootmatrix.outputs.influx.connection import connect
@@ -33,10 +34,11 @@ class Follower:
         self._slices = note.slices if (note := read_running(folder)) else []
         self._sizes: dict[Path, int] | None = None
         self._pushed: set[tuple[str, int, datetime]] = set()
+        self._progress: set[str] = set()
         self._problem = ""
 
     def catch_up(self) -> bool:
-        """Pushes new boots, and says whether the server has all. A problem is logged once while it lasts."""
+        """Pushes what is new, and says whether the server has all. A lasting problem is logged once."""
         try:
             sizes = {file: file.stat().st_size for file in self._folder.path.glob("hosts/*/journal.jsonl")}
             if sizes != self._sizes:
@@ -58,14 +60,16 @@ class Follower:
             if is_sliced(sweep):
                 registry = SliceRegistry(sweep, connection)
                 # By its first boot, the slices that began before this one have announced themselves.
-                if new:
-                    start = registry.join(start)
-                elif not boots:
+                if not boots:
                     registry.announce()
-            lines = SweepPoints(dataset, start).lines_of_boots(new) if new else []
+                    return
+                start = registry.join(start)
+            points = SweepPoints(dataset, start)
+            progress = set(points.lines_of_progress())
+            lines = chain(points.lines_of_boots(new) if new else [], progress - self._progress)
             for batch in batches(Ledger.of_sweep(sweep, settings).noted(lines)):
                 connection.write(batch)
-        self._pushed = set(boots)
+        self._pushed, self._progress = set(boots), progress
 
     def _log(self, problem: str) -> None:
         if problem != self._problem:

@@ -81,7 +81,7 @@ def _delete(
         doomed.append((name, sweep, ledger, points))
     for _, sweep, ledger, points in doomed:
         # The menus lose the sweep first. The rest of an interrupted deletion is still in the ledger.
-        connection.delete(sorted(ranges(points), key=lambda part: part.measurement != "sweep"))
+        connection.delete(sorted(ranges(points), key=lambda part: not part.measurement.startswith("sweep")))
         ledger.forget()
         if sweep:
             mark_deleted(sweep, settings)

@@ -14,12 +14,14 @@ from bootmatrix.axes.interface import Outcome
 from bootmatrix.mitigations.decode import decode_vulnerability
 from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.outputs.influx.dashboard_points import (
+    menu_fields,
     mitigation_cell,
     offers_every_baseline,
-    sweep_fields,
+    plan_lines,
     view_lines,
 )
 from bootmatrix.outputs.influx.lines import Field, boot_starts, field_set, line, nanoseconds, series_key
+from bootmatrix.outputs.phrases import count
 from bootmatrix.results.dataset import Dataset, Sweep
 from bootmatrix.results.records import BootRecord
 
@@ -58,6 +60,7 @@ class SweepPoints:
         yield from map(self.line_of_change, changes)
         yield from self._notes()
         yield from view_lines(self._dataset, analysis, self._start)
+        yield from self.lines_of_progress()
         yield self._sweep(analysis)
 
     def lines_of_boots(self, boots: Sequence[BootRecord]) -> Iterator[str]:
@@ -68,6 +71,29 @@ class SweepPoints:
         keys = [(boot.host, boot.config, boot.round) for boot in boots]
         wanted = pl.DataFrame(keys, samples.select("host", "config", "round").schema, orient="row")
         yield from self._samples(samples.join(wanted, wanted.columns, how="semi", maintain_order="left"))
+
+    def lines_of_progress(self) -> Iterator[str]:
+        """Yields how far each host is. It has the menus' fields, since a running sweep has no `sweep`."""
+        dataset, sweep = self._dataset, self._recorded
+        if sweep:
+            finished = Counter(boot.host for boot in sweep.boots)
+            planned = {host: sweep.boots_due(host) for host in sweep.manifest.plan.hosts}
+        else:
+            planned = finished = Counter(host for host, *_ in self._boot_starts)
+        boots = sweep.boots if sweep else []
+        lost = Counter(boot.host for boot in boots if boot.applies and boot.outcome != "ok")
+        yield from plan_lines(dataset, planned, self._start)
+        for host, due in planned.items():
+            fields = self._fields(
+                host,
+                planned=due,
+                finished=finished[host],
+                percent=100 * finished[host] / due if due else 100,
+                text=f"{finished[host]} of {count(due, 'boot')}"
+                + f", {lost[host]} not ok" * bool(lost[host]),
+                **menu_fields(dataset, self._start),
+            )
+            yield line("sweep_progress", {"experiment": dataset.name, "host": host}, fields, self._start)
 
     def line_of_change(self, change: Change) -> str:
         """Returns the point of a change whose first sweep is this one."""
@@ -215,10 +241,11 @@ class SweepPoints:
 
     def _sweep(self, analysis: Analysis) -> str:
         fields: dict[str, Field] = {
-            "id": self._id,
+            **menu_fields(self._dataset, self._start),
             "baseline": self._dataset.baseline,
             "simulated": bool(self._guests),
-            **sweep_fields(self._dataset, analysis, self._start),
+            # Warnings past this count are out of date.
+            "warnings": len(analysis.warnings),
             **dict.fromkeys((*get_args(Outcome), "missing"), 0),
             **(_progress(self._recorded) if self._recorded else {"ok": len(self._boot_starts)}),
             **self._totals,
