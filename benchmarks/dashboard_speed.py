@@ -1,7 +1,7 @@
 """The slowest query of any dashboard or alert rule, on a year of nights from 20 hosts in a real InfluxDB.
 
 One synthetic night, shaped like experiments/nightly.yml, becomes points as in a push, and is written 365
-times with other dates. The measurements that no dashboard reads are left out, to save minutes of loading.
+times with other dates. The samples, which no dashboard reads, are left out to save minutes of loading.
 """
 
 import statistics
@@ -28,7 +28,8 @@ LIMITS = {"dashboard_query_seconds": 1.0}
 
 NIGHTS, HOSTS = 365, 20
 _METRICS = {"syscall": 6, "postmark": 1, "sockperf": 2, "stress_ng": 5, "control": 1}
-_UNREAD = ("sample,", "comparison,", "geomean,")
+_QUIET = ("Warnings", "Notes", "Steps", "Boots of sweep", "Intervals in")
+"""These panels are empty where nothing failed, changed, was noted or was split by mitigation."""
 _RETIMED = 8
 """So many of the slowest queries run three times more, and their median counts."""
 
@@ -74,7 +75,7 @@ def _year(folder: Path) -> Iterator[str]:
     )
     start = nanoseconds(started)
     lines = SweepPoints(load_sources([sweep.path]), start).lines()
-    points = [line.rsplit(" ", 1) for line in lines if not line.startswith(_UNREAD)]
+    points = [line.rsplit(" ", 1) for line in lines if not line.startswith("sample,")]
     for age in reversed(range(NIGHTS)):
         shift = age * 86_400 * 10**9
         name = f"{started - timedelta(days=age):%Y%m%dT%H%M%SZ}"
@@ -89,9 +90,9 @@ def _run_every_query(source: Any) -> None:
         newest = grafana.Page(name, source, days=NIGHTS + 1, workload="syscall")
         if (len(newest.options["sweep"]), len(newest.values["host"])) != (NIGHTS, HOSTS):
             raise BootmatrixError(f"The dashboard {name} does not list every night and host.")
-        oldest = grafana.Page(
-            name, source, days=NIGHTS + 1, workload="syscall", sweep=newest.options["sweep"][-1]
-        )
+        # Compare sweeps needs an older one still.
+        sweep = newest.options["sweep"][-2 if "older" in newest.options else -1]
+        oldest = grafana.Page(name, source, days=NIGHTS + 1, workload="syscall", sweep=sweep)
         for page in (newest, oldest):
             _load(page)
     for rule in grafana.provisioned("alerting")["groups"][0]["rules"]:
@@ -104,7 +105,7 @@ def _load(page: Any) -> None:
     """The hosts are alike, so one stands for all where a row is repeated. An empty answer would look fast."""
     for panel, repeat in page.copies():
         is_empty = repeat.get("host", "host0") == "host0" and not page.frames(panel, **repeat)
-        if is_empty and not panel["title"].startswith(("Warnings", "Steps", "Boots of sweep")):
+        if is_empty and not panel["title"].startswith(_QUIET):
             raise BootmatrixError(f"The panel '{panel['title']}' is empty.")
     for annotation in page.model.get("annotations", {}).get("list", []):
         page.marks(annotation["name"])

@@ -10,12 +10,19 @@ from grafana_foundation_sdk.models.dashboard import (
     ValueMappingResult,
 )
 
+from bootmatrix.experiment.attribution import FACTORS
 from bootmatrix.outputs.report.palette import FASTER_STEPS, SLOWER_STEPS
 
 CLEAR = "transparent"
 GREY = "#c7ccd4"
 GOOD = FASTER_STEPS[1].light
 BAD = SLOWER_STEPS[2].light
+DIM = "#8a929e"
+
+_HUES = ("blue", "orange", "green", "red", "purple", "yellow")
+_SHADES = (f"{shade}{hue}" for shade in ("", "super-light-", "dark-") for hue in _HUES)
+OF_MITIGATION = dict(zip(FACTORS, _SHADES, strict=False)) | {"remainder": GREY}
+"""These shades follow Grafana's theme. Its own colouring by name would give some mitigations one colour."""
 
 _SIZES = (r"\d(\.\d+)?%", r"[12]\d%", r"\d+%", r"\S+\u00d7")
 """Under 10%, under 30%, more, and a multiple. The first that fits wins."""
@@ -27,11 +34,9 @@ def _words(pattern: str, colour: str, text: str | None = None) -> ValueMapping:
     return RegexMap(options=DashboardRegexMapOptions(pattern=pattern, result=result))
 
 
-def _hole(text: str) -> ValueMapping:
+def _hole(text: str, match: SpecialValueMatch = SpecialValueMatch.NULL) -> ValueMapping:
     result = ValueMappingResult(text=text, color=CLEAR)
-    return SpecialValueMap(
-        options=DashboardSpecialValueMapOptions(match=SpecialValueMatch.NULL, result=result)
-    )
+    return SpecialValueMap(options=DashboardSpecialValueMapOptions(match=match, result=result))
 
 
 RESULTS = [
@@ -44,6 +49,8 @@ RESULTS = [
     _words("(missing|skipped)", CLEAR, "— $1 —"),
     _hole("— missing —"),
 ]
+
+MISSING_NUMBERS = [_hole("— missing —", SpecialValueMatch.NULL_AND_NAN)]
 
 MISSING_COSTS = [_words("missing", BAD, "— missing —")]
 

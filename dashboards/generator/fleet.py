@@ -1,9 +1,22 @@
-from grafana_foundation_sdk.builders import table
-from grafana_foundation_sdk.builders.dashboard import Dashboard
+from grafana_foundation_sdk.builders import bargauge, common, table
+from grafana_foundation_sdk.builders.dashboard import Dashboard, FieldColor
+from grafana_foundation_sdk.models.common import BarGaugeDisplayMode, VizOrientation
+from grafana_foundation_sdk.models.dashboard import FieldColorModeId
 
 from dashboards.generator.colours import MITIGATIONS
-from dashboards.generator.frame import for_each_host, framed
-from dashboards.generator.influxql import AT_SWEEP, DURING_SWEEP, EXPERIMENT, HOST, names, select
+from dashboards.generator.frame import ALERT_PANEL, NEWEST_FIRST, choices, for_each_host, framed
+from dashboards.generator.influxql import (
+    AT_SWEEP,
+    CONFIG,
+    DATA_SOURCE,
+    DURING_SWEEP,
+    EXPERIMENT,
+    HOST,
+    IN_RANGE,
+    names,
+    rows,
+    select,
+)
 from dashboards.generator.panels import (
     NARROW,
     ORANGE_FROM_ONE,
@@ -14,16 +27,19 @@ from dashboards.generator.panels import (
     matrix,
     notes,
     setting,
+    sorted_by,
 )
 
 _NOT_OK = ("rejected", "failed", "missing")
-_NEWEST = "ORDER BY time DESC LIMIT 20"
+_SINCE_START = f"{EXPERIMENT} AND time >= 0${{start:raw}}"
+_MOST_HOSTS = 5000
+"""Without a limit of ours, a gauge shows 25."""
 _NO_OK_BOOT = "No ok boot in this sweep"
 
 
 def dashboard() -> Dashboard:
-    hosts = select('"name"', "choice", "\"menu\" = 'host'", EXPERIMENT)
-    states = select(names("vulnerability", "config", "cell"), "mitigation", AT_SWEEP, HOST)
+    hosts = choices("host|planned_host", when=IN_RANGE)
+    states = select(names("vulnerability", "config", "cell"), "mitigation", AT_SWEEP, HOST, CONFIG)
     mitigations = matrix(
         "Mitigations in sweep $sweep",
         states,
@@ -32,27 +48,58 @@ def dashboard() -> Dashboard:
         heading="vulnerability",
         colours=MITIGATIONS,
     )
+    about = "Each host's progress and last sweep, and its state in each config."
     return (
-        framed("fleet", "Fleet", "Each host's last sweep, and its state in each config.", hosts=hosts)
+        # Only `sweep_progress` lists a running sweep. Newest first, InfluxDB also gives the later name first.
+        framed("fleet", "Fleet", about, hosts=hosts, sweeps="sweep_progress sweep")
+        .refresh("1m")
+        .with_panel(_progress())
         .with_panel(_last_sweeps())
         .with_panel(notes().span(24))
         .with_panel(_boots("Boots of sweep $sweep that were not ok", DURING_SWEEP, "\"outcome\" != 'ok'"))
-        .with_panel(_boots("Newest boots, also of a running sweep", EXPERIMENT, then=_NEWEST))
+        .with_panel(
+            _boots("Newest boots since sweep $sweep began", _SINCE_START, then=f"{NEWEST_FIRST} LIMIT 20")
+        )
         .with_row(for_each_host())
         .with_panel(mitigations.no_value(_NO_OK_BOOT).inspect(True).height(14))
         .with_panel(_observed())
     )
 
 
+def _progress() -> bargauge.Panel:
+    columns = 'last("percent") AS "percent", "sweep", "text"'
+    query = select(columns, "sweep_progress", IN_RANGE, HOST, then='GROUP BY "host"')
+    return (
+        bargauge.Panel()
+        .title("Progress of each host's newest sweep")
+        .description(
+            "Finished boots, whatever their outcome. A sweep that was interrupted stays where it stopped."
+        )
+        .datasource(DATA_SOURCE)
+        .with_target(rows(query))
+        .with_transformation(sorted_by("percent"))
+        .reduce_options(common.ReduceDataOptions().values(True).limit(_MOST_HOSTS))
+        .orientation(VizOrientation.HORIZONTAL)
+        .display_mode(BarGaugeDisplayMode.BASIC)
+        .color_scheme(FieldColor().mode(FieldColorModeId.FIXED).fixed_color("blue"))
+        .no_value("No sweep has begun")
+        .unit("percent")
+        .decimals(0)
+        .min(0)
+        .max(100)
+        .span(24)
+        .height(8)
+    )
+
+
 def _last_sweeps() -> table.Panel:
     details = ("processor", "simulated", "ok", *_NOT_OK, "skipped", "excluded", "cause")
     columns = f'last("sweep") AS "sweep", {names(*details)}'
-    query = select(columns, "host", EXPERIMENT, HOST, then='GROUP BY "host"')
+    query = select(columns, "host", IN_RANGE, HOST, then='GROUP BY "host"')
     its_sweep = link("Show this sweep", "fleet", sweep="__value.raw", host="__data.fields.host")
     panel = (
-        listing(
-            "Each host's last sweep", query, ["host", "sweep", "Time", *details], "No sweep has been pushed"
-        )
+        listing("Each host's last sweep", query, ["host", "sweep", "Time", *details], "No sweep has ended")
+        .id(ALERT_PANEL)
         .description(
             "Boots by outcome. A sweep that is pushed while it runs counts those to come as missing."
         )
@@ -67,7 +114,7 @@ def _last_sweeps() -> table.Panel:
 
 def _boots(title: str, *conditions: str, then: str = "") -> table.Panel:
     columns = ("host", "config", "round", "outcome", "cause")
-    query = select(names(*columns), "boot", HOST, *conditions, then=then)
+    query = select(names(*columns), "boot", HOST, CONFIG, *conditions, then=then)
     return (
         listing(title, query, ["Time", *columns], "None")
         .override_by_name("round", NARROW)
@@ -79,7 +126,9 @@ def _boots(title: str, *conditions: str, then: str = "") -> table.Panel:
 def _observed() -> table.Panel:
     details = ("kernel", "microcode", "bios")
     columns = f'last("cmdline") AS "cmdline", {names(*details)}'
-    query = select(columns, "boot", DURING_SWEEP, HOST, "\"outcome\" = 'ok'", then='GROUP BY "config"')
+    query = select(
+        columns, "boot", DURING_SWEEP, HOST, CONFIG, "\"outcome\" = 'ok'", then='GROUP BY "config"'
+    )
     return (
         listing("Observed in each config's last ok boot", query, ["config", *details, "cmdline"], _NO_OK_BOOT)
         .override_by_name("cmdline", [*WRAPPED, setting("custom.minWidth", 600)])

@@ -9,14 +9,18 @@ from grafana_foundation_sdk.models.common import DataSourceRef
 DATA_SOURCE = DataSourceRef(type_val="influxdb", uid="${datasource}")
 
 
-def chosen(key: str, variable: str = "") -> str:
+def chosen(key: str, variable: str = "", test: str = "=~") -> str:
     """Only the format `regex` escapes every name, and alike in every release of Grafana."""
-    return f'"{key}" =~ /^${{{variable or key}:regex}}$/'
+    return f'"{key}" {test} /^${{{variable or key}:regex}}$/'
 
 
 EXPERIMENT, HOST, BASELINE, WORKLOAD, METRIC, CAPTION = map(
     chosen, ("experiment", "host", "baseline", "workload", "metric", "caption")
 )
+CONFIG = chosen("config")
+CONFIG_OR_BASELINE = f"({CONFIG} OR {chosen('config', 'baseline')})"
+COMPARED = chosen("config", "compared")
+"""The one config of a panel that is repeated for each."""
 
 # A field has no index, so a time is what keeps one sweep quick to find among years of them.
 # The leading zero keeps a query valid while the database is empty, and the variable with it.
@@ -25,12 +29,20 @@ DURING_SWEEP = f"{EXPERIMENT} AND time >= 0${{start:raw}} AND {chosen('sweep')}"
 IN_RANGE = f"{EXPERIMENT} AND $timeFilter"
 
 SURE = '"verdict" =~ /^(faster|slower|equivalent)$/'
+NONE_LOST = '"reason" !~ / lost /'
+"""Leaves out a `comparison` or `geomean` that stands only for the boots that survived."""
+PRIMARY = '"primary" = true'
 ALL_WORKLOADS = "\"index\" = 'all'"
 
 
-def select(columns: str, measurement: str, *conditions: str, then: str = "") -> str:
-    where = f" WHERE {' AND '.join(conditions)}" if conditions else ""
-    return f'SELECT {columns} FROM "{measurement}"{where} {then}'.strip()
+def select(columns: str, measurements: str, *conditions: str, then: str = "") -> str:
+    """Spaces separate `measurements`."""
+    sources, where = names(*measurements.split()), " AND ".join(conditions)
+    return f"SELECT {columns} FROM {sources} WHERE {where} {then}".strip()
+
+
+def in_percent(ratio: str) -> str:
+    return f'("{ratio}" - 1) * 100'
 
 
 def names(*columns: str) -> str:
@@ -48,8 +60,8 @@ class Query(Dataquery, Builder[Dataquery]):
         return self.model
 
 
-def rows(query: str) -> Query:
-    return Query({"refId": "A", "rawQuery": True, "query": query, "resultFormat": "table"})
+def rows(query: str, ref: str = "A") -> Query:
+    return Query({"refId": ref, "rawQuery": True, "query": query, "resultFormat": "table"})
 
 
 def series(query: str, alias: str, ref: str = "A") -> Query:

@@ -1,8 +1,9 @@
 """The kinds of panel that the dashboards are made of."""
 
 from collections.abc import Sequence
+from typing import TypeVar
 
-from grafana_foundation_sdk.builders import barchart, common, table
+from grafana_foundation_sdk.builders import barchart, common, table, timeseries
 from grafana_foundation_sdk.builders.dashboard import FieldColor, ThresholdsConfig
 from grafana_foundation_sdk.models.common import (
     LegendDisplayMode,
@@ -10,6 +11,7 @@ from grafana_foundation_sdk.models.common import (
     TableCellBackgroundDisplayMode,
     TableColoredBackgroundCellOptions,
     VisibilityMode,
+    VizOrientation,
 )
 from grafana_foundation_sdk.models.dashboard import (
     DataTransformerConfig,
@@ -20,14 +22,26 @@ from grafana_foundation_sdk.models.dashboard import (
     ValueMapping,
 )
 
-from dashboards.generator.colours import BAD, CLEAR, RESULTS
-from dashboards.generator.influxql import AT_SWEEP, DATA_SOURCE, DURING_SWEEP, names, rows, select
+from dashboards.generator.colours import BAD, CLEAR, DIM, RESULTS
+from dashboards.generator.influxql import (
+    AT_SWEEP,
+    COMPARED,
+    CONFIG,
+    DATA_SOURCE,
+    DURING_SWEEP,
+    SURE,
+    names,
+    rows,
+    select,
+)
 
 KEY = (
     "Blue is faster than the baseline and orange is slower, darker for more. Grey is equivalent. "
     "A number without colour is inconclusive, and may be noise. † marks a result with a warning."
 )
 NO_COMPARISON = "Nothing to compare in this sweep"
+
+_Chart = TypeVar("_Chart", barchart.Panel, timeseries.Panel)
 
 
 def setting(name: str, value: object) -> DynamicConfigValue:
@@ -49,6 +63,10 @@ ORANGE_FROM_ONE = [
 ]
 
 
+def coloured(colour: str) -> DynamicConfigValue:
+    return setting("color", {"mode": "fixed", "fixedColor": colour})
+
+
 def transformation(name: str, **options: object) -> DataTransformerConfig:
     return DataTransformerConfig(id_val=name, options=options)
 
@@ -57,11 +75,19 @@ def sorted_by(column: str, *, falling: bool = False) -> DataTransformerConfig:
     return transformation("sortBy", sort=[{"field": column, "desc": falling}])
 
 
+def only(*columns: str) -> DataTransformerConfig:
+    return transformation(
+        "organize",
+        includeByName=dict.fromkeys(columns, True),
+        indexByName={name: place for place, name in enumerate(columns)},
+    )
+
+
 def link(title: str, uid: str, **variables: str) -> DynamicConfigValue:
     """`variables` are the values that differ from this dashboard's, each as the name of a variable."""
     kept = {name: name for name in ("datasource", "experiment", "sweep")}
     query = "&".join(f"var-{name}=${{{value}:percentencode}}" for name, value in (kept | variables).items())
-    return setting("links", [{"title": title, "url": f"/d/bootmatrix-{uid}?{query}"}])
+    return setting("links", [{"title": title, "url": f"/d/bootmatrix-{uid}?{query}&${{__url_time_range}}"}])
 
 
 def _table(title: str, query: str, empty: str) -> table.Panel:
@@ -83,14 +109,9 @@ def listing(
     title: str, query: str, columns: Sequence[str], empty: str, order: Sequence[DataTransformerConfig] = ()
 ) -> table.Panel:
     """A table of `columns`, in that order. `empty` is what it says when there is no row."""
-    shown = transformation(
-        "organize",
-        includeByName=dict.fromkeys(columns, True),
-        indexByName={name: place for place, name in enumerate(columns)},
-    )
     return (
         _table(title, query, empty)
-        .transformations([*order, shown])
+        .transformations([*order, only(*columns)])
         # Grafana would also put `empty` into each empty cell.
         .override_by_regexp(".*", [setting("noValue", " ")])
     )
@@ -99,7 +120,7 @@ def listing(
 def result_listing(
     title: str, columns: Sequence[str], *conditions: str, order: Sequence[str] = ()
 ) -> table.Panel:
-    query = select(names(*dict.fromkeys([*columns, *order])), "cell", *conditions)
+    query = select(names(*dict.fromkeys([*columns, *order])), "cell", *conditions, CONFIG)
     return (
         listing(title, query, columns, NO_COMPARISON, [sorted_by(name) for name in reversed(order)])
         .description(f"{KEY} Intervals are at 95%.")
@@ -145,17 +166,19 @@ def matrix(
 
 
 def result_matrix(title: str, heading: str, row: str, *conditions: str, order: str) -> table.Panel:
-    query = select(names(row, "config", "result", order), "cell", *conditions)
+    query = select(names(row, "config", "result", order), "cell", *conditions, CONFIG)
     return matrix(title, query, row, "result", heading=heading, colours=RESULTS, order=order).description(KEY)
 
 
-def bars(title: str, query: str, group: str, bar: str, value: str, order: str = "") -> barchart.Panel:
+def bar_chart(title: str, query: str, steps: list[DataTransformerConfig]) -> barchart.Panel:
+    """After `steps`, the first column names each group of bars."""
     return (
         barchart.Panel()
         .title(title)
         .datasource(DATA_SOURCE)
         .with_target(rows(query))
-        .transformations(_as_matrix(group, bar, value, order=order))
+        .transformations(steps)
+        .color_scheme(by_position())
         .show_value(VisibilityMode.AUTO)
         .legend(legend())
         .fill_opacity(80)
@@ -164,9 +187,63 @@ def bars(title: str, query: str, group: str, bar: str, value: str, order: str = 
     )
 
 
-def by_name() -> FieldColor:
-    """A config then has one colour in all panels."""
-    return FieldColor().mode(FieldColorModeId.PALETTE_CLASSIC_BY_NAME)
+def bars(title: str, query: str, group: str, bar: str, value: str, order: str = "") -> barchart.Panel:
+    return bar_chart(title, query, _as_matrix(group, bar, value, order=order))
+
+
+def from_zero(chart: barchart.Panel) -> barchart.Panel:
+    """Draws percentages of either sign."""
+    return (
+        chart.override_by_field_type("number", PERCENT)
+        .orientation(VizOrientation.VERTICAL)
+        .axis_soft_min(0)
+        .axis_soft_max(0)
+        .x_tick_label_rotation(-30)
+        .height(11)
+    )
+
+
+def result_bars(subject: str, group: str, *conditions: str, order: str) -> barchart.Panel:
+    query = select(names(group, "config", "percent", order), "cell", *conditions, CONFIG, SURE)
+    title = f"{subject}: sure results against $baseline, above zero is better"
+    return (
+        from_zero(bars(title, query, group, "config", "percent", order))
+        .description("A result that is inconclusive or missing has no bar. The tables have them all.")
+        .no_value("No sure result")
+    )
+
+
+def interval_bars(subject: str, group: str, *conditions: str, order: str) -> barchart.Panel:
+    """A bar chart has no error bars, so the interval's ends stand on either side of the result."""
+    columns = (
+        f'{names(group, order)}, "percent_low" AS "low", "percent" AS "result", "percent_high" AS "high"'
+    )
+    query = select(columns, "cell", *conditions, COMPARED, '"percent_low" >= -100')
+    steps = [sorted_by(order), only(group, "low", "result", "high")]
+    return for_each_config(
+        with_ends(from_zero(bar_chart(f"$compared against $baseline: {subject}", query, steps)))
+        .description(
+            "The grey bars are the ends of the 95% interval, and above zero is better. "
+            "A result without an interval, or from a config that crashed, is left out."
+        )
+        .no_value("No interval")
+    )
+
+
+def with_ends(chart: barchart.Panel) -> barchart.Panel:
+    return chart.override_by_field_type("number", [coloured("blue")]).override_by_regexp(
+        "/^(low|high)$/", [coloured(DIM)]
+    )
+
+
+def for_each_config(panel: _Chart) -> _Chart:
+    """Grafana gives the copies the whole width of the page."""
+    return panel.repeat("compared").repeat_direction("h").max_per_row(2).span(24)
+
+
+def by_position() -> FieldColor:
+    """Colouring by name can give two configs the same colour."""
+    return FieldColor().mode(FieldColorModeId.PALETTE_CLASSIC)
 
 
 def legend() -> common.VizLegendOptions:

@@ -2,46 +2,67 @@ from grafana_foundation_sdk.builders import common, statetimeline, table, timese
 from grafana_foundation_sdk.builders.dashboard import AnnotationQuery, Dashboard
 from grafana_foundation_sdk.models.common import GraphDrawStyle, TooltipDisplayMode, VisibilityMode
 
-from dashboards.generator.frame import choices, for_each_host, framed, hidden, menu
+from dashboards.generator.colours import DIM
+from dashboards.generator.frame import ALERT_PANEL, choices, for_each_host, framed, hidden, menu
 from dashboards.generator.influxql import (
     ALL_WORKLOADS,
     BASELINE,
     CAPTION,
+    COMPARED,
+    CONFIG,
+    CONFIG_OR_BASELINE,
     DATA_SOURCE,
     HOST,
     IN_RANGE,
     METRIC,
-    SURE,
+    NONE_LOST,
     WORKLOAD,
     Query,
+    chosen,
+    in_percent,
     names,
     select,
     series,
 )
-from dashboards.generator.panels import PERCENT, WIDE, by_name, legend, listing, setting, sorted_by
+from dashboards.generator.panels import (
+    PERCENT,
+    WIDE,
+    by_position,
+    coloured,
+    for_each_config,
+    legend,
+    listing,
+    setting,
+    sorted_by,
+)
 
 _NIGHT_AND_A_HALF_MS = 36 * 3_600_000
 _BY_CONFIG = 'GROUP BY "config"'
-_STEP_SIZE = '("ratio" - 1) * 100'
+_UNSURE = "\"verdict\" = 'inconclusive'"
 _VERSIONS = {"kernel": ("Kernel", "purple"), "microcode": ("Microcode", "green"), "bios": ("BIOS", "yellow")}
+_UNLISTED = setting("custom.hideFrom", {"legend": True, "tooltip": True, "viz": False})
 
 
 def dashboard() -> Dashboard:
-    hosts = select('"name"', "choice", "\"menu\" = 'host'", IN_RANGE)
-    steps = select(names("cause", "host", "config", "kind"), "change", IN_RANGE, HOST, WORKLOAD, METRIC)
+    of_metric = (IN_RANGE, HOST, CONFIG_OR_BASELINE, WORKLOAD, METRIC)
+    steps = select(names("cause", "host", "config", "kind"), "change", *of_metric)
     step_marks = _marks("Steps", "red", steps, title="change.host", text="cause", tags="config,kind")
     remarks = [_remarks("Notes", "blue", "note"), _remarks("Exclusions", "orange", "exclusion", HOST)]
     return (
-        framed("trends", "Trends", "Values and costs, night by night.", hosts=hosts, time_range="now-90d")
+        framed("trends", "Trends", "Values and costs, night by night.", hosts=choices("host", when=IN_RANGE))
+        .time("now-90d", "now")
         .with_variable(menu("metric", choices("metric", WORKLOAD)))
         .with_variable(hidden("caption", choices("caption", WORKLOAD, METRIC)))
         .annotations([step_marks, *map(_new_versions, _VERSIONS), *remarks])
-        .with_row(for_each_host())
-        .with_panel(_costs("Geometric mean", ALL_WORKLOADS))
-        .with_panel(_costs("$workload $metric", WORKLOAD, METRIC))
-        .with_panel(_values())
-        .with_panel(_versions())
+        .with_panel(for_each_config(_costs("$compared: geometric mean", "host", COMPARED, ALL_WORKLOADS)))
         .with_panel(_steps())
+        .with_row(for_each_host())
+        .with_panel(_costs("Geometric mean", "config", CONFIG, ALL_WORKLOADS))
+        .with_panel(_costs("$workload $metric", "config", CONFIG, WORKLOAD, METRIC))
+        .with_panel(_values())
+        .with_panel(_band("geometric mean", "geomean", ALL_WORKLOADS))
+        .with_panel(_band("$workload $metric", "comparison", WORKLOAD, METRIC))
+        .with_panel(_versions())
     )
 
 
@@ -77,31 +98,27 @@ def _chart(title: str) -> timeseries.Panel:
         timeseries.Panel()
         .title(title)
         .datasource(DATA_SOURCE)
-        .color_scheme(by_name())
+        .color_scheme(by_position())
         .legend(legend())
         .tooltip(common.VizTooltipOptions().mode(TooltipDisplayMode.SINGLE))
         .show_points(VisibilityMode.ALWAYS)
-        .point_size(3)
+        .point_size(6)
         .span(12)
         .height(9)
     )
 
 
-def _costs(subject: str, *conditions: str) -> timeseries.Panel:
-    cells = (IN_RANGE, HOST, BASELINE, *conditions)
-    large_dots = [
-        setting("custom.drawStyle", GraphDrawStyle.POINTS),
-        setting("custom.pointSize", 8),
-        setting("custom.hideFrom", {"legend": True, "tooltip": True, "viz": False}),
-    ]
+def _percent_chart(title: str, results: Query, unsure: Query) -> timeseries.Panel:
+    """A second series cannot take the colour of the first, so it covers the unsure dots with grey ones."""
+    grey_dots = [coloured(DIM), setting("custom.drawStyle", GraphDrawStyle.POINTS), _UNLISTED]
     return (
-        _chart(f"{subject} against $baseline, above zero is better")
+        _chart(f"{title} against $baseline, above zero is better")
         .description(
-            "A large dot is a sure result, and a small one is inconclusive. A missing night is a gap."
+            "A coloured dot is a sure result, and a grey one is inconclusive. A missing night is a gap."
         )
-        .with_target(series(select('"percent"', "cell", *cells, then=_BY_CONFIG), "$tag_config"))
-        .with_target(series(select('"percent"', "cell", *cells, SURE, then=_BY_CONFIG), "$tag_config", "B"))
-        .override_by_query("B", large_dots)
+        .with_target(results)
+        .with_target(unsure)
+        .override_by_query("B", grey_dots)
         .insert_nulls(_NIGHT_AND_A_HALF_MS)
         .unit("percent")
         .decimals(1)
@@ -110,12 +127,51 @@ def _costs(subject: str, *conditions: str) -> timeseries.Panel:
     )
 
 
+def _costs(subject: str, tag: str, *conditions: str) -> timeseries.Panel:
+    """Draws one line for each value of `tag`."""
+    cells, each = (IN_RANGE, HOST, BASELINE, *conditions), f'GROUP BY "{tag}"'
+    return _percent_chart(
+        subject,
+        series(select('"percent"', "cell", *cells, then=each), f"$tag_{tag}"),
+        series(select('"percent"', "cell", *cells, _UNSURE, then=each), f"$tag_{tag}", "B"),
+    )
+
+
+def _band(subject: str, measurement: str, *conditions: str) -> timeseries.Panel:
+    """Grafana shades down to one series that it knows by name, so each config needs its own panel."""
+    results = (IN_RANGE, HOST, BASELINE, COMPARED, NONE_LOST, *conditions)
+    ends = ", ".join(f'{in_percent(end)} AS "{end}"' for end in ("high", "low"))
+    chart = _percent_chart(
+        f"$compared with its 95% interval: {subject}",
+        series(select(f'{ends}, "percent" AS "result"', measurement, *results), "$col"),
+        series(select('"percent"', measurement, *results, _UNSURE), "inconclusive", "B"),
+    )
+    edge = [setting("custom.lineWidth", 0), setting("custom.showPoints", VisibilityMode.NEVER)]
+    shade = [setting("custom.fillBelowTo", "low"), setting("custom.fillOpacity", 25)]
+    return for_each_config(
+        chart.override_by_query("A", [coloured("blue")])
+        .override_by_name("high", [*edge, *shade])
+        .override_by_name("low", edge)
+        .legend(legend().show_legend(False))
+        .tooltip(common.VizTooltipOptions().mode(TooltipDisplayMode.MULTI))
+        .no_value("No result. This takes the sweeps' own baseline")
+    )
+
+
 def _values() -> timeseries.Panel:
-    query = select('"value"', "boot_mean", IN_RANGE, HOST, WORKLOAD, CAPTION, then=_BY_CONFIG)
+    """The baseline comes last, so that the other configs have the positions and colours of their costs."""
+    boots = (IN_RANGE, HOST, WORKLOAD, CAPTION)
+    others, baseline = (chosen("config", "baseline", test) for test in ("!~", "=~"))
     return (
         _chart("$workload $caption")
         .description("One dot a boot: the geometric mean of its runs.")
-        .with_target(series(query, "$tag_config"))
+        .with_target(
+            series(select('"value"', "boot_mean", *boots, CONFIG, others, then=_BY_CONFIG), "$tag_config")
+        )
+        .with_target(
+            series(select('"value"', "boot_mean", *boots, baseline, then=_BY_CONFIG), "$tag_config", "B")
+        )
+        .override_by_query("B", [coloured("text")])
         .draw_style(GraphDrawStyle.POINTS)
         .point_size(5)
         .span(24)
@@ -139,12 +195,14 @@ def _versions() -> statetimeline.Panel:
 
 
 def _steps() -> table.Panel:
-    labels = ("config", "workload", "metric", "kind")
-    query = select(f'{names(*labels)}, {_STEP_SIZE} AS "size", "cause"', "change", IN_RANGE, HOST)
+    labels = ("host", "config", "workload", "metric", "kind")
+    steps = f'{names(*labels)}, {in_percent("ratio")} AS "size", "cause"'
+    query = select(steps, "change", IN_RANGE, HOST, CONFIG_OR_BASELINE)
     columns = ["Time", *labels, "size", "cause"]
     return (
         listing("Steps in any workload", query, columns, "No steps", [sorted_by("Time", falling=True)])
         .description("Above zero is better. The kind `cost` is a step against the sweep's own baseline.")
+        .id(ALERT_PANEL)
         .override_by_name("size", PERCENT)
         .override_by_name("cause", WIDE)
         .height(6)

@@ -5,13 +5,15 @@ from dashboards.generator.influxql import (
     AT_SWEEP,
     BASELINE,
     CAPTION,
+    CONFIG_OR_BASELINE,
     DURING_SWEEP,
     HOST,
+    PRIMARY,
     WORKLOAD,
     names,
     select,
 )
-from dashboards.generator.panels import bars, notes, result_listing, setting, warnings
+from dashboards.generator.panels import bars, notes, result_bars, result_listing, setting, warnings
 
 _COLUMNS = ("metric", "config", "value", "baseline_value", "result", "interval", "evidence", "note")
 
@@ -26,7 +28,8 @@ def dashboard() -> Dashboard:
         WORKLOAD,
         order=["position", "config"],
     )
-    query = select(names("config", "round", "value"), "boot_mean", DURING_SWEEP, HOST, WORKLOAD, CAPTION)
+    of_metric = (DURING_SWEEP, HOST, CONFIG_OR_BASELINE, WORKLOAD, CAPTION)
+    query = select(names("config", "round", "value"), "boot_mean", *of_metric)
     boots = (
         bars("Each boot: $caption", query, "config", "round", "value")
         .description("One bar a boot: the geometric mean of its runs. A boot that was not ok leaves a gap.")
@@ -40,9 +43,12 @@ def dashboard() -> Dashboard:
     return (
         framed("workload-detail", "Workload detail", "Each boot's values for every metric of one workload.")
         .with_variable(every(hidden("caption", choices("caption", WORKLOAD))))
+        .with_panel(
+            result_bars("$workload", "machine", AT_SWEEP, HOST, BASELINE, WORKLOAD, PRIMARY, order="place")
+        )
         .with_panel(warnings())
         .with_panel(notes())
         .with_row(for_each_host())
-        .with_panel(results)
         .with_panel(boots)
+        .with_panel(results)
     )

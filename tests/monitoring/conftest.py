@@ -86,6 +86,15 @@ class Shown:
             zip(*([cell[part] for cell in self.columns[name]["cells"]] for name in names), strict=True)
         )
 
+    def points(self, colour=None):
+        """The values of a time series by name and time, or only those of one colour."""
+        return {
+            (values["name"], time["value"]): value["value"]
+            for times, values in self.frames
+            for time, value in zip(times["cells"], values["cells"], strict=True)
+            if colour in (None, values["colour"])
+        }
+
     def grid(self, part="text"):
         """By the first column's text and each other column's name."""
         if not self.frames:
@@ -103,13 +112,15 @@ def visit(source, library):
     """Opens a dashboard. Its `show(title, **repeat)` gives a panel as a reader would see it."""
 
     class Visit(Page):
-        def __init__(self, name, source=source, **chosen):
-            super().__init__(name, source, **chosen)
+        def __init__(self, name, own_source=None, **chosen):
+            """A test's own sweeps may have a fixed date, which any shorter time range would leave one day."""
+            days = {"days": lab_history.SINCE_2018} if own_source else {}
+            super().__init__(name, own_source or source, **days | chosen)
 
-        def show(self, title, **repeat):
+        def show(self, title, theme="dark", **repeat):
             panel = self.panel(title)
             assert (panel, repeat) in self.copies(), "the dashboard is not repeated in that way"
-            return Shown(library(panel=panel, frames=self.frames(panel, **repeat)))
+            return Shown(library(panel=panel, frames=self.frames(panel, **repeat), mode=theme))
 
     return Visit
 

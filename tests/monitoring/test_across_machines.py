@@ -1,6 +1,6 @@
 import pytest
 from support.dashboard_words import MISSING, percent, words
-from support.lab_history import DOTTED
+from support.lab_history import DOTTED, SINCE_2018
 
 from bootmatrix.outputs import phrases
 
@@ -45,7 +45,7 @@ def test_table_bars_and_intervals_are_compares_in_order_of_generation(
 
 
 def test_an_inconclusive_result_has_no_bar(visit):
-    page = visit("across-machines", experiment="from 2018")
+    page = visit("across-machines", experiment="from 2018", days=SINCE_2018)
     assert len(page.show("Geometric mean against").grid()) == 2
     assert page.show("Geometric mean: sure results").frames == []
 

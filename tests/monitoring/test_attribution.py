@@ -63,6 +63,22 @@ def test_each_host_lists_its_intervals_alternatives_and_gaps(visit, pushed):
     assert ("buffers", "no-buffers has 5 boots rejected") in tables[HASWELL].rows("mitigation", "note")
 
 
+def test_each_host_has_a_chart_of_intervals_with_the_dearest_mitigation_first(visit, pushed):
+    source, splits = pushed
+    page = visit("attribution", source, workload="postmark")
+    for title, subject in (
+        ("Intervals in the mean", ("", "all")),
+        ("Intervals in $workload", ("postmark", "")),
+    ):
+        for split in (one for one in splits if (one.workload, one.index) == subject):
+            parts = [one for one in split.costs if one.kind == "part" and not one.missing]
+            rows = page.show(title, host=split.host.name).rows("factor", "low", "cost", "high", part="value")
+            assert rows == [
+                (one.factor, *(pytest.approx(share * 100) for share in (one.low, one.cost, one.high)))
+                for one in sorted(parts, key=lambda one: -one.cost)
+            ]
+
+
 def test_the_measurement_holds_every_figure(pushed):
     source, splits = pushed
     [series] = source.series('SELECT * FROM "attribution"')

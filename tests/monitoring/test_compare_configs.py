@@ -1,6 +1,6 @@
 import pytest
 from support.dashboard_words import MISSING, words
-from support.lab_history import DOTTED, LAST_HOSTS, NEW_AND_BROKEN, QUOTED, TWIN
+from support.lab_history import DOTTED, LAST_HOSTS, NEW_AND_BROKEN, QUOTED, SINCE_2018, TWIN
 from support.sweeps import Config, Metric, write_sweep
 
 from bootmatrix.analysis.compare import compare
@@ -118,7 +118,7 @@ def test_colours_follow_direction_size_and_verdict(visit, empty, tmp_path):
 
 
 def test_a_large_inconclusive_result_has_no_colour(visit):
-    page = visit("compare-configs", experiment="from 2018")
+    page = visit("compare-configs", experiment="from 2018", days=SINCE_2018)
     assert page.values["host"] == ["101", "back\uff3c"]
     for host, size in zip(page.values["host"], ("-20%", "+25%"), strict=True):
         shown = page.show(WORKLOADS, host=host)

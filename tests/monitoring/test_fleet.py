@@ -1,3 +1,6 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
 from support.dashboard_words import milliseconds
 from support.lab_history import (
     DOTTED,
@@ -9,8 +12,9 @@ from support.lab_history import (
     SYMBOLS,
     TWIN,
 )
-from support.sweeps import HOME_CMDLINE
+from support.sweeps import HOME_CMDLINE, write_sweep
 
+from bootmatrix.outputs.influx.follower import Follower
 from bootmatrix.outputs.report.palette import FASTER_STEPS, SLOWER_STEPS
 
 BLUE, ORANGE = FASTER_STEPS[1].light, SLOWER_STEPS[2].light
@@ -63,8 +67,10 @@ def test_the_boots_that_were_not_ok_are_those_of_the_chosen_sweep(visit, nights,
 
 
 def test_the_newest_boots_come_first(visit, nights, hosts):
-    page = visit("fleet", host=hosts)
-    boots = [boot for night in nights for boot in night.sweeps[0].boots if boot.host in page.values["host"]]
+    page = visit("fleet", host=hosts, sweep=nights[-2].sweep_id)
+    boots = [
+        boot for night in nights[-2:] for boot in night.sweeps[0].boots if boot.host in page.values["host"]
+    ]
     known = {(milliseconds(boot.started), boot.host, boot.config, boot.outcome) for boot in boots}
     rows = page.show("Newest boots").rows("Time", "host", "config", "outcome", part="value")
     assert set(rows) <= known
@@ -93,3 +99,57 @@ def test_a_rejected_boot_gives_no_state(visit):
         ("default", "6.13.1", "0xf0", "1.40", HOME_CMDLINE),
         ("off", "6.13.1", "0xf0", "1.40", f"{HOME_CMDLINE} mitigations=off"),
     ]
+
+
+def test_each_host_has_the_progress_of_its_own_newest_sweep(visit, nights):
+    bars = {bar["name"]: bar["text"] for bar in visit("fleet").show("Progress").frames}
+    assert len(bars) == len(LAST_SWEEPS)
+    assert next(iter(bars.items())) == (f"{OLD} {nights[-1].sweep_id} 8 of 9 boots", "89%")
+    assert bars[f"{QUOTED} {nights[-1].sweep_id} 9 of 9 boots, 3 not ok"] == "100%"
+    assert bars[f"{GONE_TWO_NIGHTS} {nights[-3].sweep_id} 9 of 9 boots"] == "100%"
+
+
+def test_the_gauge_has_a_bar_for_each_of_many_hosts(visit, empty, tmp_path):
+    source, push = empty
+    push(write_sweep(tmp_path, hosts=[f"host{n}" for n in range(30)], rounds=1, runs=1).path)
+    assert len(visit("fleet", source).show("Progress").frames) == 30
+
+
+@pytest.mark.parametrize(
+    "earlier", [[], ["retbleed"], ["other"]], ids=["first", "again", "another experiment"]
+)
+def test_a_running_sweep_shows_from_its_start_and_only_here(visit, server, empty, tmp_path, earlier):
+    source, push = empty
+    started = datetime.now(UTC) - timedelta(hours=1)
+    ended = [
+        write_sweep(tmp_path, name=name, started=started - timedelta(days=1), rounds=1).path
+        for name in earlier
+    ]
+    for path in ended:
+        push(path)
+    folder = write_sweep(tmp_path, started=started, rounds=2, faults={("skylake", "off", 1): "failed"})
+    boots, sweep = folder.read_journal("skylake").boots, folder.path.name
+    folder.journal_file("skylake").unlink()
+    follower = Follower(folder, server.environment | {"INFLUX_BUCKET": source.database})
+
+    def after(new):
+        for boot in new:
+            folder.append_boot(boot)
+        assert follower.catch_up()
+        return visit("fleet", source)
+
+    assert after([]).show("Progress").frames == [{"name": f"skylake {sweep} 0 of 6 boots", "text": "0%"}]
+    page = after(boots[:3])
+    assert page.show("Progress").frames == [
+        {"name": f"skylake {sweep} 3 of 6 boots, 1 not ok", "text": "50%"}
+    ]
+    assert page.show("Newest boots").rows("config") == [(boot.config,) for boot in boots[2::-1]]
+    assert page.show("Boots of sweep").rows("config", "cause") == [("off", LOST)]
+    assert list(page.show("Mitigations", host="skylake").columns) == ["vulnerability", "default", "stuff"]
+    assert page.show("Observed", host="skylake").rows("config") == [("default",), ("stuff",)]
+    assert visit("compare-configs", source).options["sweep"] == [path.name for path in ended]
+
+    after(boots[3:])
+    # InfluxDB 3 Core cannot delete, so the last push must only replace what the follower wrote.
+    assert "stale" not in push(folder.path)
+    assert visit("compare-configs", source).values["sweep"] == sweep

@@ -1,6 +1,6 @@
 import pytest
 from support.dashboard_words import MISSING, words
-from support.lab_history import DOTTED
+from support.lab_history import DOTTED, SINCE_2018
 
 from bootmatrix.outputs import phrases
 
@@ -49,6 +49,6 @@ def test_every_metric_is_compared_in_its_own_unit(visit, analyses, hosts):
 
 
 def test_an_old_table_with_awkward_names_is_shown(visit):
-    page = visit("workload-detail", experiment="from 2018")
+    page = visit("workload-detail", experiment="from 2018", days=SINCE_2018)
     bars = page.show("Each boot", host="101", caption="time in s, lower is better").grid("value")
     assert bars == {("3.0", "round 1"): 12.5, ("fast|er", "round 1"): 10}

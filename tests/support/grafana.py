@@ -10,6 +10,7 @@ import base64
 import json
 import re
 import time
+from fnmatch import fnmatchcase
 from itertools import product
 from pathlib import Path
 from string import Template
@@ -47,13 +48,13 @@ class DataSource:
             source["jsonData"]["dbName"],
             f"{source['basicAuthUser']}:{source['secureJsonData']['basicAuthPassword']}",
         )
-        self._url, self._database, login = (Template(text).substitute(environment) for text in settings)
+        self._url, self.database, login = (Template(text).substitute(environment) for text in settings)
         self._headers = {"Authorization": f"Basic {base64.b64encode(login.encode()).decode()}"}
         self.timings = []
         """Each query so far, with the seconds that its answer took."""
 
     def series(self, query):
-        url = f"{self._url}/query?{urlencode({'db': self._database, 'q': query, 'epoch': 'ms'})}"
+        url = f"{self._url}/query?{urlencode({'db': self.database, 'q': query, 'epoch': 'ms'})}"
         start = time.perf_counter()
         response = urllib3.request("GET", url, headers=self._headers, retries=False, timeout=120)
         self.timings.append((query, time.perf_counter() - start))
@@ -72,7 +73,7 @@ class Page:
         days = days or int(re.fullmatch(r"now-(\d+)d", self.model["time"]["from"])[1])
         now = int(time.time() * 1000)
         self._time_filter = f"time >= {now - days * 86_400_000}ms and time <= {now}ms"
-        self.options, self.values = {}, {}
+        self.options, self.values, self._all_values = {}, {}, {}
         for variable in self.model["templating"]["list"]:
             if variable["type"] == "query":
                 self._load(variable, chosen.pop(variable["name"], None))
@@ -84,19 +85,24 @@ class Page:
         if choice is None:
             is_all = variable.get("current", {}).get("value") == "$__all"
             choice = options if is_all else next(iter(options), "")
+            if is_all and "allValue" in variable:
+                self._all_values[variable["name"]] = variable["allValue"]
         else:
             assert set(_several(choice)) <= set(options), f"{choice} is not among {options}"
         self.values[variable["name"]] = choice
 
     def series(self, query, **repeat):
-        values = self.values | repeat
-        filled = _VARIABLE.sub(lambda match: _formatted(values[match[1]], match[2]), query)
+        def value_of(match):
+            name, style = match.groups()
+            return self._all_values.get(name) or _formatted((self.values | repeat)[name], style)
+
+        filled = _VARIABLE.sub(value_of, query)
         return self._source.series(filled.replace("$timeFilter", self._time_filter))
 
     def panel(self, title):
-        (found,) = (
-            one for one in self.model["panels"] if "targets" in one and one["title"].startswith(title)
-        )
+        """`title` is its beginning, in which * stands for any text."""
+        panels = (one for one in self.model["panels"] if "targets" in one)
+        (found,) = (one for one in panels if fnmatchcase(one["title"], f"{title}*"))
         return found
 
     def copies(self):

@@ -31,6 +31,8 @@ _LAST_FAULTS = {
     (OLD, "default", 3): "missing",
 }
 
+SINCE_2018 = (datetime.now(UTC) - datetime(2018, 1, 1, tzinfo=UTC)).days
+"""A time range of so many days holds TABLE."""
 TABLE = """\
 host,config,round,workload,metric,value,unit,better,time
 101,fast|er,1,a/b (c),time,10,s,lower,2018-01-05T12:00:00Z

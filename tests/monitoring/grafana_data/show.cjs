@@ -21,7 +21,10 @@ grafana.standardTransformersRegistry.setInit(() =>
   transformers.map((one) => ({ id: one.id, name: one.name, transformation: () => one })),
 );
 const STANDARD = ["displayName", "unit", "decimals", "noValue", "mappings", "thresholds", "color", "links"];
-const CUSTOM = ["cellOptions", "wrapText", "width", "minWidth", "drawStyle", "pointSize", "hideFrom"];
+const CUSTOM = [
+  ...["cellOptions", "wrapText", "width", "minWidth"],
+  ...["drawStyle", "pointSize", "showPoints", "lineWidth", "fillBelowTo", "fillOpacity", "hideFrom"],
+];
 const property = (path, isCustom) => ({
   id: isCustom ? `custom.${path}` : path,
   name: path,
@@ -35,7 +38,6 @@ const properties = new grafana.FieldConfigOptionsRegistry(() => [
   ...STANDARD.map((path) => property(path, false)),
   ...CUSTOM.map((path) => property(path, true)),
 ]);
-const theme = grafana.createTheme();
 
 function requireKnown(panel) {
   // Either would be skipped in silence.
@@ -54,7 +56,17 @@ function cell(field, value) {
   return { value, text: grafana.formattedValueToString(shown).trim(), fill: filled && !clear ? shown.color : null };
 }
 
-async function show({ panel, frames }) {
+// A gauge turns each row into a bar with a title.
+function asGauge(panel, data, theme) {
+  const options = { data, theme, ...panel.options, fieldConfig: panel.fieldConfig, replaceVariables: (text) => text };
+  return grafana.getFieldDisplayValues(options).map(({ display }) => ({
+    name: display.title,
+    text: grafana.formattedValueToString(display),
+  }));
+}
+
+async function show({ panel, frames, mode }) {
+  const theme = grafana.createTheme({ colors: { mode } });
   requireKnown(panel);
   const input = frames.map((frame) => grafana.createDataFrame(frame));
   const transformed = await lastValueFrom(grafana.transformDataFrame(panel.transformations ?? [], input));
@@ -66,6 +78,9 @@ async function show({ panel, frames }) {
     theme,
     timeZone: "utc",
   });
+  if (panel.type === "bargauge") {
+    return asGauge(panel, data, theme);
+  }
   return data.map((frame) =>
     frame.fields.map((field) => ({
       name: grafana.getFieldDisplayName(field, frame, data),

@@ -5,7 +5,12 @@ from itertools import combinations
 import pytest
 from support.grafana import DASHBOARDS, NAMES, dashboard, provisioned
 
-SHARED = {"datasource", "experiment", "sweep", "host", "baseline", "workload"}
+SHARED = {"datasource", "experiment", "sweep", "host", "baseline", "config", "workload"}
+
+
+def queries():
+    text = json.dumps([*map(dashboard, NAMES), provisioned("alerting")])
+    return set(map(json.loads, re.findall(r'"SELECT (?:[^"\\]|\\.)*"', text)))
 
 
 # The SDK's newer model is one that only the latest Grafana can load.
@@ -16,7 +21,7 @@ def test_the_generator_and_the_files_agree(monkeypatch):
 
     committed = {file.name: file.read_text(encoding="utf-8") for file in (DASHBOARDS / "json").iterdir()}
     assert json_files() == committed, "run: python -m dashboards.generator"
-    assert len(committed) == 6
+    assert len(committed) == 7
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -27,8 +32,36 @@ def test_dashboards_share_their_variables_and_link_to_each_other(name):
     (link,) = model["links"]
     assert (link["type"], link["includeVars"], link["tags"]) == ("dashboards", True, model["tags"])
     text = json.dumps(model)
-    assert set(re.findall(r"\$\{?([a-z]\w*)", text)) <= variables | {"timeFilter", "tag_config", "col"}
+    assert set(re.findall(r"\$\{?([a-z]\w*)", text)) <= variables | {
+        "timeFilter",
+        "tag_config",
+        "tag_host",
+        "col",
+    }
     assert set(re.findall(r"/d/([\w-]+)", text)) <= {dashboard(other)["uid"] for other in NAMES}
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_dashboard_opens_with_a_chart_and_can_be_refreshed(name):
+    model = dashboard(name)
+    assert model["panels"][0]["type"] in ("barchart", "bargauge", "timeseries")
+    assert len({panel["id"] for panel in model["panels"]}) == len(model["panels"])
+    assert (model["timepicker"]["hidden"], model["links"][0]["keepTime"]) == (False, True)
+    assert model.get("refresh") == ("1m" if name == "fleet" else None)
+
+
+def test_every_query_has_a_lower_time_bound():
+    """InfluxDB 3 Core refuses a query over too many files, which all of history comes to be."""
+    assert len(queries()) > 60
+    for query in queries():
+        assert re.search(r"\$timeFilter|time >?= 0\$\{\w*start:raw\}|time > now\(\) -", query), query
+
+
+def test_the_dashboards_take_their_figures_from_documented_measurements():
+    page = (DASHBOARDS.parent / "docs/reference/influxdb.md").read_text(encoding="utf-8")
+    sources = (found for query in queries() for found in re.findall(r'FROM ((?:"\w+",? )+)', query))
+    read = set(re.findall(r"\w+", " ".join(sources)))
+    assert read - set(re.findall(r"^\| `(\w+)` \|", page, re.M)) == {"choice", "warning", "cost_cell"}
 
 
 @pytest.mark.parametrize("name", NAMES)
