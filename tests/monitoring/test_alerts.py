@@ -1,9 +1,10 @@
 """When each alert rule rings."""
 
 from datetime import UTC, datetime, timedelta
+from urllib.parse import parse_qsl, urlsplit
 
 import pytest
-from support.alerts import RULES, ringing
+from support.alerts import RULES, link, ringing
 from support.lab_history import DOTTED, GONE_ONE_NIGHT, GONE_TWO_NIGHTS, LAST_HOSTS, NEW_AND_BROKEN, QUOTED
 from support.sweeps import Config, write_sweep
 
@@ -63,6 +64,22 @@ def test_a_host_rings_after_two_silent_nights_even_if_nothing_is_pushed(source, 
     instances = ringing(source, SILENT, hours_later=24 * days_later)
     assert hosts_of(instances) == sorted(expected)
     assert all(labels["experiment"] == "nightly" for labels in instances)
+
+
+@pytest.mark.parametrize("title", RULES)
+def test_an_alert_links_to_a_panel_that_shows_its_host(visit, source, title):
+    rule, instances = RULES[title], ringing(source, title)
+    uid, number = rule["annotations"]["__dashboardUid__"], int(rule["annotations"]["__panelId__"])
+    assert (rule["dashboardUid"], rule["panelId"]) == (uid, number)
+    assert instances
+    for labels in instances:
+        url = urlsplit(link(title, labels))
+        assert url.path == f"/d/{uid}"
+        chosen = {name.removeprefix("var-"): value for name, value in parse_qsl(url.query)}
+        assert chosen == {name: labels[name] for name in labels.keys() - {"config", "kind"}}
+        page = visit(uid.removeprefix("bootmatrix-"), **chosen)
+        [panel] = (one for one in page.model["panels"] if one["id"] == number)
+        assert set(page.show(panel["title"]).rows("host")) == {(labels["host"],)}
 
 
 @pytest.mark.parametrize("title", RULES)

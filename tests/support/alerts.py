@@ -1,6 +1,7 @@
 """The rules' queries run on InfluxDB. Grafana's `reduce` and `math` are imitated here."""
 
 import re
+from urllib.parse import quote_plus
 
 from support.grafana import provisioned
 
@@ -28,6 +29,12 @@ def ringing(source, title, *, hours_later=0):
     for labels in instances:
         assert set(re.findall(r"\.Labels\.(\w+)", rule["annotations"]["summary"])) <= set(labels)
     return instances
+
+
+def link(title, labels):
+    """Fills in the rule's link as Go's templates do. Grafana's own address ends with a slash."""
+    template = RULES[title]["annotations"]["link"].replace("{{ externalURL }}", "http://grafana.test/")
+    return re.sub(r"\{\{ urlquery \.Labels\.(\w+) \}\}", lambda match: quote_plus(labels[match[1]]), template)
 
 
 def _series(source, query, hours_later):

@@ -1,6 +1,6 @@
 ---
 # docs/guides/monitoring.md lists the rules. A query names its own span of time, since two queries of one
-# rule can be handed the same $timeFilter.
+# rule can be handed the same $timeFilter. Grafana's own link to a panel selects nothing, so `link` does.
 apiVersion: 1
 groups:
   - orgId: 1
@@ -14,6 +14,13 @@ groups:
           summary: >-
             {{ .Labels.workload }} {{ .Labels.metric }} got worse on {{ .Labels.host }} under
             {{ .Labels.config }}: a step in its {{ .Labels.kind }}. Trends has the night and the cause.
+          __dashboardUid__: bootmatrix-trends
+          __panelId__: "100"
+          link: "{{ externalURL }}d/bootmatrix-trends?var-experiment={{ urlquery .Labels.experiment }}\
+            &var-host={{ urlquery .Labels.host }}&var-workload={{ urlquery .Labels.workload }}\
+            &var-metric={{ urlquery .Labels.metric }}"
+        dashboardUid: bootmatrix-trends
+        panelId: 100
         condition: ringing
         for: 0s
         noDataState: OK
@@ -42,6 +49,12 @@ groups:
           summary: >-
             Boots of {{ .Labels.host }} failed or were rejected in its last sweep of
             {{ .Labels.experiment }}. Fleet has the causes.
+          __dashboardUid__: bootmatrix-fleet
+          __panelId__: "100"
+          link: "{{ externalURL }}d/bootmatrix-fleet?var-experiment={{ urlquery .Labels.experiment }}\
+            &var-host={{ urlquery .Labels.host }}"
+        dashboardUid: bootmatrix-fleet
+        panelId: 100
         condition: ringing
         for: 0s
         noDataState: OK
@@ -69,6 +82,12 @@ groups:
           summary: >-
             A workload on {{ .Labels.host }} crashed or did no work in its last sweep of
             {{ .Labels.experiment }}. Fleet has the causes.
+          __dashboardUid__: bootmatrix-fleet
+          __panelId__: "100"
+          link: "{{ externalURL }}d/bootmatrix-fleet?var-experiment={{ urlquery .Labels.experiment }}\
+            &var-host={{ urlquery .Labels.host }}"
+        dashboardUid: bootmatrix-fleet
+        panelId: 100
         condition: ringing
         for: 0s
         noDataState: OK
@@ -94,6 +113,12 @@ groups:
         title: No result for two nights
         annotations:
           summary: "{{ .Labels.host }} has had no ok boot in {{ .Labels.experiment }} for two nights."
+          __dashboardUid__: bootmatrix-fleet
+          __panelId__: "100"
+          link: "{{ externalURL }}d/bootmatrix-fleet?var-experiment={{ urlquery .Labels.experiment }}\
+            &var-host={{ urlquery .Labels.host }}"
+        dashboardUid: bootmatrix-fleet
+        panelId: 100
         condition: ringing
         for: 0s
         noDataState: OK
