@@ -9,7 +9,7 @@ from statistics import geometric_mean
 from pydantic_core import to_json
 
 from bootmatrix.analysis.explanation.explain import Explanation
-from bootmatrix.outputs import phrases
+from bootmatrix.outputs import phrases, units
 from bootmatrix.outputs.explain_text import as_data
 from bootmatrix.outputs.screen import Screen
 from bootmatrix.results.bisection import Answer, Bisection, Change, Reading
@@ -118,7 +118,7 @@ def _against(change: Change) -> str:
 
 
 def _quantity(bisection: Bisection, value: float, unit: str) -> str:
-    return phrases.signed(value) if bisection.question.cost_of else phrases.quantity(value, unit)
+    return phrases.signed(value) if bisection.question.cost_of else units.quantity(value, unit)
 
 
 def _chart(bisection: Bisection, readings: Sequence[Reading], answer: Answer) -> Iterator[str]:

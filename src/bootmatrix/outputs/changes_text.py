@@ -7,7 +7,7 @@ from pydantic_core import to_json
 
 from bootmatrix.analysis.hidden_costs import is_hidden_cost
 from bootmatrix.analysis.history.changes import Change, Findings
-from bootmatrix.outputs import phrases
+from bootmatrix.outputs import phrases, units
 from bootmatrix.results.remarks import in_short
 from bootmatrix.util.quoting import printable
 
@@ -76,4 +76,5 @@ def _step(change: Change) -> str:
         return text
     if change.kind == "cost":
         return f"{text} ({phrases.signed(change.before)} to {phrases.signed(change.after)})"
-    return f"{text} ({phrases.number(change.before)} to {phrases.quantity(change.after, change.unit)})"
+    before, *after = units.scaled(change.before, change.after, change.unit)
+    return f"{text} ({before} to {' '.join(after).rstrip()})"

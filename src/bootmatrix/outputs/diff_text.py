@@ -6,7 +6,7 @@ from itertools import groupby
 from pydantic_core import to_json
 
 from bootmatrix.analysis.diff import Diff, Difference
-from bootmatrix.outputs import phrases
+from bootmatrix.outputs import phrases, units
 from bootmatrix.outputs.screen import Column, Row, Screen
 from bootmatrix.outputs.terminal import VERDICT_STYLES
 from bootmatrix.results.remarks import in_short
@@ -73,8 +73,11 @@ def _state_lines(found: Diff, host: str, configs: set[str]) -> Iterator[str]:
 def _rows(differences: list[Difference]) -> Iterator[Row]:
     previous = None
     for one in differences:
-        show, unit = (phrases.number, one.unit) if one.kind == "value" else (phrases.signed, "")
-        cells = (show(one.baseline_value), show(one.value), unit, *phrases.result(one), phrases.interval(one))
+        if one.kind == "value":
+            values = units.scaled(one.baseline_value, one.value, one.unit)
+        else:
+            values = (phrases.signed(one.baseline_value), phrases.signed(one.value), "")
+        cells = (*values, *phrases.result(one), phrases.interval(one))
         styles = ("", "", "", VERDICT_STYLES[one.verdict], VERDICT_STYLES[one.verdict], "dim")
         heading = one.config * (one.config != previous)
         yield Row(f"{one.workload} {one.metric}", cells, "", styles, 2, one.reason or "", heading)
