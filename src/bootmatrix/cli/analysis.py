@@ -47,6 +47,9 @@ def compare(
     all_pairs: Annotated[
         bool, typer.Option("--all-pairs", help="Compare every config with every other.")
     ] = False,
+    all_metrics: Annotated[
+        bool, typer.Option("--all-metrics", help="Show secondary metrics too. JSON and CSV always have them.")
+    ] = False,
     host: Hosts = None,
     config: Configs = None,
     workload: Workloads = None,
@@ -72,7 +75,7 @@ def compare(
 
     dataset, selection = load_sources(sources), Selection(host or (), config or (), workload or ())
     analysis = analyse(dataset, baseline, all_pairs=all_pairs, margin=band, selection=selection)
-    _write(analysis, output_format)
+    _write(analysis, output_format, all_metrics)
     if output_format in (ComparisonFormat.JSON, ComparisonFormat.CSV) or not _streams_meet():
         warn(all_warnings(analysis))
     if tolerated is not None:
@@ -89,14 +92,15 @@ def _fraction(option: str, text: str) -> float:
     return percent / 100
 
 
-def _write(analysis: "Analysis", output_format: ComparisonFormat) -> None:
+def _write(analysis: "Analysis", output_format: ComparisonFormat, all_metrics: bool) -> None:
     from bootmatrix.outputs import data, markdown, screen, terminal
 
     if output_format is ComparisonFormat.TEXT:
-        print_text(terminal.render(analysis, *screen.width_and_colour()))
+        print_text(terminal.render(analysis, *screen.width_and_colour(), all_metrics))
+    elif output_format is ComparisonFormat.MARKDOWN:
+        print_document(markdown.render(analysis, all_metrics))
     else:
-        writers = {"json": data.as_json, "csv": data.as_csv, "markdown": markdown.render}
-        print_document(writers[output_format](analysis))
+        print_document((data.as_json if output_format is ComparisonFormat.JSON else data.as_csv)(analysis))
 
 
 def _streams_meet() -> bool:

@@ -4,8 +4,19 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from bootmatrix.analysis.model import Analysis, Comparison, Estimate
-from bootmatrix.outputs import cost_phrases, phrases
-from bootmatrix.outputs.sections import SHARE_MARKS, Block, Machine, legend, remarks, sections, title
+from bootmatrix.outputs import cost_phrases, phrases, units
+from bootmatrix.outputs.sections import (
+    SHARE_MARKS,
+    Block,
+    Machine,
+    Sections,
+    how_to_unfold,
+    legend,
+    remarks,
+    sections,
+    title,
+)
+from bootmatrix.outputs.spans import plain
 from bootmatrix.util.quoting import printable
 
 # An underscore inside a word is no markup, and most metrics have one.
@@ -13,10 +24,11 @@ _MARKUP = re.compile(r"[\\`*\[\]<>|&~#$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=w
 _LIST_MARKER = re.compile(r"^ *(\d*)([-+.)])")
 
 
-def render(analysis: Analysis) -> str:
-    parts = sections(analysis)
+def render(analysis: Analysis, all_metrics: bool = False) -> str:
+    parts = sections(analysis, all_metrics)
     paragraphs = [f"# {_text(title(analysis))}", *map(_text, remarks(analysis))]
     paragraphs.append(_warnings(parts.opening_warnings))
+    paragraphs += _headlines(parts)
     if analysis.failures:
         paragraphs += ["## Failures", _warnings([f"{one.host}: {one}" for one in analysis.failures])]
     for section in parts.hosts:
@@ -35,8 +47,15 @@ def render(analysis: Analysis) -> str:
     if parts.closing_warnings:
         paragraphs += ["## Warnings", _warnings(parts.closing_warnings)]
     if parts.hosts:
-        paragraphs.append(legend(analysis))
+        paragraphs += [how_to_unfold(parts.folded), legend(analysis)]
     return "\n\n".join(filter(None, paragraphs))
+
+
+def _headlines(parts: Sections) -> Iterator[str]:
+    for heading, lines in parts.headlines:
+        yield f"**{_text(heading).strip()}**"
+        yield "\n".join(f"- **{line.label}:** {_text(plain(line.text))}" for line in lines)
+    yield parts.headline_key
 
 
 def _block(block: Block, baseline: str) -> list[str]:
@@ -49,7 +68,7 @@ def _block(block: Block, baseline: str) -> list[str]:
 
 
 def _values(one: Comparison) -> list[str]:
-    return [phrases.quantity(value, one.unit) for value in (one.baseline_value, one.value)]
+    return units.quantities(one.baseline_value, one.value, one.unit)
 
 
 def _result(one: Estimate) -> list[str]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from bootmatrix.analysis.model import AFFECTED, ALL, Comparison, Estimate, Geomean, Host
+from bootmatrix.analysis.notices import listed
 
 _FACTOR_FROM = 2
 """From this factor on, in either direction, a multiple reads better than a percentage."""
@@ -26,6 +27,11 @@ def change(ratio: float) -> str:
 def signed(ratio: float) -> str:
     """Returns the short form for cells and axes: "+12%", "-8%", or for a large change "0.04×"."""
     return _multiple(ratio) if _is_large(ratio) else percent(ratio - 1, "+")
+
+
+def measured(estimate: Estimate) -> str:
+    """Returns "12% faster" if that is the verdict, and else "+12%". `interval` is in the same terms."""
+    return change(estimate.ratio) if estimate.verdict in ("faster", "slower") else signed(estimate.ratio)
 
 
 def result(estimate: Estimate) -> tuple[str, str]:
@@ -136,9 +142,15 @@ def next_step(estimate: Estimate) -> str:
     return f"{seen}; about {count(estimate.rounds_needed, 'round')} would settle it"
 
 
+def lacks(estimate: Estimate) -> str:
+    missing = estimate.missing if isinstance(estimate, Geomean) else ()
+    return f"lacks {listed(missing)}" if missing else ""
+
+
 def row_note(estimate: Estimate) -> str:
-    """Returns a row's next step. With one boot a side, a warning above gives it for all rows."""
-    return next_step(estimate) if estimate.low is not None or estimate.reason else ""
+    """Returns what a row lacks, and its next step. With one boot a side, a warning gives the step."""
+    step = next_step(estimate) if estimate.low is not None or estimate.reason else ""
+    return "; ".join(filter(None, [lacks(estimate), step]))
 
 
 def _is_large(ratio: float) -> bool:

@@ -1,7 +1,7 @@
 """A comparison cut into the tables that the terminal and Markdown both show."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from operator import attrgetter
@@ -9,6 +9,7 @@ from operator import attrgetter
 from bootmatrix.analysis.caveats import guest_warnings
 from bootmatrix.analysis.model import AFFECTED, ALL, Analysis, Comparison, Geomean, Host
 from bootmatrix.outputs import phrases
+from bootmatrix.outputs.headline import Line, fleet_lines, headlines
 from bootmatrix.results.remarks import one_line
 
 
@@ -24,6 +25,13 @@ class Block:
     @property
     def heading(self) -> str:
         return f"{self.config} against {self.comparisons[0].baseline}, {phrases.evidence(self.comparisons)}"
+
+    def fold(self) -> list[Comparison]:
+        """Takes the secondary metrics out and returns them, unless they are all that a workload has."""
+        led = {one.workload for one in self.comparisons if one.primary}
+        folded = [one for one in self.comparisons if not one.primary and one.workload in led]
+        self.comparisons = [one for one in self.comparisons if one.primary or one.workload not in led]
+        return folded
 
 
 @dataclass
@@ -54,20 +62,29 @@ class Machine:
 @dataclass
 class Sections:
     opening_warnings: list[str]
+    headlines: list[tuple[str, list[Line]]]
+    """The lines of the fleet, if there is one, and of each host, under their headings."""
     hosts: list[HostSection]
     machines: dict[str, list[Machine]]
     """Each config's geometric mean on each host. It is empty unless there are hosts to set side by side."""
     closing_warnings: list[str]
     """The warnings that no table carries."""
+    folded: list[Comparison]
+    """The results of secondary metrics that no table shows."""
+
+    @property
+    def headline_key(self) -> str:
+        spans = (span for _, lines in self.headlines for line in lines for span in line.text)
+        return "† carries a warning, which is given below." * any(span.text == " †" for span in spans)
 
 
 SHARE_MARKS = "? inconclusive, = equivalent"
 _MARKS = {"inconclusive": "?", "equivalent": "="}
 
 
-def sections(analysis: Analysis) -> Sections:
+def sections(analysis: Analysis, all_metrics: bool) -> Sections:
     opening = guest_warnings(analysis.hosts)
-    told = set(opening)
+    told, folded = set(opening), []
     blocks, shares = _blocks(analysis), _shares(analysis)
     hosts = [
         HostSection(host, list(blocks[host.name].values()), shares[host.name])
@@ -79,8 +96,15 @@ def sections(analysis: Analysis) -> Sections:
             carried = dict.fromkeys(text for one in block.comparisons for text in one.warnings)
             block.warnings = [text.removeprefix(f"{section.host.name}: ") for text in carried]
             told.update(carried)
+            folded += [] if all_metrics else block.fold()
     closing = [text for text in all_warnings(analysis) if text not in told]
-    return Sections(opening, hosts, _machines(analysis), closing)
+    return Sections(opening, _headlines(analysis), hosts, _machines(analysis), closing, folded)
+
+
+def _headlines(analysis: Analysis) -> list[tuple[str, list[Line]]]:
+    hosts = headlines(analysis)
+    fleet = [(f"All {len(hosts):,} hosts", lines) for lines in [fleet_lines(hosts)] if lines]
+    return [*fleet, *((phrases.host_label(one.results.host), one.lines) for one in hosts)]
 
 
 def all_warnings(analysis: Analysis) -> list[str]:
@@ -157,6 +181,7 @@ def _side_by_side(means: list[Geomean], hosts: dict[str, Host]) -> Iterator[Mach
             "no effect": mean.config in host.no_effect,
             "unpaired": not mean.paired,
             f"its own {phrases.count(len(mean.workloads), 'workload')}": unlike,
+            phrases.lacks(mean): bool(mean.missing),
         }
         yield Machine(host, mean, ", ".join(note for note, applies in notes.items() if applies))
 
@@ -173,6 +198,15 @@ def remarks(analysis: Analysis) -> list[str]:
     """Returns what people said of the sweep, to stand under the title."""
     about = [f"Description: {one_line(analysis.description)}"] * bool(analysis.description)
     return [*about, *map(str, analysis.notes)]
+
+
+def how_to_unfold(folded: Sequence[Comparison]) -> str:
+    if not folded:
+        return ""
+    worse = sum(one.verdict == "slower" for one in folded)
+    among = f", {worse:,} of them clearly worse" * bool(worse)
+    results = phrases.count(len(folded), "result")
+    return f"Not shown: {results} of secondary metrics{among}. `bootmatrix compare --all-metrics` shows them."
 
 
 def legend(analysis: Analysis) -> str:

@@ -3,26 +3,41 @@
 from collections.abc import Iterator, Sequence
 
 from bootmatrix.analysis.model import AFFECTED, CONTROL, Analysis, Comparison, Geomean, Split
-from bootmatrix.outputs import cost_phrases, phrases
+from bootmatrix.outputs import cost_phrases, phrases, units
+from bootmatrix.outputs.headline import BEST, WORST
 from bootmatrix.outputs.screen import Column, Row, Screen
-from bootmatrix.outputs.sections import SHARE_MARKS, Block, Machine, Shares, legend, remarks, sections, title
+from bootmatrix.outputs.sections import (
+    SHARE_MARKS,
+    Block,
+    Machine,
+    Sections,
+    Shares,
+    how_to_unfold,
+    legend,
+    remarks,
+    sections,
+    title,
+)
+from bootmatrix.outputs.spans import plain
 
 _RESULT = (Column(right=True), Column(gap=1), Column())
 _VALUES = (Column(right=True, gap=1), Column(right=True), Column(gap=1))
 _COSTS = (*_RESULT, Column(right=True))
 _LONGEST_HEADING, _LONGEST_UNIT = 9, 6
+_LABEL_WIDTH = 13
 # Cyan and red stay apart for the colour-blind, as green and red do not.
 VERDICT_STYLES = {"faster": "bold cyan", "slower": "bold red", "equivalent": "", "inconclusive": "dim"}
 _CELL_STYLES = {verdict: ("", "", "", style, style, "dim") for verdict, style in VERDICT_STYLES.items()}
 
 
-def render(analysis: Analysis, width: int, colour: bool) -> str:
-    """Returns every result and warning, in lines of at most `width` columns, with no newline at the end."""
-    screen, parts = Screen(width, colour), sections(analysis)
+def render(analysis: Analysis, width: int, colour: bool, all_metrics: bool = False) -> str:
+    """Returns the results and warnings, in lines of at most `width` columns, with no newline at the end."""
+    screen, parts = Screen(width, colour), sections(analysis, all_metrics)
     screen.paragraph(title(analysis), "bold")
     for remark in remarks(analysis):
         screen.paragraph(remark)
     _warn(screen, parts.opening_warnings)
+    _headlines(screen, parts)
     _failures(screen, analysis)
     for section in parts.hosts:
         _heading(screen, phrases.host_label(section.host))
@@ -46,10 +61,26 @@ def render(analysis: Analysis, width: int, colour: bool) -> str:
         _warn(screen, parts.closing_warnings)
     if parts.hosts:
         screen.blank()
+        screen.paragraph(how_to_unfold(parts.folded))
         screen.paragraph(
             legend(analysis) + f" In shares: {SHARE_MARKS}." * bool(analysis.pair_comparisons), "dim"
         )
     return str(screen)
+
+
+def _headlines(screen: Screen, parts: Sections) -> None:
+    for heading, lines in parts.headlines:
+        screen.blank()
+        screen.paragraph(heading, "bold")
+        for line in lines:
+            verdicts = {span.kind for span in line.text} & {"faster", "slower"}
+            style = VERDICT_STYLES[verdicts.pop()] if line.label in (WORST, BEST) and verdicts else ""
+            # On a narrow screen, a column of labels would leave no room for the text.
+            lead, text = f"{line.label:{_LABEL_WIDTH}}", plain(line.text)
+            if screen.width < 4 * _LABEL_WIDTH:
+                lead, text = "", f"{line.label}: {text}"
+            screen.paragraph(text, "red" if line.is_alarm else style, 2, lead)
+    screen.paragraph(parts.headline_key, "dim")
 
 
 def _failures(screen: Screen, analysis: Analysis) -> None:
@@ -83,15 +114,15 @@ def _metric_rows(comparisons: list[Comparison]) -> Iterator[Row]:
     units_in_labels = any(len(one.unit) > _LONGEST_UNIT for one in comparisons)
     previous = None
     for one in comparisons:
-        values = (phrases.number(one.baseline_value), phrases.number(one.value))
-        cells = (*values, "" if units_in_labels else one.unit, *phrases.result(one), phrases.interval(one))
+        *values, unit = units.scaled(one.baseline_value, one.value, one.unit)
+        cells = (*values, "" if units_in_labels else unit, *phrases.result(one), phrases.interval(one))
         # Without an interval, a warning above the table gives the next step for all rows.
         has_next_step = one.primary and one.workload != CONTROL and one.low is not None
         note = phrases.next_step(one) if has_next_step else one.reason or ""
         if one.primary and not units_in_labels:
             yield Row(f"{one.workload} {one.metric}", cells, "", _CELL_STYLES[one.verdict], 0, note)
         else:
-            label = _with_unit(one.metric, one.unit) if units_in_labels else one.metric
+            label = _with_unit(one.metric, unit) if units_in_labels else one.metric
             heading = one.workload * (one.workload != previous)
             yield Row(label, cells, "", _CELL_STYLES[one.verdict], 2, note, heading)
         previous = one.workload

@@ -64,7 +64,7 @@ def test_what_a_reader_must_know_is_beside_the_figures(sweep, output):
     done = bootmatrix("compare", sweep, "--format", output)
     text = " ".join(done.stdout.split())
     assert text.index("haswell and skylake are guests") < text.index("faster")
-    assert text.count("open has no effect on this host") == 1
+    assert text.count("open has no effect on this host: ") == 1
     for words in ("rounds would settle it", "chosen after the fact", "Across machines", "round 2: rejected"):
         assert words in text
     assert "warning: skylake: open, round 2: rejected" in done.stderr
