@@ -62,24 +62,13 @@ def test_a_resume_with_failures_ends_though_nobody_reads_it(project):
     assert project.sweep.report_file.exists()
 
 
-def test_a_sweep_in_an_ascii_locale_under_a_memory_limit_lacks_only_its_charts(project, influxdb):
+def test_a_sweep_in_an_ascii_locale_under_a_memory_limit_lacks_nothing(project, influxdb):
     project.environment |= ASCII
     project.add("küche")
     finished = project.run(program=(*LIMITED, *RUN))
     assert "k?che" in finished.stdout
-    assert "warning: the report lacks charts" in finished.stderr
-    page = project.sweep.report_file.read_text()
-    assert "The chart of küche" in page
-    assert "could not be drawn" in page
+    assert "<figcaption><b>küche" in project.sweep.report_file.read_text()
     assert influxdb.query('SELECT "ratio" FROM "geomean"')
-
-
-def test_a_report_under_a_memory_limit_says_why_it_has_no_charts(project):
-    sweep = write_sweep(project.folder, configs=speeds(), workloads=WORKLOADS)
-    finished = project.run("report", sweep.path, "-o", "-", program=(*LIMITED, *BOOTMATRIX))
-    assert "warning: the report lacks charts" in finished.stderr
-    assert "could not be drawn" in finished.stdout
-    assert "Save SVG" not in finished.stdout
 
 
 @pytest.mark.parametrize(("baseline", "status"), [("default", 0), ("off", 1)])

@@ -68,7 +68,6 @@ def _follow_up(folders: Sequence["SweepFolder"]) -> None:
     from bootmatrix.analysis.compare import compare
     from bootmatrix.outputs.influx.ledger import FOLDER
     from bootmatrix.outputs.report.page import write_report
-    from bootmatrix.outputs.vega import RENDERER
     from bootmatrix.results.sweep_reader import read_sweep
     from bootmatrix.util.record_files import replacing
 
@@ -80,7 +79,6 @@ def _follow_up(folders: Sequence["SweepFolder"]) -> None:
             say(f"Renewed {folder.report_file}")
         except (BootmatrixError, OSError) as error:
             warn([f"{folder.report_file} is out of date, and could not be renewed: {error}"])
-    warn(RENDERER.warnings)
     if any((folder.path / FOLDER).exists() for folder in folders):
         push = shlex.join(["bootmatrix", "push", *(str(folder.path) for folder in folders)])
         say(f"InfluxDB follows at the next push: {push}")

@@ -22,7 +22,7 @@ def report(
     baseline: Baseline = None,
     draw: Annotated[
         list[str] | None,
-        typer.Option(metavar="HOST", help="Draw only this host's charts, to save time. Repeatable."),
+        typer.Option(metavar="HOST", help="Draw only this host's charts, for a smaller file. Repeatable."),
     ] = None,
 ) -> None:
     """Write the comparison as one HTML page that needs no network."""
@@ -33,7 +33,6 @@ def report(
     from bootmatrix.analysis.compare import compare
     from bootmatrix.analysis.selection import require_known
     from bootmatrix.outputs.report.page import render_report, write_report
-    from bootmatrix.outputs.vega import RENDERER
     from bootmatrix.results.sources import load_sources
 
     dataset = load_sources(sources)
@@ -43,7 +42,6 @@ def report(
     warn(analysis.warnings)
     if to_stdout:
         write_data([render_report(dataset, analysis, draw or hosts).encode()])
-        warn(RENDERER.warnings)
         return
     try:
         write_report(dataset, analysis, output, draw or hosts)
@@ -51,7 +49,6 @@ def report(
         is_bad_path = isinstance(error, PermissionError | FileExistsError | NotADirectoryError)
         message = f"{output}: cannot be written ({error.strerror}). Give another path to --output."
         raise (InputError if is_bad_path else BootmatrixError)(message) from error
-    warn(RENDERER.warnings)
     say(f"Wrote {output}")
 
 

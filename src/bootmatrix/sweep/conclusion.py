@@ -7,7 +7,6 @@ from bootmatrix.analysis.compare import compare
 from bootmatrix.outputs.influx.push import push_found
 from bootmatrix.outputs.report.page import write_report
 from bootmatrix.outputs.terminal import render
-from bootmatrix.outputs.vega import RENDERER
 from bootmatrix.results.curation import read_curation
 from bootmatrix.results.folder import SweepFolder
 from bootmatrix.results.gaps import sweep_gaps
@@ -65,7 +64,6 @@ def _conclude(
         finally:
             draft.unlink(missing_ok=True)
         verdict.messages.append(f"Report: {folder.report_file}")
-        verdict.messages += [f"warning: {warning}" for warning in RENDERER.warnings]
     except (BootmatrixError, OSError, MemoryError) as error:
         verdict.problems.append(f"no report: {str(error) or 'out of memory'}")
     if not is_last:

@@ -8,7 +8,7 @@ import pytest
 from support.boards import bios_images
 from support.sweeps import write_sweep
 
-from bootmatrix.outputs.report.page import faults
+from bootmatrix.outputs.faults import attendance
 from bootmatrix.results.gaps import sweep_gaps
 from bootmatrix.results.sources import load_sources
 from bootmatrix.sweep import boots, measuring
@@ -101,7 +101,7 @@ def test_a_host_that_is_slower_than_planned_stops_after_a_whole_round_and_is_hom
     assert [boot.round for boot in lab.journal()] == [1, 1, 2, 2, 3, 3]
     assert (night.spent + night.boot_seconds <= 14 * 60, tree.is_home) == (True, True)
     dataset = load_sources([lab.results.path])
-    assert (sweep_gaps(lab.results), faults(dataset.sweeps[0])) == ([], [])
+    assert (sweep_gaps(lab.results), attendance(dataset.sweeps)["one"].faults) == ([], [])
     assert dataset.warnings[0].startswith("one: stopped before round 4 of ")
     assert lab.propose(resume=True).pending("one") == []
 
@@ -177,7 +177,11 @@ def test_rounds_are_added_only_for_the_workloads_that_need_them(lab, noise):
     assert [list(boot.workloads) for boot in lab.journal()] == [["spin", "other"]] * 6 + [["other"]] * 6
     assert lab.results.read_host("one").settled == {"spin": 3, "other": 6}
     dataset = load_sources([lab.results.path])
-    assert (sweep_gaps(lab.results), faults(dataset.sweeps[0]), dataset.warnings) == ([], [], [])
+    assert (sweep_gaps(lab.results), attendance(dataset.sweeps)["one"].faults, dataset.warnings) == (
+        [],
+        [],
+        [],
+    )
 
 
 def test_a_clear_difference_does_not_end_a_wide_interval_and_the_most_rounds_do(lab, noise):

@@ -21,10 +21,9 @@ from bootmatrix.cli.nightly.sweep_process import SweepProcess, running, stop_req
 from bootmatrix.experiment.file.loader import find_experiment, load_experiment
 from bootmatrix.outputs import phrases
 from bootmatrix.outputs.changes_text import describe
+from bootmatrix.outputs.hosts import HostResults, split_by_host
 from bootmatrix.outputs.influx.push import push_new
-from bootmatrix.outputs.report.hosts import HostResults, split_by_host
 from bootmatrix.outputs.report.page import write_report
-from bootmatrix.outputs.vega import RENDERER
 from bootmatrix.results import MANIFEST
 from bootmatrix.results.folder import SweepFolder, find_sweeps, free_paths
 from bootmatrix.results.gaps import sweep_gaps
@@ -211,7 +210,6 @@ def _report(folder: SweepFolder, summary: Summary) -> None:
     summary.problems += [f"{one.host}: {one}" for one in analysis.failures if one.cause == NO_WORK]
     write_report(dataset, analysis, folder.report_file)
     summary.notes.append(f"Report: {folder.report_file}")
-    summary.notes += [f"warning: {warning}" for warning in RENDERER.warnings]
 
 
 def look_for_steps(sweeps_folder: Path, summary: Summary) -> Announced | None:
@@ -238,7 +236,12 @@ def _host_line(results: HostResults) -> str:
 
 
 def _mean(mean: Geomean, has_no_effect: bool) -> str:
-    remarks = [phrases.interval(mean), mean.reason, "no effect on this host" * has_no_effect]
+    remarks = [
+        phrases.interval(mean),
+        mean.reason,
+        phrases.lacks(mean),
+        "no effect on this host" * has_no_effect,
+    ]
     remarks += ["see the report's warnings"] if mean.warnings else []
     detail = "; ".join(filter(None, remarks))
     return " ".join([mean.config, *phrases.result(mean), *([f"({detail})"] if detail else [])])

@@ -1,6 +1,6 @@
 """What each config was observed to be on a host, set against the baseline."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from bootmatrix.analysis.model import CONTROL
@@ -12,6 +12,7 @@ from bootmatrix.mitigations.windows.settings import REGISTRY_LABEL, UPDATE_LABEL
 from bootmatrix.results.records import BootRecord
 
 _UNKNOWN = "not reported"
+_CONFIGS_BESIDE = 4
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,17 @@ class StateTable:
     """The baseline comes first, if it has a proven boot."""
     arguments: list[str]
     facts: list[Fact]
+
+    def in_blocks(self) -> Iterator["StateTable"]:
+        """Yields tables that fit a page. Each has the first config, and the facts that vary among its own."""
+        for start in range(1, max(len(self.configs), 2), _CONFIGS_BESIDE):
+            chosen = [0, *range(start, min(start + _CONFIGS_BESIDE, len(self.configs)))]
+            facts = (Fact(fact.name, [fact.cells[at] for at in chosen]) for fact in self.facts)
+            yield StateTable(
+                [self.configs[at] for at in chosen],
+                [self.arguments[at] for at in chosen],
+                [fact for fact in facts if fact.varies],
+            )
 
 
 def state_table(boots: Sequence[BootRecord], configs: Sequence[str], baseline: str) -> StateTable | None:

@@ -18,7 +18,7 @@ def test_writes_into_a_new_folder_and_warns_on_stderr(table, tmp_path):
     finished = bootmatrix("report", table, "--output", file)
     assert (finished.status, finished.stdout) == (0, "")
     assert "warning: h: " in finished.stderr
-    assert "25% faster" in file.read_text(encoding="utf-8")
+    assert "measured +25%" in file.read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(

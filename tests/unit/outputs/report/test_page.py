@@ -32,6 +32,10 @@ def tips(element):
     return [title.text for svg in element.iter("svg") for title in svg.iter("title")]
 
 
+def fault_rows(page):
+    return [row for row in rows(section(page, "boots"))[1:] if len(row) > 1]
+
+
 def test_the_answer_comes_first(page):
     expected = ["answer", "heat-map", "intervals", "machines", "state", "warnings", "boots", "repeat"]
     assert [part.get("id") for part in page.iter("section")] == expected
@@ -82,10 +86,10 @@ def test_the_state_marks_only_what_differs(page):
 
 
 def test_every_boot_that_was_not_ok_has_its_cause(page):
-    assert rows(section(page, "boots"))[1:] == [
-        ["skylake", "stuff", "2", "all", "rejected", "retbleed reads 'Mitigation: IBRS'"],
+    assert fault_rows(page) == [
         ["haswell", "off", "1", "postmark", "failed", "exit status 1"],
         ["haswell", "off", "3", "all", "missing", "the sweep is still running, or was interrupted"],
+        ["skylake", "stuff", "2", "all", "rejected", "retbleed reads 'Mitigation: IBRS'"],
     ]
 
 
@@ -102,7 +106,7 @@ def test_a_sweep_in_which_nothing_succeeded(tmp_path):
     sweep.experiment_file.unlink()
     page = report_of(sweep.path)
     assert "No result: this host has no usable samples." in words(section(page, "answer"))
-    assert [row[-1] for row in rows(section(page, "boots"))[1:]] == ["did not come back"] * 3
+    assert [row[-1] for row in fault_rows(page)] == ["did not come back"] * 3
     assert '"baseline": "default"' in words(section(page, "repeat"))
     assert section(page, "guests") is None
 
@@ -124,7 +128,8 @@ def test_two_sweeps_each_have_their_recipe(tmp_path):
     ]
     page = report_of(*sweeps)
     assert words(section(page, "repeat")).count("bootmatrix run ") == 2
-    assert "off@b" in rows(section(page, "state"))[0]
+    headings = [row[1:] for head in section(page, "state").iter("thead") for row in rows(head)]
+    assert headings == [["default", "stuff", "off", "default@b", "stuff@b"], ["default", "off@b"]]
 
 
 def test_names_stay_text(tmp_path):
@@ -144,7 +149,7 @@ def test_values_far_apart_are_still_drawn(tmp_path):
     values = [("on", 1, 1e-9), ("on", 2, 1e9), ("off", 1, 1e12), ("off", 2, 1e-6), ("zero", 1, 0)]
     page = report_of(write_table(tmp_path / "t.csv", [("h", c, r, "w", value) for c, r, value in values]))
     assert sum(tip.startswith("round ") for tip in tips(section(page, "intervals"))) == 4
-    assert not any("NaN" in mark.get("transform", "") for mark in page.iter())
+    assert not any(re.search("nan|inf", mark.get("d", "") + mark.get("cx", "")) for mark in page.iter())
 
 
 def test_an_outlying_boot_is_pointed_out(tmp_path):

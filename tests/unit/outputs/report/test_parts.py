@@ -2,26 +2,22 @@ import pytest
 from support.sweeps import write_sweep
 
 from bootmatrix.outputs.report import palette
-from bootmatrix.outputs.report.charts.drawing import distinct_labels
+from bootmatrix.outputs.report.charts.labels import distinct_labels
 from bootmatrix.outputs.report.page import merged
 from bootmatrix.outputs.report.states import state_table
 
 
 def test_long_names_are_shortened_but_stay_apart():
-    assert distinct_labels(["abcdefghijklmnop", "x"], 9, 1) == [["abcd…mnop"], ["x"]]
+    assert distinct_labels(["abcdefghijklmnop", "x"], 9, 1) == [("abcd…mnop",), ("x",)]
     first, second = distinct_labels([f"random write, block size {size}, direct io" for size in (4, 8)], 9, 1)
     assert first != second
 
 
 def test_a_warning_that_many_hosts_share_is_said_once():
     warnings = ["a: noisy", "a: odd", "b: noisy", "b: odd", "c: noisy", "file: noisy", "no host"]
-    assert merged(warnings, ["a", "b", "c"]) == [
-        "a, b, c: noisy",
-        "a: odd",
-        "b: odd",
-        "file: noisy",
-        "no host",
-    ]
+    found = merged(warnings, ["a", "b", "c"])
+    assert found.shared == ["file: noisy", "no host", "a, b, c: noisy"]
+    assert found.by_host == {"a": ["a: odd"], "b": ["b: odd"]}
 
 
 def test_a_state_that_moved_between_rounds_is_shown_by_round(tmp_path):

@@ -33,7 +33,7 @@ def test_bars_are_as_long_as_the_costs_and_hosts_in_order_of_generation(sweep, p
     stacked = [
         one for one in figures if one["index"] and one["kind"] in ("part", "remainder") and not one["missing"]
     ]
-    chart = part.find(".//svg")
+    chart = part.find(".//figure//svg")
     drawn = list(bars(chart))
     assert [name for name, *_ in drawn] == [one["factor"] or "remainder" for one in stacked]
     pixels = drawn[0][3] / stacked[0]["cost"]
@@ -59,5 +59,5 @@ def test_names_stay_text_and_one_round_without_a_total_is_drawn(tmp_path):
     }
     sweep = write_sweep(tmp_path, configs={"default": Config(), **parts}, workloads=ONE_WORKLOAD, rounds=1)
     part = section(report_of(sweep.path), "attribution")
-    assert [name for name, *_ in bars(part.find(".//svg"))] == list(AWKWARD_NAMES)
-    assert "total missing" in words(part.find(".//svg"))
+    assert [name for name, *_ in bars(part.find(".//figure//svg"))] == list(AWKWARD_NAMES)
+    assert "total missing" in words(part.find(".//figure//svg"))

@@ -1,58 +1,54 @@
-"""Forest plots, whose rows show an estimate, its interval and its boots: of one host, or across hosts."""
+"""Forest plots, whose rows show an estimate, its interval and its boots, on a logarithmic axis."""
 
-from collections import defaultdict
+import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from statistics import median_high, median_low
+from typing import NamedTuple
 
-from bootmatrix.analysis.model import AFFECTED, ALL, Analysis, Comparison, Estimate
+from markupsafe import Markup
+
+from bootmatrix.analysis.model import Estimate
 from bootmatrix.outputs import phrases
-from bootmatrix.outputs.report.charts.drawing import (
-    CHARACTER_WIDTH,
-    LINE_HEIGHT,
-    Chart,
-    Spec,
-    distinct_labels,
-    draw,
-    layer,
-    literal,
-    marked,
-    printable,
-    short_host_label,
-    tooltip,
-    wrapped,
-)
-from bootmatrix.outputs.report.hosts import HostResults
+from bootmatrix.outputs.report.charts import axis, drawing
+from bootmatrix.outputs.report.charts.axis import Axis
+from bootmatrix.outputs.report.charts.drawing import LINE_HEIGHT, PAGE_WIDTH, key_entry, text
+from bootmatrix.outputs.report.charts.labels import distinct_labels, fitted, marked, tooltip, widest
 from bootmatrix.outputs.report.palette import DOT, FASTER, INK, MUTED, PAPER, RULE, SHADE, SLOWER
 
-_PAGE_WIDTH = 1080
-_NARROWEST_PLOT, _WIDEST_PLOT = 170, 520
-_FIGURE_WIDTH = 66
-_GAP = 36
+_NARROWEST_PLOT, _WIDEST_PLOT = 170, 300
+_GAP = 24
+"""The style sheet leaves this much between pictures."""
 _LABEL_CHARACTERS = 34
+_MOST_ROWS = 40
 _COLOURS = {"faster": FASTER, "slower": SLOWER}
-# A wrapped facet draws its labels even with `labels: false`.
-_NO_HEADER = {"title": None, "labelExpr": "''", "labelPadding": 0}
-_TICK_LABEL = (
-    "datum.value <= 0 ? '' : "
-    "datum.value >= 2 ? format(datum.value, '.3~g') + '\u00d7' : "
-    "abs(datum.value - 1) < 1e-9 ? '0%' : replace(format(datum.value - 1, '+.1~%'), '\u2212', '-')"
-)
+_USUAL_SPREADS = 5
+"""An estimate whose interval is wider than this many usual ones has no say in the axis."""
 
 
-@dataclass(frozen=True)
-class Dot:
+class Dot(NamedTuple):
     ratio: float
     tip: str
-    outlier: bool
+    is_outlier: bool
+    is_disturbed: bool
 
 
 @dataclass(frozen=True)
 class Row:
     label: str
     estimate: Estimate | None = None
-    dots: Sequence[Dot] = field(default_factory=list)
+    dots: Sequence[Dot] = ()
     remark: str = ""
     """The remark is shown in place of a figure where there is no estimate."""
+
+    @property
+    def figure(self) -> str:
+        return marked(self.estimate) if self.estimate else self.remark
+
+    @property
+    def ends(self) -> list[float]:
+        one = self.estimate
+        return [_log(one.low), _log(one.high)] if one and one.low is not None and one.high is not None else []
 
 
 @dataclass(frozen=True)
@@ -60,208 +56,116 @@ class Panel:
     title: str
     subtitle: str
     rows: Sequence[Row]
-    """Every panel of a grid has the same labels in the same order."""
+    """Every panel of a chart has the same labels in the same order."""
 
 
-def forest(panels: Sequence[Panel], margin: float, shared_scale: bool) -> Spec:
-    names = [row.label for row in panels[0].rows]
-    labels = [lines[0] for lines in distinct_labels(names, _LABEL_CHARACTERS, 1)]
-    beside = max(map(len, labels)) * CHARACTER_WIDTH + _FIGURE_WIDTH + _GAP
-    columns = max(1, min(len(panels), int(_PAGE_WIDTH // (beside + _NARROWEST_PLOT))))
-    width = min(_WIDEST_PLOT, int(_PAGE_WIDTH / columns - beside))
-    characters = int((width + _FIGURE_WIDTH) / CHARACTER_WIDTH)
-    has_dots = any(row.dots for panel in panels for row in panel.rows)
-    values = [
-        {"panel": place, **mark}
-        for place, panel in enumerate(panels)
-        for mark in (_frame(panel, margin, characters), *_marks(panel, labels))
+def forest(panels: Sequence[Panel], margin: float, shared_scale: bool) -> Iterator[Markup]:
+    labels = distinct_labels([row.label for row in panels[0].rows], _LABEL_CHARACTERS, 1)
+    left, right = widest(labels) + 6, widest([[row.figure] for panel in panels for row in panel.rows]) + 6
+    columns = max(1, min(len(panels), PAGE_WIDTH // (left + _NARROWEST_PLOT + right + _GAP)))
+    width = max(_NARROWEST_PLOT, min(_WIDEST_PLOT, PAGE_WIDTH // columns - left - right - _GAP))
+    band = math.log1p(margin)
+    shared = (
+        _axis([row for panel in panels for row in panel.rows], band, left, width) if shared_scale else None
+    )
+    scales = [shared or _axis(panel.rows, band, left, width) for panel in panels]
+    for run in drawing.runs(len(labels), _MOST_ROWS):
+        for panel, scale in zip(panels, scales, strict=True):
+            yield _picture(panel, [(labels[at], panel.rows[at]) for at in run], scale, band, right)
+
+
+def key(margin: float, has_dots: bool) -> list[list[Markup]]:
+    bar = drawing.line(0, 8, 24, 8, INK, 2.5)
+    marks = [
+        key_entry("estimate and 95% interval", bar, drawing.diamond(12, 8, INK, INK)),
+        key_entry("inconclusive", bar, drawing.diamond(12, 8, PAPER, INK)),
+        key_entry("beyond the axis", drawing.line(0, 8, 16, 8, INK, 2.5), drawing.arrow(16, 8, 1, INK)),
+        key_entry(f"within {phrases.percent(margin)}", drawing.box(0, 2, 24, 12, SHADE)),
     ]
-    return {
-        "data": {"values": values},
-        "facet": {"field": "panel", "type": "ordinal", "header": _NO_HEADER},
-        "columns": columns,
-        "spacing": {"row": 20, "column": _GAP},
-        "resolve": {
-            "scale": {"x": "shared" if shared_scale else "independent"},
-            "axis": {"x": "independent"},
-        },
-        "spec": {
-            "width": width,
-            "height": len(labels) * (24 if has_dots else 20),
-            "layer": _layers(width, len(labels), lift=4 if has_dots else 0),
-        },
-    }
-
-
-def _frame(panel: Panel, margin: float, characters: int) -> Spec:
-    title = wrapped(panel.title, characters, 5)
-    subtitle = wrapped(panel.subtitle, characters + 6, 1)[0]
-    return {
-        "kind": "frame",
-        "ratio": 1 / (1 + margin),
-        "high": 1 + margin,
-        "one": 1,
-        "text": "\n".join(title),
-        "lines": len(title) + bool(subtitle),
-        "note": subtitle,
-        "tip": printable(panel.title),
-    }
-
-
-def _marks(panel: Panel, labels: Sequence[str]) -> Iterator[Spec]:
-    for place, (row, label) in enumerate(zip(panel.rows, labels, strict=True)):
-        one = row.estimate
-        colour = _COLOURS.get(one.verdict, INK).light if one else MUTED.light
-        figure = marked(one) if one else row.remark
-        yield {"kind": "row", "row": place, "text": label, "note": figure, "colour": colour}
-        for dot in row.dots:
-            kind = "outlier" if dot.outlier else "dot"
-            yield {"kind": kind, "row": place, "ratio": dot.ratio, "tip": printable(dot.tip)}
-        if one is None:
-            continue
-        if one.low is not None:
-            yield {"kind": "interval", "row": place, "ratio": one.low, "high": one.high, "colour": colour}
-        fill = PAPER.light if one.verdict == "inconclusive" else colour
-        about = {"colour": colour, "fill": fill, "tip": tooltip(panel.title, one)}
-        yield {"kind": "estimate", "row": place, "ratio": one.ratio, **about}
-
-
-def _layers(width: int, rows: int, lift: int) -> list[Spec]:
-    """`lift` parts the estimate from the dots below it, so that neither hides the other."""
-    axis = {
-        "title": None,
-        "tickCount": max(3, width // 75),
-        "labelExpr": _TICK_LABEL,
-        "labelOverlap": "greedy",
-    }
-    scale = {"zero": False, "nice": False, "padding": 10}
-    x = {"field": "ratio", "type": "quantitative", "scale": scale, "axis": axis | {"labelSeparation": 6}}
-    y = {"field": "row", "type": "ordinal", "axis": None, "scale": {"type": "band", "domain": [*range(rows)]}}
-    high, tip = {"field": "high"}, {"field": "tip"}
-    text, note = {"field": "text"}, {"field": "note"}
-    colour = literal("colour")
-    heading = {"type": "text", "align": "left", "x": 0, "y": 0}
-    dot = {"type": "point", "opacity": 1, "yOffset": lift + 1}
-    return [
-        layer("frame", {"type": "rect", "fill": SHADE.light}, x=x, x2=high),
-        *([] if lift else [layer("row", {"type": "rule", "stroke": RULE.light, "strokeDash": [1, 3]}, y=y)]),
-        layer("frame", {"type": "rule", "stroke": MUTED.light}, x=x | {"field": "one"}),
-        layer(
-            "frame",
-            heading | {"fontWeight": "bold", "dy": {"expr": f"3 - datum.lines * {LINE_HEIGHT}"}},
-            text=text,
-            description=tip,
-        ),
-        layer("frame", heading | {"dy": -10, "fontSize": 11, "color": MUTED.light}, text=note),
-        layer("row", {"type": "text", "align": "right", "x": -6}, y=y, text=text),
-        layer("row", {"type": "text", "align": "left", "x": width + 6}, y=y, text=note, color=colour),
-        layer(
-            "dot",
-            dot | {"filled": True, "size": 26, "fill": DOT.light, "fillOpacity": 0.7},
-            x=x,
-            y=y,
-            description=tip,
-        ),
-        layer(
-            "outlier",
-            dot | {"filled": True, "shape": "cross", "angle": 45, "size": 70, "fill": INK.light},
-            x=x,
-            y=y,
-            description=tip,
-        ),
-        layer(
-            "interval",
-            {"type": "rule", "strokeWidth": 2.5, "yOffset": -lift},
-            x=x,
-            x2=high,
-            y=y,
-            color=colour,
-        ),
-        layer(
-            "estimate",
-            {
-                "type": "point",
-                "shape": "diamond",
-                "size": 56,
-                "opacity": 1,
-                "strokeWidth": 1.5,
-                "yOffset": -lift,
-            },
-            x=x,
-            y=y,
-            stroke=colour,
-            fill=literal("fill"),
-            description=tip,
-        ),
+    dots = [
+        key_entry("a boot", drawing.dot(18, 8, DOT)),
+        key_entry("a disturbed boot", drawing.dot(18, 8, PAPER, INK)),
+        key_entry("an outlier", drawing.cross(18, 8)),
     ]
+    signs = [key_entry("Right is faster."), *drawing.sign_entries(phrases.percent(margin))]
+    return [marks + dots * has_dots, signs]
 
 
-_Dots = dict[tuple[str, str, str], list[Dot]]
+def _log(ratio: float) -> float:
+    return math.log(min(max(ratio, 1e-300), 1e300))
 
 
-def interval_plots(results: HostResults, primary: bool) -> Chart | None:
-    metrics = [row for row in results.by_metric.values() if row[0].primary == primary]
-    if not metrics:
-        return None
-    dots, configs = _dots(results, primary), results.configs
-    panels = [_panel(row, configs, dots) for row in metrics]
-    return draw(
-        forest(panels, results.margin, shared_scale=False),
-        short_host_label(results.host),
-        f"Speed against {results.baseline}, with 95% intervals",
-        "intervals" if primary else "other metrics",
+def _axis(rows: Sequence[Row], band: float, left: int, width: int) -> Axis:
+    """The axis must hold each row's middle boot and each estimate that means something."""
+    dots = [[_log(dot.ratio) for dot in row.dots] for row in rows]
+    ends = [row.ends for row in rows]
+    spreads = [max(each) - min(each) for each in (dots if any(dots) else ends) if len(each) > 1]
+    usual = median_low(spreads or [0])
+    floor = max(band, usual, 0.001)
+    needed, wanted = [-floor, floor], [value for each in (*dots, *ends) for value in each]
+    for row, logs, interval in zip(rows, dots, ends, strict=True):
+        needed += [min(median_low(logs), median_high(logs), key=abs)] if logs else []
+        if one := row.estimate:
+            is_vague = interval and interval[1] - interval[0] > _USUAL_SPREADS * usual
+            (wanted if is_vague and one.verdict == "inconclusive" else needed).append(_log(one.ratio))
+    return Axis.around(needed, wanted, left, width)
+
+
+def _ticks(scale: Axis) -> Iterator[tuple[float, str]]:
+    span = scale.most - scale.least
+    if span < math.log(4):
+        ends = math.expm1(scale.least), math.expm1(scale.most)
+        ratios = [1 + each for each in axis.round_values(*ends, round(scale.width / 65))]
+    else:
+        powers = range(math.floor(scale.least / math.log(10)), math.ceil(scale.most / math.log(10)) + 1)
+        ratios = [factor * 10.0**power for power in powers for factor in ((1, 2, 5) if span < 6 else (1,))]
+    return ((math.log(ratio), phrases.signed(ratio)) for ratio in ratios)
+
+
+def _picture(
+    panel: Panel, rows: Sequence[tuple[Sequence[str], Row]], scale: Axis, band: float, right: int
+) -> Markup:
+    edge = scale.left + scale.width
+    title = fitted(panel.title, edge + right, 5, bold=True)
+    subtitle = fitted(panel.subtitle, edge + right, 2) if panel.subtitle else ()
+    top = LINE_HEIGHT * (len(title) + len(subtitle)) + 4
+    has_dots = any(row.dots for row in panel.rows)
+    height, lift = (24, 4) if has_dots else (20, 0)
+    bottom = top + height * len(rows)
+    shapes = [
+        text(0, LINE_HEIGHT * len(title) / 2, title, bold=True, tip=panel.title * (title != (panel.title,))),
+        text(0, LINE_HEIGHT * (len(title) + len(subtitle) / 2), subtitle, colour=MUTED),
+        drawing.box(scale.x(-band), top, scale.x(band) - scale.x(-band), bottom - top, SHADE),
+        *scale.grid(_ticks(scale), top, bottom),
+    ]
+    for at, (label, row) in enumerate(rows):
+        y, one = top + (at + 0.5) * height, row.estimate
+        colour = _COLOURS.get(one.verdict, INK) if one else MUTED
+        shapes += [] if has_dots else [drawing.line(scale.left, y, edge, y, RULE, 0.5)]
+        shapes.append(text(scale.left - 4, y, label, "end", tip=row.label * (label[0] != row.label)))
+        shapes.append(text(edge + 4, y, [row.figure], colour=colour))
+        shapes += (_dot(dot, scale, y + lift + 1) for dot in row.dots)
+        if ends := row.ends:
+            shapes += scale.interval(ends[0], ends[1], y - lift, colour)
+        if one:
+            value, tip = _log(one.ratio), tooltip(panel.title, one)
+            if direction := scale.beyond(value):
+                shapes.append(drawing.arrow(scale.x(value), y - lift, direction, colour, tip))
+            else:
+                fill = PAPER if one.verdict == "inconclusive" else colour
+                shapes.append(drawing.diamond(scale.x(value), y - lift, fill, colour, tip))
+    return drawing.picture(
+        edge + right, bottom + axis.HEIGHT, f"{panel.title} {panel.subtitle}".rstrip(), shapes
     )
 
 
-def _dots(results: HostResults, primary: bool) -> _Dots:
-    dots = defaultdict(list)
-    for boot in results.boots.filter(primary=primary).drop_nulls("ratio").iter_rows(named=True):
-        tip = f"round {boot['round']}: {phrases.quantity(boot['value'], boot['unit'])}"
-        dot = Dot(boot["ratio"], tip + ", an outlier" * bool(boot["outlier"]), bool(boot["outlier"]))
-        dots[boot["workload"], boot["metric"], boot["config"]].append(dot)
-    return dots
-
-
-def _panel(comparisons: Sequence[Comparison], configs: Sequence[str], dots: _Dots) -> Panel:
-    first = comparisons[0]
-    estimates = {one.config: one for one in comparisons}
-    rows = [Row(first.baseline, None, dots[first.workload, first.metric, first.baseline], "baseline")]
-    rows += [
-        Row(config, estimates.get(config), dots[first.workload, first.metric, config], "no result")
-        for config in configs
-    ]
-    unit = f" ({first.unit})" if first.unit and first.unit != first.metric else ""
-    return Panel(first.workload, first.metric + unit, rows)
-
-
-@dataclass(frozen=True)
-class AcrossMachines:
-    index: str
-    chart: Chart
-
-
-def across_machines(analysis: Analysis) -> list[AcrossMachines]:
-    """The affected workloads are other ones on each host, so that index is not set side by side."""
-    if len({one.host for one in analysis.geomeans}) < 2:
-        return []
-    indices = dict.fromkeys(one.index for one in analysis.geomeans if one.index != AFFECTED)
-    return [AcrossMachines(index, _chart(analysis, index)) for index in indices]
-
-
-def _chart(analysis: Analysis, index: str) -> Chart:
-    means = {(one.config, one.host): one for one in analysis.geomeans if one.index == index}
-    panels = []
-    for config in analysis.configs:
-        rows = [
-            Row(short_host_label(host), means.get((config, host.name)), remark="no result")
-            for host in analysis.hosts
-        ]
-        workloads = {frozenset(row_mean.workloads) for (name, _), row_mean in means.items() if name == config}
-        if workloads:
-            panels.append(Panel(config, "The hosts' workloads differ" * (len(workloads) > 1), rows))
-    return draw(
-        forest(panels, analysis.margin, shared_scale=True),
-        "All workloads" if index == ALL else f"Index: {index}",
-        f"Geometric mean of speed against {analysis.baseline}, with 95% intervals",
-        "across machines",
+def _dot(dot: Dot, scale: Axis, y: float) -> str:
+    value = _log(dot.ratio)
+    x = scale.x(value)
+    if direction := scale.beyond(value):
+        return drawing.arrow(x, y, direction, DOT, dot.tip)
+    if dot.is_outlier:
+        return drawing.cross(x, y, dot.tip)
+    return (
+        drawing.dot(x, y, PAPER, INK, dot.tip) if dot.is_disturbed else drawing.dot(x, y, DOT, None, dot.tip)
     )

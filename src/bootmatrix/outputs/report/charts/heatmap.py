@@ -2,92 +2,125 @@
 
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from markupsafe import Markup
 
 from bootmatrix.analysis.model import AFFECTED, ALL, Estimate
+from bootmatrix.outputs import phrases
+from bootmatrix.outputs.hosts import HostResults
 from bootmatrix.outputs.report.charts.drawing import (
     LINE_HEIGHT,
+    PAGE_WIDTH,
     Chart,
-    Spec,
+    box,
+    key_entry,
+    picture,
+    runs,
+    sign_entries,
+    text,
+)
+from bootmatrix.outputs.report.charts.labels import (
     distinct_labels,
-    draw,
-    literal,
+    fitted,
     marked,
-    printable,
     short_host_label,
     tooltip,
+    widest,
 )
-from bootmatrix.outputs.report.hosts import HostResults
 from bootmatrix.outputs.report.palette import FASTER_STEPS, INK, INVERSE, MUTED, PAPER, SHADE, SLOWER_STEPS
 
 # The same steps on every host and in every report, so that a colour always means the same.
 _STEPS = (0.03, 0.10, 0.30)
-_CELL_WIDTH = 92
-_HEADING_CHARACTERS = 13
-_LONGEST_UNBROKEN = 26
-_BOLD_CHARACTER_WIDTH = 7.4
-_LABEL_CHARACTERS = 72
+_CELL_WIDTH, _GAP = 92, 4
+_HEADING_WIDTH, _HEADING_LINES = 112, 6
+_LABEL_CHARACTERS = 40
+_MOST_ROWS = 30
+
+
+@dataclass(frozen=True)
+class _Row:
+    name: str
+    is_mean: bool
+    cells: Mapping[str, Estimate]
 
 
 def heat_map(results: HostResults) -> Chart | None:
-    means, workloads = _mean_rows(results), _workload_rows(results)
+    """A map that is too large for a page comes in blocks, each with its own headings."""
+    workloads = [
+        _Row(workload, False, {one.config: one for one in row})
+        for (workload, _), row in results.by_metric.items()
+        if row[0].primary
+    ]
     if not workloads:
         return None
-    rows = [*means, *workloads]
-    columns = {config: place for place, config in enumerate(results.configs)}
-    labels = distinct_labels([name for name, _ in rows], _LABEL_CHARACTERS, 2)
-    headings = _headings(results.configs)
-    widest = max(len(line) for lines in headings for line in lines)
-    cells = [
-        {"row": row, "column": columns[one.config], **_cell(name, one)}
-        for row, (name, estimates) in enumerate(rows)
-        for one in estimates
-    ]
-    names = [
-        {
-            "row": row,
-            "text": "\n".join(lines),
-            "lines": len(lines),
-            "mean": row < len(means),
-            "tip": printable(name),
-        }
-        for row, ((name, _), lines) in enumerate(zip(rows, labels, strict=True))
-    ]
-    spec = {
-        "width": max(_CELL_WIDTH, round(widest * _BOLD_CHARACTER_WIDTH)) * len(columns),
-        "height": (12 + LINE_HEIGHT * max(map(len, labels))) * len(rows),
-        "layer": [_cells(cells), _row_names(names), _column_names(results.configs, headings)],
-    }
-    return draw(spec, short_host_label(results.host), f"Speed against {results.baseline}", "heat map")
+    rows, configs = [*_mean_rows(results), *workloads], results.configs
+    labels = distinct_labels([row.name for row in rows], _LABEL_CHARACTERS, 2)
+    headings = _headings(configs)
+    left = widest(labels, bold=True) + 8
+    figures = [[marked(one)] for row in rows for one in row.cells.values()]
+    width = max(_CELL_WIDTH, widest(headings, bold=True) + 2 * _GAP, widest(figures) + 2 * _GAP)
+    height = 12 + LINE_HEIGHT * max(map(len, labels))
+    chart = Chart(short_host_label(results.host), f"Speed against {results.baseline}", "heat map", [])
+
+    def block(of_rows: range, columns: range) -> Markup:
+        top, shapes = LINE_HEIGHT * max(len(headings[at]) for at in columns) + _GAP, []
+        for place, at in enumerate(columns):
+            x, y = left + (place + 0.5) * width, top - _GAP - LINE_HEIGHT * len(headings[at]) / 2
+            shapes.append(text(x, y, headings[at], "middle", bold=True, tip=configs[at]))
+        for number, at in enumerate(of_rows):
+            row, y = rows[at], top + number * height
+            shapes.append(text(left - 6, y + height / 2, labels[at], "end", bold=row.is_mean, tip=row.name))
+            for place, column in enumerate(columns):
+                shapes += _cell(
+                    row.name, row.cells.get(configs[column]), left + place * width, y, width, height
+                )
+        size = (left + width * len(columns), top + height * len(of_rows))
+        return picture(*size, f"{chart.title} - {chart.subtitle}", shapes)
+
+    for columns in runs(len(configs), (PAGE_WIDTH - left) // width):
+        chart.pictures.extend(block(of_rows, columns) for of_rows in runs(len(rows), _MOST_ROWS))
+    return chart
 
 
-def legend() -> list[tuple[str, str]]:
-    """Returns each step's range and colour, from slowest to fastest."""
+def key(margin: float) -> list[list[Markup]]:
     edges = [f"{step:.0%}" for step in _STEPS]
     ranges = [f"under {edges[0]}", *(f"from {edge}" for edge in edges)]
-    slower = [(text, colour.light) for text, colour in zip(ranges, SLOWER_STEPS, strict=True)]
-    faster = [(text, colour.light) for text, colour in zip(ranges, FASTER_STEPS, strict=True)]
-    return [*reversed(slower), *faster]
+    steps = [
+        [
+            key_entry(side),
+            *(key_entry(words, box(0, 2, 24, 12, fill)) for words, fill in zip(ranges, fills, strict=True)),
+        ]
+        for side, fills in (("Slower:", SLOWER_STEPS), ("Faster:", FASTER_STEPS))
+    ]
+    return [*steps, sign_entries(phrases.percent(margin))]
 
 
-def _mean_rows(results: HostResults) -> list[tuple[str, Sequence[Estimate]]]:
-    by_index = defaultdict(list)
+def _headings(configs: Sequence[str]) -> list[tuple[str, ...]]:
+    """Columns widen only if two headings would otherwise look the same."""
+    headings = [fitted(config, _HEADING_WIDTH, _HEADING_LINES, bold=True) for config in configs]
+    return headings if len(set(headings)) == len(configs) else distinct_labels(configs, 20, _HEADING_LINES)
+
+
+def _mean_rows(results: HostResults) -> list[_Row]:
+    by_index: dict[str, dict[str, Estimate]] = defaultdict(dict)
     for one in results.geomeans:
-        by_index[one.index].append(one)
-    if len({one.workload for one in results.comparisons}) < 2:
+        by_index[one.index][one.config] = one
+    if len({workload for workload, _ in results.by_metric}) < 2:
         return []
     # Where every workload was affected, that row would only repeat the first.
-    if [one.workloads for one in by_index.get(AFFECTED, [])] == [one.workloads for one in results.overall]:
+    affected: Sequence[object] = [one.workloads for one in results.geomeans if one.index == AFFECTED]
+    if affected == [one.workloads for one in results.overall]:
         by_index.pop(AFFECTED, None)
     names = {ALL: "All workloads", AFFECTED: "Affected (chosen after the fact)"}
-    return [(names.get(index, f"Index: {index}"), means) for index, means in by_index.items()]
+    return [_Row(names.get(index, f"Index: {index}"), True, means) for index, means in by_index.items()]
 
 
-def _workload_rows(results: HostResults) -> list[tuple[str, Sequence[Estimate]]]:
-    return [(workload, row) for (workload, _), row in results.by_metric.items() if row[0].primary]
-
-
-def _cell(name: str, estimate: Estimate) -> Spec:
+def _cell(name: str, estimate: Estimate | None, x: float, y: float, width: int, height: int) -> Iterator[str]:
+    if estimate is None:
+        yield text(x + width / 2, y + height / 2, ["no result"], "middle", colour=MUTED)
+        return
     step = bisect(_STEPS, abs(estimate.ratio - 1))
     colour = (FASTER_STEPS if estimate.ratio > 1 else SLOWER_STEPS)[step]
     if estimate.verdict == "equivalent":
@@ -96,59 +129,5 @@ def _cell(name: str, estimate: Estimate) -> Spec:
         fill, outline, ink = PAPER, colour, MUTED
     else:
         fill, outline, ink = colour, colour, INVERSE if step == len(_STEPS) else INK
-    colours = {"fill": fill.light, "outline": outline.light, "ink": ink.light}
-    return {"text": marked(estimate), "tip": tooltip(name, estimate), **colours}
-
-
-def _band(field: str, padding: float) -> Spec:
-    scale = {"type": "band", "paddingInner": padding, "paddingOuter": padding / 2}
-    return {"field": field, "type": "ordinal", "axis": None, "scale": scale}
-
-
-_X, _Y = _band("column", 0.05), _band("row", 0.17)
-
-
-def _cells(cells: list[Spec]) -> Spec:
-    paint = {"fill": literal("fill"), "stroke": literal("outline"), "description": {"field": "tip"}}
-    return {
-        "data": {"values": cells},
-        "encoding": {"x": _X, "y": _Y},
-        "layer": [
-            {"mark": {"type": "rect", "cornerRadius": 2, "strokeWidth": 2}, "encoding": paint},
-            {
-                "mark": {"type": "text", "aria": False},
-                "encoding": {"text": {"field": "text"}, "color": literal("ink")},
-            },
-        ],
-    }
-
-
-def _row_names(names: list[Spec]) -> Spec:
-    style = {
-        "dy": {"expr": f"(1 - datum.lines) * {LINE_HEIGHT / 2}"},
-        "fontWeight": {"expr": "datum.mean ? 'bold' : 'normal'"},
-    }
-    return {
-        "data": {"values": names},
-        "mark": {"type": "text", "align": "right", "x": -8, **style},
-        "encoding": {"y": _Y, "text": {"field": "text"}, "description": {"field": "tip"}},
-    }
-
-
-def _headings(configs: Sequence[str]) -> list[list[str]]:
-    """Columns widen before a word such as `retbleed=stuff` is broken."""
-    longest_word = max((len(word) for config in configs for word in config.split()), default=0)
-    return distinct_labels(configs, max(_HEADING_CHARACTERS, min(longest_word, _LONGEST_UNBROKEN)), 4)
-
-
-def _column_names(configs: Sequence[str], headings: Sequence[Sequence[str]]) -> Spec:
-    values = [
-        {"column": column, "text": "\n".join(lines), "lines": len(lines), "tip": printable(config)}
-        for column, (config, lines) in enumerate(zip(configs, headings, strict=True))
-    ]
-    rise = {"expr": f"-datum.lines * {LINE_HEIGHT}"}
-    return {
-        "data": {"values": values},
-        "mark": {"type": "text", "fontWeight": "bold", "y": 4, "dy": rise},
-        "encoding": {"x": _X, "text": {"field": "text"}, "description": {"field": "tip"}},
-    }
+    yield box(x + _GAP / 2, y + _GAP / 2, width - _GAP, height - _GAP, fill, outline, tooltip(name, estimate))
+    yield text(x + width / 2, y + height / 2, [marked(estimate)], "middle", colour=ink)

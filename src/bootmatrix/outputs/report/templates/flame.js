@@ -55,4 +55,4 @@ function setUpFlame(graph) {
   if (folder.open) draw();
 }
 
-document.querySelectorAll(".flame").forEach(setUpFlame);
+addEventListener("DOMContentLoaded", () => document.querySelectorAll(".flame").forEach(setUpFlame));
