@@ -171,6 +171,7 @@ def describe_hosts(dataset: Dataset, boots: Boots, confounds: Confounds, baselin
     sampled = changes.group_by("host", maintain_order=True).agg(pl.col("simulated").any())
     simulated: dict[str, bool] = dict(sampled.iter_rows())
     usable = dict(boots.labels.group_by("host").agg(pl.col("config").unique()).iter_rows())
+    places = {config: place for place, config in enumerate(dataset.configs)}
     planned = [host for sweep in dataset.sweeps for host in sweep.manifest.plan.hosts]
     states = _states(dataset)
     hosts = []
@@ -180,7 +181,7 @@ def describe_hosts(dataset: Dataset, boots: Boots, confounds: Confounds, baselin
     }
     for name in sorted(generations, key=lambda name: generations[name].order):
         state = states.get(name)
-        configs = tuple(config for config in dataset.configs if config in usable.get(name, ()))
+        configs = tuple(sorted(usable.get(name, ()), key=places.__getitem__))
         hosts.append(
             Host(
                 name=name,

@@ -1,5 +1,6 @@
 """The difference between two configs in log values, and from that its interval and its verdict."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
@@ -23,9 +24,11 @@ class Pairs:
     baseline: Integers
 
     @classmethod
-    def among(cls, slots: int, every_baseline: bool) -> "Pairs":
-        baseline, config = np.nonzero(~np.eye(slots if every_baseline else 1, slots, dtype=bool))
-        return cls(config, baseline)
+    def among(cls, slots: int, baselines: Sequence[int]) -> "Pairs":
+        """Sets every other slot against each of `baselines`."""
+        against = np.array(baselines, dtype=np.int64)
+        place, config = np.nonzero(against[:, None] != np.arange(slots))
+        return cls(config, against[place])
 
 
 @dataclass(frozen=True)
@@ -121,8 +124,8 @@ def takes_own_variance(equal_spreads: Floats, usual_noise: Floats, is_larger: Fl
 
 
 def _pooled(fit: Fit, pairs: Pairs) -> Difference:
-    one, other, covariance = pairs.config, pairs.baseline, fit.covariance
-    dilution = covariance[..., one, one] + covariance[..., other, other] - 2 * covariance[..., one, other]
+    one, other = pairs.config, pairs.baseline
+    dilution = fit.dilution(one, other)
     error = np.sqrt(divide(fit.squares, fit.df)[..., None] * dilution.clip(0))
     df = fit.df[..., None].astype(np.float64)
     return Difference(fit.effects[..., one] - fit.effects[..., other], error, df, dilution)
@@ -177,8 +180,9 @@ def _welch_within_parts(values: Floats, parts: Parts, pairs: Pairs) -> tuple[Dif
 def _share_a_partner(values: Floats, pairs: Pairs) -> Flags:
     """Says where both sides shared rounds with one config, as old and new configs do with the baseline."""
     present = (~np.isnan(values)).astype(np.float64)
-    met = present.mT @ present
-    linked: Flags = (met @ met)[..., pairs.config, pairs.baseline] > 0
+    baselines, of_pair = np.unique(pairs.baseline, return_inverse=True)
+    partners = present[..., baselines].mT @ present
+    linked: Flags = (partners @ present.mT @ present)[..., of_pair, pairs.config] > 0
     return linked
 
 

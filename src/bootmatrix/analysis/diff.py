@@ -185,7 +185,7 @@ def _judged(table: pl.DataFrame, baseline: str, margin: float) -> Iterator[Diffe
     error = np.sqrt(variances.sum(0)) + sides("bias").sum(0) / 2
     no, effect = np.zeros(error.shape, dtype=bool), effects[1] - effects[0]
     contrasts = Contrasts(effect, error, df, error * np.nan, no, boots[1], boots[0], no, np.zeros(no.shape))
-    found = judge(contrasts, Pairs.among(2, False), margin, table["primary"].to_numpy()[None, :, None])
+    found = judge(contrasts, Pairs.among(2, [0]), margin, table["primary"].to_numpy()[None, :, None])
     ends = {"low": found.low, "high": found.high, "ratio": effect}
     columns = {name: np.exp(logs.ravel().clip(-700, 700)) for name, logs in ends.items()}
     columns |= {"p_value": found.p_value.ravel(), "verdict": found.verdict.ravel()}

@@ -23,8 +23,13 @@ class Fit:
 
     values: Floats
     effects: Floats
-    covariance: Floats
-    """The covariance of the configs' effects, for noise of variance 1."""
+    own_variance: Floats
+    loadings: Floats
+    """For noise of variance 1, the effects' covariance is `diag(own_variance) + loadings @ loadings.mT`.
+
+    It is never written out, since it grows with the square of the configs. Like the effects, it holds only
+    for differences between configs that rounds connect.
+    """
     residuals: Floats
     """A residual is NaN where there is no boot."""
     freedom: Floats
@@ -32,16 +37,25 @@ class Fit:
     squares: Floats
     df: Integers
 
+    def dilution(self, one: Integers, other: Integers) -> Floats:
+        """Returns the variance of the difference between two configs, for noise of variance 1."""
+        apart = self.loadings[..., one, :] - self.loadings[..., other, :]
+        return self.own_variance[..., one] + self.own_variance[..., other] + np.vecdot(apart, apart)
+
+
+def covariance_times(own_variance: Floats, loadings: Floats, by_config: Floats) -> Floats:
+    return own_variance * by_config + (loadings @ (loadings.mT @ by_config[..., None]))[..., 0]
+
 
 def fit_rounds(values: Floats) -> Fit:
     present = ~np.isnan(values)
-    covariance, freedom = _design(present)
+    own_variance, loadings, freedom = _design(present)
     centred = centred_in_rounds(values)
-    effects = (covariance @ zero_filled(centred).sum(-2)[..., None])[..., 0]
+    effects = covariance_times(own_variance, loadings, zero_filled(centred).sum(-2))
     residuals = centred - centred_in_rounds(np.where(present, effects[..., None, :], np.nan))
     squares = zero_filled(residuals**2).sum((-2, -1))
     df = np.rint(freedom.sum((-2, -1))).astype(np.int64)
-    return Fit(values, effects, covariance, residuals, freedom, squares, df)
+    return Fit(values, effects, own_variance, loadings, residuals, freedom, squares, df)
 
 
 def chance_of_equal_spreads(fit: Fit) -> Floats:
@@ -61,22 +75,43 @@ def centred_in_rounds(values: Floats) -> Floats:
     return values - divide(zero_filled(values).sum(-1, keepdims=True), size)
 
 
-def _design(present: Flags) -> tuple[Floats, Floats]:
+def _design(present: Flags) -> tuple[Floats, Floats, Floats]:
     """Solves what depends only on which boots are there. Most series share that, so it is done once each."""
     flat = present.reshape(-1, *present.shape[-2:])
     examples, pattern = distinct_rows(np.packbits(flat.reshape(len(flat), -1), axis=1))
     mask = flat[examples].astype(np.float64)
+    rounds, configs = mask.shape[-2:]
+    # Either the rounds or the configs can be eliminated. The work grows with the cube of those that stay.
+    if configs <= rounds:
+        own_variance, loadings = np.zeros((len(mask), configs)), _inverse_root(mask)
+    else:
+        own_variance = zero_filled(divide(1, mask.sum(-2)))
+        loadings = own_variance[..., None] * (mask.mT @ _inverse_root(mask.mT))
     size = mask.sum(-1, keepdims=True).clip(1)
     share = mask / size
-    information = mask.sum(-2)[..., None] * np.eye(mask.shape[-1]) - share.mT @ mask
-    # Only differences between configs that rounds connect are defined, hence a pseudo-inverse.
-    roots, vectors = np.linalg.eigh(information)
-    covariance = (vectors / np.where(roots > 1e-9, roots, np.inf)[..., None, :]) @ vectors.mT
-    pulled = share @ covariance
-    own = np.diagonal(covariance, axis1=-2, axis2=-1)[..., None, :]
-    leverage = 1 / size + own - 2 * pulled + (pulled * share).sum(-1, keepdims=True)
+    # A boot's leverage is that of its round, and that of its config against the mean of the round.
+    of_round = share @ loadings
+    own = own_variance[..., None, :]
+    leverage = (
+        1 / size
+        + own * (1 - 2 * share)
+        + (own * share**2).sum(-1, keepdims=True)
+        + np.vecdot(loadings, loadings)[..., None, :]
+        - 2 * of_round @ loadings.mT
+        + np.vecdot(of_round, of_round)[..., None]
+    )
     pattern = pattern.reshape(present.shape[:-2])
-    return covariance[pattern], (mask * (1 - leverage))[pattern]
+    return own_variance[pattern], loadings[pattern], (mask * (1 - leverage))[pattern]
+
+
+def _inverse_root(mask: Floats) -> Floats:
+    """Returns a square root of the covariance of the columns' effects, once the rows' are eliminated."""
+    share = mask / mask.sum(-1, keepdims=True).clip(1)
+    information = mask.sum(-2)[..., None] * np.eye(mask.shape[-1]) - share.mT @ mask
+    # Only differences between columns that rows connect are defined, hence a pseudo-inverse.
+    roots, vectors = np.linalg.eigh(information)
+    inverse_root: Floats = vectors / np.sqrt(np.where(roots > 1e-9, roots, np.inf))[..., None, :]
+    return inverse_root
 
 
 _FALSE_ALARMS = 0.01

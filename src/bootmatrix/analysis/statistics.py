@@ -47,9 +47,9 @@ def tabulate(boots: Boots, question: Question) -> Tables:
     def of_batch(batch: Batch) -> tuple[pl.DataFrame, pl.DataFrame] | None:
         fit = fit_rounds(batch.in_rounds)
         outlying[batch.boots] = outliers(batch.values, fit)[batch.cells]
-        if batch.configs.shape[1] == 1:
+        if (slots := batch.configs.shape[1]) == 1:
             return None
-        pairs = Pairs.among(batch.configs.shape[1], question.all_pairs)
+        pairs = Pairs.among(slots, range(slots if question.all_pairs else 1))
         host = _HostBatch(batch, pairs, boots.series, question)
         levels = count_and_mean(batch.values, axis=-2)[1]
         differences = _with_rounding(

@@ -9,7 +9,13 @@ from scipy.special import fdtrc
 from bootmatrix.analysis.arrays import FLAT, Floats, divide, moments, zero_filled
 from bootmatrix.analysis.boots import SERIES, Boots, batches
 from bootmatrix.analysis.contrasts import quantile, takes_own_variance, wider
-from bootmatrix.analysis.least_squares import Fit, centred_in_rounds, chance_of_equal_spreads, fit_rounds
+from bootmatrix.analysis.least_squares import (
+    Fit,
+    centred_in_rounds,
+    chance_of_equal_spreads,
+    covariance_times,
+    fit_rounds,
+)
 from bootmatrix.analysis.rounding import rounding
 
 Metric = tuple[str, str]
@@ -34,7 +40,7 @@ class HostFit:
         positions = [self.positions[metric] for metric in metrics]
         fit = _part(self.fit, positions)
         noise, df = _noise(fit), fit.df.min()
-        pulls = np.einsum("mcd,smd->smc", fit.covariance, slopes)[:, :, None, :]
+        pulls = covariance_times(fit.own_variance, fit.loadings, slopes)[:, :, None, :]
         by_boot = zero_filled(centred_in_rounds(np.where(np.isnan(fit.values), np.nan, pulls)))
         pooled = np.einsum("smrc,mn,snrc->s", by_boot, noise, by_boot)
 
