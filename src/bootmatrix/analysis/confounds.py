@@ -95,11 +95,11 @@ class Confounds:
             return
         for host in hosts:
             yield from self._of_keys(host)
+            against = [other for other in host.configs if all_pairs or other == baseline]
             for config in host.configs:
                 yield from self._within(host.name, config)
-                for other in host.configs:
-                    if other != config and (all_pairs or other == baseline):
-                        yield from self._between(host.name, config, other)
+                for other in against:
+                    yield from self.between(host.name, config, other)
 
     def _of_keys(self, host: Host) -> Iterator[Notice]:
         lines = (state.cmdline for name in host.configs for _, state in self._sides[host.name, name].states)
@@ -137,9 +137,11 @@ class Confounds:
                 )
                 yield Notice(host, text, (config,), metrics=side.metrics[workload])
 
-    def _between(self, host: str, config: str, baseline: str) -> Iterator[Notice]:
+    def between(self, host: str, config: str, baseline: str) -> Iterator[Notice]:
         from bootmatrix.mitigations.differences import unasked_differences
 
+        if config == baseline:
+            return
         ours, theirs = self._sides[host, config], self._sides[host, baseline]
         if self.has_no_effect(host, config, baseline):
             text = (

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import fdtrc, ndtri, stdtr, stdtrit
@@ -226,27 +227,46 @@ def judge(
 ) -> Judgement:
     """The axes are host, metric or index, and pair. `primary` says which results of a config matter most."""
     effect, error, df, bias = contrasts.effect, contrasts.error, contrasts.df, contrasts.bias
-    p_value = _p_values(contrasts)
-    share = looks.level / LEVEL
-    level = _levels(p_value / share, primary, pairs) * share
-
-    reach = quantile(df, 1 - looks.level / 2) * error + bias
-    different = p_value < level
-    # A coarse clock can leave the size of a change open and its direction sure.
-    low = np.where(different & (effect > 0), (effect - reach).clip(min=0), effect - reach)
-    high = np.where(different & (effect < 0), (effect + reach).clip(max=0), effect + reach)
-    # The same band either way up, so that swapping the configs cannot change the verdict.
-    band = np.log1p(margin)
-    decided = [(low >= -band) & (high <= band), different & (effect > 0), different & (effect < 0)]
-    verdict = np.select(decided, range(len(decided)), default=len(decided))
-
+    verdict, low, high, p_value, level = decide(contrasts, pairs, margin, primary, looks)
     detectable = (quantile(df, 1 - level / 2) + quantile(df, POWER)) * error + bias
     is_open = verdict == VERDICTS.index("inconclusive")
-    rounds = np.where(is_open & ~contrasts.flat, _rounds_needed(contrasts, level, band, looks), np.nan)
+    rounds = np.where(
+        is_open & ~contrasts.flat, _rounds_needed(contrasts, level, _band(margin), looks), np.nan
+    )
     # Without noise an interval holds only a guess at the clock's tick, which is shown only if it decides.
     shown = np.where(is_open & contrasts.flat, np.nan, 1)
     missed = np.broadcast_to(looks.level, effect.shape)
     return Judgement(low * shown, high * shown, p_value * shown, verdict, detectable * shown, rounds, missed)
+
+
+class Decision(NamedTuple):
+    verdict: Integers
+    low: Floats
+    high: Floats
+    p_value: Floats
+    level: Floats
+    """What the p-value had to beat."""
+
+
+def decide(contrasts: Contrasts, pairs: Pairs, margin: float, primary: Flags, looks: Looks) -> Decision:
+    """The part of `judge` that gives the verdicts."""
+    effect, p_value = contrasts.effect, _p_values(contrasts)
+    share = looks.level / LEVEL
+    level = _levels(p_value / share, primary, pairs) * share
+
+    reach = quantile(contrasts.df, 1 - looks.level / 2) * contrasts.error + contrasts.bias
+    different = p_value < level
+    # A coarse clock can leave the size of a change open and its direction sure.
+    low = np.where(different & (effect > 0), (effect - reach).clip(min=0), effect - reach)
+    high = np.where(different & (effect < 0), (effect + reach).clip(max=0), effect + reach)
+    band = _band(margin)
+    decided = [(low >= -band) & (high <= band), different & (effect > 0), different & (effect < 0)]
+    return Decision(np.select(decided, range(len(decided)), default=len(decided)), low, high, p_value, level)
+
+
+def _band(margin: float) -> float:
+    """The band is the same either way up, so that swapping the configs cannot change the verdict."""
+    return float(np.log1p(margin))
 
 
 def _p_values(contrasts: Contrasts) -> Floats:

@@ -60,16 +60,20 @@ class Failures:
             self._count_zeros(zeros, results)
 
     def against(self, baselines: list[str]) -> Iterator[Failure]:
-        """What the baseline lost as often is put down to the host, and is no config's failure."""
         for host, configs in self._tallies.items():
-            for config, tallies in configs.items():
-                for (workload, metric), tally in tallies.items():
-                    for baseline in baselines if tally.causes else ():
-                        theirs = configs.get(baseline, {}).get((workload, metric), _Tally())
-                        crashed = tally.crashed_share > theirs.crashed_share
-                        if crashed or tally.share > theirs.share:
-                            found = (len(tally.causes), tally.tried, tally.causes[0], crashed)
-                            yield Failure(host, config, baseline, workload, metric, *found)
+            for config in configs:
+                yield from self.of(host, config, baselines)
+
+    def of(self, host: str, config: str, baselines: list[str]) -> Iterator[Failure]:
+        """What the baseline lost as often is put down to the host, and is no config's failure."""
+        configs = self._tallies.get(host, {})
+        for (workload, metric), tally in configs.get(config, {}).items():
+            for baseline in baselines if tally.causes else ():
+                theirs = configs.get(baseline, {}).get((workload, metric), _Tally())
+                crashed = tally.crashed_share > theirs.crashed_share
+                if crashed or tally.share > theirs.share:
+                    found = (len(tally.causes), tally.tried, tally.causes[0], crashed)
+                    yield Failure(host, config, baseline, workload, metric, *found)
 
     def _count_recorded(self, sweep: Sweep) -> None:
         for boot in (boot for boot in sweep.boots if boot.applies):

@@ -40,7 +40,8 @@ class Fit:
     def dilution(self, one: Integers, other: Integers) -> Floats:
         """Returns the variance of the difference between two configs, for noise of variance 1."""
         apart = self.loadings[..., one, :] - self.loadings[..., other, :]
-        return self.own_variance[..., one] + self.own_variance[..., other] + np.vecdot(apart, apart)
+        shared: Floats = np.vecdot(apart, apart)
+        return self.own_variance[..., one] + self.own_variance[..., other] + shared
 
 
 def covariance_times(own_variance: Floats, loadings: Floats, by_config: Floats) -> Floats:

@@ -11,7 +11,7 @@ from bootmatrix.analysis.arrays import Flags, Floats, Integers, count_and_mean, 
 from bootmatrix.analysis.boots import Batch, Boots, batches, reduce_to_boots
 from bootmatrix.analysis.contrasts import VERDICTS, Contrasts, Judgement, Pairs, estimate_contrasts, judge
 from bootmatrix.analysis.geomeans import Geomeans, Series, geomeans
-from bootmatrix.analysis.least_squares import fit_rounds, outliers
+from bootmatrix.analysis.least_squares import Fit, fit_rounds, outliers
 from bootmatrix.analysis.looks import FIRST_LOOK, Looks
 from bootmatrix.analysis.model import AFFECTED, ALL, CONTROL, DEFAULT_MARGIN
 from bootmatrix.analysis.rounding import Rounding, rounding
@@ -41,7 +41,7 @@ class Tables:
 
 def tabulate(boots: Boots, question: Question) -> Tables:
     outlying = np.zeros(boots.values.height, dtype=bool)
-    named = _memberships(boots.series, question.indices)
+    named = memberships(boots.series, question.indices)
     rounded = rounding(boots)
 
     def of_batch(batch: Batch) -> tuple[pl.DataFrame, pl.DataFrame] | None:
@@ -50,17 +50,12 @@ def tabulate(boots: Boots, question: Question) -> Tables:
         if (slots := batch.configs.shape[1]) == 1:
             return None
         pairs = Pairs.among(slots, range(slots if question.all_pairs else 1))
-        host = _HostBatch(batch, pairs, boots.series, question)
+        host = HostBatch(batch, pairs, boots.series, question)
         levels = count_and_mean(batch.values, axis=-2)[1]
-        differences = _with_rounding(
-            estimate_contrasts(fit, batch.values, pairs, batch.parts), rounded.of_slots(batch), pairs
-        )
-        judgement = judge(differences, pairs, question.margin, host.column("primary")[..., None], host.looks)
-
-        affected = (judgement.different & (pairs.baseline == 0)).any(-1, keepdims=True)
-        members = np.concatenate([named[batch.series], affected], axis=-1).mT
+        differences = host.differences(fit, rounded.of_slots(batch))
+        judgement = host.judge(differences)
         of_means = Series(batch.values, fit, differences, batch.parts)
-        means = geomeans(of_means, host.column("weight"), members, pairs)
+        means = geomeans(of_means, host.column("weight"), host.members(named, judgement), pairs)
         return host.comparisons(differences, judgement, levels), host.geomeans(means)
 
     # numpy keeps to one core, but lets other threads run meanwhile.
@@ -69,14 +64,7 @@ def tabulate(boots: Boots, question: Question) -> Tables:
     return Tables(_joined([part for part, _ in found]), _joined([part for _, part in found]), outlying)
 
 
-def _with_rounding(found: Contrasts, rounded: Rounding, pairs: Pairs) -> Contrasts:
-    sides = ((pairs.config, found.boots), (pairs.baseline, found.baseline_boots))
-    variance = sum(divide(rounded.variance[..., slot], count) for slot, count in sides)
-    bias = rounded.bias[..., pairs.config] + rounded.bias[..., pairs.baseline]
-    return found.with_rounding(zero_filled(np.sqrt(variance)), bias)
-
-
-def _memberships(series: pl.DataFrame, indices: Mapping[str, Sequence[str]]) -> Flags:
+def memberships(series: pl.DataFrame, indices: Mapping[str, Sequence[str]]) -> Flags:
     """Says for each series and index whether the series belongs to it. ALL comes first."""
     named = [series["workload"].is_in(list(workloads)).to_numpy() for workloads in indices.values()]
     return np.column_stack([np.ones(series.height, dtype=bool), *named])
@@ -87,8 +75,8 @@ def _joined(parts: list[pl.DataFrame]) -> pl.DataFrame:
 
 
 @dataclass(frozen=True)
-class _HostBatch:
-    """Puts names to the arrays of one batch."""
+class HostBatch:
+    """Judges some pairs of one batch, and puts names to the arrays."""
 
     batch: Batch
     pairs: Pairs
@@ -99,6 +87,28 @@ class _HostBatch:
     def looks(self) -> Looks:
         parts = self.batch.parts
         return parts.looks(self.pairs.config, self.pairs.baseline) if parts else FIRST_LOOK
+
+    @property
+    def is_planned(self) -> Flags:
+        """Says of each index whether it was chosen before the fact."""
+        return np.array([True] * (len(self.question.indices) + 1) + [False])[:, None]
+
+    def differences(self, fit: Fit, rounded: Rounding) -> Contrasts:
+        pairs = self.pairs
+        found = estimate_contrasts(fit, self.batch.values, pairs, self.batch.parts)
+        sides = ((pairs.config, found.boots), (pairs.baseline, found.baseline_boots))
+        variance = sum(divide(rounded.variance[..., slot], count) for slot, count in sides)
+        bias = rounded.bias[..., pairs.config] + rounded.bias[..., pairs.baseline]
+        return found.with_rounding(zero_filled(np.sqrt(variance)), bias)
+
+    def judge(self, differences: Contrasts) -> Judgement:
+        primary = self.column("primary")[..., None]
+        return judge(differences, self.pairs, self.question.margin, primary, self.looks)
+
+    def members(self, named: Flags, judgement: Judgement) -> Flags:
+        """Says by host, index and series what belongs in each mean. AFFECTED comes after those `named`."""
+        affected = (judgement.different & (self.pairs.baseline == 0)).any(-1, keepdims=True)
+        return np.concatenate([named[self.batch.series], affected], axis=-1).mT
 
     def column(self, name: str) -> np.ndarray:
         return self.series[name].gather(self.batch.series.ravel()).to_numpy().reshape(self.batch.series.shape)
@@ -118,8 +128,7 @@ class _HostBatch:
         names = self.series["workload"].gather(self.batch.series[host[row], position])
         workloads = pl.DataFrame({"row": row, "workloads": names}).unique(maintain_order=True)
         indices = pl.Series([ALL, *self.question.indices, AFFECTED])
-        is_planned = (indices != AFFECTED).to_numpy()[:, None]
-        judgement = judge(means.contrasts, self.pairs, self.question.margin, is_planned, self.looks)
+        judgement = judge(means.contrasts, self.pairs, self.question.margin, self.is_planned, self.looks)
         return self._estimates(means.contrasts, judgement, at).with_columns(
             workloads.group_by("row", maintain_order=True).agg("workloads")["workloads"],
             host=self.series["host"].gather(self.batch.series[host, 0]),

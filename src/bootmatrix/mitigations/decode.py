@@ -6,6 +6,7 @@ The status lines of `state.windows` follow that wording, and add to it where Win
 import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
+from functools import lru_cache
 from typing import Any, Literal
 
 KNOWN_VULNERABILITIES = (
@@ -67,11 +68,14 @@ class Vulnerability:
     smt: Smt | None = None
 
 
+# A sweep reads the same few texts in every boot.
+@lru_cache(maxsize=1024)
 def plain(text: str) -> str:
     """Returns lower case without `:`, `;` or `,`, which lscpu and each kernel place differently."""
     return " ".join(re.sub(r"[:;,]", " ", text.lower()).split())
 
 
+@lru_cache(maxsize=1024)
 def decode_vulnerability(name: str, raw: str, in_guest: bool = False) -> Vulnerability:
     # The Phoronix Test Suite writes "Mitigation of".
     text = plain(raw).removeprefix("kvm ").replace("mitigation of ", "mitigation ")

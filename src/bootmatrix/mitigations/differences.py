@@ -128,8 +128,8 @@ def all_differences(a: ObservedState, b: ObservedState) -> dict[str, tuple[str, 
 
 def same_status(name: str, a: ObservedState, b: ObservedState) -> bool:
     """Says whether two boots agree on one vulnerability, leaving aside whether KVM happened to be in use."""
-    ours, theirs = (plain(state.vulnerabilities.get(name, "")) for state in (a, b))
-    if name in _KVM_SWITCHES and ours and theirs:
+    ours, theirs = plain(a.vulnerabilities.get(name, "")), plain(b.vulnerabilities.get(name, ""))
+    if name in _KVM_SWITCHES and ours and theirs and ours != theirs:
         modes = {read_mode(_KVM_SWITCHES[name], state) for state in (a, b)}
         return len(modes if UNAFFECTED in modes else modes - {IDLE}) <= 1
     return ours == theirs

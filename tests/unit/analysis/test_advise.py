@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,12 +11,14 @@ from support.simulation import Simulation
 from support.states import SKYLAKE, SMT_OFF, spectre_v2
 from support.sweeps import WORKLOADS, Config, Metric, write_sweep
 
+from bootmatrix.analysis.advice import ranking
 from bootmatrix.analysis.advice.choice import widened
 from bootmatrix.analysis.compare import compare
 from bootmatrix.experiment.file.loader import load_experiment
 from bootmatrix.mitigations.windows import recipes
 from bootmatrix.mitigations.windows.settings import WindowsSettings
 from bootmatrix.results.folder import SweepFolder
+from bootmatrix.results.sources import load_sources
 from bootmatrix.workloads.catalog import default_catalog
 
 ROUNDS = range(1, 6)
@@ -333,3 +336,30 @@ def test_no_experiment_is_written_for_what_was_booted_already(tmp_path):
         "advise", sweep_of(tmp_path, **configs), "--require", "meltdown", "--write-experiment", file
     )
     assert (finished.status, file.exists(), "was not written" in finished.stderr) == (0, False, True)
+
+
+@pytest.mark.parametrize("chosen", [[], ["syscall", "postmark"]])
+def test_the_ranking_agrees_with_comparing_all_pairs(tmp_path, monkeypatch, chosen):
+    monkeypatch.setattr(ranking, "_PAIRS_AT_ONCE", 30)
+    configs = {f"c{number}": linux(speed=1 + number / 100) for number in range(10)}
+    faults = {
+        ("skylake", "c9", 2): "failed",
+        ("skylake", "c1", 4): "failed",
+        ("skylake", "c8", 1, "sockperf"): "failed",
+        ("haswell", "c7", 3): "rejected",
+    }
+    sweep = write_sweep(tmp_path, hosts=("skylake", "haswell"), configs=configs, faults=faults)
+    dataset = replace(load_sources([sweep.path]), indices={"chosen": chosen} if chosen else {})
+    index = "chosen" if chosen else "all"
+    analysis = compare(dataset, all_pairs=True)
+    means = [one for one in (*analysis.geomeans, *analysis.pair_geomeans) if one.index == index]
+    expected = {(one.host, one.config, one.baseline) for one in means if one.verdict == "faster"}
+
+    ranked = ranking.Ranking(dataset, "c0", index)
+
+    sides = {(one.host, one.config) for one in means}
+    assert {(*side, other) for side in sides for other in ranked.beaten_by(*side)} == expected
+    assert ("skylake", "c9", "c1") in expected
+    assert ("skylake", "c9", "c0") not in expected
+    assert (("skylake", "c8", "c0") in expected) == bool(chosen)
+    assert ranked.workloads("skylake") == set(chosen or WORKLOADS)

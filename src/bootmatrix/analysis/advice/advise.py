@@ -8,10 +8,11 @@ from typing import Any
 from bootmatrix.analysis.advice.choice import HostEvidence
 from bootmatrix.analysis.advice.model import Advices
 from bootmatrix.analysis.advice.protection import OTHER_NAMES
+from bootmatrix.analysis.advice.ranking import Ranking
 from bootmatrix.analysis.caveats import guest_warnings
 from bootmatrix.analysis.compare import compare
 from bootmatrix.analysis.confounds import Confounds
-from bootmatrix.analysis.model import ALL, CONTROL
+from bootmatrix.analysis.model import ALL, CONTROL, Failure, Geomean
 from bootmatrix.analysis.notices import listed
 from bootmatrix.analysis.selection import require_known
 from bootmatrix.analysis.vm_exits import may_run_vms
@@ -57,23 +58,27 @@ def advise(
     of_speed = replace(
         dataset, indices={_CHOSEN: chosen} if chosen else {}, sweeps=[replace(sweep, shares={})]
     )
-    analysis = compare(of_speed, baseline, all_pairs=True)
+    analysis = compare(of_speed, baseline)
+    ranking, confounds = Ranking(of_speed, analysis.baseline, index), Confounds(dataset)
 
-    boots, results, confounds = _by_host_and_config(), _by_host_and_config(), _by_host_and_config()
-    for boot in sorted(sweep.boots, key=lambda boot: dataset.configs.index(boot.config)):
+    boots, results = _by_host_and_config(), _by_host_and_config()
+    places = {config: place for place, config in enumerate(dataset.configs)}
+    for boot in sorted(sweep.boots, key=lambda boot: places[boot.config]):
         if boot.applies:
             boots[boot.host][boot.config].append(boot)
     for one in analysis.comparisons:
         results[one.host][one.config].append(one)
-    for notice in Confounds(dataset).notices(analysis.hosts, analysis.baseline, all_pairs=False):
-        if notice.against:
-            confounds[notice.host][notice.configs[0]].append(notice)
-    means = [one for one in (*analysis.geomeans, *analysis.pair_geomeans) if one.index == index]
+    gains: dict[str, dict[str, Geomean]] = defaultdict(dict)
+    for mean in (mean for mean in analysis.geomeans if mean.index == index):
+        gains[mean.host][mean.config] = mean
+    lost: dict[str, list[Failure]] = defaultdict(list)
+    for failure in (failure for failure in analysis.failures if not failure.metric):
+        lost[failure.host].append(failure)
     advices = []
     for host in analysis.hosts:
-        own = {(one.config, one.baseline): one for one in means if one.host == host.name}
-        evidence = (boots[host.name], results[host.name], confounds[host.name], own)
-        failures = [one for one in analysis.failures if one.host == host.name and not one.metric]
+        own, failures = gains[host.name], lost[host.name]
+        unasked = {config: list(confounds.between(host.name, config, analysis.baseline)) for config in own}
+        evidence = (boots[host.name], results[host.name], unasked, own, ranking)
         own_workloads = may_run_vms(sweep, host.name)
         advice = HostEvidence(host, analysis.baseline, names, *evidence, failures, own_workloads).advice()
         advices.append(replace(advice, remove=_own_arguments(sweep, host.name)))

@@ -10,6 +10,7 @@ from scipy.special import stdtrit
 from bootmatrix.analysis.advice.combination import combination
 from bootmatrix.analysis.advice.model import Advice, Combination, Option
 from bootmatrix.analysis.advice.protection import Protection
+from bootmatrix.analysis.advice.ranking import Ranking
 from bootmatrix.analysis.model import CLOCK, CONTROL, Comparison, Failure, Geomean, Host
 from bootmatrix.analysis.moves import moves
 from bootmatrix.analysis.notices import Notice, listed
@@ -28,11 +29,11 @@ class HostEvidence:
     baseline: str
     required: Sequence[str]
     boots: Mapping[str, Sequence[BootRecord]]
-    """The boots, results and confounds are each keyed by config."""
+    """The boots, results, confounds and gains are each keyed by config."""
     results: Mapping[str, Sequence[Comparison]]
     confounds: Mapping[str, Sequence[Notice]]
-    means: Mapping[tuple[str, str], Geomean]
-    """The means are keyed by a config and the config that it is set against."""
+    gains: Mapping[str, Geomean]
+    ranking: Ranking
     failures: Sequence[Failure]
     own_workloads: set[str]
     """The lab's own workloads, which may have run a VM."""
@@ -102,11 +103,8 @@ class HostEvidence:
         return bool(option.gain and option.gain.verdict == "faster" and low and low > 1)
 
     def _tied(self, chosen: Option) -> list[Option]:
-        def is_beaten(other: Option) -> bool:
-            mean = self.means.get((chosen.config, other.config))
-            return mean is not None and mean.verdict == "faster"
-
-        return [one for one in self._rivals if one is not chosen and not is_beaten(one)]
+        beaten = self.ranking.beaten_by(self.host.name, chosen.config)
+        return [one for one in self._rivals if one is not chosen and one.config not in beaten]
 
     def _passed_over(self, chosen: Option | None) -> dict[str, str]:
         told = {one.config for one in (chosen, *self._tied(chosen))} if chosen else set()
@@ -187,7 +185,7 @@ class HostEvidence:
 
     @cached_property
     def _options(self) -> dict[str, Option]:
-        workloads = {workload for mean in self.means.values() for workload in mean.workloads}
+        workloads = self.ranking.workloads(self.host.name)
         proven = {
             boot.config: boot for boots in self.boots.values() for boot in boots if boot.outcome == "ok"
         }
@@ -195,7 +193,7 @@ class HostEvidence:
             return {}
         options = {}
         for config, boot in proven.items():
-            protection, gain = self._protections[config], self.means.get((config, self.baseline))
+            protection, gain = self._protections[config], self.gains.get(config)
             losses = [] if config == self.baseline else protection.losses(self._protections[self.baseline])
             lacks = {loss.name: loss for loss in losses if not self.required or loss.name in self.required}
             lacks |= {loss.name: loss for loss in protection.unprotected(self.required)}

@@ -22,8 +22,10 @@ def combination(baseline: Option, gainers: Sequence[Option], booted: Sequence[Re
     request = Request(cmdline="")
     for option in (option for option in gainers if _is_plain(option.request)):
         own = moves(option.state, baseline.state)
+        if own and own <= moved:
+            continue
         joined = _joined(request, option.request)
-        if joined and _identity(joined) != _identity(request) and not (own and own <= moved):
+        if joined and _identity(joined) != _identity(request):
             members.append(option)
             moved, request = moved | own, joined
     if len(members) < 2 or _identity(request) in map(_identity, filter(_is_plain, booted)):

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 from typing import NamedTuple
 
 from bootmatrix.analysis.advice.model import Loss
@@ -113,6 +114,8 @@ def _switch(holds: bool | None) -> Reading:
 
 
 _UNREPORTED = Reading(0, "")
+_OF_ONE_BOOT: dict[str, object] = {"boot_id": "", "cmdline": "", "load_percent": None, "kernel_log": []}
+"""Blanks for what differs from boot to boot, and says nothing of protection."""
 
 
 @dataclass(frozen=True)
@@ -157,11 +160,13 @@ class Protection:
 
     @cached_property
     def _seen(self) -> list[tuple[bool, dict[Guard, Reading]]]:
-        return [
-            (boot.outcome == "ok", guards(boot.observed or ObservedState()))
+        """Most boots of a config come up alike, and are read once."""
+        states = (
+            (boot.outcome == "ok", (boot.observed or ObservedState()).model_copy(update=_OF_ONE_BOOT))
             for boot in self.boots
             if boot.outcome == "ok" or (boot.observed and boot.observed.vulnerabilities)
-        ]
+        )
+        return [(is_ok, guards(state)) for (is_ok, state), _ in groupby(states)]
 
 
 def _loss(guard: Guard, before: Reading, now: Reading) -> str:

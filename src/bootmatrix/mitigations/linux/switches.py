@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 from bootmatrix.mitigations.decode import decode_vulnerability, plain
@@ -34,7 +35,7 @@ class Switch:
     part: str = ""
     """It owns this part of the file, where it does not own the whole."""
 
-    @property
+    @cached_property
     def file(self) -> str:
         return PARAMETERS[self.parameter].vulnerability
 
@@ -279,10 +280,15 @@ def read_mode(switch: Switch, state: ObservedState) -> str:
         return "on" if switch.parameter == "pti" and "pti" in state.flags else UNAFFECTED
     if switch.file == "tsa" and not decoded.active and "no microcode" in plain(raw):
         return NO_MICROCODE
-    for mode, pattern in (*_COMMON_WORDING.items(), *switch.wording.items()):
-        if re.search(pattern, plain(raw)):
-            return mode
-    return {True: REWORDED, False: OFF, None: UNKNOWN}[decoded.active]
+    return (
+        _mode_in_words(switch.parameter, raw) or {True: REWORDED, False: OFF, None: UNKNOWN}[decoded.active]
+    )
+
+
+@lru_cache(maxsize=1024)
+def _mode_in_words(parameter: str, raw: str) -> str | None:
+    wordings = (*_COMMON_WORDING.items(), *SWITCHES[parameter].wording.items())
+    return next((mode for mode, pattern in wordings if re.search(pattern, plain(raw))), None)
 
 
 def is_on(mode: str) -> bool:
