@@ -23,9 +23,10 @@ REPEATS = 3
 LIMITS = {
     "growth_configs_units": 4,
     "growth_configs_peak_mib": 512,
+    "growth_report_units": 6,
     "growth_changes_units": 10,
     "growth_advise_units": 2,
-    **{f"growth_{name}_tenfold": 12 for name in ("hosts", "configs", "changes", "advise")},
+    **{f"growth_{name}_tenfold": 12 for name in ("hosts", "configs", "report", "changes", "advise")},
 }
 """The most that each figure may be."""
 
@@ -53,6 +54,18 @@ def _write_hosts(file: Path, hosts: int) -> None:
 
 def _write_configs(file: Path, configs: int) -> None:
     synthetic_table(_table(config=configs)).write_csv(file)
+
+
+def _write_fleet(results: Path, hosts: int) -> None:
+    """A sweep's folder, as its records give a report more to show than a table does."""
+    sweeps = test_support("sweeps")
+    workloads = {f"workload{number}": {"time": sweeps.Metric(1000, "ns", "lower")} for number in range(10)}
+    sweeps.write_sweep(results, hosts=[f"host{at}" for at in range(hosts)], workloads=workloads, rounds=3)
+
+
+def _has_every_chart(page: str, hosts: int) -> bool:
+    files = re.findall(r'data-file="(host\d+)\S*-(heat-map|intervals)\.svg"', page)
+    return len(set(files)) == 2 * hosts
 
 
 _HOSTS_OF_NIGHTS = 20
@@ -103,6 +116,7 @@ def _has_every_config(output: str, configs: int) -> bool:
 JOBS = {
     "hosts": Job(("compare",), _write_hosts, 1024, lambda output, size: _names("host", output) == size),
     "configs": Job(("compare",), _write_configs, 4096, _has_every_config),
+    "report": Job(("report", "--output=-"), _write_fleet, 200, _has_every_chart),
     "changes": Job(
         ("changes",), _write_nights, 365, lambda output, _: _names("host", output) == _HOSTS_OF_NIGHTS
     ),
