@@ -77,7 +77,7 @@ def forest(panels: Sequence[Panel], margin: float, shared_scale: bool) -> Iterat
 def key(margin: float, has_dots: bool) -> list[list[Markup]]:
     bar = drawing.line(0, 8, 24, 8, INK, 2.5)
     marks = [
-        key_entry("estimate and 95% interval", bar, drawing.diamond(12, 8, INK, INK)),
+        key_entry("estimate and interval", bar, drawing.diamond(12, 8, INK, INK)),
         key_entry("inconclusive", bar, drawing.diamond(12, 8, PAPER, INK)),
         key_entry("beyond the axis", drawing.line(0, 8, 16, 8, INK, 2.5), drawing.arrow(16, 8, 1, INK)),
         key_entry(f"within {phrases.percent(margin)}", drawing.box(0, 2, 24, 12, SHADE)),
@@ -115,7 +115,7 @@ def _ticks(scale: Axis) -> Iterator[tuple[float, str]]:
     span = scale.most - scale.least
     if span < math.log(4):
         ends = math.expm1(scale.least), math.expm1(scale.most)
-        ratios = [1 + each for each in axis.round_values(*ends, round(scale.width / 65))]
+        ratios = [1 + each for each in axis.round_values(*ends, round(scale.width / 45))]
     else:
         powers = range(math.floor(scale.least / math.log(10)), math.ceil(scale.most / math.log(10)) + 1)
         ratios = [factor * 10.0**power for power in powers for factor in ((1, 2, 5) if span < 6 else (1,))]
