@@ -5,6 +5,7 @@ import signal
 
 import psutil
 import pytest
+from support.pages import report_of, section, words
 from support.perf import install_perf
 from support.repositories import KERNELS_SPEED, kernel_repository
 from support.tree_host import WORKLOAD
@@ -132,6 +133,10 @@ def test_a_search_of_kernels_survives_a_broken_commit_and_a_kill(lab):
     )
     compared = lab.run("compare", found["folder"], "--format", "json").json["comparisons"]
     assert {round(one["ratio"], 2) for one in compared if one["primary"]} == {0.8, 1}
+    page = report_of(found["folder"])
+    assert words(section(page, "answer")).startswith(f"The answer Found {commits[6]}")
+    assert "Values along the history" in words(section(page, "answer"))
+    assert "bootmatrix run" not in words(section(page, "repeat"))
 
 
 def test_a_search_follows_the_cost_of_a_config(lab):

@@ -46,10 +46,10 @@ def as_text(
     bisection: Bisection, readings: Sequence[Reading], answer: Answer, width: int, colour: bool
 ) -> str:
     screen = Screen(width, colour)
-    for line in _chart(bisection, readings, answer):
+    for line in chart(bisection, readings, answer):
         screen.verbatim(line)
     screen.blank()
-    headline, *rest = _verdict(bisection, readings, answer)
+    headline, *rest = verdict(bisection, readings, answer)
     screen.paragraph(headline, "bold")
     for text in rest:
         screen.paragraph(text.strip(), indent=2 * text.startswith(" "))
@@ -59,7 +59,7 @@ def as_text(
     return str(screen)
 
 
-def _verdict(bisection: Bisection, readings: Sequence[Reading], answer: Answer) -> Iterator[str]:
+def verdict(bisection: Bisection, readings: Sequence[Reading], answer: Answer) -> Iterator[str]:
     places = {commit.name: place for place, commit in enumerate(bisection.commits)}
     noun = "commit" if bisection.question.git else "config"
     sure = f"{min(answer.probability or 0, 0.999):.1%}"
@@ -121,7 +121,7 @@ def _quantity(bisection: Bisection, value: float, unit: str) -> str:
     return phrases.signed(value) if bisection.question.cost_of else units.quantity(value, unit)
 
 
-def _chart(bisection: Bisection, readings: Sequence[Reading], answer: Answer) -> Iterator[str]:
+def chart(bisection: Bisection, readings: Sequence[Reading], answer: Answer) -> Iterator[str]:
     """Each commit that was tried has a row, oldest first, with a dot for each of its values."""
     values: dict[int, list[float]] = defaultdict(list)
     for reading in sorted(readings, key=lambda reading: reading.commit):

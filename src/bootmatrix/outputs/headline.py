@@ -1,5 +1,6 @@
 """The few lines that open every output. They claim no more than the verdicts do."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -10,10 +11,13 @@ from bootmatrix.analysis.model import CONTROL, Analysis, Comparison, Failure
 from bootmatrix.outputs import phrases
 from bootmatrix.outputs.faults import MISSING, Fault
 from bootmatrix.outputs.hosts import HostResults, split_by_host
-from bootmatrix.outputs.overall import MOST_FIGURES, figure, overall
+from bootmatrix.outputs.overall import MOST_FIGURES, figure, over_hosts, overall
 from bootmatrix.outputs.spans import Span, Text, names, say
 
-NOT_HOME, FAILED, WORST, BEST = "Not home", "Failed", "Worst loss", "Best gain"
+NOT_HOME, FAILED, CONFOUND = "Not home", "Failed", "Confound"
+OVERALL, WORST, BEST = "Overall", "Worst loss", "Best gain"
+_OF_CONFOUNDS = re.compile(" in what neither asked for: | changed during the sweep, | versions? of its tool")
+"""These warnings say that a change may have another cause than the config."""
 _FLEET_FROM = 4
 _MOST_HOSTS_NAMED = 12
 
@@ -47,10 +51,11 @@ def fleet_lines(hosts: Sequence[Headline]) -> list[Line]:
         return []
     lines = [
         Line(label, say("{}.", names(found, "host", _MOST_HOSTS_NAMED)))
-        for label in (NOT_HOME, FAILED)
+        for label in (NOT_HOME, FAILED, CONFOUND)
         if (found := [one.results.host.name for one in hosts if one.has(label)])
     ]
-    return [*lines, *_extremes([one.results for one in hosts])]
+    results = [one.results for one in hosts]
+    return [*lines, *(Line(OVERALL, text) for text in over_hosts(results)), *_extremes(results)]
 
 
 def _lines(results: HostResults, shown: Collection[str]) -> Iterator[Line]:
@@ -59,11 +64,14 @@ def _lines(results: HostResults, shown: Collection[str]) -> Iterator[Line]:
         yield Line(NOT_HOME, say("{}. {}.", Span(cause[0].upper() + cause[1:].rstrip("."), "fault"), remedy))
     summary = overall(results, shown)
     if summary:
-        yield Line("Overall", summary)
+        yield Line(OVERALL, summary)
     # With a single workload, the overall result has named both ends.
     if not summary or len({one.workload for one in _speeds(results)}) > 1:
         yield from _extremes([results])
     yield from _some(FAILED, _failures(results, shown), "more failure")
+    if confounds := _confounds(results):
+        more = f" The warnings name {len(confounds) - 1:,} more." * (len(confounds) > 1)
+        yield Line(CONFOUND, say("{}.{}", confounds[0].removeprefix(f"{results.host.name}: "), more))
     yield from _some(
         "Hidden cost", [say("{}.", one.text) for one in results.hidden_costs], "more hidden cost"
     )
@@ -73,6 +81,11 @@ def _some(label: str, texts: Sequence[Text], noun: str) -> Iterator[Line]:
     yield from (Line(label, text) for text in texts[:MOST_FIGURES])
     if rest := len(texts[MOST_FIGURES:]):
         yield Line(label, say("The warnings name {}.", phrases.count(rest, noun)))
+
+
+def _confounds(results: HostResults) -> list[str]:
+    carried = dict.fromkeys(text for one in _speeds(results) for text in one.warnings)
+    return list(filter(_OF_CONFOUNDS.search, carried))
 
 
 def _speeds(results: HostResults) -> list[Comparison]:
@@ -98,7 +111,7 @@ def _extremes(hosts: Sequence[HostResults]) -> Iterator[Line]:
 
     for label, verdict, sign in ((WORST, "slower", -1), (BEST, "faster", 1)) if speeds else ():
         clear = [one for one in speeds if one.verdict == verdict]
-        unjudged = [one for one in speeds if one.low is None and sign * (one.ratio - 1) > 0]
+        unjudged = [one for one in speeds if _is_worth_naming(one, sign)]
         # A config that changes nothing gets no credit before another does. A loss is never passed over.
         caused = [one for one in clear or unjudged if sign < 0 or (one.host, one.config) not in idle]
         found = (max if sign > 0 else min)(caused or clear or unjudged, key=attrgetter("ratio"), default=None)
@@ -108,6 +121,13 @@ def _extremes(hosts: Sequence[HostResults]) -> Iterator[Line]:
             yield Line(label, described(found, "is"))
         else:
             yield Line(label, say("None is clear, but {}", described(found, "measured")))
+
+
+def _is_worth_naming(one: Comparison, sign: int) -> bool:
+    """A loss whose whole interval is a loss is named even where it may be chance. Such a gain is not."""
+    if one.high is None:
+        return sign * (one.ratio - 1) > 0
+    return sign < 0 and one.high < 1 and one.verdict == "inconclusive"
 
 
 def _failures(results: HostResults, shown: Collection[str]) -> list[Text]:

@@ -59,7 +59,7 @@ def _headlines(parts: Sections) -> Iterator[str]:
 
 
 def _block(block: Block, baseline: str) -> list[str]:
-    header = ["Metric", baseline, block.config, "Result", "95% interval", "Notes"]
+    header = ["Metric", baseline, block.config, "Result", phrases.interval_name(block.estimates), "Notes"]
     rows = [
         *([phrases.subject(one), *_values(one), *_result(one)] for one in block.comparisons),
         *([phrases.subject(one), "", "", *_result(one)] for one in block.geomeans),

@@ -1,7 +1,9 @@
-"""A host's overall result in one sentence."""
+"""The overall result of a host, or of a config on many hosts, in one sentence."""
 
 import math
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from statistics import fmean
 
 from bootmatrix.analysis.model import CONTROL, Estimate, Geomean
 from bootmatrix.outputs import phrases
@@ -27,6 +29,30 @@ def overall(results: HostResults, shown: Collection[str]) -> Text:
         clauses.append(_all_of(lacking, "has", "have", "no overall result"))
     sentence = say("Against {}, {}, {}.", _name(results.baseline), _scope(means), joined(clauses, "; ", "; "))
     return sentence + _incomplete(means)
+
+
+def over_hosts(hosts: Sequence[HostResults]) -> list[Text]:
+    """Returns a sentence for each of the configs that moved most. Unlike machines have no common mean."""
+    idle = {(each.host.name, config) for each in hosts for config in each.host.no_effect}
+    by_config = defaultdict(list)
+    for mean in (one for each in hosts for one in each.overall):
+        by_config[mean.config].append(mean)
+    ranked = sorted(by_config.values(), key=lambda means: -fmean(abs(math.log(one.ratio)) for one in means))
+    texts = []
+    for means in ranked[:MOST_FIGURES]:
+        counts = Counter("without effect" if (one.host, one.config) in idle else one.verdict for one in means)
+        verdicts = [
+            say("{} on {}", Span(word, _CLEAR.get(word, "")), f"{n:,}" if at else phrases.count(n, "host"))
+            for at, (word, n) in enumerate(counts.most_common())
+        ]
+        ratios = sorted(one.ratio for one in means)
+        span = " to ".join(dict.fromkeys(map(phrases.signed, (ratios[0], ratios[-1]))))
+        texts.append(say("{} measured {}. It is {}.", _name(means[0].config), span, joined(verdicts)))
+        if lacking := sum(bool(one.missing) for one in means):
+            texts[-1] += say(" Its mean lacks a workload on {}.", phrases.count(lacking, "host"))
+    if rest := len(ranked) - len(texts):
+        texts.append(say("{} moved less.", phrases.count(rest, "more config")))
+    return texts
 
 
 def figure(estimate: Estimate) -> Text:
@@ -80,6 +106,9 @@ def _equivalent(means: Sequence[Geomean], margin: float) -> list[Text]:
 
 def _unsettled(means: Sequence[Geomean]) -> Iterator[Text]:
     unsettled = [one for one in means if one.verdict == "inconclusive"]
+    if len(unsettled) > MOST_FIGURES and any(one.low is not None for one in unsettled):
+        yield say("{} are inconclusive", phrases.count(len(unsettled), "config"))
+        return
     explained = [one for one in unsettled if one.reason]
     for one in explained[:MOST_FIGURES]:
         reason = "that " * (one.detectable is not None) + (one.reason or "")

@@ -1,6 +1,6 @@
 """Ratios and values in words. Percentages are of speed, so "20% slower" takes 25% more time."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from bootmatrix.analysis.model import AFFECTED, ALL, Comparison, Estimate, Geomean, Host
@@ -51,6 +51,16 @@ def interval(estimate: Estimate) -> str:
     if low is None or high is None:
         return ""
     return ends(estimate.ratio, low, high, is_called_slower=estimate.verdict == "slower")
+
+
+def interval_name(estimates: Iterable[Estimate]) -> str:
+    """Returns "95% interval", or the higher level that holds for all after a sweep was extended."""
+    return _interval_name(min((one.confidence for one in estimates), default=0.95))
+
+
+@lru_cache
+def _interval_name(confidence: float) -> str:
+    return f"{100 - float(f'{100 * (1 - confidence):.2g}'):.10g}% interval"
 
 
 def ends(ratio: float, low: float, high: float, *, is_called_slower: bool) -> str:

@@ -23,6 +23,10 @@ class Block:
     warnings: list[str] = field(default_factory=list)
 
     @property
+    def estimates(self) -> list[Comparison | Geomean]:
+        return [*self.comparisons, *self.geomeans]
+
+    @property
     def heading(self) -> str:
         return f"{self.config} against {self.comparisons[0].baseline}, {phrases.evidence(self.comparisons)}"
 
@@ -210,8 +214,9 @@ def how_to_unfold(folded: Sequence[Comparison]) -> str:
 
 
 def legend(analysis: Analysis) -> str:
+    level = phrases.interval_name(analysis.comparisons or analysis.pair_comparisons)
     return (
-        "Changes are in speed, with 95% intervals from the noise between boots. "
+        f"Changes are in speed, with {level}s from the noise between boots. "
         f"Equivalent means within {phrases.percent(analysis.margin)}. {how_to_add_rounds(analysis)}"
     ).rstrip()
 

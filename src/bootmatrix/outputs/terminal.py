@@ -72,11 +72,12 @@ def _headlines(screen: Screen, parts: Sections) -> None:
     for heading, lines in parts.headlines:
         screen.blank()
         screen.paragraph(heading, "bold")
-        for line in lines:
+        for at, line in enumerate(lines):
             verdicts = {span.kind for span in line.text} & {"faster", "slower"}
             style = VERDICT_STYLES[verdicts.pop()] if line.label in (WORST, BEST) and verdicts else ""
             # On a narrow screen, a column of labels would leave no room for the text.
-            lead, text = f"{line.label:{_LABEL_WIDTH}}", plain(line.text)
+            is_repeated = at > 0 and lines[at - 1].label == line.label
+            lead, text = ("" if is_repeated else line.label).ljust(_LABEL_WIDTH), plain(line.text)
             if screen.width < 4 * _LABEL_WIDTH:
                 lead, text = "", f"{line.label}: {text}"
             screen.paragraph(text, "red" if line.is_alarm else style, 2, lead)
@@ -105,7 +106,7 @@ def _header(block: Block) -> Row:
     names = (block.comparisons[0].baseline, block.config)
     headings = names if max(map(len, names)) <= _LONGEST_HEADING else ("baseline", "config")
     has_interval = any(one.low is not None for one in block.comparisons)
-    return Row("", (*headings, "", "", "", "95% interval" * has_interval), "dim")
+    return Row("", (*headings, "", "", "", phrases.interval_name(block.estimates) * has_interval), "dim")
 
 
 def _metric_rows(comparisons: list[Comparison]) -> Iterator[Row]:

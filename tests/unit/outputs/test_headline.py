@@ -1,7 +1,7 @@
 import pytest
 from support.cli import bootmatrix
 from support.pages import report_of, section, words, write_table
-from support.sweeps import WORKLOADS, Config, Metric, write_sweep
+from support.sweeps import WORKLOADS, Config, Metric, as_extended, write_sweep
 
 from bootmatrix.analysis.compare import compare
 from bootmatrix.outputs import units
@@ -112,9 +112,76 @@ def test_many_hosts_open_with_what_stands_out(tmp_path):
     sweep = quiet_sweep(tmp_path, hosts="abcd", configs={"default": Config(), "nosmt": nosmt}, faults=faults)
     assert told(fleet_lines(headlines(compare(load_sources([sweep]))))) == [
         "Failed: b.",
+        "Overall: nosmt measured -16% to -3.5%. It is slower on 4 hosts.",
         "Worst loss: sockperf on c is 40% slower (-40% to -40%) under nosmt.",
         "Best gain: None is clear.",
     ]
+
+
+def test_a_fleet_counts_its_verdicts_for_the_configs_that_moved_most(tmp_path):
+    configs = {
+        "default": Config(),
+        "off": Config("retbleed=off", 1.5, on={"haswell": Config("retbleed=off")}),
+    }
+    configs |= {f"c{n}": Config("nopti", 1 + n / 100) for n in (2, 3, 4, 5)}
+    faults = {("c", "off", number, "syscall"): "failed" for number in range(1, 6)}
+    sweep = quiet_sweep(tmp_path, hosts=("a", "b", "c", "haswell"), configs=configs, faults=faults)
+    _, off, second, _, rest, *_ = told(fleet_lines(headlines(compare(load_sources([sweep])))))
+    assert off.endswith(
+        " to +50%. It is faster on 2 hosts, without effect on 1 and inconclusive on 1. "
+        "Its mean lacks a workload on 1 host."
+    )
+    assert second == "Overall: c5 measured +5%. It is faster on 4 hosts."
+    assert rest == "Overall: 2 more configs moved less."
+
+
+def test_many_inconclusive_configs_are_only_counted(tmp_path):
+    configs = {"default": Config()} | {f"c{n}": Config("nopti") for n in range(8)}
+    overall = answer_of(quiet_sweep(tmp_path, configs=configs, boot_noise=0.1))[0]
+    assert overall == "Overall: Against default, over 3 workloads, 8 configs are inconclusive."
+
+
+def test_a_loss_that_may_be_chance_is_named_and_such_a_gain_is_not(tmp_path):
+    changes = {"down": [79, 91, 85], "up": [109, 121, 115]} | {f"w{n}": [95, 106, 100] for n in range(12)}
+    samples = [
+        ("h", config, number, name, value)
+        for name, values in changes.items()
+        for config, of_config in (("on", [100, 103, 101]), ("off", values))
+        for number, value in enumerate(of_config, start=1)
+    ]
+    _, worst, best = answer_of(write_table(tmp_path / "t.csv", samples))
+    assert worst.startswith("Worst loss: None is clear, but down measured -16% (-")
+    assert best == "Best gain: None is clear."
+
+
+@pytest.mark.parametrize(
+    ("changes", "text"),
+    [
+        ({"microcode": ["0xf4"]}, "off differs from default in what neither asked for: microcode"),
+        ({"rounds": [5], "microcode": ["0xf4"]}, "off changed during the sweep, round 5 against round 1"),
+        ({"tool": "2.0"}, "off ran syscall with another version of its tool than default"),
+    ],
+)
+def test_a_confound_stands_beside_the_answer(tmp_path, changes, text):
+    sweep = write_sweep(tmp_path)
+    boots = sweep.read_journal("skylake").boots
+    sweep.journal_file("skylake").unlink()
+    for boot in boots:
+        if boot.config == "off" and boot.round in changes.get("rounds", range(6)):
+            boot.observed = boot.observed.model_copy(update={"microcode": changes.get("microcode", ["0xf0"])})
+            boot.workloads["syscall"].tool_version = changes.get("tool", "1.0")
+        sweep.append_boot(boot)
+    assert answer_of(sweep.path)[-1].startswith(f"Confound: {text}")
+
+
+def test_an_extended_sweep_is_told_with_the_level_of_its_intervals(tmp_path):
+    sweep = as_extended(write_sweep(tmp_path, rounds=6), after=3).path
+    page = report_of(sweep)
+    texts = [bootmatrix("compare", sweep, "--format", each).stdout for each in ("text", "markdown")]
+    for text in (*texts, words(page.find(".//main"))):
+        assert ("99% interval" in text, "95% interval" in text) == (True, False)
+    assert "extended later" in words(page.find(".//header"))
+    assert words(section(page, "extensions")) == "2026-03-08, on every host: rounds: 3."
 
 
 def test_every_output_opens_with_the_same_lines(tmp_path):

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import polars as pl
 
 from bootmatrix.analysis.model import AFFECTED, ALL, Analysis, Comparison, Geomean
-from bootmatrix.outputs import units
+from bootmatrix.outputs import phrases, units
 from bootmatrix.outputs.hosts import HostResults
 from bootmatrix.outputs.report.charts.drawing import Chart
 from bootmatrix.outputs.report.charts.forest import Dot, Panel, Row, forest
@@ -24,7 +24,7 @@ def interval_plots(results: HostResults, boots: pl.DataFrame) -> tuple[Chart | N
         if not rows:
             return None
         pictures = forest([_panel(row, results.configs, dots) for row in rows], results.margin, False)
-        subtitle = f"Speed against {results.baseline}, with 95% intervals"
+        subtitle = f"Speed against {results.baseline}, with {phrases.interval_name(results.comparisons)}s"
         return Chart(short_host_label(results.host), subtitle, kind, list(pictures))
 
     return chart(True, "intervals"), chart(False, "other metrics")
@@ -62,10 +62,11 @@ def across_machines(analysis: Analysis, hosts: Sequence[HostResults]) -> list[Ch
     means: dict[str, dict[str, dict[str, Geomean]]] = defaultdict(lambda: defaultdict(dict))
     for one in analysis.geomeans:
         means[one.index][one.config][one.host] = one
+    level = phrases.interval_name(analysis.geomeans)
     return [
         Chart(
             "All workloads" if index == ALL else f"Index: {index}",
-            f"Geometric mean of speed against {analysis.baseline}, with 95% intervals",
+            f"Geometric mean of speed against {analysis.baseline}, with {level}s",
             "across machines",
             list(forest(list(_config_panels(analysis.configs, by_config, hosts)), analysis.margin, True)),
         )

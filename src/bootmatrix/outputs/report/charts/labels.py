@@ -88,7 +88,7 @@ def marked(estimate: Estimate) -> str:
 def tooltip(subject: str, estimate: Estimate) -> str:
     lines = [f"{subject}, {estimate.config}: {phrases.measured(estimate)}"]
     if interval := phrases.interval(estimate):
-        lines.append(f"95% interval: {interval}")
+        lines.append(f"{phrases.interval_name([estimate])}: {interval}")
     if isinstance(estimate, Comparison):
         lines.append(
             " against ".join(units.quantities(estimate.value, estimate.baseline_value, estimate.unit))
