@@ -8,6 +8,7 @@
   become: "{{ ansible_connection | default('') | bootmatrix.lab.needs_become(ansible_shell_type | default('')) }}"
   vars:
     __bootmatrix_play: true
+    __sweep_peer: "{{ __sweep_started.peers[inventory_hostname] | default('') }}"
   tasks:
     - name: Pass over a host that was not in the sweep
       ansible.builtin.meta: end_host
@@ -19,6 +20,12 @@
         borrower: "{{ __sweep_started.owner }}"
       register: __lab_guest
       when: bootmatrix_guest is defined
+
+    - name: Release the peer
+      bootmatrix.lab._peer:
+        step: release
+      delegate_to: "{{ __sweep_peer or inventory_hostname }}"
+      when: __sweep_peer != "" and __lab_guest.peer_is_up | default(true)
 
     - name: Send the host home
       bootmatrix.lab._send_home:

@@ -94,6 +94,7 @@
   become: "{{ ansible_connection | default('') | bootmatrix.lab.needs_become(ansible_shell_type | default('')) }}"
   vars:
     __bootmatrix_play: true
+    __sweep_peer: "{{ __sweep_started.peers[inventory_hostname] | default('') }}"
   tasks:
     - name: Pass over a host with nothing to do
       ansible.builtin.meta: end_host
@@ -101,6 +102,10 @@
 
     - name: Sweep the host
       block:
+        - name: Wait for the hosts that need the same machines
+          bootmatrix.lab._turn:
+          when: __sweep_started.peers | length > 0
+
         - name: Start the guest
           bootmatrix.lab._guest:
             state: borrowed
@@ -115,6 +120,12 @@
           bootmatrix.lab._record_failure:
             against: host
       always:
+        - name: Release the peer
+          bootmatrix.lab._peer:
+            step: release
+          delegate_to: "{{ __sweep_peer or inventory_hostname }}"
+          when: __sweep_peer != ""
+
         - name: Send the host home
           bootmatrix.lab._send_home:
           register: __sweep_home
@@ -132,6 +143,11 @@
           bootmatrix.lab._guest:
             state: returned
           when: bootmatrix_guest is defined
+
+        - name: Let the next host have the machines
+          bootmatrix.lab._turn:
+            end: true
+          when: __sweep_started.peers | length > 0
 
 # Not on localhost, which --limit would leave out.
 - name: Conclude the sweep

@@ -44,6 +44,7 @@
   become: "{{ ansible_connection | default('') | bootmatrix.lab.needs_become(ansible_shell_type | default('')) }}"
   vars:
     __bootmatrix_play: true
+    __sweep_peer: "{{ __sweep_started.peers[inventory_hostname] | default('') }}"
   tasks:
     - name: Pass over a host with nothing to do
       ansible.builtin.meta: end_host
@@ -51,6 +52,10 @@
 
     - name: Try the host
       block:
+        - name: Wait for the hosts that need the same machines
+          bootmatrix.lab._turn:
+          when: __sweep_started.peers | length > 0
+
         - name: Start the guest
           bootmatrix.lab._guest:
             state: borrowed
@@ -60,6 +65,17 @@
           bootmatrix.lab._try_host:
             step: claim
           register: __try_claimed
+
+        - name: Claim the peer
+          bootmatrix.lab._peer:
+            step: claim
+          delegate_to: "{{ __sweep_peer or inventory_hostname }}"
+          when: __sweep_peer != ""
+
+        - name: Find the link to the peer
+          bootmatrix.lab._peer:
+            step: link
+          when: __sweep_peer != ""
 
         - name: Install each workload
           ansible.builtin.include_role:
@@ -90,6 +106,12 @@
           bootmatrix.lab._record_failure:
             against: host
       always:
+        - name: Release the peer
+          bootmatrix.lab._peer:
+            step: release
+          delegate_to: "{{ __sweep_peer or inventory_hostname }}"
+          when: __sweep_peer != ""
+
         - name: Release the host
           bootmatrix.lab._send_home:
 
@@ -97,6 +119,11 @@
           bootmatrix.lab._guest:
             state: returned
           when: bootmatrix_guest is defined
+
+        - name: Let the next host have the machines
+          bootmatrix.lab._turn:
+            end: true
+          when: __sweep_started.peers | length > 0
 
 - name: Show what was read
   hosts: lab

@@ -29,7 +29,7 @@ from bootmatrix.results.curation import Entry
 from bootmatrix.results.records import BootRecord, HostRecord, Manifest
 from bootmatrix.workloads.catalog import Catalog
 from bootmatrix.workloads.description import Metric, WorkloadDescription
-from bootmatrix.workloads.record import PerfRecord, WorkloadRecord
+from bootmatrix.workloads.record import PeerRecord, PerfRecord, WorkloadRecord
 from bootmatrix.workloads.role import WorkloadRole
 
 CHECKOUT = Path(__file__).resolve().parents[1]
@@ -185,6 +185,7 @@ def _record_keys() -> Iterator[str]:
         "A journal line": BootRecord,
         "A workload in a journal line": WorkloadRecord,
         "A workload's `perf`": PerfRecord,
+        "A workload's `peer`": PeerRecord,
         "host.json": HostRecord,
         "An entry in curation/": Entry,
     }

@@ -12,7 +12,7 @@ packages_of() {
             fakeroot fdisk e2fsprogs mtools gcc libc6-dev
         ;;
     tests)
-        echo git openssl postmark sockperf stress-ng libopenipmi0 libpopt0 fonts-liberation \
+        echo git openssl postmark sockperf socat iperf3 iproute2 stress-ng libopenipmi0 libpopt0 fonts-liberation \
             cpio gpgv rpm createrepo-c msitools wixl zsh fish ccache flex bison bc
         # Ubuntu 22.04 has no uutils, and there the test of its timeout is skipped.
         grep -qs '^VERSION_ID="22.04"' /etc/os-release || echo rust-coreutils

@@ -12,6 +12,9 @@ lab:
             btrfs:
             secureboot:
             uki:
+        amd:
+          hosts:
+            hypervisor:
     linux:
       children:
         guests:

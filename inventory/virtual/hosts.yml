@@ -10,6 +10,8 @@ lab:
             haswell:
               ansible_user: lab
             skylake:
+              bootmatrix_peer: zen
+              bootmatrix_peer_address: 10.0.3.1
         amd:
           hosts:
             zen:

@@ -15,7 +15,10 @@ class ActionModule(SweepStep):
         get_ready(assignment, self.host)
         review(assignment)
         found = {
-            name: only_script(role.path, self.settings.system) for name, role in assignment.roles.items()
+            name: only_script(role.path, self.settings.system)
+            for name, role in assignment.roles.items()
+            # Only a task can reach the peer.
+            if assignment.workload(name).where != "peer"
         }
         assignment.scripts = {name: script for name, script in found.items() if script}
         numbers = assignment.pending

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bootmatrix.host.shell import last_words
 from bootmatrix.sweep.assignment import Assignment
-from bootmatrix.sweep.measuring import fail_by_hook, fail_workload
+from bootmatrix.sweep.measuring import end_boot, fail_workload
 from bootmatrix.sweep.preparation import give_up
 from bootmatrix.sweep.trying import fail_try
 from bootmatrix.sweep.unreached import take_unreached
@@ -36,7 +36,7 @@ class ActionModule(SweepStep):
             hook = self.variable("sweep_hook")
             cause = f"the hook {hook['name']} ({Path(hook['file']).name}) failed: {cause}"
             if hook["name"] in ("after_boot", "after_workloads"):
-                fail_by_hook(assignment, cause)
+                end_boot(assignment, "failed", cause)
             else:
                 give_up(assignment, cause)
                 return {"failed": hook["name"] == "before_sweep", "msg": cause}

@@ -51,6 +51,7 @@ class ActionModule(WholeRunAction):
             "slices": started.slices,
             "work": str(started.work),
             "hosts": hosts,
+            "peers": proposal.plan.peers,
             "owner": self.owner.process.pid,
             "how_to_resume": "--resume" if proposal.is_bisection else resume,
         }

@@ -27,4 +27,4 @@ class ActionModule(WholeRunAction):
         work = str(start_try(planned, self.owner))
         # With these keys, the guard callback cleans up after an interruption as it does for a sweep.
         underway = {"folder": work, "run": "", "work": work, "hosts": hosts, "how_to_resume": ""}
-        return underway | {"owner": self.owner.process.pid}
+        return underway | {"peers": planned.plan.peers, "owner": self.owner.process.pid}

@@ -187,6 +187,7 @@ class SweepStep(HostAction):
                 "name": name,
                 "role": assignment.roles[name].reference,
                 "options": assignment.workload(name).options,
+                "where": assignment.workload(name).where,
             }
             for name in names
         ]

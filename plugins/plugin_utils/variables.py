@@ -32,6 +32,11 @@ def settings_from(host: str, names: Collection[str], value_of: Callable[[str], o
     return read_settings(host, own | {f"{PREFIX}system": "windows" if is_windows(*how) else "linux"})
 
 
+def settings_of(host: str, variables: Mapping[str, Any]) -> HostSettings:
+    """Takes a host's entry in `hostvars`."""
+    return settings_from(host, variables, lambda name: plain(variables[name]))
+
+
 def builder_from(name: str, task_vars: Mapping[str, Any]) -> Builder:
     if name not in task_vars["groups"]["all"]:
         return Builder(
@@ -68,9 +73,8 @@ class AnsibleInventory:
         return [part for part in split_host_pattern(pattern) if part[0] not in "!&@"]
 
     def settings(self, host: str) -> HostSettings:
-        variables = self._hostvars[host]
         try:
-            return settings_from(host, variables, lambda name: plain(variables[name]))
+            return settings_of(host, self._hostvars[host])
         except AnsibleError as error:
             cause = str(error).rstrip(".")
             remedy = " Define it there, or pass the vault or the file that does." * ("is undefined" in cause)

@@ -15,7 +15,9 @@ from support.tree_project import ANSIBLE_PLAYBOOK
 from bootmatrix.results.folder import SweepFolder
 from bootmatrix.workloads.catalog import Catalog
 
-ROLES = [name for name in Catalog().names() if "linux" in Catalog().find(name).description.systems]
+DESCRIPTIONS = {name: Catalog().find(name).description for name in Catalog().names()}
+# tests/guests/test_vms.py has those that need KVM.
+ROLES = [name for name, each in DESCRIPTIONS.items() if "linux" in each.systems and not each.runs_vms]
 TEXT = "{{ 6 * 7 }} $(false) `false` \"'"
 PTS = {"profile": PTS_PROFILE, "unit": "Points", "better": "higher", "choices": {"size": "1"}}
 NOT_ON_EVERY_MACHINE = {"clock", "energy"}

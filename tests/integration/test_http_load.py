@@ -38,7 +38,7 @@ def load(program, folder, reply_to, rate):
     with socket.create_server(("127.0.0.1", 0)) as server, ThreadPoolExecutor() as pool:
         server.settimeout(30)
         pool.submit(serve)
-        arguments = [server.getsockname()[1], folder / "file", 1, 1, rate]
+        arguments = [*server.getsockname(), folder / "file", 1, 1, rate]
         return subprocess.run([program, *map(str, arguments)], capture_output=True, text=True, timeout=30)
 
 

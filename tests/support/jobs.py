@@ -31,9 +31,9 @@ def role_job(name, runs=1, roles_paths=(), **options):
     script = (
         role.path / "files" / ("run.sh" if "linux" in role.description.systems else "run.ps1")
     ).read_text()
-    return Job(
-        script, role.description, role.options_for("quick", options), "quick", runs, this_boot_id(), WORK
-    )
+    client = (role.path / "files" / role.description.client).read_text() if role.description.client else ""
+    options = role.options_for("quick", options)
+    return Job(script, role.description, options, "quick", runs, this_boot_id(), WORK, client=client)
 
 
 def read(job, output, seconds=1.0):

@@ -1,7 +1,25 @@
 ---
+# Two sweeps claim the same two machines in the same order, so that neither holds one and waits for the other.
+- name: Claim a peer that comes first by name
+  bootmatrix.lab._peer:
+    step: claim
+  delegate_to: "{{ __sweep_peer or inventory_hostname }}"
+  when: __sweep_peer != "" and __sweep_peer < inventory_hostname
+
 - name: Survey the host and claim it
   bootmatrix.lab._prepare:
   register: __sweep_prepared
+
+- name: Claim a peer that comes second
+  bootmatrix.lab._peer:
+    step: claim
+  delegate_to: "{{ __sweep_peer or inventory_hostname }}"
+  when: __sweep_peer > inventory_hostname
+
+- name: Find the link to the peer
+  bootmatrix.lab._peer:
+    step: link
+  when: __sweep_peer != ""
 
 - name: Run the hooks before the sweep
   ansible.builtin.include_tasks: hook.yml

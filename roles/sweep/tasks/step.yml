@@ -16,6 +16,12 @@
         BOOTMATRIX_OWN: "1"
       when: sweep_workload.role is defined
       block:
+        - name: Have the peer wait for the host
+          bootmatrix.lab._peer:
+            step: start
+          delegate_to: "{{ __sweep_peer or inventory_hostname }}"
+          when: sweep_workload.where == "peer"
+
         - name: Run the role's tasks
           ansible.builtin.include_role:
             name: "{{ sweep_workload.role }}"

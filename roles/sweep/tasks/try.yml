@@ -6,6 +6,12 @@
   environment:
     BOOTMATRIX_OWN: "1"
   block:
+    - name: Have the peer wait for the host
+      bootmatrix.lab._peer:
+        step: start
+      delegate_to: "{{ __sweep_peer or inventory_hostname }}"
+      when: sweep_workload.where == "peer"
+
     - name: Run the role's tasks
       ansible.builtin.include_role:
         name: "{{ sweep_workload.role }}"

@@ -1,5 +1,5 @@
 /*
- * Fetches /file from 127.0.0.1 over several connections, and compares each reply with FILE.
+ * Fetches /file from a server over several connections, and compares each reply with FILE.
  * At a fixed RATE, latency counts from when a request was due, so a stall shows in all that it held up.
  */
 #define _GNU_SOURCE
@@ -15,7 +15,7 @@
 /* Each doubling of the nanoseconds has 1024 buckets, so a percentile is within 0.1%. */
 enum { STEPS = 1024, DOUBLINGS = 44, MOST_HEADER = 4096 };
 
-static const char usage[] = "usage: http_load PORT FILE CONNECTIONS SECONDS RATE    (rate 0 is full speed)";
+static const char usage[] = "usage: http_load ADDRESS PORT FILE CONNECTIONS SECONDS RATE    (rate 0 is full speed)";
 static const char request[] = "GET /file HTTP/1.1\r\nHost: localhost\r\n\r\n";
 static const double rate_tolerance = 0.05;
 
@@ -146,15 +146,15 @@ static void report(const struct client *clients)
 
 int main(int argc, char **argv)
 {
-    require(argc == 6, usage);
-    double port = number_argument(argv[1], 1, usage);
+    require(argc == 7, usage);
+    double port = number_argument(argv[2], 1, usage);
     require(port <= UINT16_MAX, usage);
-    struct sockaddr_in server = {
-        .sin_family = AF_INET, .sin_port = htons((uint16_t)port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    read_expected(argv[2]);
-    connections = (int)number_argument(argv[3], 1, usage);
-    seconds = number_argument(argv[4], 0, usage);
-    rate = number_argument(argv[5], 0, usage);
+    struct sockaddr_in server = {.sin_family = AF_INET, .sin_port = htons((uint16_t)port)};
+    require(inet_pton(AF_INET, argv[1], &server.sin_addr) == 1, usage);
+    read_expected(argv[3]);
+    connections = (int)number_argument(argv[4], 1, usage);
+    seconds = number_argument(argv[5], 0, usage);
+    rate = number_argument(argv[6], 0, usage);
     /* Otherwise the kernel may end each sleep 50 us late, which is more than a request takes. */
     require(prctl(PR_SET_TIMERSLACK, 1UL, 0UL, 0UL, 0UL) == 0, "cannot set the timer slack");
 

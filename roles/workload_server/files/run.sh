@@ -9,7 +9,8 @@ umask 022
 chmod 755 .
 mkdir -p site
 # No other server has these bytes, and the client compares every reply with them.
-head -c "$option_file_bytes" /dev/urandom >site/file
+read -r seed </proc/sys/kernel/random/uuid
+yes "$seed" | head -c "$option_file_bytes" >site/file
 
 cat >nginx.conf <<END
 daemon off;
@@ -30,7 +31,7 @@ http {
     uwsgi_temp_path temporary;
     scgi_temp_path temporary;
     server {
-        listen 127.0.0.1:$option_server_port;
+        listen $bootmatrix_address:$option_server_port;
         root site;
     }
 }
@@ -46,5 +47,4 @@ until [ -s nginx.pid ]; do
     kill -0 "$server" 2>/dev/null || bootmatrix_fail "nginx did not start"
     sleep 0.05
 done
-
-http_load "$option_server_port" site/file "$option_connections" "$option_seconds" "${option_rate:-0}"
+bootmatrix_client "$seed"

@@ -1,7 +1,7 @@
 ---
 argument_specs:
   main:
-    short_description: Fetch a small file from nginx over loopback, at full speed or a fixed rate
+    short_description: Fetch a small file from nginx over loopback or from a peer, at full speed or a fixed rate
     description: A workload that an experiment names. C(bootmatrix workloads server) shows its metrics.
     options:
       rate:
@@ -24,7 +24,7 @@ argument_specs:
         type: int
         default: 10
       server_port:
-        description: A free port on the host's loopback address.
+        description: A free port on the host.
         type: int
         default: 11180
       time_limit:

@@ -1,5 +1,6 @@
 ---
 systems: [linux]
+client: client.sh
 sizes:
   full:
     seconds: 10.5

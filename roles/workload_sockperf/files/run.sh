@@ -1,5 +1,5 @@
 # shellcheck shell=sh disable=SC2154
-set -- --ip 127.0.0.1 --port "$option_server_port"
+set -- --ip "$bootmatrix_address" --port "$option_server_port"
 if [ "$option_protocol" = tcp ]; then set -- "$@" --tcp; fi
 
 # The server's messages tell when it listens, or that it never will.
@@ -16,7 +16,4 @@ while :; do
     printf 'server: %s\n' "$line"
     case $line in *"to block on socket"*) break ;; esac
 done
-
-set -- "$@" --time "$option_seconds" --msg-size "$option_message_size"
-sockperf ping-pong "$@"
-sockperf throughput "$@"
+bootmatrix_client

@@ -1,7 +1,7 @@
 ---
 argument_specs:
   main:
-    short_description: Measure the latency and throughput of small messages over loopback
+    short_description: Measure the latency and throughput of small messages, over loopback or from a peer
     description: A workload that an experiment names. C(bootmatrix workloads sockperf) shows its metrics.
     options:
       seconds:
@@ -18,7 +18,7 @@ argument_specs:
         type: int
         default: 14
       server_port:
-        description: A free port on the host's loopback address.
+        description: A free port on the host.
         type: int
         default: 11111
       time_limit:

@@ -1,4 +1,4 @@
 ---
-- name: Measure loopback latency and throughput with sockperf
+- name: Measure latency and throughput with sockperf
   bootmatrix.lab.measure:
     script: run.sh

@@ -27,6 +27,7 @@ from bootmatrix.analysis.model import (
     Host,
 )
 from bootmatrix.analysis.notices import Notice, NoticeIndex
+from bootmatrix.analysis.peers import Peers
 from bootmatrix.analysis.selection import Selection, require_known
 from bootmatrix.analysis.statistics import Question, Tables, tabulate
 from bootmatrix.results.dataset import EXTENSION, Dataset
@@ -82,6 +83,8 @@ def _compare(
     zeros = samples.filter(pl.col("value") <= 0)
     comparisons, geomeans = _in_order(tables, boots, hosts)
     comparisons = explain_comparisons(comparisons, crashes, zeros, margin)
+    peers = Peers(dataset)
+    comparisons = peers.without_false_equivalence(comparisons)
     geomeans = explain_geomeans(geomeans, crashes, indices, margin)
     # Costs are counted in coarse ticks, so theirs would bury the warnings about speed.
     speeds = values.filter(~IS_HIDDEN_COST) if boots.series.filter(IS_HIDDEN_COST).height else values
@@ -91,6 +94,7 @@ def _compare(
         *caveats.uncomparable_hosts(hosts, baseline),
         *caveats.survivors(crashes, boots.series),
         *confounds.notices(hosts, baseline, all_pairs),
+        *peers.notices(boots.series),
         *further_looks(comparisons, baseline),
         *moved_controls(comparisons),
         *disturbed_boots(dataset),

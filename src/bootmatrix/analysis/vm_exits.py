@@ -1,5 +1,9 @@
 """Mitigations that act only on VM exits. Where no VM ran, a sweep says nothing of their cost."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
 from bootmatrix.mitigations.linux.cmdline import parameter_name, split_arguments
 from bootmatrix.results.dataset import Sweep
 from bootmatrix.util.shipped import ROLES
@@ -38,13 +42,27 @@ def vm_only_forms(cmdline: str) -> list[str]:
     return [argument for argument in split_arguments(cmdline) if argument in _FORMS]
 
 
-def may_run_vms(sweep: Sweep, host: str) -> set[str]:
-    """Returns the lab's own workloads. None of the shipped benchmarks starts a VM."""
-    roles = {
-        each.name: each.role.removeprefix("workload_") for each in sweep.manifest.plan.hosts[host].workloads
-    }
-    return {
-        name
-        for name, role in roles.items()
-        if role in _OPEN_ROLES or not (ROLES / f"workload_{role}").is_dir()
-    }
+@dataclass(frozen=True)
+class VmWorkloads:
+    """Holds those of a host's workloads that have to do with VMs."""
+
+    known: frozenset[str] = frozenset()
+    one_page: frozenset[str] = frozenset()
+    """The VM of these known ones is too small for a huge page, which is what iTLB multihit taxes."""
+    possible: frozenset[str] = frozenset()
+    """The lab's own workloads may run a VM. Only a clear change in one shows that it did."""
+
+    @classmethod
+    def of(cls, sweep: Sweep, host: str) -> Self:
+        planned = sweep.manifest.plan.hosts[host].workloads
+        roles = {each.name: each.role.rpartition(".")[2].removeprefix("workload_") for each in planned}
+        shipped = {name for name, role in roles.items() if (ROLES / f"workload_{role}").is_dir()}
+        return cls(
+            frozenset(each.name for each in planned if each.runs_vms),
+            frozenset(name for name, role in roles.items() if role == "vmexit"),
+            frozenset(name for name, role in roles.items() if role in _OPEN_ROLES or name not in shipped),
+        )
+
+    def exercise(self, vulnerability: str, workloads: Iterable[str]) -> bool:
+        known = self.known - self.one_page if vulnerability == "itlb_multihit" else self.known
+        return not known.isdisjoint(workloads)

@@ -11,6 +11,7 @@ from bootmatrix.axes.interface import Axis, SlowChange, Trial, Undone, Visit
 from bootmatrix.axes.kernel.axis import KernelAxis
 from bootmatrix.axes.microcode.axis import MicrocodeAxis
 from bootmatrix.axes.runtime import RuntimeAxis
+from bootmatrix.axes.vm import VmAxis
 from bootmatrix.axes.windows_settings.axis import WindowsAxis
 from bootmatrix.host.host import Host
 from bootmatrix.host.shell import Sections, System
@@ -42,6 +43,7 @@ class Config(
     KernelAxis,
     RuntimeAxis,
     CmdlineAxis,
+    VmAxis,
     WindowsAxis,
 ):
     """Each method of `Axis` asks all axes here, so that no caller needs to know them."""

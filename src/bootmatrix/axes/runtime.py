@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import Any, Self
 
@@ -130,9 +130,8 @@ class RuntimeAxis(Axis):
                 trial.implied.append(_SMT_ARGUMENTS[value])
 
     def set_up(self, trial: Trial) -> None:
-        of_arguments = [path for _, path, _ in _set_by_arguments(trial.request.cmdline)]
         expected = [path for path in trial.request.expect if path.startswith("/")]
-        trial.boot.readings += _reading_script("file", [*of_arguments, *expected])
+        trial.boot.readings += argument_readings(trial.request.cmdline) + _reading_script("file", expected)
 
     @classmethod
     def observing_script(cls, visit: Visit) -> str:
@@ -158,10 +157,7 @@ class RuntimeAxis(Axis):
                     label, path, value, _files(sections, "setting", path), _files(sections, "refused", path)
                 )
             )
-        for argument, path, value in _set_by_arguments(request.cmdline):
-            # A key of the config is written later, and so wins over an argument.
-            if not any(fnmatchcase(path, written) for _, written, _ in self._writes):
-                problems.append(_problem(argument, path, value, _files(sections, "file", path), {}))
+        problems += argument_problems(request.cmdline, sections, [path for _, path, _ in self._writes])
         for path, text in request.expect.items():
             if path.startswith("/"):
                 problems.append(_unmet(path, text, _files(sections, "file", path)))
@@ -218,6 +214,20 @@ def _sysctl_path(name: str) -> str:
     """In a name with dots, a slash stands for a dot, as in net.ipv4.conf.eth0/100.forwarding."""
     has_dots = "/" not in name.partition(".")[0]
     return "/proc/sys/" + (name.translate(str.maketrans("./", "/.")) if has_dots else name)
+
+
+def argument_readings(cmdline: str) -> str:
+    return _reading_script("file", [path for _, path, _ in _set_by_arguments(cmdline)])
+
+
+def argument_problems(cmdline: str, sections: Sections, written: Sequence[str] = ()) -> list[str]:
+    """A file that is `written` after start-up no longer shows its argument."""
+    problems = (
+        _problem(argument, path, value, _files(sections, "file", path), {})
+        for argument, path, value in _set_by_arguments(cmdline)
+        if not any(fnmatchcase(path, pattern) for pattern in written)
+    )
+    return list(filter(None, problems))
 
 
 def _set_by_arguments(cmdline: str) -> list[tuple[str, str, str]]:

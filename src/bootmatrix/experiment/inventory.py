@@ -63,6 +63,24 @@ def select_hosts(inventory: Inventory, pattern: str = LAB, may_be_slice: bool = 
     )
 
 
+def peer_of(inventory: Inventory, host: str) -> str:
+    """Returns "" for a host that has none."""
+    settings = inventory.settings(host)
+    if not (peer := settings.peer) or settings.system != "linux":
+        return ""
+    lab, opening = inventory.match(LAB), f"in the inventory, for {host}: bootmatrix_peer names"
+    if peer == host:
+        raise InputError(f"{opening} the host itself. Name another.")
+    if peer not in lab:
+        remedy = (
+            f"Add it to {LAB}, where it may be claimed." if peer in inventory.names else suggest(peer, lab)
+        )
+        raise InputError(f"{opening} '{peer}', which is no host of the group {LAB}. {remedy}")
+    if inventory.settings(peer).system != "linux":
+        raise InputError(f"{opening} {peer}, which does not run Linux. Name another.")
+    return peer
+
+
 def supplied_values(names: Collection[str], inventory: Inventory, hosts: Sequence[str]) -> dict[str, Any]:
     found: dict[str, tuple[str, Any]] = {}
     for host in hosts:

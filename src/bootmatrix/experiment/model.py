@@ -1,12 +1,13 @@
 """An experiment as it is run: axes expanded and defaults filled in."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
 from bootmatrix.axes.config import Config
 from bootmatrix.host.settings import Size
+from bootmatrix.workloads.vm import VmShape
 
 DEFAULT_HOSTS = "lab"
 DEFAULT_ROUNDS = 5
@@ -20,6 +21,8 @@ LARGEST_SEED = 2**63 - 1
 RESERVED_INDICES = ("all", "affected")
 RESERVED_WORKLOAD = "control"
 
+Where = Literal["host", "vm", "peer"]
+
 
 class WorkloadUse(BaseModel):
     name: str
@@ -28,6 +31,7 @@ class WorkloadUse(BaseModel):
     """It is as the experiment gives it, for `Catalog.find`."""
     options: dict[str, Any] = {}
     """It holds only the options that the experiment gives."""
+    where: Where = "host"
     awaited: list[str] = []
     """The lab has yet to supply the variables of these options."""
 
@@ -70,6 +74,7 @@ class Experiment(BaseModel):
     control: bool = True
     attribute: bool = False
     explain: bool = False
+    vm: VmShape = VmShape()
     configs: dict[str, Config]
     """What a preset or a generated config comes to on a host is in that host's plan."""
     workloads: list[WorkloadUse]

@@ -1,6 +1,6 @@
 """What a sweep will do on each host."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import pairwise
 from typing import Any, Literal, Self
 
@@ -8,8 +8,9 @@ from pydantic import AwareDatetime, BaseModel
 
 from bootmatrix.axes.config import Config
 from bootmatrix.axes.interface import Clocks
-from bootmatrix.experiment.model import Limits
+from bootmatrix.experiment.model import Limits, Where
 from bootmatrix.host.settings import Size
+from bootmatrix.workloads.vm import VmShape
 
 _BOOT_MARGIN = 1.05
 _HOME_MARGIN = 1.25
@@ -25,6 +26,9 @@ class PlannedWorkload(BaseModel):
     role: str
     options: dict[str, Any]
     """It holds every option, after defaults and the host's size."""
+    where: Where = "host"
+    runs_vms: bool = False
+    """It runs in a VM, or starts one itself."""
     implied: bool = False
     """The control is implied where the experiment does not list it. Its failure is then only a warning."""
 
@@ -104,6 +108,9 @@ class HostPlan(BaseModel):
     """This is the most, since the host may have one of the versions already. The flash back is counted."""
     clocks: Clocks = Clocks()
     explain: bool = False
+    vm: VmShape = VmShape()
+    peer: str = ""
+    """This host sends the load. It is empty if no workload needs one."""
     estimated_seconds: float = 0
     pace: Pace | None = None
     limits: Limits | None = None
@@ -145,3 +152,16 @@ class Plan(BaseModel):
     seed: int
     runs: int
     hosts: dict[str, HostPlan]
+
+    @property
+    def peers(self) -> dict[str, str]:
+        return {host: plan.peer for host, plan in self.hosts.items() if plan.peer}
+
+
+def rivals_of(peers: Mapping[str, str]) -> dict[str, set[str]]:
+    """Takes each host's peer, or "". Returns the other hosts that need the host or its peer too."""
+    users: dict[str, set[str]] = {}
+    for host, peer in peers.items():
+        for machine in (host, peer or host):
+            users.setdefault(machine, set()).add(host)
+    return {host: (users[host] | users[peer or host]) - {host} for host, peer in peers.items()}

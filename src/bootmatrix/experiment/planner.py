@@ -9,13 +9,15 @@ from dataclasses import dataclass, field, replace
 from bootmatrix.axes.config import Config
 from bootmatrix.axes.interface import Clocks, SlowChange
 from bootmatrix.axes.runtime import RuntimeAxis
+from bootmatrix.axes.vm import VmAxis
 from bootmatrix.axes.windows_settings.axis import WindowsAxis
 from bootmatrix.experiment import attribution
-from bootmatrix.experiment.inventory import Inventory
-from bootmatrix.experiment.model import RESERVED_WORKLOAD, Experiment
-from bootmatrix.experiment.plan import HostPlan, Pace, Plan, PlannedBoot, PlannedWorkload, Skip
+from bootmatrix.experiment.inventory import Inventory, peer_of
+from bootmatrix.experiment.model import RESERVED_WORKLOAD, Experiment, Limits, WorkloadUse
+from bootmatrix.experiment.plan import HostPlan, Pace, Plan, PlannedBoot, PlannedWorkload, Skip, rivals_of
 from bootmatrix.experiment.presets.configs import generate_shares, needs_survey, resolve_presets
 from bootmatrix.host.settings import HostSettings, Size
+from bootmatrix.host.shell import System
 from bootmatrix.mitigations.cpu import VENDOR_NAMES
 from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.util.errors import InputError
@@ -36,7 +38,7 @@ class Timings:
 
 
 def timing_key(workload: PlannedWorkload) -> str:
-    return json.dumps([workload.role, workload.options], sort_keys=True)
+    return json.dumps([workload.role, workload.options, workload.where], sort_keys=True)
 
 
 def _usual_seconds(workload: PlannedWorkload, size: Size, catalog: Catalog) -> float:
@@ -51,6 +53,9 @@ def _usual_seconds(workload: PlannedWorkload, size: Size, catalog: Catalog) -> f
 
 _RUNS_UNDER_PERF, _PERF_SECONDS = 3.5, 9
 """Until a sweep has timed it, `explain` is taken to add so many runs' time, and this long for perf."""
+_VM_SECONDS = 10
+"""A VM is taken to start and stop in this time, likewise."""
+_NO_PEER = "needs a bootmatrix_peer"
 _CONTROL = f"bootmatrix.lab.workload_{RESERVED_WORKLOAD}"
 
 
@@ -65,6 +70,9 @@ def make_plan(
     patterns = {pattern for config in experiment.configs.values() for pattern in config.only}
     matches = {pattern: set(inventory.match(pattern)) for pattern in sorted(patterns)}
     vendors, plans = _vendors(inventory), {}
+    needs_peers = any(use.where == "peer" for use in experiment.workloads)
+    peers = {host: peer_of(inventory, host) if needs_peers else "" for host in hosts}
+    rivals = rivals_of(peers)
     for host in hosts:
         settings, reasons = inventory.settings(host), {}
         for name, config in experiment.configs.items():
@@ -75,10 +83,18 @@ def make_plan(
                 or config.why_not_on(settings.system, vendors.get(host, ""))
             ):
                 reasons[name] = reason
-        plans[host] = _Planner(experiment, host, settings, seed).plan(
-            catalog, reasons, (timings or {}).get(host)
-        )
+        # A host waits at most for its rivals, so each of them has room for as many turns as it has rivals.
+        turns = 1 + max(len(rivals[each]) for each in (host, *rivals[host]))
+        planner = _Planner(_for_one_of(turns, experiment), host, settings, seed, peers[host])
+        plans[host] = planner.plan(catalog, reasons, (timings or {}).get(host))
     return Plan(seed=seed, runs=experiment.runs, hosts=plans)
+
+
+def _for_one_of(turns: int, experiment: Experiment) -> Experiment:
+    if not (experiment.limits and experiment.limits.budget_seconds):
+        return experiment
+    limits = experiment.limits.model_copy(update={"budget_seconds": experiment.limits.budget_seconds / turns})
+    return experiment.model_copy(update={"limits": limits})
 
 
 def plan_after_survey(
@@ -125,6 +141,7 @@ class _Planner:
     host: str
     settings: HostSettings
     seed: int
+    peer: str = ""
 
     def plan(self, catalog: Catalog, reasons: dict[str, str], earlier: Timings | None) -> HostPlan:
         """`reasons` says, by config, why the host is left out of it."""
@@ -139,17 +156,25 @@ class _Planner:
         skipped = [Skip(kind="config", name=name, reason=reason) for name, reason in reasons.items()]
         for use in experiment.workloads:
             role = catalog.find(use.role)
-            if system in role.description.systems:
-                options = role.options_for(size, use.options, use.awaited)
-                workloads.append(PlannedWorkload(name=use.name, role=use.role, options=options))
-            else:
-                skipped.append(
-                    Skip(kind="workload", name=use.name, reason=f"does not run on {system.title()}")
+            if reason := self._why_not(use, role.description.systems):
+                skipped.append(Skip(kind="workload", name=use.name, reason=reason))
+                continue
+            options = role.options_for(size, use.options, use.awaited)
+            runs_vms = use.where == "vm" or role.description.runs_vms
+            workloads.append(
+                PlannedWorkload(
+                    name=use.name, role=use.role, options=options, where=use.where, runs_vms=runs_vms
                 )
+            )
         if not workloads:
-            remedy = "Add one, or leave it out with `hosts`."
+            lacks_peer = any(skip.reason == _NO_PEER for skip in skipped)
+            remedy = (
+                f"{'Give it a bootmatrix_peer' if lacks_peer else 'Add one'}, or leave it out with `hosts`."
+            )
             raise InputError(f"no workload of the experiment runs on {self.host}. {remedy}")
-        if experiment.control and all(catalog.find(each.role).reference != _CONTROL for each in workloads):
+        if experiment.control and all(
+            catalog.find(each.role).reference != _CONTROL for each in workloads if each.where == "host"
+        ):
             usual = catalog.find(_CONTROL).options_for(size, {})
             workloads.append(
                 PlannedWorkload(name=RESERVED_WORKLOAD, role=_CONTROL, options=usual, implied=True)
@@ -164,10 +189,18 @@ class _Planner:
             clocks=clocks if system in RuntimeAxis.systems else Clocks(),
             pace=self._pace(workloads, size, catalog, earlier),
             explain=experiment.explain,
+            vm=experiment.vm,
+            peer=self.peer,
             limits=experiment.limits,
             awaits_survey=any(map(needs_survey, configs.values())),
         )
         return self.with_boots(plan, configs)
+
+    def _why_not(self, use: WorkloadUse, systems: Sequence[System]) -> str:
+        system = self.settings.system
+        if system not in (systems if use.where == "host" else VmAxis.systems):
+            return f"does not run on {system.title()}"
+        return _NO_PEER if use.where == "peer" and not self.peer else ""
 
     def with_boots(self, plan: HostPlan, configs: Mapping[str, Config]) -> HostPlan:
         changes = {name: each.part_for(self.settings.system).slow_change() for name, each in configs.items()}
@@ -176,7 +209,7 @@ class _Planner:
         in_order, versions = _groups(changes), {change.flash for change in changes.values()} - {""}
         pace = plan.pace or Pace(lead_in_seconds=0, reboot_seconds=0, measuring_seconds=0)
         switching = pace.switching_seconds(Config(), (configs[group[0]] for group in in_order))
-        rounds = self._most_rounds(pace, in_order, switching)
+        rounds = self._most_rounds(plan.limits, pace, in_order, switching)
         plan = plan.model_copy()
         plan.boots = [
             boot for group in in_order for boot in shuffled_boots(group, rounds, self.host, self.seed)
@@ -200,18 +233,20 @@ class _Planner:
             for each, seconds in zip(workloads, one_run, strict=True)
             if self.experiment.explain and not each.implied and settings.system in RuntimeAxis.systems
         )
+        new_vms = sum(each.where == "vm" and timing_key(each) not in known for each in workloads)
         return Pace(
             lead_in_seconds=earlier.lead_in_seconds,
             reboot_seconds=earlier.reboot_seconds,
-            measuring_seconds=(1 + self.experiment.runs) * sum(one_run) + under_perf,
+            measuring_seconds=(1 + self.experiment.runs) * sum(one_run) + under_perf + _VM_SECONDS * new_vms,
             flash_seconds=settings.bios.flash_seconds + 2 * settings.boot_seconds,
             update_seconds=settings.update_seconds if settings.system in WindowsAxis.systems else 0,
             timed_in=earlier.sweep,
             guessed=[each.name for each in workloads if timing_key(each) not in known],
         )
 
-    def _most_rounds(self, pace: Pace, groups: list[list[str]], switching: float) -> int:
-        limits = self.experiment.limits
+    def _most_rounds(
+        self, limits: Limits | None, pace: Pace, groups: list[list[str]], switching: float
+    ) -> int:
         if limits is None:
             return self.experiment.rounds
         if limits.precision and len(groups) > 1:

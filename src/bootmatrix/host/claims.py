@@ -31,7 +31,7 @@ class ClaimError(BootmatrixError):
 
 class Claim(BaseModel):
     id: str = Field(default_factory=lambda: uuid.uuid4().hex)
-    kind: Literal["sweep", "hold", "restore", "try"]
+    kind: Literal["sweep", "hold", "restore", "try", "peer"]
     subject: str
     """This is the sweep's id, the config that is held, or the experiment that is tried."""
     host: str
@@ -53,6 +53,11 @@ class Claim(BaseModel):
             )
         if self.kind == "try":
             return _notice(f"{self.owner} is trying workloads on this host, which is not rebooted for that.")
+        if self.kind == "peer":
+            return _notice(
+                f"{self.owner} has this host as the peer {self.subject}.",
+                "It is not rebooted, but a login disturbs what is measured. Please log out.",
+            )
         until = f"about {self.until.astimezone(UTC):%F %H:%M} UTC" if self.until else "that is done"
         return _notice(
             f"{self.owner} has this host ({f'{self.kind} {self.subject}'.strip()}) until {until}.",

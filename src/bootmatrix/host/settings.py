@@ -205,6 +205,12 @@ class HostSettings(Strict):
     """A folder on the controller with programs, jars and tarballs to use in place of downloads."""
     builder: str | None = None
     """The inventory host that builds this host's kernels from git, in place of the controller."""
+    peer: str | None = None
+    """The host of the lab that sends this one the load of a workload with `where: peer`."""
+    peer_address: str | None = None
+    """This host's IPv4 address on the test network, or the peer's. Default: the peer's `ansible_host`."""
+    peer_port: Annotated[int, Field(ge=1, le=65535)] = 11100
+    """The port on the test address through which the peer keeps in step with this host."""
     reboot_timeout: PositiveInt = 1200
     """The seconds to wait for a host in each step of its recovery."""
     panic_seconds: PositiveInt = 30
@@ -227,7 +233,6 @@ class HostSettings(Strict):
     """Secret environment variables for the power, BIOS and console commands."""
     hooks: Hooks = Hooks()
     """Your own task files to run in a sweep. Each moment takes one file or a list."""
-    """Task files of your own, by moment: `before_sweep`, `after_boot`, `after_workloads`, `after_sweep`."""
     guest: str | None = None
     """The guest of the virtual fleet that stands behind this host."""
     variables: dict[str, Any] = Field(default_factory=dict)

@@ -51,6 +51,8 @@ def same_effect(a: ObservedState, b: ObservedState) -> bool:
     """Says whether all that was observed is equal. It never is for a boot with no recorded mitigations."""
     if not a.vulnerabilities or _effect(a) != _effect(b):
         return False
+    if (a.vm or b.vm) and not (a.vm and b.vm and same_effect(a.vm, b.vm)):
+        return False
     return a.settings == b.settings and all(same_status(name, a, b) for name in a.vulnerabilities)
 
 
@@ -98,7 +100,17 @@ def unasked_differences(
     if not found and not varied and not changed:
         read = ((name, ours, b.settings.get(name, "")) for name, ours in a.settings.items())
         found += [f"{name} ({ours} against {theirs})" for name, ours, theirs in read if _differ(ours, theirs)]
-    return found
+    return found + _in_vm(a, b, is_same_config=not (found or varied or changed))
+
+
+def _in_vm(a: ObservedState, b: ObservedState, is_same_config: bool) -> list[str]:
+    """The host's config can change the CPU that the VM sees, but not its kernel or its size."""
+    found = all_differences(a.vm, b.vm) if a.vm and b.vm else {}
+    return [
+        f"the VM's {name} ({ours} against {theirs})"
+        for name, (ours, theirs) in found.items()
+        if is_same_config or name in ("kernel", "memory", "online CPUs")
+    ]
 
 
 def all_differences(a: ObservedState, b: ObservedState) -> dict[str, tuple[str, str]]:
@@ -114,6 +126,8 @@ def all_differences(a: ObservedState, b: ObservedState) -> dict[str, tuple[str, 
     if a.windows and b.windows:
         facts |= windows.paired_facts(a.windows, b.windows, ())
     facts |= {name: (ours, b.settings.get(name, "")) for name, ours in a.settings.items()}
+    if a.vm and b.vm:
+        facts |= {f"the VM's {name}": pair for name, pair in all_differences(a.vm, b.vm).items()}
     # A newer kernel may know of a vulnerability that the older one did not.
     for name in (
         sorted(a.vulnerabilities | b.vulnerabilities) if a.vulnerabilities and b.vulnerabilities else ()

@@ -107,6 +107,8 @@ class ObservedState(BaseModel):
     windows: WindowsState | None = None
     settings: dict[str, str] = {}
     """It holds what the axes read back, by label, of all that any config of the sweep sets."""
+    vm: "ObservedState | None" = None
+    """This is what a VM reported that a workload of this boot ran in."""
 
     @property
     def bios_build(self) -> BiosBuild:

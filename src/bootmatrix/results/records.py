@@ -75,6 +75,8 @@ class BootRecord(BaseModel):
     """The end of the serial console, after a failure."""
     requested: Request
     observed: ObservedState | None = None
+    peer: ObservedState | None = None
+    """The state of the peer, before the first workload that it served in this boot."""
     workloads: dict[str, WorkloadRecord] = {}
     excluded: list[str] = Field([], exclude=True)
     """The reader has taken these workloads out. They are not stored here."""

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from bootmatrix.axes.config import Config
 from bootmatrix.axes.interface import Visit
+from bootmatrix.axes.vm import VmConfig
 from bootmatrix.experiment.plan import HostPlan, PlannedWorkload
 from bootmatrix.host.claims import Claim, ClaimError
 from bootmatrix.host.findings import Finding
@@ -22,7 +23,9 @@ from bootmatrix.util.processes import uptime
 from bootmatrix.util.record_files import file_name
 from bootmatrix.workloads.command import scripts_of
 from bootmatrix.workloads.description import WorkloadDescription
+from bootmatrix.workloads.record import Link
 from bootmatrix.workloads.role import WorkloadRole
+from bootmatrix.workloads.vm import VmShape
 
 
 class AssignedRole(BaseModel):
@@ -47,6 +50,16 @@ class Step(BaseModel):
     script: Path | None = None
     hook: Path | None = None
     is_under_perf: bool = False
+
+
+class Peer(BaseModel):
+    """Holds what is known of a host's peer while that is claimed."""
+
+    address: str = ""
+    """The peer reaches the host there."""
+    link: Link = Link()
+    mark: str = ""
+    """It tells the client that waits for the workload under way from an earlier one."""
 
 
 class Assignment(BaseModel):
@@ -93,6 +106,10 @@ class Assignment(BaseModel):
     """What is to be added to the plan, until that is on record."""
     invocation: Invocation | None = None
 
+    vm: VmShape = VmShape()
+    """What the experiment's VM comes to on this host."""
+    peer: Peer | None = None
+
     why_no_perf: str = ""
     skips_perf: bool = False
     """A bisection explains only the boots that confirm its culprit."""
@@ -129,6 +146,10 @@ class Assignment(BaseModel):
     @property
     def is_extending(self) -> bool:
         return bool(self.growth or self.plan.extensions)
+
+    @property
+    def vm_config(self) -> VmConfig:
+        return self.configs[self.boot.config].vm if self.boot else VmConfig()
 
     def now(self) -> datetime:
         """The time by a clock that does not jump, so that the times of one run can be subtracted."""

@@ -10,11 +10,11 @@ from bootmatrix.host.shell import ConnectionLostError
 from bootmatrix.sweep import watching
 from bootmatrix.sweep.assignment import Assignment
 from bootmatrix.sweep.boots import current_boot
-from bootmatrix.sweep.measuring import job_for, recover
+from bootmatrix.sweep.measuring import placed, plain_job, recover
 from bootmatrix.targets.survey import target_of
 from bootmatrix.util.errors import BootmatrixError
 from bootmatrix.util.record_files import replacing
-from bootmatrix.workloads.perf import folded, run_under_perf
+from bootmatrix.workloads.perf import folded, run_under_perf, under_perf
 
 
 def install_perf(assignment: Assignment, host: Host) -> None:
@@ -41,11 +41,12 @@ def explain_workload(assignment: Assignment, host: Host, name: str, role_script:
     if assignment.boot_is_over or not boot.observed or not (record := boot.workloads[name].perf):
         return
     job = replace(
-        job_for(assignment, host, name, role_script, boot.observed.boot_id),
+        plain_job(assignment, host, name, role_script, boot.observed.boot_id),
         state_script=watching.state_script(assignment),
     )
     claimed = under_claim(host, assignment.claim)
     try:
+        job = placed(assignment, host, name, under_perf(job, record))
         stacks, states = run_under_perf(claimed.shell, job, record)
         record.cause = watching.judge_runs(assignment, name, states)
         if stacks and not record.cause:

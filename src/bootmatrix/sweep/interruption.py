@@ -28,6 +28,7 @@ class Underway(BaseModel):
     run: str
     work: Path
     hosts: list[str]
+    peers: dict[str, str] = {}
     owner: int
     """The playbook's process id."""
     how_to_resume: str
@@ -45,7 +46,7 @@ def send_hosts_home(sweep: Underway) -> None:
     )
     of_try = "\nInterrupted. Ending the workloads, and releasing the hosts."
     print(of_sweep if sweep.how_to_resume else of_try, file=sys.stderr, flush=True)
-    details = sweep.model_dump(mode="json", include={"work", "hosts", "owner"})
+    details = sweep.model_dump(mode="json", include={"work", "hosts", "peers", "owner"})
     _run_playbook("interrupted", sweep.options, {"__sweep_started": details})
     finish(SweepFolder(sweep.folder, sweep.run), sweep.work)
 

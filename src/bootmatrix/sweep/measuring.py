@@ -4,6 +4,7 @@ import contextlib
 import shutil
 from dataclasses import replace
 
+from bootmatrix.axes.interface import Outcome
 from bootmatrix.host.claims import ClaimError, under_claim
 from bootmatrix.host.commands import read_console
 from bootmatrix.host.host import SCRIPT_SECONDS, Host
@@ -22,15 +23,20 @@ from bootmatrix.results.records import BootRecord
 from bootmatrix.sweep import disk_space, watching
 from bootmatrix.sweep.assignment import Assignment
 from bootmatrix.sweep.boots import current_boot
+from bootmatrix.sweep.peers import read_peer
+from bootmatrix.sweep.vms import judge_vm
 from bootmatrix.targets.interface import how_it_returned
 from bootmatrix.targets.survey import target_of
 from bootmatrix.util.errors import BootmatrixError
 from bootmatrix.util.quoting import printable, quoted
 from bootmatrix.util.record_files import replacing
-from bootmatrix.workloads.measure import Job, measure
+from bootmatrix.util.textfile import read_text
+from bootmatrix.workloads.measure import Job, Measured, measure
+from bootmatrix.workloads.peer import with_peer
 from bootmatrix.workloads.perf import before_perf
 from bootmatrix.workloads.record import PerfRecord, WorkloadRecord
 from bootmatrix.workloads.suite_metrics import hold_to
+from bootmatrix.workloads.vm import in_vm
 
 
 def measure_workload(assignment: Assignment, host: Host, name: str, role_script: str) -> None:
@@ -41,8 +47,11 @@ def measure_workload(assignment: Assignment, host: Host, name: str, role_script:
         raise
 
 
-def job_for(assignment: Assignment, host: Host, name: str, role_script: str, boot_id: str) -> Job:
-    role = assignment.roles[name]
+def plain_job(assignment: Assignment, host: Host, name: str, role_script: str, boot_id: str) -> Job:
+    role, peer = (
+        assignment.roles[name],
+        assignment.peer if assignment.workload(name).where == "peer" else None,
+    )
     return Job(
         script=role_script,
         description=role.description,
@@ -52,7 +61,17 @@ def job_for(assignment: Assignment, host: Host, name: str, role_script: str, boo
         boot_id=boot_id,
         work_directory=host.settings.work_directory,
         system=host.settings.system,
+        client=read_text(role.path / "files" / role.description.client) if role.description.client else "",
+        address=peer.address if peer else Job.address,
     )
+
+
+def placed(assignment: Assignment, host: Host, name: str, job: Job) -> Job:
+    """Returns the job as the workload's `where` asks for it."""
+    where = assignment.workload(name).where
+    if where == "peer" and assignment.peer:
+        return with_peer(job, assignment.plan.peer, assignment.peer.mark, host.settings.peer_port)
+    return in_vm(job, assignment.vm, assignment.vm_config) if where == "vm" else job
 
 
 def _measure_workload(assignment: Assignment, host: Host, name: str, role_script: str) -> None:
@@ -65,13 +84,13 @@ def _measure_workload(assignment: Assignment, host: Host, name: str, role_script
         boot.workloads[name] = WorkloadRecord(outcome="skipped", cause=assignment.state_change)
         return
     job = replace(
-        job_for(assignment, host, name, role_script, boot.observed.boot_id),
+        plain_job(assignment, host, name, role_script, boot.observed.boot_id),
         state_script=watching.state_script(assignment),
         closing_script=host.script("logins") + host.script("busy"),
     )
     claimed = under_claim(host, assignment.claim)
     try:
-        measured = measure(claimed.shell, job)
+        measured = measure(claimed.shell, placed(assignment, host, name, job))
         # Most often the workload alone is at fault, but a reboot just before it looks the same.
         if measured.record.outcome != "ok" and ask_boot_identity(claimed).boot_id != job.boot_id:
             raise ConnectionLostError("the host has rebooted")
@@ -82,20 +101,32 @@ def _measure_workload(assignment: Assignment, host: Host, name: str, role_script
         return
     change = watching.judge_runs(assignment, name, measured.states)
     people = [f"a login by {each}" for each in target_of(host).visitors(measured.closing)]
-    boot.disturbed_by = list(dict.fromkeys([*boot.disturbed_by, *people, *read_work(measured.closing)]))
+    people += read_work(measured.closing)
+    if assignment.workload(name).where == "peer" and measured.record.outcome == "ok":
+        measured.record.peer, on_peer = read_peer(assignment, measured.transcript, host)
+        people += on_peer
+    boot.disturbed_by = list(dict.fromkeys([*boot.disturbed_by, *people]))
+    _keep(assignment, boot, name, job, measured)
+    is_in_vm = assignment.workload(name).where == "vm"
+    contradiction, change_in_vm = judge_vm(assignment, measured.transcript) if is_in_vm else ("", "")
+    if change := change or change_in_vm:
+        _fail(boot, name, f"{change}. {watching.REMEDY}")
+    if contradiction:
+        end_boot(assignment, "rejected", contradiction)
+
+
+def _keep(assignment: Assignment, boot: BootRecord, name: str, job: Job, measured: Measured) -> None:
     boot.workloads[name] = measured.record
     measured.record.tool_version = assignment.record.tool_versions.get(name, "")
     measured.record.output = _keep_output(assignment, boot, name, measured.output)
     if job.artifacts:
         _keep_artifacts(assignment, boot, name, measured.files)
     if measured.record.metrics:
-        earlier = (each.workloads.get(name) for each in assignment.folder.read_journal(host.name).boots)
+        earlier = (each.workloads.get(name) for each in assignment.folder.read_journal(boot.host).boots)
         hold_to(next((each for each in earlier if each and each.metrics), measured.record), measured.record)
     if assignment.explains(name) and measured.record.outcome == "ok":
         why_not = assignment.why_no_perf
         measured.record.perf = PerfRecord(cause=why_not) if why_not else before_perf(measured, job)
-    if change:
-        _fail(boot, name, f"{change}. {watching.REMEDY}")
 
 
 def check_after_tasks(assignment: Assignment, host: Host, name: str) -> None:
@@ -131,10 +162,10 @@ def fail_workload(assignment: Assignment, name: str, cause: str) -> None:
         record.perf.cause = cause
 
 
-def fail_by_hook(assignment: Assignment, cause: str) -> None:
-    """A hook that fails fails its boot, since the lab counts on it for the measurement."""
+def end_boot(assignment: Assignment, outcome: Outcome, cause: str) -> None:
+    """A hook that fails, or a VM that contradicts the config, costs the whole boot."""
     boot = current_boot(assignment)
-    boot.outcome, boot.cause, assignment.boot_is_over = "failed", cause, True
+    boot.outcome, boot.cause, assignment.boot_is_over = outcome, cause, True
     for name in boot.workloads:
         _fail(boot, name, cause)
 

@@ -5,7 +5,7 @@ import json
 import textwrap
 
 from bootmatrix.experiment.inventory import what_is_missing
-from bootmatrix.experiment.plan import HostPlan, PlannedBoot
+from bootmatrix.experiment.plan import HostPlan, PlannedBoot, rivals_of
 from bootmatrix.sweep.proposal import Proposal
 from bootmatrix.util.durations import duration
 from bootmatrix.util.quoting import printable
@@ -58,6 +58,7 @@ def plan_text(proposal: Proposal) -> str:
             f"{host}: {len(boots)} boots, size {plan.size}, about {duration(_seconds(proposal, host))}",
         ]
         lines += _listed("workloads", [workload.name for workload in plan.workloads])
+        lines += _listed("peer", [plan.peer])
         lines += [f"  {line}" for line in (*_limit_lines(plan), *resolved_lines(plan))]
         if host in proposal.unsurveyed:
             lines.append(
@@ -75,7 +76,8 @@ def plan_text(proposal: Proposal) -> str:
 def plan_summary(proposal: Proposal) -> str:
     hosts = proposal.plan.hosts
     boots = sum(len(proposal.pending(host)) for host in hosts)
-    longest = max(_seconds(proposal, host) for host in hosts)
+    rivals = rivals_of({host: plan.peer for host, plan in hosts.items()})
+    longest = max(sum(_seconds(proposal, each) for each in (host, *rivals[host])) for host in hosts)
     will_grow = proposal.experiment.attribute and bool(proposal.awaiting_survey)
     limits = proposal.experiment.limits
     may_end_early = bool(limits and limits.precision and not proposal.growths)

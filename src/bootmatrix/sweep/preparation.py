@@ -12,7 +12,7 @@ from bootmatrix.experiment.attribution import with_generated
 from bootmatrix.experiment.model import Experiment
 from bootmatrix.experiment.planner import plan_after_survey
 from bootmatrix.experiment.presets.configs import resolve_presets
-from bootmatrix.host.claims import ClaimError, Holder, attempts, take_claim, under_claim
+from bootmatrix.host.claims import ClaimError, Holder, take_claim, under_claim
 from bootmatrix.host.findings import Finding, NotReadyError
 from bootmatrix.host.host import Host
 from bootmatrix.host.people import BusyError
@@ -29,8 +29,9 @@ from bootmatrix.sweep.plan_text import resolved_lines
 from bootmatrix.sweep.progress import expected_end
 from bootmatrix.sweep.sameness import require_same_machine, require_same_tools
 from bootmatrix.sweep.trial import come_home, depart, stage
+from bootmatrix.sweep.vms import install_for_vms, stage_for_vms
 from bootmatrix.targets.interface import Survey, release
-from bootmatrix.targets.survey import check_access, survey, target_of
+from bootmatrix.targets.survey import check_access, first_glance, survey, target_of
 from bootmatrix.util.errors import BootmatrixError
 from bootmatrix.util.record_files import write_record
 from bootmatrix.workloads.command import SCRIPTS, read_script
@@ -81,6 +82,7 @@ def install_scripts(assignment: Assignment, host: Host) -> None:
 
 def get_ready(assignment: Assignment, host: Host) -> None:
     install_scripts(assignment, host)
+    install_for_vms(assignment, host)
     findings = list(assignment.findings)
     listed = [workload.name for workload in assignment.plan.workloads if not workload.implied]
     problems = {name: cause for name, cause in assignment.record.install_problems.items() if name in listed}
@@ -105,6 +107,7 @@ def get_ready(assignment: Assignment, host: Host) -> None:
     if assignment.was_in_test_boot:
         require_same_machine(assignment, claimed, visit.home, in_test_boot=False)
     assignment.record.home = assignment.record.home or visit.home
+    stage_for_vms(assignment, host, visit.home)
     complete_plan(assignment, host, visit.home)
     _extend_plan(assignment, host, visit.home)
     if invocation := assignment.invocation:
@@ -174,12 +177,8 @@ def store_record(assignment: Assignment) -> None:
 
 
 def _first_glance(assignment: Assignment, host: Host) -> Survey:
-    # The sweep that this one may wait for can have the host in mid-reboot.
-    for _ in attempts(min(host.settings.claim_wait_seconds, host.settings.reboot_timeout)):
-        found = check_access(host)
-        if not found.is_unreachable:
-            return found
-    if assignment.record.away:
+    found = first_glance(host)
+    if found.is_unreachable and assignment.record.away:
         host.say("the interrupted sweep left it in mid-boot; waiting for it")
         find_again(allowing_for_a_flash(host))
         return check_access(host)

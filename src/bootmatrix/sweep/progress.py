@@ -15,17 +15,17 @@ def next_step(assignment: Assignment) -> str:
         return "going home"
     number, total = assignment.pending[0], len(assignment.plan.boots)
     planned = assignment.plan.boots[number - 1]
-    left = duration(_seconds_left(assignment))
+    left = duration(seconds_left(assignment))
     about = "at most" if assignment.plan.limits and assignment.plan.limits.precision else "about"
     return f"boot {number}/{total}, {planned.config}, round {planned.round}, {about} {left} left"
 
 
 def expected_end(assignment: Assignment) -> datetime | None:
-    seconds = _seconds_left(assignment)
+    seconds = seconds_left(assignment)
     return assignment.now() + timedelta(seconds=seconds) if seconds and not assignment.is_bisection else None
 
 
-def _seconds_left(assignment: Assignment) -> float:
+def seconds_left(assignment: Assignment) -> float:
     planned = assignment.plan.estimated_seconds / max(len(assignment.plan.boots), 1)
     return statistics.fmean(assignment.boot_seconds or [planned]) * len(assignment.pending)
 

@@ -66,6 +66,7 @@ def require_same_plan(
         # The sweeps of earlier releases lack the control that bootmatrix adds.
         return {
             "size": plan.size,
+            "peer": plan.peer,
             "workloads": [each.model_dump(mode="json") for each in plan.workloads if not each.implied],
             "skipped": {
                 f"{each.kind} {each.name}": each.reason

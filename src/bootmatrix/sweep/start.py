@@ -191,7 +191,16 @@ def _metrics(proposal: Proposal) -> dict[str, dict[str, MetricRecord]]:
                 metrics[workload.name].setdefault(name, record)
             for name, cost in costs_for(description, workload.options).items():
                 metrics[workload.name].setdefault(name, MetricRecord(unit=cost.unit, better="lower"))
+            if workload.where == "peer":
+                _lead_with_cpu_time(metrics[workload.name])
     return metrics
+
+
+def _lead_with_cpu_time(metrics: dict[str, MetricRecord]) -> None:
+    """A peer or a link can set a rate. That shows only afterwards, and all sweeps need the same lead."""
+    if any(metric.primary and metric.better == "higher" for metric in metrics.values()):
+        for name, metric in metrics.items():
+            metric.primary = name == "cpu_time"
 
 
 def _works() -> Path:

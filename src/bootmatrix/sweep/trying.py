@@ -23,7 +23,7 @@ from bootmatrix.host.settings import Size
 from bootmatrix.outputs.try_text import Tried, TriedHost, TriedMetric
 from bootmatrix.results.records import HostRecord
 from bootmatrix.sweep.assignment import AssignedRole, Assignment
-from bootmatrix.sweep.measuring import job_for
+from bootmatrix.sweep.measuring import placed, plain_job
 from bootmatrix.targets.interface import WorkloadError
 from bootmatrix.targets.survey import check_access, survey
 from bootmatrix.util.cache import cache_folder
@@ -120,8 +120,8 @@ def try_workload(assignment: Assignment, host: Host, name: str, role_script: str
         raise BootmatrixError("its role called bootmatrix.lab.measure twice")
     assert assignment.visit
     home = assignment.visit.home
-    job = job_for(assignment, host, name, role_script, home.boot_id)
-    measured = measure(under_claim(host, assignment.claim).shell, job)
+    job = plain_job(assignment, host, name, role_script, home.boot_id)
+    measured = measure(under_claim(host, assignment.claim).shell, placed(assignment, host, name, job))
     record, blank = measured.record, home.secrets().blank
     assignment.tried[name] = Tried(
         ok=record.outcome == "ok" and not record.problems,
@@ -162,7 +162,7 @@ def end_try(assignment: Assignment, host: Host) -> None:
         for name in assignment.roles:
             # A folder that is refused was never used.
             with contextlib.suppress(WorkloadError):
-                folders.add(job_for(assignment, host, name, "", "").folder)
+                folders.add(plain_job(assignment, host, name, "", "").folder)
         text = "".join(host.script("runs_stop", work_directory=folder) for folder in sorted(folders))
         under_claim(host, assignment.claim).run(text + host.script("claim_release"), "release the host")
     except ClaimError:

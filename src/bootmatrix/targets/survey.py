@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NoReturn
 
-from bootmatrix.host.claims import read_holder
+from bootmatrix.host.claims import attempts, read_holder
 from bootmatrix.host.findings import Finding
 from bootmatrix.host.host import SCRIPT_SECONDS, Host
 from bootmatrix.host.recovery import read_boot_identity
@@ -62,6 +62,14 @@ def check_access(host: Host) -> Survey:
         user = target_of(host).administrator
         return Survey([out_of_reach(host, NoPrivilegeError(f"scripts do not run as {user}"))])
     return Survey([])
+
+
+def first_glance(host: Host) -> Survey:
+    """Does `check_access` until the host answers, since a sweep that is waited for may be rebooting it."""
+    for _ in attempts(min(host.settings.claim_wait_seconds, host.settings.reboot_timeout)):
+        if not (found := check_access(host)).is_unreachable:
+            break
+    return found
 
 
 def survey(host: Host) -> Survey:

@@ -29,6 +29,8 @@ class Guest:
     layout: str = ""
     """A stock guest has this layout of disk and boot loader. The quick guests have none."""
     secure_boot: bool = False
+    link_end: int = 0
+    """Two guests have a private link, with the ends 1 and 2. That is the last byte of each one's address."""
 
     @property
     def folder(self) -> Path:
@@ -70,14 +72,18 @@ GUESTS = {
     for guest in (
         Guest("sandybridge", "SandyBridge,vendor=GenuineIntel", 22301),
         Guest("haswell", "Haswell-noTSX,vendor=GenuineIntel", 22302, uefi=True, user="lab"),
-        Guest("skylake", _SKYLAKE, 22303),
-        Guest("zen", "EPYC,vendor=AuthenticAMD", 22304, threads=2),
+        Guest("skylake", _SKYLAKE, 22303, link_end=1),
+        Guest("zen", "EPYC,vendor=AuthenticAMD", 22304, threads=2, link_end=2),
         Guest("stock", _SKYLAKE, 22311, uefi=True, user="lab", layout="plain"),
         Guest("lvm", _SKYLAKE, 22312, uefi=True, user="lab", layout="lvm"),
         Guest("raid", _SKYLAKE, 22313, uefi=True, user="lab", layout="raid"),
         Guest("btrfs", _SKYLAKE, 22314, uefi=True, user="lab", layout="btrfs"),
         Guest("secureboot", _SKYLAKE, 22315, uefi=True, user="lab", layout="plain", secure_boot=True),
         Guest("uki", _SKYLAKE, 22316, uefi=True, user="lab", layout="uki"),
+        # Nested KVM under emulation is known to work only with one CPU.
+        Guest(
+            "hypervisor", "EPYC,vendor=AuthenticAMD,+svm,+npt", 22317, uefi=True, user="lab", layout="plain"
+        ),
     )
 }
 QUICK_GUESTS = [guest for guest in GUESTS.values() if not guest.layout]
@@ -98,11 +104,14 @@ def find_guest(name: str) -> Guest:
 _Turns = RootModel[dict[str, ProcessId]]
 
 
-def take_turn(guest: Guest, sweep: ProcessId) -> bool:
+def take_turn(guest: Guest, sweep: ProcessId, *peers: Guest) -> bool:
+    """A guest and its peer get their turns together, since two sweeps with one each would wait for ever."""
+    names = {each.name for each in (guest, *peers)}
     with _turns() as turns:
-        if guest.name not in turns and len(turns) < len(os.sched_getaffinity(0)):
-            turns[guest.name] = sweep
-        return guest.name in turns and turns[guest.name].pid == sweep.pid
+        is_free = all(turns[name].pid == sweep.pid for name in names & turns.keys())
+        if is_free and len(names | turns.keys()) <= max(len(os.sched_getaffinity(0)), len(names)):
+            turns |= dict.fromkeys(names, sweep)
+        return is_free and names <= turns.keys()
 
 
 def wait_for_core(guest: Guest, sweep: ProcessId) -> None:

@@ -64,19 +64,22 @@ def start(guest: Guest, say: Say, owner: ProcessId | None = None) -> None:
         write_record(guest.folder / "running.json", state)
 
 
-def borrow(guest: Guest, say: Say, borrower: ProcessId) -> None:
-    """Keeps the guest up for as long as the borrower needs it. One that was started by hand stays up."""
-    if (state := running(guest)) and state.owner is None:
+def borrow(guest: Guest, say: Say, borrower: ProcessId, *peers: Guest) -> None:
+    """Keeps the guests up for as long as the borrower needs them. One that was started by hand stays up."""
+    down = [each for each in (guest, *peers) if not (state := running(each)) or state.owner]
+    if not down:
         # It may be in another sweep, or in mid-boot. That is for claims and recovery, as on bare metal.
         guests.wait_for_core(guest, borrower)
         return
-    if not guests.take_turn(guest, borrower):
+    if not guests.take_turn(guest, borrower, *peers):
         say("waiting for its turn: one guest runs for each core")
-        while not guests.take_turn(guest, borrower):
+        while not guests.take_turn(guest, borrower, *peers):
             time.sleep(1)
-    say("starting the guest")
-    start(guest, say, borrower)
-    wait_for_ssh(guest)
+    for each in down:
+        say("starting the guest" if each == guest else f"starting its peer {each.name}")
+        start(each, say, borrower)
+    for each in down:
+        wait_for_ssh(each)
 
 
 def wait_for_ssh(guest: Guest) -> None:

@@ -1,5 +1,6 @@
 """QEMU's command line, the choice between KVM and emulation, and the programs that the fleet needs."""
 
+import hashlib
 import os
 import re
 import shutil
@@ -9,7 +10,7 @@ from pathlib import Path
 
 from bootmatrix.util.errors import BootmatrixError
 from bootmatrix.util.processes import run_captured
-from bootmatrix.virtual.guests import Guest
+from bootmatrix.virtual.guests import Guest, fleet_folder
 
 DEBIAN_KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 UEFI_FIRMWARE = "/usr/share/OVMF/OVMF_CODE_4M.fd"
@@ -66,6 +67,7 @@ def last_lines(text: str, count: int = 12) -> str:
 EMULATION = "tcg,thread=multi"
 KVM = "kvm"
 _PROBE_SECONDS = 30
+_LINK_PORT = 22300
 
 
 def machine_command(accelerator: str, cpu: str, layout: str = "") -> list[str]:
@@ -94,8 +96,19 @@ def guest_command(guest: Guest, accelerator: str, port: int) -> list[str]:
         *("-name", guest.ssh_alias, "-smp", f"{guest.threads},threads={guest.threads}"),
         *("-netdev", f"user,id=net,restrict=on,hostfwd=tcp:127.0.0.1:{port}-10.0.2.15:22"),
         *("-device", "virtio-net-pci,netdev=net,addr=10,romfile="),
+        *(_link_options(guest.link_end) if guest.link_end else ()),
         *("-device", "i6300esb"),
         *(uefi_options(guest.uefi_variables, secure_boot=guest.secure_boot) if guest.uefi else ()),
+    ]
+
+
+def _link_options(end: int) -> list[str]:
+    """Frames go from one QEMU to the other over loopback, between addresses that are this fleet's own."""
+    first, second = hashlib.sha256(bytes(fleet_folder())).digest()[:2]
+    own, other = (f"127.{first | 1}.{second}.{each}:{_LINK_PORT}" for each in (end, 3 - end))
+    return [
+        *("-netdev", f"socket,id=link,udp={other},localaddr={own}"),
+        *("-device", f"virtio-net-pci,netdev=link,addr=11,romfile=,mac=52:54:00:b0:07:0{end}"),
     ]
 
 

@@ -1,7 +1,7 @@
 """The hidden costs of a workload: CPU time and energy, for each unit of its work."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
 
@@ -19,6 +19,7 @@ class Usage:
     user_seconds: float | None = None
     kernel_seconds: float | None = None
     joules: float | None = None
+    cpus: int = field(default=0, compare=False)
 
     @property
     def cpu_seconds(self) -> float | None:
@@ -41,7 +42,8 @@ def read_usage(report: str, mark: str, run: int, seconds: float) -> Usage:
     elif times and len(times[0]) == 2:
         user, kernel = (max(count, 0) / _WINDOWS_TICKS_A_SECOND for count in times[0])
     ranges = _lines(report, f"{mark} ranges")
-    return Usage(user, kernel, joules(_lines(report, f"{mark} energy {run}"), ranges[0]) if ranges else None)
+    energy = joules(_lines(report, f"{mark} energy {run}"), ranges[0]) if ranges else None
+    return Usage(user, kernel, energy, ticks[0][0] if ticks and ticks[0] else 0)
 
 
 def was_throttled(report: str, mark: str) -> bool | None:

@@ -149,6 +149,10 @@ class WorkloadDescription(_Strict):
     """By option, the others that must have a value when it has one."""
     windows_folder_option: str | None = None
     """An option whose value replaces the work directory on Windows."""
+    client: str | None = None
+    """A script in `files`, which the role's script starts with `bootmatrix_client`. It can run on a peer."""
+    runs_vms: bool = False
+    """The workload starts VMs of its own. It needs KVM, and exercises what acts on VM exits."""
     is_command: bool = False
     """The options are those of `command`, such as `script`, `metrics` and `format`, and mean the same."""
 
@@ -156,6 +160,15 @@ class WorkloadDescription(_Strict):
     def _has_one_primary_metric(self) -> Self:
         if sum(metric.primary for metric in self.metrics.values()) != 1:
             raise ValueError("exactly one metric needs `primary: true`")
+        return self
+
+    @model_validator(mode="after")
+    def _counts_its_work(self) -> Self:
+        rates = (metric.primary and metric.better == "higher" for metric in self.metrics.values())
+        if self.client and any(rates) and (self.work is None or self.costs == "none"):
+            raise ValueError(
+                "with a peer, CPU time for a unit of work stands for a rate. Give `work`, and no `costs`"
+            )
         return self
 
     def format_for(self, options: dict[str, Any]) -> str | None:

@@ -4,7 +4,7 @@ import json
 import re
 import secrets
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any
 
@@ -32,6 +32,20 @@ _RUN = re.compile(r"(\d+) (\d+) (\d[\d.]*(?:e-9)?) (\d[\d.]*(?:e-9)?)$", re.M)
 
 
 @dataclass(frozen=True)
+class FarSide:
+    """A VM or a peer that takes part in each run, and sends a transcript of its own."""
+
+    name: str
+    mark: str
+    margin: int = 0
+    """The host gives a run this much beyond its limit, so that the far side can end it first."""
+    does_the_run: bool = False
+    """Otherwise it does only the client's part."""
+    waits: int = 0
+    """The host may wait this long for it in all, outside the runs."""
+
+
+@dataclass(frozen=True)
 class Job:
     script: str
     """This is the text of the role's script, which does one run."""
@@ -47,10 +61,16 @@ class Job:
     system: System = "linux"
     state_script: str = ""
     """This script prints the machine's state, before the warm-up and after each run."""
+    opening_script: str = ""
     closing_script: str = ""
-    """This script runs once, after the last run."""
-    perf: dict[str, int] = field(default_factory=dict)
-    """With these variables of the target's script, the runs are under perf."""
+    """These two run once, before the warm-up and after the last run."""
+    client: str = ""
+    """This is the text of the role's client, if it has one."""
+    address: str = "127.0.0.1"
+    """The role's server listens there."""
+    prelude: str = ""
+    """This script puts the runs under perf, or in step with another side."""
+    far: FarSide | None = None
     slowdown: float = 1
 
     @property
@@ -105,9 +125,31 @@ class Transcript:
     mark: str
     """Starts our own lines. It is random, so that no tool's output is taken for one."""
     fetched: artifacts.Artifacts = field(default_factory=artifacts.Artifacts)
+    far_side: FarSide | None = None
+    far: "Transcript | None" = None
+    """It is None unless the far side answered to the end."""
+
+    @property
+    def of_the_runs(self) -> "Transcript":
+        """Returns the transcript of the side on which the role's script ran."""
+        return self.far if self.far and self.far_side and self.far_side.does_the_run else self
 
     def runs(self) -> list[Run]:
         """Returns the runs in order, up to and including the first that failed."""
+        own = self._own_runs()
+        if self.far_side is None:
+            return own
+        if self.far is None:
+            words = last_words(dict(self._blocks("far")).get("words", ""))
+            raise WorkloadError(f"{self.far_side.name} stopped answering in {own[-1].label}: {words}")
+        theirs = (
+            {run.number: run for run in self.far.runs()} if f"{self.far.mark} run " in self.far.text else {}
+        )
+        return [_joined(run, theirs.get(run.number), self.far_side) for run in own]
+
+    def _own_runs(self) -> list[Run]:
+        if refusal := self.text.partition(f"{self.mark} refused ")[2]:
+            raise WorkloadError(last_words(refusal))
         _, has_rebooted, rest = self.text.partition(f"{self.mark} boot ")
         if has_rebooted:
             boot_id = rest.partition("\n")[0]
@@ -129,6 +171,10 @@ class Transcript:
         return runs
 
     @property
+    def left_files(self) -> bool:
+        return f"{self.mark} left files" in self.text
+
+    @property
     def throttled(self) -> bool | None:
         return was_throttled(self.text, self.mark)
 
@@ -146,6 +192,10 @@ class Transcript:
         return fired_timers(listed.get("before", ""), listed.get("after", ""))
 
     @property
+    def opening(self) -> Sections:
+        return read_sections(dict(self._blocks("opening")).get("before", ""))
+
+    @property
     def closing(self) -> Sections:
         return read_sections(dict(self._blocks("closing")).get("after", ""))
 
@@ -157,29 +207,68 @@ def run_label(number: int) -> str:
     return f"run {number}" if number else "the warm-up"
 
 
-def run_job(shell: Shell, job: Job) -> Transcript:
-    mark, target = f"bootmatrix-{secrets.token_hex(8)}", target_for(job.system)
-    script = target.runs_script(
-        job.script.removeprefix("\ufeff").replace("\r\n", "\n"),
-        _environment(job.options),
+def _joined(near: Run, far: Run | None, side: FarSide) -> Run:
+    """CPU time and energy are always the host's."""
+    if far is None and not near.status:
+        raise WorkloadError(
+            f"{side.name} had no part in {near.label}. Have the script call bootmatrix_client"
+        )
+    if far is None:
+        return near
+    if side.does_the_run:
+        return replace(far, usage=near.usage)
+    return replace(near, status=near.status or far.status, output=near.output + far.output)
+
+
+def new_mark() -> str:
+    return f"bootmatrix-{secrets.token_hex(8)}"
+
+
+def runs_script(job: Job, mark: str) -> str:
+    environment = _environment(job.options)
+    if job.client:
+        environment |= {"bootmatrix_client_script": _clean(job.client), "bootmatrix_address": job.address}
+    only_linux = {"prelude": job.prelude, "opening_script": job.opening_script}
+    script = target_for(job.system).runs_script(
+        _clean(job.script),
+        environment,
         mark=mark,
         runs=job.runs,
-        time_limit=_as_text(job.time_limit),
+        time_limit=_as_text(job.time_limit + (job.far.margin if job.far else 0)),
         boot_id=job.boot_id,
         state_script=job.state_script,
         closing_script=job.closing_script,
         work_directory=job.folder,
         # Output that was cut here is over the limit even if each character took four bytes.
         most_bytes=4 * (MOST_OUTPUT + 1),
-        **artifacts.script_variables(job.artifacts),
-        **job.perf,
+        **artifacts.script_variables([] if job.far else job.artifacts),
+        **{name: text for name, text in only_linux.items() if text},
     )
     if "\0" in script:
         raise WorkloadError("the script or an option holds a NUL character, which a shell cannot take")
-    spare = _SPARE_SECONDS + artifacts.SECONDS * bool(job.artifacts)
-    reply = shell.run(script, (job.runs + 1) * (job.time_limit + target.extra_run_seconds) + spare)
-    text, end, rest = reply.output.partition(f"\n{mark} end")
-    return Transcript(text + end, mark, artifacts.read_artifacts(rest, mark))
+    return script
+
+
+def run_job(shell: Shell, job: Job) -> Transcript:
+    mark, side = new_mark(), job.far
+    one_run = job.time_limit + target_for(job.system).extra_run_seconds + (side.margin if side else 0)
+    spare = _SPARE_SECONDS + artifacts.SECONDS * bool(job.artifacts) + (side.waits if side else 0)
+    near, rest = _transcript(shell.run(runs_script(job, mark), (job.runs + 1) * one_run + spare).output, mark)
+    if side and f"{side.mark} over" in rest:
+        return replace(
+            near, far_side=side, far=_transcript(rest.partition(f"{side.mark} over")[0], side.mark)[0]
+        )
+    return replace(near, far_side=side)
+
+
+def _transcript(reply: str, mark: str) -> tuple[Transcript, str]:
+    """Also returns what follows its end."""
+    text, end, rest = reply.partition(f"\n{mark} end")
+    return Transcript(text + end, mark, artifacts.read_artifacts(rest, mark)), rest
+
+
+def _clean(script: str) -> str:
+    return script.removeprefix("\ufeff").replace("\r\n", "\n")
 
 
 def _environment(options: dict[str, Any]) -> dict[str, str]:
@@ -243,20 +332,19 @@ class Measured:
     files: dict[str, bytes] = field(default_factory=dict)
     """It holds the artifacts, which are fetched after a failure too."""
     runs: list[Run] = field(default_factory=list)
-    left_files: bool = False
+    transcript: Transcript = field(default_factory=lambda: Transcript("", new_mark()))
 
 
 def measure(shell: Shell, job: Job) -> Measured:
     """A failure is recorded, with no samples at all. Only a lost connection is raised."""
     started = time.monotonic()
     output, states, closing, runs, fetched = "", [], Sections(), [], artifacts.Artifacts()
-    left_files = False
+    transcript = Transcript("", new_mark())
     try:
         transcript = run_job(shell, job)
-        left_files = f"{transcript.mark} left files" in transcript.text
         # A reply that cannot be split into runs is kept as it came.
         output, states, closing = transcript.text, transcript.states, transcript.closing
-        runs, fetched = transcript.runs(), transcript.fetched
+        runs, fetched = transcript.runs(), transcript.of_the_runs.fetched
         output = "".join(map(_with_heading, runs))
         threads = _THREADS.search(runs[-1].output)
         record = WorkloadRecord(
@@ -272,7 +360,7 @@ def measure(shell: Shell, job: Job) -> Measured:
         record = WorkloadRecord(outcome="failed", cause=str(error))
     record.seconds = round(time.monotonic() - started, 3)
     record.problems += fetched.problems
-    return Measured(record, output, states, closing, fetched.files, runs, left_files)
+    return Measured(record, output, states, closing, fetched.files, runs, transcript)
 
 
 def read_into(record: WorkloadRecord, runs: list[Run], job: Job) -> None:

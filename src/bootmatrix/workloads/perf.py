@@ -8,6 +8,7 @@ from statistics import fmean, geometric_mean, median
 
 from bootmatrix.host.shell import Shell, last_words
 from bootmatrix.targets.interface import WorkloadError
+from bootmatrix.targets.linux.shell import workload_script
 from bootmatrix.util.textfile import MIB
 from bootmatrix.workloads.measure import (
     Job,
@@ -56,7 +57,7 @@ def before_perf(measured: Measured, job: Job) -> PerfRecord:
         else 0,
         has_parts=has_parts and len(measured.record.samples) > 1,
         # The files of the timed runs are gone by then, since they would be in the way of later workloads.
-        warms_up=measured.left_files and warm_up.seconds > _SLOW_WARM_UP * longest,
+        warms_up=measured.transcript.of_the_runs.left_files and warm_up.seconds > _SLOW_WARM_UP * longest,
     )
     try:
         record.unit_seconds = geometric_mean(run.seconds / _work(run, job) for run in timed)
@@ -65,22 +66,28 @@ def before_perf(measured: Measured, job: Job) -> PerfRecord:
     return record
 
 
-def run_under_perf(shell: Shell, job: Job, record: PerfRecord) -> tuple[Counter[str], list[StateReading]]:
-    """Fills in the record. Returns the microseconds by stack, and the machine's states for the caller."""
-    job = replace(
+def under_perf(job: Job, record: PerfRecord) -> Job:
+    perf = workload_script(
+        "perf",
+        first_run=int(not record.warms_up),
+        most_samples=_MOST_SAMPLES,
+        run_seconds=math.ceil(record.run_seconds),
+    )
+    return replace(
         job,
         runs=2,
         options=job.options | {"artifacts": []} if job.artifacts else job.options,
         slowdown=_SLOWDOWN,
-        perf={
-            "first_run": int(not record.warms_up),
-            "most_samples": _MOST_SAMPLES,
-            "run_seconds": math.ceil(record.run_seconds),
-        },
+        prelude=workload_script("perf_find") + perf,
     )
+
+
+def run_under_perf(shell: Shell, job: Job, record: PerfRecord) -> tuple[Counter[str], list[StateReading]]:
+    """Takes a job of `under_perf` and fills in the record.
+
+    Returns the microseconds by stack, and the machine's states for the caller.
+    """
     transcript = run_job(shell, job)
-    if refusal := transcript.text.partition(f"{transcript.mark} refused ")[2]:
-        raise WorkloadError(last_words(refusal))
     runs, closing = transcript.runs(), transcript.closing
     try:
         for run in runs:

@@ -41,6 +41,39 @@ class PerfRecord(BaseModel):
     """All of this added so much to the boot."""
 
 
+class Link(BaseModel):
+    address: str = ""
+    name: str = ""
+    driver: str = ""
+    speed: int | None = None
+    """It is in Mbit/s. A virtual device has none."""
+    mtu: int | None = None
+
+    def __str__(self) -> str:
+        facts = [self.driver, f"{self.speed} Mbit/s" if self.speed else "unknown speed", f"MTU {self.mtu}"]
+        return f"{self.name} ({', '.join(filter(None, facts))})"
+
+
+Limit = Literal["host", "peer", "link", "other"]
+
+
+class PeerRecord(BaseModel):
+    host: str
+    link: Link
+    peers_link: Link
+    """This and `link` each have `address`, `name`, `driver`, `mtu`, and `speed` in Mbit/s if there is one."""
+    megabits: float
+    """This much went over the host's link a second, in the busier direction."""
+    busy_cpus: list[float]
+    """It holds, for each timed run, how many of the host's CPUs were busy while the client ran."""
+    peers_busy_cpus: list[float]
+    peers_cpus: int
+    limit: Limit = "other"
+    """This held the runs back."""
+    has_changed: bool = False
+    """The peer's state was not the same after each run."""
+
+
 class WorkloadRecord(BaseModel):
     outcome: Outcome
     cause: str = ""
@@ -67,6 +100,7 @@ class WorkloadRecord(BaseModel):
     notes: list[str] = []
     perf: PerfRecord | None = None
     """With `explain`, it holds what the untimed runs under perf gave."""
+    peer: PeerRecord | None = None
 
     def blanked(self, blank: Callable[[str], str]) -> Self:
         """Hides secrets in the texts that can quote a tool."""

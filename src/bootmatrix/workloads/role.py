@@ -89,6 +89,9 @@ def read_role(name: str, reference: str, path: Path) -> WorkloadRole:
     _apply_minimums(options, description, tree, problems)
     _mark_metric_lists(options, description, tree, problems)
     link_options(options, description, tree, problems)
+    if description.client and not (path / "files" / description.client).is_file():
+        missing = f"there is no file {quoted(description.client)}. Put it in {path / 'files'}."
+        problems.add(descend(tree, "client").line, missing)
     for size in get_args(Size):
         node = descend(tree, "sizes", size, "options")
         if not options and to_plain(node) and not is_empty(node):

@@ -5,7 +5,9 @@ from support import states
 from support.attributed import observed
 from support.cli import bootmatrix
 from support.pages import report_of, words
-from support.sweeps import WORKLOADS, Config, Metric, write_sweep
+from support.sweeps import WORKLOADS, Config, Metric, observed_state, write_sweep
+
+from bootmatrix.results.folder import SweepFolder
 
 FLUSHING = "Mitigation: PTE Inversion; VMX: conditional cache flushes, SMT vulnerable"
 HOME = {"l1tf": FLUSHING, "vmscape": "Mitigation: IBPB before exit to userspace"}
@@ -65,3 +67,34 @@ def test_a_chance_gain_from_turning_one_off_is_not_advised(tmp_path):
     sweep = write_sweep(tmp_path, configs=configs).path
     [advice] = bootmatrix("advise", sweep, "--require", "meltdown", "--format", "json").json["advice"]
     assert advice["config"] == "default"
+
+
+def with_a_vm(sweep, name, role):
+    folder = SweepFolder(sweep)
+    manifest = folder.read_manifest()
+    [planned] = (each for each in manifest.plan.hosts["skylake"].workloads if each.name == name)
+    planned.role, planned.runs_vms = role, True
+    folder.write_manifest(manifest)
+    return sweep
+
+
+def test_a_vm_workload_gives_them_a_cost_even_where_that_is_none(tmp_path):
+    workloads = WORKLOADS | {"build-in-vm": {"time": Metric(60, "s", "lower")}}
+    sweep = with_a_vm(attributed(tmp_path, workloads=workloads), "build-in-vm", "kernel_build")
+    assert [costs(sweep, "build-in-vm")[name]["cost"] for name in ("l1tf", "vmscape")] == pytest.approx(
+        [0, 0], abs=0.01
+    )
+    assert not costs(sweep, "syscall")["l1tf"]["exercised"]
+    [advice] = bootmatrix("advise", sweep, "--format", "json").json["advice"]
+    assert advice["not_exercised"] == []
+
+
+def test_advice_does_not_give_up_the_vms_own_protection(tmp_path):
+    def state(cmdline):
+        return {"vm": observed_state(cmdline=cmdline)}
+
+    configs = {"default": Config(observed=state("")), "vm-off": Config("", 1.5, state("nopti"))}
+    sweep = write_sweep(tmp_path, configs=configs).path
+    [advice] = bootmatrix("advise", sweep, "--format", "json").json["advice"]
+    assert advice["config"] == "default"
+    assert "in the VM, " in advice["passed_over"]["vm-off"]

@@ -23,7 +23,12 @@ def test_json(lab):
         "off": {"cmdline": "mitigations=off", "only": "intel", "expect": {"mds": "Vulnerable"}},
         "a+b": {"cmdline": "", "only": ["intel", "old"]},
     }
-    assert answer["workloads"][1] == {"name": "disk-5", "role": "disk", "options": {"files": 5}}
+    assert answer["workloads"][1] == {
+        "name": "disk-5",
+        "role": "disk",
+        "options": {"files": 5},
+        "where": "host",
+    }
 
 
 def test_text(lab):

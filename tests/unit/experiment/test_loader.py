@@ -34,7 +34,7 @@ def test_every_key(lab):
         workloads: [spin]
         indices: {cpu: [spin]}
     """)
-    unset = {"not_for", "sysctl", "sysfs", "governor"}
+    unset = {"not_for", "sysctl", "sysfs", "governor", "vm"}
     assert experiment.model_dump(exclude_none=True, exclude={"configs": {"__all__": unset}}) == {
         "name": "retbleed-skylake",
         "description": "Is it worth it?",
@@ -53,7 +53,8 @@ def test_every_key(lab):
             "default": {"cmdline": "", "expect": {}, "only": []},
             "stuff": {"cmdline": "retbleed=stuff", "expect": {"retbleed": "Stuffing"}, "only": ["intel"]},
         },
-        "workloads": [{"name": "spin", "role": "spin", "options": {}, "awaited": []}],
+        "workloads": [{"name": "spin", "role": "spin", "options": {}, "where": "host", "awaited": []}],
+        "vm": {"cpu": "host"},
         "variables": {},
         "indices": {"cpu": ["spin"]},
     }

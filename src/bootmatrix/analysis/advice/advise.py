@@ -15,7 +15,7 @@ from bootmatrix.analysis.confounds import Confounds
 from bootmatrix.analysis.model import ALL, CONTROL, Failure, Geomean
 from bootmatrix.analysis.notices import listed
 from bootmatrix.analysis.selection import require_known
-from bootmatrix.analysis.vm_exits import may_run_vms
+from bootmatrix.analysis.vm_exits import VmWorkloads
 from bootmatrix.mitigations.decode import KNOWN_VULNERABILITIES
 from bootmatrix.mitigations.linux.cmdline import split_arguments, split_at_init
 from bootmatrix.mitigations.linux.parameters import is_mitigation_argument
@@ -79,8 +79,8 @@ def advise(
         own, failures = gains[host.name], lost[host.name]
         unasked = {config: list(confounds.between(host.name, config, analysis.baseline)) for config in own}
         evidence = (boots[host.name], results[host.name], unasked, own, ranking)
-        own_workloads = may_run_vms(sweep, host.name)
-        advice = HostEvidence(host, analysis.baseline, names, *evidence, failures, own_workloads).advice()
+        vms = VmWorkloads.of(sweep, host.name)
+        advice = HostEvidence(host, analysis.baseline, names, *evidence, failures, vms).advice()
         advices.append(replace(advice, remove=_own_arguments(sweep, host.name)))
     warnings = [*guest_warnings(analysis.hosts), *dataset.warnings]
     measure = listed(chosen) if chosen else "all workloads"

@@ -14,7 +14,14 @@ from bootmatrix.analysis.advice.ranking import Ranking
 from bootmatrix.analysis.model import CLOCK, CONTROL, Comparison, Failure, Geomean, Host
 from bootmatrix.analysis.moves import moves
 from bootmatrix.analysis.notices import Notice, listed
-from bootmatrix.analysis.vm_exits import NOT_EXERCISED, VM_ONLY, WHY, vm_only_forms, vm_only_switches
+from bootmatrix.analysis.vm_exits import (
+    NOT_EXERCISED,
+    VM_ONLY,
+    WHY,
+    VmWorkloads,
+    vm_only_forms,
+    vm_only_switches,
+)
 from bootmatrix.mitigations.linux.cmdline import parameter_name, split_arguments
 from bootmatrix.mitigations.linux.parameters import is_mitigation_argument
 from bootmatrix.mitigations.linux.switches import IDLE, SWITCHES, read_mode
@@ -35,8 +42,7 @@ class HostEvidence:
     gains: Mapping[str, Geomean]
     ranking: Ranking
     failures: Sequence[Failure]
-    own_workloads: set[str]
-    """The lab's own workloads, which may have run a VM."""
+    vms: VmWorkloads
 
     def advice(self) -> Advice:
         baseline = self._options.get(self.baseline)
@@ -67,7 +73,9 @@ class HostEvidence:
             tied=self._tied(chosen),
             warnings=[
                 *advice.warnings,
-                *cautions(chosen, self._protections[chosen.config], self.required, results),
+                *cautions(
+                    chosen, self._protections[chosen.config], self.required, results, bool(self.vms.known)
+                ),
                 *dict.fromkeys(text.removeprefix(f"{self.host.name}: ") for text in carried),
             ],
             untested=self._untested(baseline, chosen),
@@ -140,11 +148,14 @@ class HostEvidence:
         return combination(baseline, others if chosen is baseline else [chosen, *others], booted)
 
     def _not_exercised(self, baseline: Option) -> list[str]:
-        if self._ran_a_vm:
-            return []
         switched = {name for one in self._options.values() for name, _ in moves(one.state, baseline.state)}
         switched |= {name for one in self._options.values() for name in vm_only_switches(one.request.cmdline)}
-        return [name for name in VM_ONLY if name in switched and not baseline.state.windows]
+        idle = [name for name in VM_ONLY if name in switched and not self._is_exercised(name)]
+        return [] if baseline.state.windows else idle
+
+    def _is_exercised(self, vulnerability: str) -> bool:
+        measured = {workload for mean in self.gains.values() for workload in mean.workloads}
+        return self.vms.exercise(vulnerability, measured) or self._ran_a_vm
 
     def _acts_on_vm_exits(self, config: str) -> bool:
         """Says whether a config changes VM exits only. Some values of `l1tf` turn SMT off too."""
@@ -164,7 +175,7 @@ class HostEvidence:
     def _ran_a_vm(self) -> bool:
         """Only a clear change in a workload of the lab's own shows that a VM ran."""
         return any(
-            one.primary and one.workload in self.own_workloads and one.verdict in ("faster", "slower")
+            one.primary and one.workload in self.vms.possible and one.verdict in ("faster", "slower")
             for config in filter(self._acts_on_vm_exits, list(self.boots))
             for one in self.results.get(config, ())
         )
@@ -198,7 +209,8 @@ class HostEvidence:
             lacks = {loss.name: loss for loss in losses if not self.required or loss.name in self.required}
             lacks |= {loss.name: loss for loss in protection.unprotected(self.required)}
             doubt = _doubt(gain, workloads, self.confounds[config], self.results[config]) if gain else ""
-            if gain and self._acts_on_vm_exits(config) and not self._ran_a_vm:
+            switched = vm_only_switches(boot.requested.cmdline)
+            if gain and self._acts_on_vm_exits(config) and not any(map(self._is_exercised, switched)):
                 doubt = f"{NOT_EXERCISED}: {WHY}"
             failure = next((str(one) for one in self.failures if one.config == config), "")
             state, lacking = boot.observed or ObservedState(), list(lacks.values())
@@ -247,7 +259,11 @@ _OF_KVM = ("l1tf", "kvm.nx_huge_pages")
 
 
 def cautions(
-    chosen: Option, protection: Protection, required: Sequence[str], results: Sequence[Comparison]
+    chosen: Option,
+    protection: Protection,
+    required: Sequence[str],
+    results: Sequence[Comparison],
+    ran_a_vm: bool,
 ) -> Iterator[str]:
     """Yields what to know before following the advice. `results` are those of the chosen config."""
     if exposed := [name for name in protection.open_to_siblings() if not required or name in required]:
@@ -261,7 +277,7 @@ def cautions(
     ]
     if idle := [name for name in idle if not required or name in required]:
         yield f"KVM was not in use, so the state of {listed(idle)} does not show what guests could do"
-    for argument in vm_only_forms(chosen.request.cmdline):
+    for argument in () if ran_a_vm else vm_only_forms(chosen.request.cmdline):
         yield f"{argument} acts only on VM exits, so it is {NOT_EXERCISED} by a workload that runs no VM"
     unseen = [argument for argument in arguments if not is_mitigation_argument(argument)]
     unseen += [label for label in chosen.request.windows if label.startswith((REGISTRY_LABEL, UPDATE_LABEL))]

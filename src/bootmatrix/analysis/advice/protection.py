@@ -34,6 +34,7 @@ STATUS, SMT = "status", "SMT"
 PROTECTED = 2
 """The level of a protected status. An incomplete mitigation, and none, lie below it."""
 
+_IN_VM = "in the VM, "
 _FULL = 3
 _NONE = dict.fromkeys((OFF, NO_MICROCODE, ABSENT, UNKNOWN), 0)
 _NARROWER_MODES = {
@@ -67,6 +68,10 @@ def guards(state: ObservedState) -> dict[Guard, Reading]:
         status = decode_vulnerability(name, raw, state.simulated)
         levels = _levels(name, status, state)
         found |= {Guard(name, aspect): Reading(level, raw) for aspect, level in levels}
+    # What runs in a VM is protected by the VM's own kernel.
+    for guard, reading in guards(state.vm).items() if state.vm else ():
+        if guard.name != NO_SMT and guard.aspect != SMT:
+            found[Guard(guard.name, _IN_VM + guard.aspect)] = reading
     return found | dict(_of_windows(state.windows, state.cpu.vendor) if state.windows else ())
 
 
@@ -125,7 +130,9 @@ class Protection:
 
     def worst(self, guard: Guard) -> Reading:
         """A rejected boot counts: it shows what the config can come up as."""
-        return min((of_boot.get(guard, _UNREPORTED) for _, of_boot in self._seen), default=_UNREPORTED)
+        # A boot in which no VM ran says nothing of the VM.
+        seen = (each for _, each in self._seen if guard in each or not guard.aspect.startswith(_IN_VM))
+        return min((of_boot.get(guard, _UNREPORTED) for of_boot in seen), default=_UNREPORTED)
 
     @cached_property
     def best(self) -> dict[Guard, Reading]:
@@ -170,6 +177,8 @@ class Protection:
 
 
 def _loss(guard: Guard, before: Reading, now: Reading) -> str:
+    if guard.aspect.startswith(_IN_VM):
+        return _IN_VM + _loss(Guard(guard.name, guard.aspect.removeprefix(_IN_VM)), before, now)
     if guard.name in OTHER_NAMES or (not now.text and guard.aspect == STATUS):
         return _state(guard, now)
     if guard.aspect == STATUS:

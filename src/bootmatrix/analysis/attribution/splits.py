@@ -11,7 +11,7 @@ from bootmatrix.analysis.boots import reduce_to_boots
 from bootmatrix.analysis.model import AFFECTED, ALL, CONTROL, Analysis, Comparison, Cost, Host, Split
 from bootmatrix.analysis.moves import changed_words, moves
 from bootmatrix.analysis.notices import listed
-from bootmatrix.analysis.vm_exits import NOT_EXERCISED, VM_ONLY, WHY, may_run_vms
+from bootmatrix.analysis.vm_exits import NOT_EXERCISED, VM_ONLY, WHY, VmWorkloads
 from bootmatrix.axes.config import Share
 from bootmatrix.mitigations.observed import ObservedState
 from bootmatrix.results.dataset import Dataset, Sweep
@@ -39,8 +39,7 @@ class Design:
     host: str
     baseline: str
     members: list[Member]
-    own_workloads: set[str]
-    """The lab's own workloads, which may have run a VM."""
+    vms: VmWorkloads
 
     def of_kind(self, kind: str) -> list[Member]:
         return [member for member in self.members if member.share.kind == kind]
@@ -63,7 +62,9 @@ def designs(sweep: Sweep) -> Iterator[Design]:
         ]
         if members:
             has_vm_part = any(member.acts_on_vm_exits for member in members)
-            yield Design(host, baseline, members, may_run_vms(sweep, host) if has_vm_part else set())
+            yield Design(
+                host, baseline, members, VmWorkloads.of(sweep, host) if has_vm_part else VmWorkloads()
+            )
 
 
 def _applies(boots: Sequence[BootRecord]) -> bool:
@@ -175,10 +176,10 @@ class _HostSplits:
         )
 
     def _is_exercised(self, member: Member, metrics: list[Metric]) -> bool:
-        """Only a clear change in a workload of the lab's own shows that a VM ran."""
-        if not member.acts_on_vm_exits:
+        vms = self.design.vms
+        if not member.acts_on_vm_exits or vms.exercise(member.share.factor, (name for name, _ in metrics)):
             return True
-        own = [self.results[metric] for metric in metrics if metric[0] in self.design.own_workloads]
+        own = [self.results[metric] for metric in metrics if metric[0] in vms.possible]
         parts = [one.config for one in self.design.of_kind("part") if one.acts_on_vm_exits]
         return any(results[name].verdict == "faster" for results in own for name in parts if name in results)
 

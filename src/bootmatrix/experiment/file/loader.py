@@ -16,7 +16,7 @@ from bootmatrix.experiment.file.configs import (
 )
 from bootmatrix.experiment.file.nearby import SUFFIXES, yaml_files
 from bootmatrix.experiment.file.variables import fill_in
-from bootmatrix.experiment.file.workloads import read_indices, read_workloads
+from bootmatrix.experiment.file.workloads import read_indices, read_vm, read_workloads
 from bootmatrix.experiment.model import DEFAULT_MAX_ROUNDS, MOST_ROUNDS, Limits
 from bootmatrix.host.settings import Size
 from bootmatrix.util import shipped
@@ -82,6 +82,7 @@ def load_experiment(path: Path, catalog: Catalog, supplied: dict[str, Any] | Non
         control=values.as_boolean(descend(tree, "control"), "'control'", problems) is not False,
         attribute=attribute,
         explain=bool(values.as_boolean(descend(tree, "explain"), "'explain'", problems)),
+        vm=read_vm(descend(tree, "vm"), problems),
         configs=configs,
         workloads=workloads.uses,
         indices=read_indices(descend(tree, "indices"), workloads, problems),
@@ -91,6 +92,12 @@ def load_experiment(path: Path, catalog: Catalog, supplied: dict[str, Any] | Non
         problems.add(
             descend(tree, "baseline").line,
             f"with `attribute`, each share is measured against '{attribution.BASELINE}'. Remove `baseline`.",
+        )
+    with_vm = [name for name, config in configs.items() if config.vm.cmdline]
+    if with_vm and workloads.all_named and all(use.where != "vm" for use in workloads.uses):
+        problems.add(
+            descend(tree, "configs", with_vm[0], "vm").line,
+            f"config {quoted(with_vm[0])} sets `vm`, and no workload runs in one. Give some `where: vm`.",
         )
     problems.raise_if_any()
     return experiment

@@ -1,10 +1,9 @@
 """An experiment as `bootmatrix check` shows it."""
 
 import json
-from typing import Any
 
 from bootmatrix.axes.config import Config
-from bootmatrix.experiment.model import Experiment
+from bootmatrix.experiment.model import Experiment, WorkloadUse
 from bootmatrix.util.quoting import printable
 
 _WIDEST_NAME_COLUMN = 32
@@ -37,6 +36,11 @@ def as_text(experiment: Experiment) -> str:
         settings["turbo"] = "on" if experiment.turbo else "off"
     if experiment.explain:
         settings["explain"] = "two more runs of each workload in each boot, under perf"
+    if any(use.where == "vm" for use in experiment.workloads):
+        vm = experiment.vm
+        cpus = f"{vm.cpus} CPU{'s' * (vm.cpus > 1)}" if vm.cpus else "half the host's cores"
+        memory = f"{vm.memory_mib} MiB" if vm.memory_mib else "up to half its memory"
+        settings["vm"] = f"{cpus}, {memory}, CPU model {vm.cpu}"
     missing = {name: each.about for name, each in experiment.variables.items() if each.is_missing}
     configs = {name: _describe(config) for name, config in experiment.configs.items()}
     if experiment.attribute:
@@ -46,7 +50,7 @@ def as_text(experiment: Experiment) -> str:
     lines = [
         *_section(f"The experiment {experiment.name} is valid.", settings),
         *_section("Configs", configs),
-        *_section("Workloads", {use.name: _call(use.role, use.options) for use in experiment.workloads}),
+        *_section("Workloads", {use.name: _call(use) for use in experiment.workloads}),
         *_section("Indices", {name: ", ".join(members) for name, members in experiment.indices.items()}),
         *_section("To be supplied before a sweep", missing),
     ]
@@ -66,5 +70,6 @@ def _describe(config: Config) -> str:
     return "  ".join([arguments or defaults, *(f"[{note}]" for note in config.in_words())])
 
 
-def _call(role: str, options: dict[str, Any]) -> str:
-    return f"{role} {json.dumps(options, ensure_ascii=False)}" if options else role
+def _call(use: WorkloadUse) -> str:
+    options = use.options | ({} if use.where == "host" else {"where": use.where})
+    return f"{use.role} {json.dumps(options, ensure_ascii=False)}" if options else use.role

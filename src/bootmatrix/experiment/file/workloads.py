@@ -1,10 +1,11 @@
-"""The `workloads` of an experiment file, and the `indices` that group them."""
+"""The `workloads` of an experiment file, the `vm` that some run in, and the `indices` that group them."""
 
+import re
 from dataclasses import dataclass, field, replace
-from typing import Any, get_args
+from typing import Any, cast, get_args
 
 from bootmatrix.experiment.file.configs import check_name
-from bootmatrix.experiment.model import RESERVED_INDICES, RESERVED_WORKLOAD, WorkloadUse
+from bootmatrix.experiment.model import RESERVED_INDICES, RESERVED_WORKLOAD, Where, WorkloadUse
 from bootmatrix.host.settings import Size
 from bootmatrix.util.errors import InputError
 from bootmatrix.util.problems import Problems
@@ -16,6 +17,10 @@ from bootmatrix.workloads import command
 from bootmatrix.workloads.catalog import Catalog
 from bootmatrix.workloads.options import NAME_KEY, read_values
 from bootmatrix.workloads.role import WorkloadRole
+from bootmatrix.workloads.vm import VmShape
+
+_WHERE = "where"
+_LEAST_MIB = 256
 
 
 @dataclass
@@ -54,7 +59,8 @@ def _read_use(item: Node, catalog: Catalog, size: Size | None, problems: Problem
         return None
     what = f"the options of {quoted(entry.key.text)}"
     before = problems.count
-    options = read_values(entry.value, role.options, what, problems, other_keys=[NAME_KEY])
+    options = read_values(entry.value, role.options, what, problems, other_keys=[NAME_KEY, _WHERE])
+    where = _read_where(descend(entry.value, _WHERE), role, problems)
     awaited = [key for key in role.options if key not in options and descend(entry.value, key).variable]
     if problems.count == before:
         # Without `size`, the inventory may ask for either.
@@ -65,12 +71,12 @@ def _read_use(item: Node, catalog: Catalog, size: Size | None, problems: Problem
             command.check_options(replace(entry.value, line=item.line), options, awaited, problems)
     name_node = descend(entry.value, NAME_KEY)
     # Under any other name, the control would count towards the geometric mean.
-    is_control = role.reference == f"bootmatrix.lab.workload_{RESERVED_WORKLOAD}"
+    is_control = role.reference == f"bootmatrix.lab.workload_{RESERVED_WORKLOAD}" and where == "host"
     # A name must not depend on what a lab supplies.
     fixed = {key: value for key, value in options.items() if not descend(entry.value, key).variable}
     if role.description.is_command:
         fixed = {key: value for key, value in fixed.items() if key not in command.NOT_FILES}
-    usual_name = role.name if is_control else "-".join([role.name, *_name_parts(fixed)])
+    usual_name = role.name if is_control else "-".join([role.name, *_name_parts(fixed), *{where} - {"host"}])
     name = values.as_text(name_node, "'name'", problems) or usual_name
     line = item.line if is_empty(name_node) else name_node.line
     check_name(name, "a workload", line, problems)
@@ -78,7 +84,51 @@ def _read_use(item: Node, catalog: Catalog, size: Size | None, problems: Problem
         problems.add(
             line, f"the name {quoted(name)} is reserved for the control measurement. Set another `name:`."
         )
-    return WorkloadUse(name=name, role=entry.key.text, options=options, awaited=awaited)
+    return WorkloadUse(name=name, role=entry.key.text, options=options, where=where, awaited=awaited)
+
+
+def _read_where(node: Node, role: WorkloadRole, problems: Problems) -> Where:
+    """A role that has an option of that name keeps it."""
+    if _WHERE in role.options:
+        return "host"
+    where = cast(Where, values.as_choice(node, quoted(_WHERE), get_args(Where), problems) or "host")
+    if where != "host" and "linux" not in role.description.systems:
+        problems.add(node.line, f"{role.name} runs only on Windows, and `where` is for Linux. Remove it.")
+    elif where == "vm" and role.description.runs_vms:
+        problems.add(node.line, f"{role.name} starts its own VM. Remove `where`.")
+    elif where == "peer" and not role.description.client:
+        remedy = "Use sockperf, server or iperf3, or name a `client` in the role's meta/workload.yml."
+        problems.add(node.line, f"{role.name} has no client that a peer could run. {remedy}")
+    return where
+
+
+def read_vm(node: Node, problems: Problems) -> VmShape:
+    given = values.as_entries(node, "'vm'", problems)
+    if "cmdline" in given:
+        problems.add(given["cmdline"].key.line, "the VM's `cmdline` belongs to a config. Put `vm:` in one.")
+    else:
+        values.as_fields(node, "'vm'", ("cpus", "memory", "cpu"), problems)
+    cpus, memory, cpu = (descend(node, key) for key in ("cpus", "memory", "cpu"))
+    count = values.as_integer(cpus, "the VM's 'cpus'", problems)
+    if count is not None and count < 1:
+        problems.add(cpus.line, f"the VM cannot have {count} CPUs. Give at least 1.")
+    model = (values.as_text(cpu, "the VM's 'cpu'", problems) or "host").strip()
+    if not re.fullmatch(r"\w[\w.,=+-]*", model, re.ASCII):
+        problems.add(
+            cpu.line, f"{quoted(model)} is no CPU model. Give host, or one of `qemu-system-x86_64 -cpu help`."
+        )
+    return VmShape(cpus=count, memory_mib=_read_memory(memory, problems), cpu=model)
+
+
+def _read_memory(node: Node, problems: Problems) -> int | None:
+    if (text := values.as_text(node, "the VM's 'memory'", problems)) is None:
+        return None
+    found = re.fullmatch(r"([0-9]{1,7}(?:[.,][0-9]{1,2})?) ?([MGT])(?:i?B)?", text.strip(), re.IGNORECASE)
+    mib = round(float(found[1].replace(",", ".")) * 1024 ** "MGT".index(found[2].upper())) if found else 0
+    if mib < _LEAST_MIB:
+        remedy = f"Give {_LEAST_MIB}M or more with its unit, such as 2G."
+        problems.add(node.line, f"the VM's 'memory' cannot be {quoted(text)}. {remedy}")
+    return mib
 
 
 def _as_role_and_options(item: Node, problems: Problems) -> Entry | None:

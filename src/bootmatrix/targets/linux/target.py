@@ -44,7 +44,7 @@ from bootmatrix.util.quoting import printable
 _MOST_REBOOTS = 2
 _WATCHDOG_SYSTEMD = 250
 """An older systemd does not know the argument that arms the watchdog."""
-_PROGRAMS = f"{HOST_FOLDER}/bin"
+PROGRAMS = f"{HOST_FOLDER}/bin"
 _GRACE_SECONDS = 5
 """A run that is late has this long to end before it is killed."""
 _SAMPLE_SECONDS = 10
@@ -171,7 +171,7 @@ class Linux(Target):
 
     def install_files(self, shell: Shell, delivery: Delivery, role: str, machine: str = "") -> Installed:
         [name], checksum = delivery.files, delivery.origin
-        folder = delivery.folder or _PROGRAMS
+        folder = delivery.folder or PROGRAMS
         settings = {"folder": folder, "name": name, "checksum": checksum, "role": role, "machine": machine}
 
         def is_in_place(upload: str) -> bool:
@@ -212,15 +212,13 @@ class Linux(Target):
         runs = workload_script(
             "runs",
             # The preamble shares the script's first line, so that the shell's line numbers stay true.
-            script=f'PATH={_PROGRAMS}:"$PATH"; eval "$bootmatrix_functions"; {role_script}',
+            script=f'PATH={PROGRAMS}:"$PATH"; eval "$bootmatrix_functions"; {role_script}',
             bootmatrix_functions=workload_script("functions"),
             meter_functions=workload_script("meters", sample_seconds=_SAMPLE_SECONDS),
             one_run=workload_script("one_run"),
             grace=_GRACE_SECONDS,
-            **({} if "most_samples" in variables else variables),
+            **variables,
         )
-        if "most_samples" in variables:
-            runs = workload_script("perf_find") + workload_script("perf", **variables) + runs
         return exports + runs + (workload_script("artifacts") if variables.get("artifacts") else "")
 
     def firmware_attributes(self, host: Host) -> str:

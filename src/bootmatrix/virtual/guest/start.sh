@@ -13,3 +13,7 @@ ip -batch - <<END
 link set eth0 up
 address add 10.0.2.15/24 dev eth0
 END
+# On the private link, the address ends as the card's own does.
+if { read -r card </sys/class/net/eth1/address; } 2>/dev/null; then
+    printf '%s\n' 'link set eth1 up' "address add 10.0.3.${card##*:0}/24 dev eth1" | ip -batch -
+fi

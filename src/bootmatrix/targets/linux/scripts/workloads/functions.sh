@@ -41,3 +41,27 @@ bootmatrix_clock() {
     # The 1 keeps the hundredths from being read as octal.
     bootmatrix_ns=$(((${bootmatrix_ns%.*} * 100 + 1${bootmatrix_ns#*.} - 100) * 10000000))
 }
+
+# MESSAGE. Runs the role's client, on the peer if there is one, and returns its status. The client gets $bootmatrix_message.
+# shellcheck disable=SC2154
+bootmatrix_client() (
+    [ -n "${bootmatrix_order:-}" ] || bootmatrix_message=${1:-} exec sh -eu -c "$bootmatrix_client_script" client
+    echo "$bootmatrix_order ${1:-}" >&7
+    read -r said status <&8 && [ "$said" = "done" ] || bootmatrix_fail "the other side did not finish the run"
+    exit "$status"
+)
+
+# Without udev, nothing has loaded the driver. A test's file tree can stand in for the host.
+bootmatrix_require_kvm() (
+    system=${BOOTMATRIX_ROOT:-}
+    [ ! -e "$system/dev/kvm" ] || return 0
+    case $(grep -m 1 '^flags' "$system/proc/cpuinfo")' ' in
+    *' vmx '*) driver=kvm_intel ;;
+    *' svm '*) driver=kvm_amd ;;
+    *) bootmatrix_fail "it needs KVM, and the CPU shows neither vmx nor svm." \
+        "Turn on VT-x or SVM in the BIOS or, if the host is itself a guest, nested virtualization" ;;
+    esac
+    said=$(PATH=$PATH:/usr/sbin:/sbin modprobe "$driver" 2>&1) && [ -e "$system/dev/kvm" ] ||
+        bootmatrix_fail "it needs KVM, and $driver gives no /dev/kvm (${said:-no message})." \
+            "Turn on VT-x or SVM in the BIOS, and see what dmesg says of kvm"
+)

@@ -2,10 +2,6 @@
 # Puts run 1 of runs.sh under `perf stat` and run 2 under `perf record`. workloads/perf.py reads what it adds.
 # Both watch the whole host, since interrupts, kernel threads and a role's server work for the workload too.
 system=${BOOTMATRIX_ROOT:-}
-refuse() {
-    printf '%s\n' "$mark refused $*"
-    exit 1
-}
 [ -n "$perf" ] || refuse "the host has no perf that runs"
 ! grep -qsF '[confidentiality]' "$system/sys/kernel/security/lockdown" ||
     refuse "the kernel's lockdown forbids perf. Boot it with lockdown=integrity"

@@ -5,10 +5,17 @@
 export LC_ALL=C bootmatrix_functions
 
 read -r actual_boot </proc/sys/kernel/random/boot_id
-if [ "$actual_boot" != "$boot_id" ]; then
+if [ "$actual_boot" != "${boot_id:-$actual_boot}" ]; then
     echo "$mark boot $actual_boot"
     exit 1
 fi
+
+refuse() {
+    printf '%s\n' "$mark refused $*"
+    exit 1
+}
+# perf.sh, near.sh and far.sh come in here, and name the functions that are called at the moments below.
+eval "${prelude:-}"
 
 eval "$meter_functions"
 
@@ -28,7 +35,7 @@ end_group() {
     [ -z "$group" ] || kill -s KILL -- "-$group" 2>/dev/null
     group=
 }
-trap 'end_group; cd /; rm -rf "$scratch"' EXIT
+trap 'end_group; ${on_exit:-:}; cd /; rm -rf "$scratch"' EXIT
 trap 'exit 1' HUP INT TERM PIPE
 
 # WHEN. The controller judges the machine's state, and is told only of readings that differ from the one before.
@@ -44,11 +51,14 @@ $mark done
 }
 
 cd "$scratch/work" || exit
+${on_start:-:}
+opening=
+[ -z "${opening_script:-}" ] || opening=$(eval "$opening_script" 2>/dev/null)
 run=${first_run:-0} status=0 logs='' timers_before=''
 note_state before
 read_throttles
 throttles_before=$throttles
-while [ "$run" -le "$runs" ] && [ "$status" -eq 0 ]; do
+while [ "$run" -le "$runs" ] && [ "$status" -eq 0 ] && ${may_run:-:}; do
     if [ "$run" -eq 1 ]; then
         read_timers
         timers_before=$timers
@@ -68,6 +78,7 @@ while [ "$run" -le "$runs" ] && [ "$status" -eq 0 ]; do
     end_group
     # A run that failed keeps the times from outside, which tell whether it reached its limit.
     [ "$status" -ne 0 ] || read -r started now counters <../readings || status=1
+    ${after_run:-:}
     report="$report$mark run $run $status $started $now
 $mark ticks $run $counters
 "
@@ -75,6 +86,7 @@ $mark ticks $run $counters
     logs="$logs $mark-$run"
     run=$((run + 1))
 done
+${after_runs:-:}
 
 cd "$scratch" || exit
 for left in work/* work/.[!.]*; do
@@ -87,6 +99,8 @@ if [ -n "$timers_before" ]; then
     printf '%s\n' "$mark timers before" "$timers_before" "$mark done" "$mark timers after" "$timers" "$mark done"
 fi
 print_energy
+printf '%s\n' "$mark opening before" "$opening" "$mark done"
 printf '%s\n' "$mark closing after" "$(eval "$closing_script" 2>/dev/null)" "$mark done"
 # shellcheck disable=SC2086
-head -v -c "$most_bytes" $logs && printf '\n%s end\n' "$mark"
+head -v -c "$most_bytes" $logs </dev/null && printf '\n%s end\n' "$mark"
+[ ! -e far-reply ] || cat far-reply

@@ -1,0 +1,4 @@
+---
+- name: Measure light and heavy VM exits
+  bootmatrix.lab.measure:
+    script: run.sh
