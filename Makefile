@@ -2,7 +2,7 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 BIN := .venv/bin
 
 PARTS := test-faults test-firmware test-workloads test-windows test-guests test-stock test-kernels \
-	test-studies test-slow
+	test-vms test-peers test-studies test-slow
 GUEST_TESTS := building_blocks runtime changed_state leftover_menu slices systemd_boot rehearse morning explain
 STOCK_TESTS := $(patsubst %,tests/guests/test_%.py,stock stock_faults people)
 .PHONY: setup demo collection check lint unit test test-all bench clean $(PARTS)
@@ -83,6 +83,12 @@ test-stock:
 test-kernels:
 	sh scripts/system_packages.sh kernel
 	$(BIN)/pytest -q tests/guests/test_kernel_bisect.py
+
+test-vms:
+	$(BIN)/pytest -q tests/guests/test_vms.py
+
+test-peers:
+	$(BIN)/pytest -q tests/guests/test_peers.py
 
 test-studies:
 	$(BIN)/pytest -q tests/guests/test_studies.py tests/guests/test_attribution.py
