@@ -99,6 +99,8 @@ def test_the_variables_of_our_other_roles_exist(text):
 @each("role")
 def test_a_part_of_a_workload_roles_description_is_accepted(tmp_path, text):
     role = write_role(tmp_path / "roles", "workload_example", options="megabytes: {type: int}\n")
+    (role / "files").mkdir()
+    (role / "files/client.sh").touch()
     if text.startswith("argument_specs"):
         (role / "meta/argument_specs.yml").write_text(text)
     else:
