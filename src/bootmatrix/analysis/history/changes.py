@@ -24,7 +24,7 @@ from bootmatrix.analysis.history.levels import (
 from bootmatrix.analysis.history.steps import LEAST_NIGHTS, Nights, find_steps
 from bootmatrix.analysis.notices import listed
 from bootmatrix.results.bisection import Question
-from bootmatrix.results.dataset import Dataset
+from bootmatrix.results.dataset import Dataset, stretch_starts
 from bootmatrix.results.folder import Start, in_order
 from bootmatrix.results.remarks import Exclusion
 
@@ -75,6 +75,7 @@ class Findings:
 LEAST_SWEEPS = 2 * LEAST_NIGHTS
 
 _DIGITS = 9
+_MEASURED = [field.name for field in fields(Nights) if field.name != "updated"]
 
 
 def find_changes(sweeps: list[Dataset]) -> list[Change]:
@@ -144,10 +145,12 @@ class _History:
         if not levels:
             return
         idle = self._zeros.filter(share=0, better="higher").partition_by(METRIC_OF_CONFIG, as_dict=True)
-        for key, rows in (
-            pl.concat(levels).sort(*SERIES_OF_NIGHTS, "night").group_by(SERIES_OF_NIGHTS, maintain_order=True)
-        ):
-            series = _Series(rows["host"][0], rows["config"][0], rows["workload"][0], rows["metric"][0], rows)
+        table = pl.concat(levels).sort(*SERIES_OF_NIGHTS, "night").cast(dict.fromkeys(_MEASURED, pl.Float64))
+        starts = stretch_starts(table.select(SERIES_OF_NIGHTS))
+        keys = table.select(SERIES_OF_NIGHTS)[starts].rows()
+        for key, (start, end) in zip(keys, pairwise([*starts, table.height]), strict=True):
+            rows = table.slice(start, end - start)
+            series = _Series(key[0], key[1], key[2], key[3], rows)
             stretches = [part for part in self._stretches(series) if part.height >= LEAST_SWEEPS]
             stopped = (
                 list(self._stops(rows, idle[key[:-1]])) if key[-1] == "value" and key[:-1] in idle else []
@@ -172,19 +175,23 @@ class _History:
     def _stretches(self, series: _Series) -> Iterator[pl.DataFrame]:
         """Returns the parts between which something changed that makes values incomparable."""
         known: Setup = {}
-        latest: Setup = {}
+        latest = None
         edges = [0]
-        described = series.rows.select("night", "baseline", "unit", "better").iter_rows()
-        for at, (night, baseline, unit, better) in enumerate(described):
-            setup = {
-                **(self._setup(night, series, baseline) if baseline else {}),
-                **self._setup(night, series, series.config),
-                "the baseline": baseline,
-                f"the unit of {series.workload} {series.metric}": f"{unit} {better}",
-            }
-            if setup == latest:
+        host, workload = series.host, series.workload
+        described = (series.rows[name].to_list() for name in ("night", "baseline", "unit", "better"))
+        for at, (night, baseline, unit, better) in enumerate(zip(*described, strict=True)):
+            now = self._conditions[night]
+            of_baseline = now.setup(host, baseline, workload) if baseline else {}
+            of_config = now.setup(host, series.config, workload)
+            if (parts := (of_baseline, of_config, baseline, unit, better)) == latest:
                 continue
-            latest = setup
+            latest = parts
+            setup = {
+                **of_baseline,
+                **of_config,
+                "the baseline": baseline,
+                f"the unit of {workload} {series.metric}": f"{unit} {better}",
+            }
             recorded = {name: value for name, value in setup.items() if value}
             if reasons := {name for name, value in recorded.items() if known.get(name, value) != value}:
                 self._splits[night, series.host] |= reasons
@@ -192,16 +199,11 @@ class _History:
             known |= recorded
         return (series.rows[start:end] for start, end in pairwise([*edges, series.rows.height]))
 
-    def _setup(self, night: int, series: _Series, config: str) -> Setup:
-        return self._conditions[night].setup(series.host, config, series.workload)
-
     def _nights(self, series: _Series, stretch: pl.DataFrame) -> Nights:
-        versions = [
-            self._conditions[night].versions(series.host, series.config) for night in stretch["night"]
-        ]
+        nights = stretch["night"].to_list()
+        versions = [self._conditions[night].versions(series.host, series.config) for night in nights]
         updated = np.array([False, *(then != now for then, now in pairwise(versions))], dtype=np.float64)
-        names = (field.name for field in fields(Nights) if field.name != "updated")
-        return Nights(**{name: stretch[name].cast(pl.Float64).to_numpy() for name in names}, updated=updated)
+        return Nights(**{name: stretch[name].to_numpy() for name in _MEASURED}, updated=updated)
 
     def _stops(self, rows: pl.DataFrame, idle: pl.DataFrame) -> Iterator[Change]:
         """Yields the steps down to no work at all."""

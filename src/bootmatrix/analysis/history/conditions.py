@@ -19,11 +19,15 @@ class Conditions:
     """A sample table records nothing but whether a host is a guest."""
 
     def __init__(self, dataset: Dataset) -> None:
-        self.guests = set(dataset.samples.filter("simulated")["host"].unique())
+        samples = dataset.samples
+        self.guests = set(samples["host"].filter(samples["simulated"]).unique())
         self._boots: dict[tuple[str, str], list[BootRecord]] = defaultdict(list)
         self._options: dict[tuple[str, str], str] = {}
         self._tools: dict[str, dict[str, str]] = {}
         self._machines: dict[str, dict[str, str]] = {}
+        # Each series of a config asks for these.
+        self._setups: dict[tuple[str, str], Setup] = {}
+        self._versions: dict[tuple[str, str], tuple[str, ...]] = {}
         for sweep in dataset.sweeps:
             for boot in sweep.boots:
                 if boot.outcome == "ok":
@@ -35,17 +39,25 @@ class Conditions:
                     self._options[host, workload.name] = json.dumps(workload.options, sort_keys=True)
 
     def setup(self, host: str, config: str, workload: str) -> Setup:
+        if (shared := self._setups.get((host, config))) is None:
+            shared = self._setups[host, config] = self._setup_of_config(host, config)
+        if not (boots := self._boots.get((host, config))):
+            return shared
+        records = (boot.workloads[workload] for boot in reversed(boots) if workload in boot.workloads)
+        version = next((record.tool_version for record in records if record.tool_version), "")
+        return shared | {
+            f"the options of {workload}": self._options.get((host, workload), ""),
+            f"the version of {workload}'s tool": version or self._tools[host].get(workload, ""),
+        }
+
+    def _setup_of_config(self, host: str, config: str) -> Setup:
         setup = {"the hardware": "guest" if host in self.guests else "metal"}
         setup |= {f"the machine's {part}": what for part, what in self._machines.get(host, {}).items()}
         if boots := self._boots.get((host, config)):
             state, request = self._state(host, config, -1), boots[-1].requested
             cpu = state.cpu
-            records = (boot.workloads[workload] for boot in reversed(boots) if workload in boot.workloads)
-            version = next((record.tool_version for record in records if record.tool_version), "")
             setup |= {
                 "the CPU": cpu.name and f"{cpu.name} {cpu.family} {cpu.model} {cpu.stepping}",
-                f"the options of {workload}": self._options.get((host, workload), ""),
-                f"the version of {workload}'s tool": version or self._tools[host].get(workload, ""),
                 f"the command line of {config}": repr(request.cmdline.split()),
                 f"the kernel, firmware or settings that {config} asks for": repr(
                     sorted(request.all_settings.items() - request.windows.items())
@@ -56,9 +68,12 @@ class Conditions:
         return setup
 
     def versions(self, host: str, config: str) -> tuple[str, ...]:
-        state = self._state(host, config, -1)
-        on_windows = [*conditions(state.windows).values(), *state.windows.hotfixes] if state.windows else []
-        return state.kernel, state.bios_build.name, *sorted(state.microcode), *on_windows
+        if (versions := self._versions.get((host, config))) is None:
+            state = self._state(host, config, -1)
+            windows = [*conditions(state.windows).values(), *state.windows.hotfixes] if state.windows else []
+            versions = state.kernel, state.bios_build.name, *sorted(state.microcode), *windows
+            self._versions[host, config] = versions
+        return versions
 
     def built_from(self, host: str, config: str) -> BuiltFrom | None:
         boots = self._boots.get((host, config))

@@ -104,9 +104,9 @@ class Nights:
 
     def windows(self, start: int) -> "Nights":
         """Returns a window for each night from `start` on, which ends with that night and is NaN-padded."""
-        padding = np.full(_WINDOW - 1, np.nan)
-        padded = (np.concatenate([padding, getattr(self, field.name)[start:]]) for field in fields(self))
-        return Nights(*(sliding_window_view(values, _WINDOW) for values in padded))
+        since = np.array([getattr(self, field.name)[start:] for field in fields(self)])
+        padded = np.hstack([np.full((len(since), _WINDOW - 1), np.nan), since])
+        return Nights(*sliding_window_view(padded, _WINDOW, axis=1))
 
 
 @dataclass(frozen=True)
