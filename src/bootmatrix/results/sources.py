@@ -13,6 +13,7 @@ from bootmatrix.results.pts.reader import keep_versions_apart, read_pts
 from bootmatrix.results.saved import Export, Exports, find_exports, named_configs, tool_of
 from bootmatrix.results.suites import read_suites
 from bootmatrix.results.table import reader as table
+from bootmatrix.results.table import spreadsheets
 from bootmatrix.util.errors import InputError
 from bootmatrix.util.textfile import read_bytes
 from bootmatrix.workloads.readers import phoronix
@@ -123,12 +124,17 @@ def _read_folder(path: Path) -> list[Dataset] | Exports:
 
     if exports := find_exports(path):
         return exports
+    if sheets := sorted(file for file in path.glob("*") if file.suffix.lower() in spreadsheets.SUFFIXES):
+        raise InputError(
+            f"{path}: holds no sweep, and {sheets[0].name} is a spreadsheet. {spreadsheets.HOW_TO_SAVE}"
+        )
     raise InputError(f"{path}: holds no sweep, no {PTS_FILE} and no benchmark's result. {_WHAT_TO_NAME}")
 
 
 def _read_file(path: Path) -> list[Dataset] | Exports:
     is_named_xml = path.suffix.lower() == ".xml"
     data = read_bytes(path, phoronix.LIMIT_MIB if is_named_xml else table.LIMIT_MIB)
+    spreadsheets.refuse_spreadsheet(path, data)
     if tool := tool_of(data):
         return Exports({path: [Export(path, tool, data)]})
     # Without its zero bytes, the start of a UTF-16 file reads as ASCII.

@@ -15,6 +15,7 @@ import polars as pl
 
 from bootmatrix.results.dataset import number_rows, stretch_starts, varying_columns
 from bootmatrix.results.table.columns import KNOWN, REQUIRED, CellError
+from bootmatrix.results.table.spreadsheets import how_to_reshape, value_columns
 from bootmatrix.util.errors import InputError
 from bootmatrix.util.spelling import nearest
 from bootmatrix.util.textfile import decode
@@ -102,6 +103,7 @@ def _stretches(labels: pl.DataFrame) -> pl.DataFrame:
 
 _SEPARATORS = ",;\t|"
 _ROWS_ABOVE_HEADER = 100
+_ROWS_BELOW_HEADER = 5
 # Only its name tells a counter from a setting such as `threads`. An exported index has none.
 _COUNTER_OR_NOTE = re.compile(
     r"(run|iter(ation)?|rep(eat|etition|licate)?|trial|sample|attempt|pass|loop|row|line|seq(uence)?)?"
@@ -142,12 +144,15 @@ def find_header(path: Path, data: bytes) -> Header:
     header = min(_possible_headers(data), key=lambda header: len(header.missing), default=None)
     needs = f"A sample table needs the columns {','.join(REQUIRED)}."
     if header is None or len(header.missing) > len(REQUIRED) - 2:
+        for possible in _possible_headers(data):
+            _refuse_wide(path, data, possible)
         raise InputError(
             f"{path}: neither a Phoronix Test Suite result nor a sample table: "
             f"no header in its first {_ROWS_ABOVE_HEADER} rows. {needs} "
             "Nor does it start with results of CrystalDiskMark or DiskSpd."
         )
     if header.missing:
+        _refuse_wide(path, data, header)
         unknown = [name for name in header.names if name not in header.known]
         guesses = {name: nearest(name, unknown) for name in header.missing}
         hints = "".join(f" Is {guess!r} meant to be {name}?" for name, guess in guesses.items() if guess)
@@ -158,6 +163,21 @@ def find_header(path: Path, data: bytes) -> Header:
                 f"{path}: row {header.row}: two columns are called {name}. Rename or delete one."
             )
     return header
+
+
+def _refuse_wide(path: Path, data: bytes, header: Header) -> None:
+    """Refuses a table that has its values side by side, and their labels in the header."""
+    kinds = [name for name in ("config", "workload", "metric", "host", "round") if name in header.missing]
+    if "value" not in header.missing or not kinds:
+        return
+    below = data[header.end : header.end + csv.field_size_limit()].decode(errors="replace")
+    lines = below.split("\n", _ROWS_BELOW_HEADER)[:_ROWS_BELOW_HEADER]
+    rows = [next(csv.reader([line], delimiter=header.separator, skipinitialspace=True)) for line in lines]
+    columns = [name for name in value_columns(header.names, rows) if not _COUNTER_OR_NOTE.fullmatch(name)]
+    # The round and the value, under other names, are two columns of numbers too.
+    is_misspelt = sum(bool(nearest("value", [name])) for name in columns) == 1
+    if len(columns) > 1 + (kinds == ["round"]) and not is_misspelt:
+        raise InputError(f"{path}: row {header.row}: {how_to_reshape(columns, kinds[0])}")
 
 
 def _possible_headers(data: bytes) -> Iterator[Header]:
