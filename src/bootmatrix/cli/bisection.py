@@ -26,6 +26,7 @@ from bootmatrix.cli.playbooks import (
     playbook_outcome,
 )
 from bootmatrix.cli.streams import print_document, print_text, say
+from bootmatrix.results import MANIFEST
 from bootmatrix.util.errors import InputError
 
 if TYPE_CHECKING:
@@ -120,7 +121,7 @@ def bisect(
         _, status = playbook_outcome(
             "matrix", options, variables | as_ansible_variables(settings, experiment)
         )
-        if not (folder.path / "manifest.json").exists():
+        if not (folder.path / MANIFEST).exists():
             shutil.rmtree(folder.path)
             raise typer.Exit(status)
     else:

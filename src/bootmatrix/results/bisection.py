@@ -1,7 +1,6 @@
 """The record of a bisection. One that boots a host shares its folder with the sweep of those boots."""
 
 import contextlib
-import os
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,8 +11,9 @@ from pydantic import AwareDatetime, BaseModel, ValidationError
 from bootmatrix.results.folder import SweepFolder
 from bootmatrix.results.invocation import recall
 from bootmatrix.util.errors import InputError
-from bootmatrix.util.record_files import write_record
+from bootmatrix.util.record_files import append_line, read_lines, write_record
 
+_READINGS = "readings.jsonl"
 _FILE = "bisection.json"
 Better = Literal["higher", "lower"]
 
@@ -133,19 +133,10 @@ class BisectionFolder:
             raise InputError(message) from error
 
     def readings(self) -> list[Reading]:
-        """A line that a crash has torn is passed over. Each begins with a break, so it spoils no other."""
-        readings = []
-        with contextlib.suppress(FileNotFoundError):
-            for line in (self.path / "readings.jsonl").read_bytes().splitlines():
-                with contextlib.suppress(ValidationError):
-                    readings.append(Reading.model_validate_json(line))
-        return readings
+        return read_lines(self.path / _READINGS, Reading.model_validate_json)
 
     def append(self, reading: Reading) -> None:
-        with (self.path / "readings.jsonl").open("ab") as file:
-            file.write(b"\n" + reading.model_dump_json().encode())
-            file.flush()
-            os.fsync(file.fileno())
+        append_line(self.path / _READINGS, reading.model_dump_json())
 
     def write_answer(self, answer: Answer) -> None:
         write_record(self.path / "answer.json", answer)

@@ -1,9 +1,9 @@
 """What a sweep has fixed for all its hosts and resumes, such as the commit of a branch."""
 
-import contextlib
 import json
-import os
 from pathlib import Path
+
+from bootmatrix.util.record_files import append_line, read_lines
 
 _FILE = "pins.jsonl"
 
@@ -11,16 +11,11 @@ _FILE = "pins.jsonl"
 def read_pins(sweep: Path) -> dict[str, str]:
     """Where two controllers pinned one thing at once, the first line counts."""
     pins: dict[str, str] = {}
-    with contextlib.suppress(FileNotFoundError):
-        for line in (sweep / _FILE).read_bytes().splitlines():
-            with contextlib.suppress(ValueError):
-                pins = json.loads(line) | pins
+    for added in read_lines(sweep / _FILE, json.loads):
+        pins = added | pins
     return pins
 
 
 def add_pins(sweep: Path, pins: dict[str, str]) -> None:
     if pins.keys() - read_pins(sweep).keys():
-        with (sweep / _FILE).open("a", encoding="utf-8") as file:
-            file.write(f"\n{json.dumps(pins)}")
-            file.flush()
-            os.fsync(file.fileno())
+        append_line(sweep / _FILE, json.dumps(pins))

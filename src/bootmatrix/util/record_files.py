@@ -2,12 +2,15 @@
 
 import os
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 from urllib.parse import quote
 
 from pydantic import BaseModel
+
+_Record = TypeVar("_Record")
 
 
 def file_name(name: str) -> str:
@@ -39,6 +42,24 @@ def write_record(file: Path, record: BaseModel) -> None:
         output.flush()
         os.fsync(output.fileno())
     sync_folder(file.parent)
+
+
+def append_line(file: Path, line: str) -> None:
+    """Each line begins with a break, so that one which a crash has torn spoils no other."""
+    with file.open("ab") as output:
+        output.write(f"\n{line}".encode())
+        output.flush()
+        os.fsync(output.fileno())
+
+
+def read_lines(file: Path, parse: Callable[[bytes], _Record]) -> list[_Record]:
+    """Reads what `append_line` wrote, if anything. A torn line, for which `parse` raises, is passed over."""
+    records = []
+    with suppress(FileNotFoundError):
+        for line in file.read_bytes().splitlines():
+            with suppress(ValueError):
+                records.append(parse(line))
+    return records
 
 
 def sync_folder(folder: Path) -> None:
