@@ -57,15 +57,12 @@ class Build:
 
     def start(self) -> None:
         """Returns at once, so that the host can work meanwhile."""
-        with suppress(Timeout), FileLock(f"{self._folder}.lock", timeout=0):
-            job = self._run("poll", "watch the build", key=self._folder.name)
-            if not (self._folder.exists() or job["running"] or job["status"]):
-                self._start()
+        self._advance(collect=False)
 
     def kernel(self) -> SuppliedKernel:
         """Waits for the build, and meanwhile keeps the host's claim and its dead-man timer fresh."""
         began, reported, pause = time.monotonic(), time.monotonic(), 0.05
-        while progress := self._advance():
+        while progress := self._advance(collect=True):
             if time.monotonic() - reported > _REPORT_SECONDS:
                 self.host.say(f"building {self}: {duration(time.monotonic() - began)} so far, {progress}")
                 self.host.run("", "renew the claim")
@@ -122,14 +119,15 @@ class Build:
         _kernels().mkdir(parents=True, exist_ok=True)
         return _kernels() / hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
 
-    def _advance(self) -> str:
-        """Returns how far the build is, or nothing once it is in the cache."""
+    def _advance(self, *, collect: bool) -> str:
+        """Returns how far the build is, or nothing once it has ended. `collect` then puts it in the cache."""
         with suppress(Timeout), FileLock(f"{self._folder}.lock", timeout=0):
             if self._folder.exists():
                 return ""
             job = self._run("poll", "watch the build", key=self._folder.name)
             if job["status"]:
-                self._collect(has_failed=job["status"] != "0")
+                if collect:
+                    self._collect(has_failed=job["status"] != "0")
                 return ""
             if job["running"]:
                 return f"{job['lines']} lines of log, the last: {' '.join(job['last'].split())[:60]}"
