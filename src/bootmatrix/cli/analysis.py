@@ -181,20 +181,24 @@ def explain(
     """Say why a config is slower, from the runs under perf of a sweep with `explain: true`."""
     from bootmatrix.analysis.compare import compare as analyse
     from bootmatrix.analysis.explanation import explain as explaining
+    from bootmatrix.analysis.explanation.profiles import profiled_boots
     from bootmatrix.analysis.selection import Selection
     from bootmatrix.outputs import explain_text
     from bootmatrix.outputs.screen import width_and_colour
     from bootmatrix.results.sources import load_sources
 
     dataset, selection = load_sources(sources), Selection(host or (), config or (), workload or ())
-    explaining.require_perf_runs(dataset)
+    if not (boots := profiled_boots(dataset)):
+        raise InputError(
+            "these results have no runs under perf. Add `explain: true` to the experiment, and run it again."
+        )
     analysis = analyse(dataset, baseline, selection=selection)
     warn(analysis.warnings)
-    found = explaining.explain(dataset, analysis, selection)
+    found = explaining.explain(boots, analysis, selection)
     if output_format is ExplanationFormat.JSON:
         print_document(explain_text.as_json(found))
     elif output_format is ExplanationFormat.FOLDED:
-        if not (lines := list(explaining.folded_stacks(dataset, analysis.baseline, selection))):
+        if not (lines := list(explaining.folded_stacks(boots, analysis.baseline, selection))):
             raise BootmatrixError("there is no profile. Without --format, `explain` says why.")
         print_document("\n".join(map(printable, lines)))
     else:

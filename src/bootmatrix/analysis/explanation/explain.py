@@ -4,13 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from bootmatrix.analysis.explanation.crossings import Crossings, crossings, is_priced
-from bootmatrix.analysis.explanation.profiles import Profiled, Sides, mean_stacks, profiled_boots
+from bootmatrix.analysis.explanation.profiles import Profiled, ProfiledBoots, Sides, mean_stacks
 from bootmatrix.analysis.explanation.symbols import Change, mitigation_changes, symbol_changes
 from bootmatrix.analysis.model import Analysis, Comparison
 from bootmatrix.analysis.selection import Selection
 from bootmatrix.mitigations.linux.symbols import unseen
-from bootmatrix.results.dataset import Dataset
-from bootmatrix.util.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -46,10 +44,9 @@ class Explanation:
 
 
 def explain(
-    dataset: Dataset, analysis: Analysis, selection: Selection, most: int | None = None
+    boots: ProfiledBoots, analysis: Analysis, selection: Selection, most: int | None = None
 ) -> Iterator[Explanation]:
     """Yields one for each primary result that has a record of perf. The largest changes come first."""
-    boots = profiled_boots(dataset)
     results = [
         one
         for one in analysis.comparisons
@@ -62,18 +59,11 @@ def explain(
         yield _explain(result, *([boot.unread() for boot in side] for side in sides))
 
 
-def require_perf_runs(dataset: Dataset) -> None:
-    if not profiled_boots(dataset):
-        raise InputError(
-            "these results have no runs under perf. Add `explain: true` to the experiment, and run it again."
-        )
-
-
-def folded_stacks(dataset: Dataset, baseline: str, selection: Selection) -> Iterator[str]:
+def folded_stacks(profiled: ProfiledBoots, baseline: str, selection: Selection) -> Iterator[str]:
     """Yields lines whose weights are millionths of the baseline's time, so that widths can be compared."""
     chosen = {
         (host, workload): by_config
-        for (host, workload), by_config in profiled_boots(dataset).items()
+        for (host, workload), by_config in profiled.items()
         if selection.has_host(host) and selection.has_workload(workload)
     }
     varies = [len(set(names)) > 1 for names in zip(*chosen, strict=True)]

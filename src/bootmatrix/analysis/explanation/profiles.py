@@ -64,9 +64,12 @@ class Profiled:
         return times
 
 
-def profiled_boots(dataset: Dataset) -> dict[tuple[str, str], dict[str, list[Profiled]]]:
-    """Returns the boots by host and workload, and then by config. Some may only have a cause."""
-    found: dict[tuple[str, str], dict[str, list[Profiled]]] = defaultdict(lambda: defaultdict(list))
+ProfiledBoots = dict[tuple[str, str], dict[str, list[Profiled]]]
+"""The boots by host and workload, and then by config. Some may only have a cause."""
+
+
+def profiled_boots(dataset: Dataset) -> ProfiledBoots:
+    found: ProfiledBoots = defaultdict(lambda: defaultdict(list))
     for sweep in dataset.sweeps:
         for boot in (boot for boot in sweep.boots if boot.outcome == "ok"):
             plan = sweep.manifest.plan.hosts[boot.host]

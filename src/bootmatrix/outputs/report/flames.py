@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from bootmatrix.analysis.explanation.explain import Explanation, explain
-from bootmatrix.analysis.explanation.profiles import KERNEL, Sides, mean_stacks
+from bootmatrix.analysis.explanation.profiles import KERNEL, Sides, mean_stacks, profiled_boots
 from bootmatrix.analysis.model import Analysis
 from bootmatrix.analysis.selection import Selection
 from bootmatrix.outputs import explain_text
@@ -51,7 +51,7 @@ def explained(dataset: Dataset, analysis: Analysis, hosts: Collection[str]) -> l
             list(explain_text.notes(one)),
             _flame(one, one.profiled) if one.profiled else "",
         )
-        for one in explain(dataset, analysis, Selection(list(hosts)), MOST_EXPLAINED)
+        for one in explain(profiled_boots(dataset), analysis, Selection(list(hosts)), MOST_EXPLAINED)
     ]
 
 

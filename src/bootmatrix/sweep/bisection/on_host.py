@@ -9,6 +9,7 @@ from bootmatrix.analysis.bisection.search import Trial
 from bootmatrix.analysis.bisection.steps import next_step
 from bootmatrix.analysis.compare import compare
 from bootmatrix.analysis.explanation.explain import Explanation, explain
+from bootmatrix.analysis.explanation.profiles import profiled_boots
 from bootmatrix.analysis.selection import Selection
 from bootmatrix.axes.config import Config
 from bootmatrix.axes.kernel.building import BuildError
@@ -69,7 +70,7 @@ def explain_culprit(folder: BisectionFolder, answer: Answer) -> list[Explanation
         base = bisection.question.cost_of or dataset.baseline
         pair = [config_name(bisection, base, places[name]) for name in pair]
     selection = Selection(configs=pair)
-    return list(explain(dataset, compare(dataset, pair[0], selection=selection), selection))
+    return list(explain(profiled_boots(dataset), compare(dataset, pair[0], selection=selection), selection))
 
 
 def _configs_at(
