@@ -50,13 +50,14 @@ _AT = {"older": _AT_OLDER, "newer": AT_SWEEP}
 _DURING = {"older": _DURING_OLDER, "newer": DURING_SWEEP}
 
 _NO_INTERVAL = "The change has no interval, and may be noise. `bootmatrix diff` gives one."
+_APART = "Means of different workloads stand apart."
 _NO_RESULT = "No result. This takes the sweeps' own baseline"
 _JOINED = [transformation("filterFieldsByName", exclude={"names": ["Time"]}), transformation("merge")]
 
 
 def dashboard() -> Dashboard:
     earlier = select('"id"', "sweep", IN_RANGE, "time < 0${start:raw}", then=NEWEST_FIRST)
-    means = _costs("Geometric means", "geomean", ["host", "config"], ALL_WORKLOADS)
+    means = _costs("Geometric means", "geomean", ["host", "config", "workloads"], ALL_WORKLOADS)
     return (
         framed("compare-sweeps", "Compare sweeps", "What changed between two sweeps of an experiment.")
         .with_variable(menu("older", earlier).label("Older sweep"))
@@ -77,13 +78,16 @@ def dashboard() -> Dashboard:
 def _chart() -> barchart.Panel:
     means = (HOST, BASELINE, COMPARED, ALL_WORKLOADS, SURE)
     older, newer = (
-        select(f'"host", "percent" AS "{side}"', "geomean", at, *means) for side, at in _AT.items()
+        select(f'"host", "workloads", "percent" AS "{side}"', "geomean", at, *means)
+        for side, at in _AT.items()
     )
     title = "$compared: sure geometric means against $baseline, above zero is better"
     return for_each_config(
         from_zero(bar_chart(title, older, [*_JOINED, sorted_by("host"), only("host", *_AT)]))
         .with_target(rows(newer, "B"))
-        .description("The older sweep is $older, and the newer $sweep. An inconclusive result has no bar.")
+        .description(
+            f"The older sweep is $older, and the newer $sweep. An inconclusive result has no bar. {_APART}"
+        )
         .no_value("No sure result. This takes the sweeps' own baseline")
         .override_by_name("older", [coloured(DIM)])
         .override_by_name("newer", [coloured("blue")])
@@ -138,7 +142,8 @@ def _costs(subject: str, measurement: str, key: Sequence[str], condition: str) -
     return (
         _with_numbers(_side_by_side(title, queries, key, columns, *_change("older ratio", "newer ratio")))
         .description(
-            f"Above zero is better. {_NO_INTERVAL} A result that lost boots is missing, unless it is slower."
+            f"Above zero is better. {_NO_INTERVAL} A result that lost boots is missing, unless it is slower. "
+            + _APART
         )
         .no_value(_NO_RESULT)
         .override_by_regexp("/^(older|newer)$/", PERCENT)

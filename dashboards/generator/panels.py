@@ -37,8 +37,10 @@ from dashboards.generator.influxql import (
 
 KEY = (
     "Blue is faster than the baseline and orange is slower, darker for more. Grey is equivalent. "
-    "A number without colour is inconclusive, and may be noise. † marks a result with a warning."
+    "A number without colour is inconclusive, and may be noise. † marks a result with a warning, "
+    "and ‡ a mean that lacks a workload."
 )
+_MARKED_HOST = "‡ marks a host where a mean lacks a workload."
 NO_COMPARISON = "Nothing to compare in this sweep"
 
 _Chart = TypeVar("_Chart", barchart.Panel, timeseries.Panel)
@@ -208,7 +210,7 @@ def result_bars(subject: str, group: str, *conditions: str, order: str) -> barch
     title = f"{subject}: sure results against $baseline, above zero is better"
     return (
         from_zero(bars(title, query, group, "config", "percent", order))
-        .description("A result that is inconclusive or missing has no bar. The tables have them all.")
+        .description(f"An inconclusive or missing result has no bar, and is in the tables. {_MARKED_HOST}")
         .no_value("No sure result")
     )
 
@@ -224,7 +226,7 @@ def interval_bars(subject: str, group: str, *conditions: str, order: str) -> bar
         with_ends(from_zero(bar_chart(f"$compared against $baseline: {subject}", query, steps)))
         .description(
             "The grey bars are the ends of the 95% interval, and above zero is better. "
-            "A result without an interval, or from a config that crashed, is left out."
+            f"A result without an interval, or from a config that crashed, is left out. {_MARKED_HOST}"
         )
         .no_value("No interval")
     )

@@ -38,7 +38,7 @@ from dashboards.generator.panels import (
 
 _NIGHT_AND_A_HALF_MS = 36 * 3_600_000
 _BY_CONFIG = 'GROUP BY "config"'
-_UNSURE = "\"verdict\" = 'inconclusive'"
+_UNSURE = '("verdict" = \'inconclusive\' OR "lacks" =~ /./)'
 _VERSIONS = {"kernel": ("Kernel", "purple"), "microcode": ("Microcode", "green"), "bios": ("BIOS", "yellow")}
 _UNLISTED = setting("custom.hideFrom", {"legend": True, "tooltip": True, "viz": False})
 
@@ -114,7 +114,8 @@ def _percent_chart(title: str, results: Query, unsure: Query) -> timeseries.Pane
     return (
         _chart(f"{title} against $baseline, above zero is better")
         .description(
-            "A coloured dot is a sure result, and a grey one is inconclusive. A missing night is a gap."
+            "A coloured dot is a sure result. A grey one is inconclusive, or a mean that lacks a workload. "
+            "A missing night is a gap."
         )
         .with_target(results)
         .with_target(unsure)
@@ -144,7 +145,7 @@ def _band(subject: str, measurement: str, *conditions: str) -> timeseries.Panel:
     chart = _percent_chart(
         f"$compared with its 95% interval: {subject}",
         series(select(f'{ends}, "percent" AS "result"', measurement, *results), "$col"),
-        series(select('"percent"', measurement, *results, _UNSURE), "inconclusive", "B"),
+        series(select('"percent"', measurement, *results, _UNSURE), "unsure", "B"),
     )
     edge = [setting("custom.lineWidth", 0), setting("custom.showPoints", VisibilityMode.NEVER)]
     shade = [setting("custom.fillBelowTo", "low"), setting("custom.fillOpacity", 25)]

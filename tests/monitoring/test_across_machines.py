@@ -1,6 +1,6 @@
 import pytest
 from support.dashboard_words import MISSING, percent, words
-from support.lab_history import DOTTED, SINCE_2018
+from support.lab_history import DOTTED, SINCE_2018, TWIN
 
 from bootmatrix.outputs import phrases
 
@@ -19,6 +19,8 @@ def test_table_bars_and_intervals_are_compares_in_order_of_generation(
     results = [one for one in analysis.geomeans if one.index == "all"]
     if subject != "Geometric mean":
         results = [one for one in analysis.comparisons if one.metric == metric]
+    elif TWIN in labels:
+        labels[TWIN] += " ‡"
     results = {(labels[one.host], one.config): one for one in results if one.host in labels}
     places = [(label, config) for label in labels.values() for config in ("off", "stuff")]
     texts = {place: words(results[place]) if place in results else MISSING for place in places}

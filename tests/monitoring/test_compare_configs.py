@@ -64,7 +64,12 @@ def test_intervals_and_notes_are_those_of_compare(visit, analyses):
                         phrases.interval(one),
                         phrases.evidence([one]),
                     ),
-                    "; ".join(filter(None, [*one.warnings, phrases.next_step(one)])),
+                    "; ".join(
+                        filter(
+                            None,
+                            [*one.warnings, phrases.lacks(one), phrases.next_step(one)],
+                        )
+                    ),
                 )
                 for one in results
                 if one.host == host

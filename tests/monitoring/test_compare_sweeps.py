@@ -111,4 +111,5 @@ def test_what_one_sweep_lacks_or_only_survivors_gave_has_no_change(visit, analys
 
 def test_a_sweep_without_an_older_one_shows_no_change(visit):
     page = visit("compare-sweeps", experiment="one-off (a+b)")
-    assert list(page.show("Geometric means").columns) == ["host", "config", "newer", "newer verdict"]
+    columns = page.show("Geometric means").columns
+    assert list(columns) == ["host", "config", "workloads", "newer", "newer verdict"]

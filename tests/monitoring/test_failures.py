@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 from support.alerts import RULES, ringing
-from support.dashboard_words import MISSING
+from support.dashboard_words import MISSING, milliseconds
 from support.sweeps import Config, write_sweep
 from support.tables import HEADER, write_table
 
@@ -52,8 +52,36 @@ def test_a_fast_config_that_crashes(visit, empty, tmp_path, faults, lost, alarm)
         assert cell.get("percent") is None
         assert lost in cell["note"]
     means = visit("compare-configs", source).show("Geometric means against", host="skylake")
-    assert means.grid()["all", "off"].endswith((MISSING, "inconclusive †"))
+    assert means.grid()["all", "off"].removesuffix(" ‡").endswith((MISSING, "inconclusive †"))
     assert means.grid("fill")["all", "off"] is None
+
+
+def test_a_sure_mean_that_lacks_a_workload_is_marked_and_never_set_against_a_whole_one(
+    visit, empty, tmp_path
+):
+    source, push = empty
+    sweep(tmp_path, [], LATELY - timedelta(days=1))
+    sweep(tmp_path, [(config, n, "postmark") for config in CONFIGS for n in range(1, 6)])
+    push(tmp_path)
+
+    page = visit("compare-configs", source)
+    assert page.show("Geometric mean: sure").rows("machine") == [("skylake (Skylake) ‡",)]
+    means = page.show("Intervals of geometric means", host="skylake").rows("index", "result", "note")
+    assert means[0] == ("all", "52% faster ‡", "lacks postmark")
+
+    page = visit("trends", source)
+    for title in ("Geometric mean against", "$compared with its 95% interval: geo"):
+        repeat = {"compared": "off"} if "$compared" in title else {}
+        grey = page.show(title, host="skylake", **repeat).points("#8a929e")
+        assert [time for _, time in grey] == [milliseconds(LATELY)]
+
+    page = visit("compare-sweeps", source)
+    assert page.show("Geometric means").rows("workloads", "change") == [
+        ("postmark, sockperf, syscall", MISSING),
+        ("sockperf, syscall", MISSING),
+    ]
+    bars = page.show("$compared: sure", compared="off").rows("older", "newer", part="value")
+    assert [[bar is None for bar in pair] for pair in bars] == [[False, True], [True, False]]
 
 
 @pytest.mark.parametrize("idle", [["b"], ["a", "b"]], ids=["a config", "the baseline too"])

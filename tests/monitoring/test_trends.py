@@ -79,12 +79,13 @@ def test_the_interval_is_shaded_and_a_night_of_survivors_is_a_gap(visit, analyse
     assert len({one["colour"] for one in fields.values()}) == 1
 
 
-def test_one_boot_has_a_grey_dot_and_no_band(visit):
+@pytest.mark.parametrize("subject", ["geometric mean", "$workload"])
+def test_one_boot_has_a_grey_dot_and_no_band(visit, subject):
     page = visit("trends", experiment="from 2018", days=SINCE_2018)
-    shown = page.show("$compared with its 95% interval: geo", host="101", compared="3.0")
+    shown = page.show(f"$compared with its 95% interval: {subject}", host="101", compared="3.0")
     drawn = {name: value for (name, _), value in shown.points().items() if value is not None}
-    assert drawn == pytest.approx({"result": -20, "inconclusive": -20})
-    assert [name for name, _ in shown.points(GREY)] == ["inconclusive"]
+    assert drawn == pytest.approx({"result": -20, "unsure": -20})
+    assert [name for name, _ in shown.points(GREY)] == ["unsure"]
 
 
 def test_a_config_has_one_colour_and_costs_are_in_percent(visit):

@@ -10,8 +10,8 @@ def is_of_survivors(result):
 
 
 def words(result):
-    size, verdict = phrases.result(result)
-    return f"{size} {verdict} †" if result.warnings or is_of_survivors(result) else f"{size} {verdict}"
+    marks = " †" * bool(result.warnings or is_of_survivors(result)) + " ‡" * bool(phrases.lacks(result))
+    return " ".join(phrases.result(result)) + marks
 
 
 def percent(result):

@@ -53,7 +53,8 @@ function cell(field, value) {
   const shown = field.display(value);
   const filled = field.config.custom?.cellOptions?.type === "color-background";
   const clear = shown.color === "#00000000";
-  return { value, text: grafana.formattedValueToString(shown).trim(), fill: filled && !clear ? shown.color : null };
+  const text = grafana.formattedValueToString(shown).trim();
+  return { value: value ?? null, text, fill: filled && !clear ? shown.color : null };
 }
 
 // A gauge turns each row into a bar with a title.

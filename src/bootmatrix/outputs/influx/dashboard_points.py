@@ -156,20 +156,24 @@ def _cells(
 ) -> Iterator[_Point]:
     results = _results(analysis)
     pairs = [(config, baseline) for baseline in baselines for config in dataset.configs if config != baseline]
-    indices = dict.fromkeys([ALL, *(mean.index for mean in chain(analysis.geomeans, analysis.pair_geomeans))])
+    means = [*analysis.geomeans, *analysis.pair_geomeans]
+    indices = dict.fromkeys([ALL, *(mean.index for mean in means)])
+    # A bar has no words but its host's label, which all configs share.
+    marked = {(mean.host, mean.baseline, mean.index) for mean in means if mean.missing}
     for place, host in enumerate(analysis.hosts):
         skips = _skips(dataset, host.name)
         failures = [one for one in analysis.failures if one.host == host.name]
-        machine: dict[str, Field] = {"machine": _machine_label(host), "place": place}
+        label = _machine_label(host)
         for position, subject in enumerate(chain[_Subject](metrics[host.name], indices)):
             tags, fields = _labels(subject)
-            fields |= machine | {"position": position}
+            fields |= {"place": place, "position": position}
             for config, baseline in pairs:
                 result = results.get((host.name, config, baseline, *tags.values()))
                 if result or isinstance(subject, Metric) or subject == ALL:
                     lost = [one for one in failures if one.config == config and _bears_on(one, subject)]
                     text = _result(result, lost) if result else _gap(skips, subject, config, baseline, lost)
                     pair = {"host": host.name, "config": config, "baseline": baseline}
+                    text["machine"] = label + " ‡" * ((host.name, baseline, subject) in marked)
                     yield _Point("cell", pair | tags, fields | text)
 
 
@@ -210,16 +214,19 @@ def _result(result: Comparison | Geomean, lost: Sequence[Failure]) -> dict[str, 
     is_flattered = result.reason and any(one.crashed for one in lost)
     ratios = {"percent": result.ratio, "percent_low": result.low, "percent_high": result.high}
     percents = {name: (ratio - 1) * 100 for name, ratio in ratios.items() if ratio is not None}
+    lacks = phrases.lacks(result)
+    marks = " †" * bool(result.warnings or is_flattered) + " ‡" * bool(lacks)
+    notes = [*result.warnings, lacks, phrases.next_step(result)]
     fields: dict[str, Field] = {
-        "result": " ".join(phrases.result(result)) + " †" * bool(result.warnings or is_flattered),
+        "result": " ".join(phrases.result(result)) + marks,
         "verdict": result.verdict,
         **({} if is_flattered else percents),
         "interval": phrases.interval(result),
         "evidence": phrases.evidence([result]),
-        "note": "; ".join(filter(None, [*result.warnings, phrases.next_step(result)])),
+        "note": "; ".join(filter(None, notes)),
     }
     if isinstance(result, Geomean):
-        return fields | {"workloads": len(result.workloads)}
+        return fields | {"workloads": len(result.workloads), "lacks": ", ".join(result.missing)}
     return fields | {
         "value": phrases.quantity(result.value, result.unit),
         "baseline_value": phrases.quantity(result.baseline_value, result.unit),

@@ -176,7 +176,8 @@ class SweepPoints:
             tags = {"workload": one.workload, "metric": one.metric}
             yield self._estimate("comparison", one, tags, primary=one.primary)
         for mean in analysis.geomeans:
-            yield self._estimate("geomean", mean, {"index": mean.index})
+            members = {"workloads": ", ".join(sorted(mean.workloads)), "lacks": ", ".join(mean.missing)}
+            yield self._estimate("geomean", mean, {"index": mean.index}, **members)
 
     def _estimate(self, measurement: str, estimate: Estimate, tags: dict[str, str], **more: Field) -> str:
         tags = self._tags(estimate.host, estimate.config) | {"baseline": estimate.baseline} | tags
