@@ -9,6 +9,7 @@ from support.grafana_data import grafana_data
 from support.influxdb import local_influxdb
 
 from bootmatrix.analysis.compare import compare
+from bootmatrix.analysis.history.changes import find_changes
 from bootmatrix.outputs.influx.push import push_sources
 from bootmatrix.results.sources import load_sources
 
@@ -43,6 +44,11 @@ def analyses(nights):
 
 
 @pytest.fixture(scope="session")
+def changes(nights):
+    return find_changes(nights)
+
+
+@pytest.fixture(scope="session")
 def source(server, results, nights):
     lab_history.write_one_off(results)
     table = results / "from 2018.csv"
@@ -51,15 +57,23 @@ def source(server, results, nights):
     return reader_of(server, "bootmatrix")
 
 
-@pytest.fixture
-def empty(server, request):
-    """A database of the test's own: its data source, and a function that pushes to it."""
-    name = request.node.originalname
+def database(server, name):
     yield (
         reader_of(server, name),
         lambda path: push_sources([path], server.environment | {"INFLUX_BUCKET": name}),
     )
     server.query(f"DROP DATABASE {name}")
+
+
+@pytest.fixture
+def empty(server, request):
+    """A database of the test's own: its data source, and a function that pushes to it."""
+    yield from database(server, request.node.originalname)
+
+
+@pytest.fixture(scope="module")
+def empty_for_module(server):
+    yield from database(server, "of_module")
 
 
 @pytest.fixture(scope="session")

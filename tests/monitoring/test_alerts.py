@@ -8,8 +8,6 @@ from support.alerts import RULES, link, ringing
 from support.lab_history import DOTTED, GONE_ONE_NIGHT, GONE_TWO_NIGHTS, LAST_HOSTS, NEW_AND_BROKEN, QUOTED
 from support.sweeps import Config, write_sweep
 
-from bootmatrix.analysis.history.changes import find_changes
-
 SILENT = "No result for two nights"
 
 
@@ -17,9 +15,9 @@ def hosts_of(instances):
     return sorted(labels["host"] for labels in instances)
 
 
-def test_a_regression_rings_for_each_step_down(source, nights):
+def test_a_regression_rings_for_each_step_down(source, changes):
     keys = ("host", "config", "workload", "metric", "kind")
-    steps = [tuple(getattr(one, key) for key in keys) for one in find_changes(nights)]
+    steps = [tuple(getattr(one, key) for key in keys) for one in changes]
     assert {step[1:3] for step in steps} == {("off", "postmark")}
     assert sorted(tuple(map(one.get, keys)) for one in ringing(source, "Regression")) == sorted(steps)
     assert ringing(source, "Regression", hours_later=20 * 24) == []

@@ -10,11 +10,11 @@ HASWELL, SKYLAKE, ZEN = HOSTS = ["haswell.lab", "skylake's", "zen (b/2)|[x]+"]
 FAULTS = {(HASWELL, "no-buffers", number): "rejected" for number in range(1, 6)}
 
 
-@pytest.fixture
-def pushed(empty, tmp_path):
+@pytest.fixture(scope="module")
+def pushed(empty_for_module, tmp_path_factory):
     """The data source, and the splits that it should hold."""
-    source, push = empty
-    sweep = write_attributed(tmp_path, hosts=HOSTS[::-1], faults=FAULTS, indices={"io": ["postmark"]}).path
+    (source, push), results = empty_for_module, tmp_path_factory.mktemp("attributed")
+    sweep = write_attributed(results, hosts=HOSTS[::-1], faults=FAULTS, indices={"io": ["postmark"]}).path
     push(sweep)
     return source, compare(load_sources([sweep])).splits
 

@@ -12,8 +12,6 @@ from support.lab_history import (
     start_of,
 )
 
-from bootmatrix.analysis.history.changes import find_changes
-
 TIMES = [milliseconds(start_of(night)) for night in range(NIGHTS)]
 
 
@@ -135,9 +133,9 @@ def test_versions_are_shown_as_they_were_written(visit):
     }
 
 
-def test_steps_are_those_of_changes(visit, nights, hosts):
+def test_steps_are_those_of_changes(visit, changes, hosts):
     page = visit("trends", host=hosts, workload="postmark")
-    steps = [one for one in find_changes(nights) if one.host in page.values["host"]]
+    steps = [one for one in changes if one.host in page.values["host"]]
     assert {(one.workload, milliseconds(one.time)) for one in steps} == {("postmark", TIMES[NEW_KERNEL])}
     marks = [(milliseconds(one.time), one.host, one.cause, one.config, one.kind) for one in steps]
     assert sorted(page.marks("Steps")) == sorted(marks)
