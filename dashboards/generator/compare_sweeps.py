@@ -29,6 +29,7 @@ from dashboards.generator.influxql import (
     select,
 )
 from dashboards.generator.panels import (
+    JOINED,
     PERCENT,
     WIDE,
     bar_chart,
@@ -52,7 +53,6 @@ _DURING = {"older": _DURING_OLDER, "newer": DURING_SWEEP}
 _NO_INTERVAL = "The change has no interval, and may be noise. `bootmatrix diff` gives one."
 _APART = "Means of different workloads stand apart."
 _NO_RESULT = "No result. This takes the sweeps' own baseline"
-_JOINED = [transformation("filterFieldsByName", exclude={"names": ["Time"]}), transformation("merge")]
 
 
 def dashboard() -> Dashboard:
@@ -83,7 +83,7 @@ def _chart() -> barchart.Panel:
     )
     title = "$compared: sure geometric means against $baseline, above zero is better"
     return for_each_config(
-        from_zero(bar_chart(title, older, [*_JOINED, sorted_by("host"), only("host", *_AT)]))
+        from_zero(bar_chart(title, older, [*JOINED, sorted_by("host"), only("host", *_AT)]))
         .with_target(rows(newer, "B"))
         .description(
             f"The older sweep is $older, and the newer $sweep. An inconclusive result has no bar. {_APART}"
@@ -103,7 +103,7 @@ def _side_by_side(
 ) -> table.Panel:
     older, newer = queries
     order = map(sorted_by, reversed(key))
-    return listing(title, older, [*key, *columns], "No result", [*_JOINED, *steps, *order]).with_target(
+    return listing(title, older, [*key, *columns], "No result", [*JOINED, *steps, *order]).with_target(
         rows(newer, "B")
     )
 

@@ -18,6 +18,7 @@ from dashboards.generator.influxql import (
     select,
 )
 from dashboards.generator.panels import (
+    JOINED,
     NARROW,
     ORANGE_FROM_ONE,
     WIDE,
@@ -39,15 +40,6 @@ _NO_OK_BOOT = "No ok boot in this sweep"
 
 def dashboard() -> Dashboard:
     hosts = choices("host|planned_host", when=IN_RANGE)
-    states = select(names("vulnerability", "config", "cell"), "mitigation", AT_SWEEP, HOST, CONFIG)
-    mitigations = matrix(
-        "Mitigations in sweep $sweep",
-        states,
-        "vulnerability",
-        "cell",
-        heading="vulnerability",
-        colours=MITIGATIONS,
-    )
     about = "Each host's progress and last sweep, and its state in each config."
     return (
         # Only `sweep_progress` lists a running sweep. Newest first, InfluxDB also gives the later name first.
@@ -61,7 +53,7 @@ def dashboard() -> Dashboard:
             _boots("Newest boots since sweep $sweep began", _SINCE_START, then=f"{NEWEST_FIRST} LIMIT 20")
         )
         .with_row(for_each_host())
-        .with_panel(mitigations.no_value(_NO_OK_BOOT).inspect(True).height(14))
+        .with_panel(_mitigations())
         .with_panel(_observed())
     )
 
@@ -123,14 +115,33 @@ def _boots(title: str, *conditions: str, then: str = "") -> table.Panel:
     )
 
 
-def _observed() -> table.Panel:
-    details = ("kernel", "microcode", "bios")
-    columns = f'last("cmdline") AS "cmdline", {names(*details)}'
-    query = select(
-        columns, "boot", DURING_SWEEP, HOST, CONFIG, "\"outcome\" = 'ok'", then='GROUP BY "config"'
-    )
+def _mitigations() -> table.Panel:
+    of_host = select(names("vulnerability", "config", "cell"), "mitigation", AT_SWEEP, HOST, CONFIG)
+    of_vm = select('"row" AS "vulnerability", "config", "cell"', "vm_mitigation", AT_SWEEP, HOST, CONFIG)
+    title, row = "Mitigations in sweep $sweep", "vulnerability"
     return (
-        listing("Observed in each config's last ok boot", query, ["config", *details, "cmdline"], _NO_OK_BOOT)
-        .override_by_name("cmdline", [*WRAPPED, setting("custom.minWidth", 600)])
+        matrix(title, of_host, row, "cell", heading=row, colours=MITIGATIONS, first=JOINED)
+        .with_target(rows(of_vm, "B"))
+        .no_value(_NO_OK_BOOT)
+        .inspect(True)
+        .height(14)
+    )
+
+
+def _observed() -> table.Panel:
+    """The VM has its own query, so that a sweep without one has no columns for it."""
+    details = ("kernel", "microcode", "bios")
+    of_host, of_vm = (
+        select(columns, "boot", DURING_SWEEP, HOST, CONFIG, "\"outcome\" = 'ok'", then='GROUP BY "config"')
+        for columns in (
+            f'last("cmdline") AS "cmdline", {names(*details)}',
+            'last("vm_cmdline") AS "VM cmdline", "vm_kernel" AS "VM kernel"',
+        )
+    )
+    shown = ["config", *details, "cmdline", "VM kernel", "VM cmdline"]
+    return (
+        listing("Observed in each config's last ok boot", of_host, shown, _NO_OK_BOOT, JOINED)
+        .with_target(rows(of_vm, "B"))
+        .override_by_regexp("/cmdline$/", [*WRAPPED, setting("custom.minWidth", 600)])
         .height(6)
     )

@@ -73,6 +73,10 @@ def transformation(name: str, **options: object) -> DataTransformerConfig:
     return DataTransformerConfig(id_val=name, options=options)
 
 
+JOINED = [transformation("filterFieldsByName", exclude={"names": ["Time"]}), transformation("merge")]
+"""Makes one table of several queries. Rows that agree in all the columns that they share become one."""
+
+
 def sorted_by(column: str, *, falling: bool = False) -> DataTransformerConfig:
     return transformation("sortBy", sort=[{"field": column, "desc": falling}])
 
@@ -154,13 +158,14 @@ def matrix(
     heading: str,
     colours: list[ValueMapping],
     order: str = "",
+    first: Sequence[DataTransformerConfig] = (),
 ) -> table.Panel:
     """`row` by config. The query must give each pair once: of two values, Grafana would show just one."""
     plain = setting("custom.cellOptions", {"type": "auto"})
     label = [plain, setting("displayName", heading), setting("custom.minWidth", 240)]
     return (
         _table(title, query, NO_COMPARISON)
-        .transformations(_as_matrix(row, "config", value, order=order))
+        .transformations([*first, *_as_matrix(row, "config", value, order=order)])
         .cell_options(TableColoredBackgroundCellOptions(mode=TableCellBackgroundDisplayMode.BASIC))
         .mappings(colours)
         .override_by_name(f"{row}\\config", label)

@@ -144,9 +144,14 @@ def test_the_table_names_the_tags_and_fields_that_are_stored(source):
         kind: {one["name"]: {row[0] for row in one["values"]} for one in source.series(f"SHOW {kind} KEYS")}
         for kind in ("TAG", "FIELD")
     }
-    # The lab of these tests has no slices, notes or attribution.
-    assert {name for name, _, _ in rows} - set(stored["TAG"]) == {"slice", "note", "attribution"}
+    # The lab of these tests has no slices, notes, attribution or VMs.
+    assert {name for name, _, _ in rows} - set(stored["TAG"]) == {
+        "slice",
+        "note",
+        "attribution",
+        "vm_mitigation",
+    }
     for name, tags, fields in (row for row in rows if row[0] in stored["TAG"]):
         assert stored["TAG"][name] - {"experiment", "host"} <= set(re.findall(r"\w+", tags)), name
-        assert set(re.findall(r"\w+", fields)) <= stored["FIELD"][name], name
+        assert set(re.findall(r"\w+", fields)) - {"vm_kernel", "vm_cmdline"} <= stored["FIELD"][name], name
         assert ("simulated" in stored["FIELD"][name]) == (name not in ("cell", "boot_mean"))

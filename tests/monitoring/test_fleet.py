@@ -1,7 +1,7 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from support.dashboard_words import milliseconds
+from support.dashboard_words import MISSING, milliseconds
 from support.lab_history import (
     DOTTED,
     GONE_ONE_NIGHT,
@@ -12,7 +12,7 @@ from support.lab_history import (
     SYMBOLS,
     TWIN,
 )
-from support.sweeps import HOME_CMDLINE, write_sweep
+from support.sweeps import HOME_CMDLINE, Config, observed_state, write_sweep
 
 from bootmatrix.outputs.influx.follower import Follower
 from bootmatrix.outputs.report.palette import FASTER_STEPS, SLOWER_STEPS
@@ -99,6 +99,50 @@ def test_a_rejected_boot_gives_no_state(visit):
         ("default", "6.13.1", "0xf0", "1.40", HOME_CMDLINE),
         ("off", "6.13.1", "0xf0", "1.40", f"{HOME_CMDLINE} mitigations=off"),
     ]
+
+
+def test_a_vm_has_its_state_beside_its_hosts(visit, empty, tmp_path):
+    source, push = empty
+    guarded, unguarded = (
+        observed_state(cmdline=text, simulated=True, kernel="6.1") for text in ("", "nopti")
+    )
+    configs = {
+        "default": Config(observed={"vm": guarded}),
+        "host-off": Config("mitigations=off", observed={"vm": guarded}),
+        "no-vm": Config(),
+        "vm-off": Config(observed={"vm": unguarded}),
+    }
+    folder = write_sweep(tmp_path, configs=configs, rounds=2, runs=1)
+    boots = folder.read_journal("skylake").boots
+    folder.journal_file("skylake").unlink()
+    for boot in boots:
+        # A VM that does not start in the last round leaves the state of the round before.
+        if (boot.config, boot.round) == ("vm-off", 2):
+            boot.observed.vm = None
+        folder.append_boot(boot)
+    push(folder.path)
+
+    page = visit("fleet", source)
+    shown = page.show("Mitigations", host="skylake")
+    on, off = "protected: Mitigation: PTI", "open: Vulnerable"
+    assert shown.rows("vulnerability", *configs)[:2] == [
+        ("meltdown", on, off, on, on),
+        ("meltdown in the VM", on, on, MISSING, off),
+    ]
+    assert page.show("Observed", host="skylake").rows("config", "kernel", "VM kernel", "VM cmdline") == [
+        ("default", "6.12.48+deb13-amd64", "6.1", HOME_CMDLINE),
+        ("host-off", "6.12.48+deb13-amd64", "6.1", HOME_CMDLINE),
+        ("no-vm", "6.12.48+deb13-amd64", "", ""),
+        ("vm-off", "6.12.48+deb13-amd64", "6.1", f"{HOME_CMDLINE} nopti"),
+    ]
+    query = "SELECT config, protected, simulated FROM vm_mitigation WHERE vulnerability = 'meltdown'"
+    [stored] = source.series(query)
+    assert sorted(row[1:] for row in stored["values"]) == [
+        ["default", True, False],
+        ["host-off", True, False],
+        ["vm-off", False, False],
+    ]
+    assert "VM kernel" not in visit("fleet").show("Observed", host=DOTTED).columns
 
 
 def test_each_host_has_the_progress_of_its_own_newest_sweep(visit, nights):

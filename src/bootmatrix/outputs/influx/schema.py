@@ -128,6 +128,8 @@ class SweepPoints:
             microcode=" ".join(state.microcode),
             bios=state.bios_build.name,
             settings="; ".join(f"{label}: {text}" for label, text in state.settings.items()),
+            vm_cmdline=state.vm.cmdline if state.vm else None,
+            vm_kernel=state.vm.kernel if state.vm else None,
         )
         return line("boot", self._tags(boot.host, boot.config), fields, nanoseconds(boot.started))
 
@@ -138,18 +140,24 @@ class SweepPoints:
             )
 
     def _mitigations(self, boots: Sequence[BootRecord]) -> Iterator[str]:
-        proven = {(boot.host, boot.config): boot.observed for boot in boots if boot.outcome == "ok"}
-        for (host, config), state in proven.items():
-            for name, raw in (state or ObservedState()).vulnerabilities.items():
-                found = decode_vulnerability(name, raw, bool(state and state.simulated))
-                tags = {
-                    "experiment": self._dataset.name,
-                    "host": host,
-                    "config": config,
-                    "vulnerability": name,
-                }
-                fields = self._fields(host, raw=found.raw, active=found.active, protected=found.protected)
-                yield line("mitigation", tags, fields | {"cell": mitigation_cell(found)}, self._start)
+        """A VM has a measurement of its own, so that no query takes its state for the host's."""
+        proven = [(boot, boot.observed) for boot in boots if boot.outcome == "ok" and boot.observed]
+        hosts = {(boot.host, boot.config): state for boot, state in proven}
+        vms = {(boot.host, boot.config): state.vm for boot, state in proven if state.vm}
+        for measurement, states in (("mitigation", hosts), ("vm_mitigation", vms)):
+            for (host, config), state in states.items():
+                tags = {"experiment": self._dataset.name, "host": host, "config": config}
+                for name, raw in state.vulnerabilities.items():
+                    found = decode_vulnerability(name, raw, state.simulated)
+                    fields = self._fields(
+                        host,
+                        raw=found.raw,
+                        active=found.active,
+                        protected=found.protected,
+                        cell=mitigation_cell(found),
+                        row=f"{name} in the VM" if states is vms else None,
+                    )
+                    yield line(measurement, tags | {"vulnerability": name}, fields, self._start)
 
     def _samples(self, samples: pl.DataFrame) -> Iterator[str]:
         """Python formats what a series shares, and Polars the rest."""
