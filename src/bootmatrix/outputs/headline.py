@@ -111,10 +111,10 @@ def _extremes(hosts: Sequence[HostResults]) -> Iterator[Line]:
 
     for label, verdict, sign in ((WORST, "slower", -1), (BEST, "faster", 1)) if speeds else ():
         clear = [one for one in speeds if one.verdict == verdict]
-        unjudged = [one for one in speeds if _is_worth_naming(one, sign)]
+        named = clear or [one for one in speeds if _is_worth_naming(one, sign)]
         # A config that changes nothing gets no credit before another does. A loss is never passed over.
-        caused = [one for one in clear or unjudged if sign < 0 or (one.host, one.config) not in idle]
-        found = (max if sign > 0 else min)(caused or clear or unjudged, key=attrgetter("ratio"), default=None)
+        caused = [one for one in named if sign < 0 or (one.host, one.config) not in idle]
+        found = (max if sign > 0 else min)(caused or named, key=attrgetter("ratio"), default=None)
         if found is None:
             yield Line(label, say("None is clear."))
         elif clear:

@@ -157,14 +157,12 @@ def _wrapped(text: str, width: int) -> Iterator[str]:
     if (len(text) if text.isascii() else cell_len(text)) <= width:
         yield from [text] if text else []
         return
-    line = ""
-    for word in (piece for whole in text.split(" ") for piece in _pieces(whole, width)):
-        if line and cell_len(f"{line} {word}") > width:
-            yield line
-            line = ""
-        line = f"{line} {word}" if line else word
+    line, taken = "", 0
+    for whole in text.split(" "):
+        for word in (whole,) if 2 * len(whole) <= width else chop_cells(whole, width):
+            size = len(word) if word.isascii() else cell_len(word)
+            if line and taken + 1 + size > width:
+                yield line
+                line = ""
+            line, taken = (f"{line} {word}", taken + 1 + size) if line else (word, size)
     yield line
-
-
-def _pieces(word: str, width: int) -> list[str]:
-    return [word] if cell_len(word) <= width else chop_cells(word, width)
