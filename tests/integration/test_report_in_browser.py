@@ -93,7 +93,9 @@ def test_a_flame_graph_can_be_searched_and_zoomed_and_its_names_stay_text(browse
     process = '</script><img src=x>"&'
     sweep = Machine({THUNK: -0.05, "f1_[k]": 0.4}, call_ns=400).sweep(tmp_path, process)
     with opened(browser, report_of(sweep)) as page:
-        frames = page.locator("#why .frames")
+        page.locator("#answer").get_by_role("link", name="why").click()
+        assert page.url.endswith("#why/skylake")
+        frames = page.locator("#why [data-host=skylake] .frames")
         expect(frames.get_by_text(process, exact=True)).to_be_visible()
         assert frames.locator(".more").all_inner_texts() == ["f1"]
         assert frames.locator(".less").all_inner_texts() == ["srso_return_thunk"]

@@ -19,6 +19,7 @@ _NARROWEST = 0.002
 
 @dataclass(frozen=True)
 class Explained:
+    host: str
     title: str
     answer: str
     missing: list[str]
@@ -44,6 +45,7 @@ def explained(dataset: Dataset, analysis: Analysis, hosts: Collection[str]) -> l
         return []
     return [
         Explained(
+            one.result.host,
             explain_text.title(one),
             " ".join(explain_text.sentences(one)),
             one.missing,
