@@ -14,10 +14,15 @@ from bootmatrix.outputs.hosts import HostResults, split_by_host
 from bootmatrix.outputs.overall import MOST_FIGURES, figure, over_hosts, overall
 from bootmatrix.outputs.spans import Span, Text, names, say
 
-NOT_HOME, FAILED, CONFOUND = "Not home", "Failed", "Confound"
+NOT_HOME, FAILED = "Not home", "Failed"
 OVERALL, WORST, BEST = "Overall", "Worst loss", "Best gain"
-_OF_CONFOUNDS = re.compile(" in what neither asked for: | changed during the sweep, | versions? of its tool")
-"""These warnings say that a change may have another cause than the config."""
+_CAUTIONS = {
+    "Confound": re.compile(
+        " in what neither asked for: | changed during the sweep[,:] | versions? of its tool"
+    ),
+    "Limit": re.compile("Throughput then hides the cost"),
+}
+"""These warnings say that a figure may not be the config's doing, so they stand beside the answer."""
 _FLEET_FROM = 4
 _MOST_HOSTS_NAMED = 12
 
@@ -51,7 +56,7 @@ def fleet_lines(hosts: Sequence[Headline]) -> list[Line]:
         return []
     lines = [
         Line(label, say("{}.", names(found, "host", _MOST_HOSTS_NAMED)))
-        for label in (NOT_HOME, FAILED, CONFOUND)
+        for label in (NOT_HOME, FAILED, *_CAUTIONS)
         if (found := [one.results.host.name for one in hosts if one.has(label)])
     ]
     results = [one.results for one in hosts]
@@ -69,9 +74,7 @@ def _lines(results: HostResults, shown: Collection[str]) -> Iterator[Line]:
     if not summary or len({one.workload for one in _speeds(results)}) > 1:
         yield from _extremes([results])
     yield from _some(FAILED, _failures(results, shown), "more failure")
-    if confounds := _confounds(results):
-        more = f" The warnings name {len(confounds) - 1:,} more." * (len(confounds) > 1)
-        yield Line(CONFOUND, say("{}.{}", confounds[0].removeprefix(f"{results.host.name}: "), more))
+    yield from _cautions(results)
     yield from _some(
         "Hidden cost", [say("{}.", one.text) for one in results.hidden_costs], "more hidden cost"
     )
@@ -83,9 +86,12 @@ def _some(label: str, texts: Sequence[Text], noun: str) -> Iterator[Line]:
         yield Line(label, say("The warnings name {}.", phrases.count(rest, noun)))
 
 
-def _confounds(results: HostResults) -> list[str]:
+def _cautions(results: HostResults) -> Iterator[Line]:
     carried = dict.fromkeys(text for one in _speeds(results) for text in one.warnings)
-    return list(filter(_OF_CONFOUNDS.search, carried))
+    for label, pattern in _CAUTIONS.items():
+        if found := list(filter(pattern.search, carried)):
+            more = f" The warnings name {len(found) - 1:,} more." * (len(found) > 1)
+            yield Line(label, say("{}.{}", found[0].removeprefix(f"{results.host.name}: "), more))
 
 
 def _speeds(results: HostResults) -> list[Comparison]:

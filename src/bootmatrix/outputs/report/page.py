@@ -24,8 +24,9 @@ from bootmatrix.outputs.report.charts.drawing import Chart
 from bootmatrix.outputs.report.charts.intervals import across_machines, interval_plots
 from bootmatrix.outputs.report.charts.labels import printable
 from bootmatrix.outputs.report.flames import explained
+from bootmatrix.outputs.report.peers import Load, loads_by_route
 from bootmatrix.outputs.report.recipes import recipe
-from bootmatrix.outputs.report.states import StateTable, state_table
+from bootmatrix.outputs.report.states import StateTable, state_tables
 from bootmatrix.outputs.sections import how_to_add_rounds
 from bootmatrix.results.dataset import Dataset
 
@@ -45,7 +46,8 @@ class HostPart:
     heat_map: Chart | None
     intervals: Chart | None
     other_intervals: Chart | None
-    state: StateTable | None
+    states: list[StateTable]
+    loads: dict[str, list[Load]]
     splits: list[list[Split]]
 
 
@@ -133,8 +135,11 @@ def _host_parts(
         is_drawn = name in drawn and bool(results.comparisons)
         heat_map = heatmap.heat_map(results) if is_drawn else None
         intervals, others = interval_plots(results, boots[name,]) if is_drawn else (None, None)
-        state = state_table(results.attendance.boots, dataset.configs, results.baseline)
-        parts.append(HostPart(name, headline, is_drawn, heat_map, intervals, others, state, splits[name]))
+        states = state_tables(results.attendance.boots, dataset.configs, results.baseline)
+        loads = loads_by_route(results.attendance.boots, dataset.configs)
+        parts.append(
+            HostPart(name, headline, is_drawn, heat_map, intervals, others, states, loads, splits[name])
+        )
     return parts
 
 

@@ -1,6 +1,6 @@
-"""What each config was observed to be on a host, set against the baseline."""
+"""What each config was observed to be on a host, in its VM and on its peer, set against the baseline."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from bootmatrix.analysis.model import CONTROL
@@ -34,6 +34,8 @@ class Fact:
 
 @dataclass(frozen=True)
 class StateTable:
+    title: str
+    """It is empty for the host itself."""
     configs: list[str]
     """The baseline comes first, if it has a proven boot."""
     arguments: list[str]
@@ -45,17 +47,37 @@ class StateTable:
             chosen = [0, *range(start, min(start + _CONFIGS_BESIDE, len(self.configs)))]
             facts = (Fact(fact.name, [fact.cells[at] for at in chosen]) for fact in self.facts)
             yield StateTable(
+                self.title,
                 [self.configs[at] for at in chosen],
                 [self.arguments[at] for at in chosen],
                 [fact for fact in facts if fact.varies],
             )
 
 
-def state_table(boots: Sequence[BootRecord], configs: Sequence[str], baseline: str) -> StateTable | None:
+def state_tables(boots: Sequence[BootRecord], configs: Sequence[str], baseline: str) -> list[StateTable]:
     """`boots` are one host's. Only those that were `ok` count, as only their samples do."""
-    proven = [(boot, boot.observed) for boot in boots if boot.outcome == "ok" and boot.observed]
-    if not proven:
-        return None
+    ok = [boot for boot in boots if boot.outcome == "ok"]
+    own = [(boot, boot.observed) for boot in ok if boot.observed]
+    peers = dict.fromkeys(one.peer.host for boot in ok for one in boot.workloads.values() if one.peer)
+    machines = {
+        "": own,
+        "Its VM": [(boot, state.vm) for boot, state in own if state.vm],
+        f"Its peer {', '.join(peers)}".rstrip(): [(boot, boot.peer) for boot in ok if boot.peer],
+    }
+    return [
+        _table(title, proven, configs, baseline, {} if title else _counters(ok))
+        for title, proven in machines.items()
+        if proven
+    ]
+
+
+def _table(
+    title: str,
+    proven: Sequence[tuple[BootRecord, ObservedState]],
+    configs: Sequence[str],
+    baseline: str,
+    counters: Mapping[str, str],
+) -> StateTable:
     arguments = {boot.config: boot.requested.text for boot, _ in proven}
     shown = [config for config in dict.fromkeys([baseline, *configs]) if config in arguments]
     flag_sets = [set(state.flags) for _, state in proven]
@@ -67,8 +89,6 @@ def state_table(boots: Sequence[BootRecord], configs: Sequence[str], baseline: s
     lists = [set(windows.hotfixes) for windows in on_windows if windows.hotfixes_known] or [set()]
     updates = sorted(set.union(*lists) - set.intersection(*lists))
     paths = sorted({path for windows in on_windows for path in windows.registry})
-
-    counters = _counters([boot for boot, _ in proven])
 
     seen: dict[str, dict[str, dict[str, list[int]]]] = {}
     for boot, state in proven:
@@ -84,7 +104,7 @@ def state_table(boots: Sequence[BootRecord], configs: Sequence[str], baseline: s
         )
         for name, by_config in seen.items()
     ]
-    return StateTable(shown, [arguments[config] for config in shown], facts)
+    return StateTable(title, shown, [arguments[config] for config in shown], facts)
 
 
 def _readings(

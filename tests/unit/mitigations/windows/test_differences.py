@@ -13,7 +13,7 @@ from bootmatrix.mitigations.decode import decode_vulnerability
 from bootmatrix.mitigations.differences import same_effect, unasked_differences
 from bootmatrix.mitigations.windows.settings import POWER_PLANS, WindowsSettings
 from bootmatrix.outputs.influx.dashboard_points import mitigation_cell
-from bootmatrix.outputs.report.states import state_table
+from bootmatrix.outputs.report.states import state_tables
 from bootmatrix.outputs.survey_text import survey_data, survey_text
 from bootmatrix.results.records import BootRecord
 from bootmatrix.results.sources import load_sources
@@ -101,7 +101,7 @@ def test_the_reports_table_has_windows_rows():
     ]
     rows = {
         fact.name: [cell.readings[0] for cell in fact.cells]
-        for fact in state_table(boots, list(states), "default").facts
+        for fact in state_tables(boots, list(states), "default")[0].facts
     }
     assert rows["Override, mask"] == ["absent, absent", "0x3, 0x3"]
     assert rows["PCID"] == ["on", "not in use"]

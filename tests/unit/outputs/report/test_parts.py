@@ -4,7 +4,7 @@ from support.sweeps import write_sweep
 from bootmatrix.outputs.report import palette
 from bootmatrix.outputs.report.charts.labels import distinct_labels
 from bootmatrix.outputs.report.page import merged
-from bootmatrix.outputs.report.states import state_table
+from bootmatrix.outputs.report.states import state_tables
 
 
 def test_long_names_are_shortened_but_stay_apart():
@@ -27,7 +27,7 @@ def test_a_state_that_moved_between_rounds_is_shown_by_round(tmp_path):
             boot.observed.microcode = ["0xf4"]
         if (boot.config, boot.round) == ("stuff", 1):
             boot.outcome, boot.observed.microcode = "rejected", ["0x1"]
-    table = state_table(boots, ["default", "stuff", "off"], "default")
+    [table] = state_tables(boots, ["default", "stuff", "off"], "default")
     microcode = next(fact for fact in table.facts if fact.name == "Microcode")
     assert [cell.differs for cell in microcode.cells] == [False, False, True]
     assert microcode.cells[2].readings == ["0xf0 (rounds 1, 2)", "0xf4 (round 3)"]
