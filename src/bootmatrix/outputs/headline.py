@@ -44,6 +44,9 @@ class Headline:
     def has(self, label: str) -> bool:
         return any(line.label == label for line in self.lines)
 
+    def tells(self, failure: Failure) -> bool:
+        return any(line.text[0] == Span(failure.summary, "fault") for line in self.lines)
+
 
 def headlines(analysis: Analysis) -> list[Headline]:
     shown = set(analysis.configs)

@@ -29,8 +29,8 @@ def render(analysis: Analysis, all_metrics: bool = False) -> str:
     paragraphs = [f"# {_text(title(analysis))}", *map(_text, remarks(analysis))]
     paragraphs.append(_warnings(parts.opening_warnings))
     paragraphs += _headlines(parts)
-    if analysis.failures:
-        paragraphs += ["## Failures", _warnings([f"{one.host}: {one}" for one in analysis.failures])]
+    if parts.failures:
+        paragraphs += ["## More failures", _warnings([f"{one.host}: {one}" for one in parts.failures])]
     for section in parts.hosts:
         paragraphs.append(f"## {_text(phrases.host_label(section.host))}")
         for block in section.blocks:

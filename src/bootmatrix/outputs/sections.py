@@ -7,9 +7,9 @@ from itertools import groupby
 from operator import attrgetter
 
 from bootmatrix.analysis.caveats import guest_warnings
-from bootmatrix.analysis.model import AFFECTED, ALL, Analysis, Comparison, Geomean, Host
+from bootmatrix.analysis.model import AFFECTED, ALL, Analysis, Comparison, Failure, Geomean, Host
 from bootmatrix.outputs import phrases
-from bootmatrix.outputs.headline import Line, fleet_lines, headlines
+from bootmatrix.outputs.headline import Headline, Line, fleet_lines, headlines
 from bootmatrix.results.remarks import one_line
 
 
@@ -68,6 +68,8 @@ class Sections:
     opening_warnings: list[str]
     headlines: list[tuple[str, list[Line]]]
     """The lines of the fleet, if there is one, and of each host, under their headings."""
+    failures: list[Failure]
+    """The failures that the headlines had no room for."""
     hosts: list[HostSection]
     machines: dict[str, list[Machine]]
     """Each config's geometric mean on each host. It is empty unless there are hosts to set side by side."""
@@ -102,11 +104,12 @@ def sections(analysis: Analysis, all_metrics: bool) -> Sections:
             told.update(carried)
             folded += [] if all_metrics else block.fold()
     closing = [text for text in all_warnings(analysis) if text not in told]
-    return Sections(opening, _headlines(analysis), hosts, _machines(analysis), closing, folded)
+    answers = headlines(analysis)
+    failures = [one for each in answers for one in each.results.failures if not each.tells(one)]
+    return Sections(opening, _with_fleet(answers), failures, hosts, _machines(analysis), closing, folded)
 
 
-def _headlines(analysis: Analysis) -> list[tuple[str, list[Line]]]:
-    hosts = headlines(analysis)
+def _with_fleet(hosts: Sequence[Headline]) -> list[tuple[str, list[Line]]]:
     fleet = [(f"All {len(hosts):,} hosts", lines) for lines in [fleet_lines(hosts)] if lines]
     return [*fleet, *((phrases.host_label(one.results.host), one.lines) for one in hosts)]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from bootmatrix.analysis.model import AFFECTED, CONTROL, Analysis, Comparison, Geomean, Split
+from bootmatrix.analysis.model import AFFECTED, CONTROL, Analysis, Comparison, Failure, Geomean, Split
 from bootmatrix.outputs import cost_phrases, phrases, units
 from bootmatrix.outputs.headline import BEST, WORST
 from bootmatrix.outputs.screen import Column, Row, Screen
@@ -38,7 +38,7 @@ def render(analysis: Analysis, width: int, colour: bool, all_metrics: bool = Fal
         screen.paragraph(remark)
     _warn(screen, parts.opening_warnings)
     _headlines(screen, parts)
-    _failures(screen, analysis)
+    _failures(screen, parts.failures)
     for section in parts.hosts:
         _heading(screen, phrases.host_label(section.host))
         for number, block in enumerate(section.blocks):
@@ -84,10 +84,10 @@ def _headlines(screen: Screen, parts: Sections) -> None:
     screen.paragraph(parts.headline_key, "dim")
 
 
-def _failures(screen: Screen, analysis: Analysis) -> None:
-    if analysis.failures:
-        _heading(screen, "Failures")
-    for failure in analysis.failures:
+def _failures(screen: Screen, failures: Sequence[Failure]) -> None:
+    if failures:
+        _heading(screen, "More failures")
+    for failure in failures:
         screen.paragraph(f"{failure.host}: {failure}", "red", bullet="! ")
 
 

@@ -75,7 +75,7 @@ def test_a_loss_shows_in_every_output(tmp_path, loss):
     done = gate(sweep)
     assert done.status == 1
     assert f"skylake: {loss}" in done.stderr
-    assert f"skylake: {loss}" in " ".join(done.stdout.split())
+    assert f"{loss}." in " ".join(done.stdout.split())
     assert loss in bootmatrix("compare", sweep, "--format", "markdown").stdout
     assert loss in words(section(report_of(sweep), "answer")).replace(" :", ":")
     [failure] = bootmatrix("compare", sweep, "--format", "json").json["failures"]

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from support.cli import bootmatrix
 from support.pages import report_of, section, words, write_table
@@ -94,6 +96,19 @@ def test_faults_that_count_against_no_config_are_told_too(tmp_path):
         "Failed: 1 of 15 boots did not run: the sweep is still running, or was interrupted.",
         "Failed: default lost postmark in 1 of 5 boots: exit status 1.",
     ]
+
+
+@pytest.mark.parametrize("output", ["text", "markdown"])
+def test_each_failure_is_told_once_however_many_there_are(tmp_path, output):
+    configs = {"default": Config()} | {f"c{n}": Config("nopti") for n in range(5)}
+    sweep = quiet_sweep(
+        tmp_path, configs=configs, faults={("skylake", f"c{n}", 1): "failed" for n in range(5)}
+    )
+    opening, _, rest = bootmatrix("compare", sweep, "--format", output).stdout.partition("More failures")
+    first, more = (
+        re.findall(r"c(\d) lost 1 of 5 boots: did not come back", text) for text in (opening, rest)
+    )
+    assert (len(first), sorted(first + more)) == (3, list("01234"))
 
 
 def test_a_filter_makes_nothing_look_lost(tmp_path):
