@@ -305,9 +305,9 @@ def changes(
     from bootmatrix.analysis.history.changes import search
     from bootmatrix.outputs import changes_text
     from bootmatrix.results.combine import all_warnings
-    from bootmatrix.results.sources import load_sweeps
+    from bootmatrix.results.sources import load_history
 
-    sweeps = load_sweeps(sources)
+    sweeps = load_history(sources)
     if not any(sweep.time for sweep in sweeps):
         raise InputError(
             printable(f"{', '.join(map(str, sources))}: no sweep has a time, so there is no history. ")

@@ -43,12 +43,17 @@ def load_sweeps(paths: Sequence[Path], every_sweep: bool = True) -> list[Dataset
     return with_distinct_ids(locate_sweeps(paths, every_sweep))
 
 
-def locate_sweeps(paths: Sequence[Path], every_sweep: bool = True) -> list[Found]:
+def load_history(paths: Sequence[Path]) -> list[Dataset]:
+    """Returns every sweep. To fit years in memory, a workload's record keeps only its outcome and version."""
+    return with_distinct_ids(locate_sweeps(paths, lean=True))
+
+
+def locate_sweeps(paths: Sequence[Path], every_sweep: bool = True, lean: bool = False) -> list[Found]:
     """Returns each sweep once, under the id that its source gives it, with that source."""
     if not paths:
         raise InputError(f"No source was given. {_WHAT_TO_NAME}")
     places = [path.parent if path.name == MANIFEST and path.is_file() else path for path in paths]
-    recorded = _read_sweeps(places, every_sweep)
+    recorded = _read_sweeps(places, every_sweep, lean)
     held = (recorded[at] if at in recorded else _read(path, every_sweep) for at, path in enumerate(places))
     sources = _with_exports_as_one(list(zip(paths, held, strict=True)))
     found = without_repeats([[(path, sweep) for sweep in sweeps] for path, sweeps in sources])
@@ -95,7 +100,7 @@ def _read_exports(sources: list[Exports]) -> Dataset:
     return (read_suites if True in of_harness else read_disk_exports)(configs, warnings)
 
 
-def _read_sweeps(paths: Sequence[Path], every_sweep: bool) -> dict[int, list[Dataset]]:
+def _read_sweeps(paths: Sequence[Path], every_sweep: bool, lean: bool) -> dict[int, list[Dataset]]:
     """Reads the sources that hold sweeps' folders, and keys them by their place in `paths`."""
     if not any(path.is_dir() for path in paths):
         return {}
@@ -103,7 +108,7 @@ def _read_sweeps(paths: Sequence[Path], every_sweep: bool) -> dict[int, list[Dat
     # Importing the models of the records takes longer than reading most tables.
     from bootmatrix.results.sweep_reader import read_folders
 
-    return read_folders(paths, every_sweep)
+    return read_folders(paths, every_sweep, lean)
 
 
 def _read(path: Path, every_sweep: bool) -> list[Dataset] | Exports:

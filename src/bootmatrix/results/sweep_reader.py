@@ -3,11 +3,13 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC
+from functools import cache
 from pathlib import Path
 
 import polars as pl
 
 from bootmatrix.axes.config import Share
+from bootmatrix.axes.interface import Outcome
 from bootmatrix.results import MANIFEST
 from bootmatrix.results.curation import read_curation
 from bootmatrix.results.dataset import SAMPLE_SCHEMA, Dataset, Sweep, as_samples
@@ -16,6 +18,7 @@ from bootmatrix.results.gaps import control_gaps, host_gaps, repaired_gaps, work
 from bootmatrix.results.records import BootRecord, HostRecord, Manifest, described_metrics
 from bootmatrix.results.slices import Slice, merged
 from bootmatrix.util.errors import InputError
+from bootmatrix.workloads.record import WorkloadRecord
 
 
 @dataclass(frozen=True)
@@ -195,20 +198,20 @@ def _in_order_of_samples(indices: dict[str, list[str]], samples: pl.DataFrame) -
     return {name: sorted(indices[name], key=place) for name in names}
 
 
-def read_folders(paths: Sequence[Path], every_sweep: bool) -> dict[int, list[Dataset]]:
+def read_folders(paths: Sequence[Path], every_sweep: bool, lean: bool) -> dict[int, list[Dataset]]:
     """Returns the sweeps of the sources that hold sweeps' folders, by the source's place in `paths`."""
     listed = {at: sweeps_among(find_sweeps(path)) for at, path in enumerate(paths) if path.is_dir()}
     found = {at: sweeps for at, sweeps in listed.items() if sweeps}
-    return _every_sweep(found) if every_sweep else _newest_sweeps(found, paths)
+    return _every_sweep(found, lean) if every_sweep else _newest_sweeps(found, paths)
 
 
-def _every_sweep(found: Mapping[int, list[StoredSweep]]) -> dict[int, list[Dataset]]:
+def _every_sweep(found: Mapping[int, list[StoredSweep]], lean: bool) -> dict[int, list[Dataset]]:
     read: dict[int, list[Dataset]] = {at: [] for at in found}
     errors: list[tuple[StoredSweep, InputError]] = []
     for at, sweeps in zip(found, joined_across_sources(list(found.values())), strict=True):
         for stored in sweeps:
             try:
-                read[at].append(_read(stored))
+                read[at].append(_made_lean(_read(stored)) if lean else _read(stored))
             except InputError as error:
                 errors.append((stored, error))
     if errors:
@@ -269,6 +272,20 @@ def _read(stored: StoredSweep) -> Dataset:
     [sweep] = dataset.sweeps
     require_match(sweep.folder, sweep.manifest, sweep.boots)
     return dataset
+
+
+def _made_lean(dataset: Dataset) -> Dataset:
+    """The workloads' records take most of a history's memory, and repeat the samples."""
+    for boot in dataset.sweeps[0].boots:
+        boot.workloads = {
+            name: _lean(each.outcome, each.tool_version) for name, each in boot.workloads.items()
+        }
+    return dataset
+
+
+@cache
+def _lean(outcome: Outcome, tool_version: str) -> WorkloadRecord:
+    return WorkloadRecord(outcome=outcome, tool_version=tool_version)
 
 
 def _left_out(stored: StoredSweep, error: InputError, is_newer: bool = False) -> str:

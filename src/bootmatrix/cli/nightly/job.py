@@ -28,7 +28,7 @@ from bootmatrix.results import MANIFEST
 from bootmatrix.results.folder import SweepFolder, find_sweeps, free_paths
 from bootmatrix.results.gaps import sweep_gaps
 from bootmatrix.results.remarks import in_short
-from bootmatrix.results.sources import load_sources, load_sweeps
+from bootmatrix.results.sources import load_history, load_sources
 from bootmatrix.results.sweep_reader import read_sweep
 from bootmatrix.sweep.disk_space import is_full
 from bootmatrix.util.errors import BootmatrixError, InputError
@@ -217,7 +217,7 @@ def look_for_steps(sweeps_folder: Path, summary: Summary) -> Announced | None:
     if not find_sweeps(sweeps_folder):
         return None
     announced = Announced.read(sweeps_folder)
-    sweeps = load_sweeps([sweeps_folder])
+    sweeps = load_history([sweeps_folder])
     summary.problems += [note for each in sweeps for sweep in each.sweeps for note in sweep.unreadable]
     if excluded := [one for each in sweeps for one in each.exclusions]:
         summary.remarks.append(f"In the search for steps: {in_short(excluded)}")
