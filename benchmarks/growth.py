@@ -10,15 +10,15 @@ import re
 import subprocess
 import sys
 import tempfile
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 
 from common import BOOTMATRIX, Run, synthetic_table, test_support, timed, with_bytecode
 
 from bootmatrix.util.errors import BootmatrixError
-
-REPEATS = 3
 
 LIMITS = {
     "growth_configs_units": 4,
@@ -26,7 +26,10 @@ LIMITS = {
     "growth_report_units": 6,
     "growth_changes_units": 10,
     "growth_advise_units": 2,
-    **{f"growth_{name}_tenfold": 12 for name in ("hosts", "configs", "report", "changes", "advise")},
+    **{
+        f"growth_{name}_tenfold": 12
+        for name in ("hosts", "configs", "report", "changes", "folders", "advise")
+    },
 }
 """The most that each figure may be."""
 
@@ -42,6 +45,7 @@ class Job:
     """Says from the output and the size whether the work was done. Skipping it would look fast."""
     unit: str = "hosts"
     """The job whose CPU time counts as 1."""
+    repeats: int = 3
 
 
 def _table(**sizes: int) -> dict[str, int]:
@@ -78,6 +82,22 @@ def _write_nights(file: Path, nights: int) -> None:
     table = synthetic_table(_table(night=nights, host=_HOSTS_OF_NIGHTS, config=2, workload=15))
     is_slower = (pl.col("time").rank("dense") > nights // 2) & (pl.col("workload") == "workload0")
     table.with_columns(value=(pl.col("value") * (1 + is_slower / 5)).round(2)).write_csv(file)
+
+
+def _write_folders(results: Path, nights: int) -> None:
+    """The same history as the folders that a nightly job leaves, with a record of every boot."""
+    sweeps = test_support("sweeps")
+    hosts = [f"host{at}" for at in range(_HOSTS_OF_NIGHTS)]
+    workloads = {f"workload{number}": {"time": sweeps.Metric(1000, "ns", "lower")} for number in range(15)}
+    for night in range(nights):
+        config = sweeps.Config(speed={"workload0": 1 / 1.2 if night >= nights // 2 else 1})
+        settings = {"started": sweeps.STARTED + timedelta(days=night), "seed": night, "rounds": 3, "runs": 1}
+        configs = dict.fromkeys(("config0", "config1"), config)
+        sweeps.write_sweep(results, hosts=hosts, configs=configs, workloads=workloads, **settings)
+
+
+def _has_every_step(output: str, _: int) -> bool:
+    return _names("host", output) == _HOSTS_OF_NIGHTS
 
 
 _SWITCHES = {
@@ -117,9 +137,8 @@ JOBS = {
     "hosts": Job(("compare",), _write_hosts, 1024, lambda output, size: _names("host", output) == size),
     "configs": Job(("compare",), _write_configs, 4096, _has_every_config),
     "report": Job(("report", "--output=-"), _write_fleet, 200, _has_every_chart),
-    "changes": Job(
-        ("changes",), _write_nights, 365, lambda output, _: _names("host", output) == _HOSTS_OF_NIGHTS
-    ),
+    "changes": Job(("changes",), _write_nights, 365, _has_every_step),
+    "folders": Job(("changes",), _write_folders, 365, _has_every_step, repeats=1),
     "sweep": Job(("compare",), _write_sweep, 400, _has_every_config),
     # Every config keeps this protection, so that all are rivals.
     "advise": Job(
@@ -142,9 +161,12 @@ def measure() -> dict[str, float]:
         folder = Path(scratch)
         # In a child, because a process that is started inherits its parent's peak memory.
         subprocess.run([sys.executable, __file__, folder], check=True)
-        cases = [(name, size) for name, job in JOBS.items() for size in _sizes(job)]
-        turns = [{case: _run(folder, *case) for case in cases} for _ in range(REPEATS)]
-    cpu = {case: min(turn[case].cpu_seconds for turn in turns) for case in cases}
+        runs: dict[tuple[str, int], list[Run]] = defaultdict(list)
+        for turn in range(max(job.repeats for job in JOBS.values())):
+            for name, job in JOBS.items():
+                for size in _sizes(job) if turn < job.repeats else ():
+                    runs[name, size].append(_run(folder, name, size))
+    cpu = {case: min(run.cpu_seconds for run in its_runs) for case, its_runs in runs.items()}
     figures: dict[str, float] = {}
     for name, job in JOBS.items():
         full, tenth = ((name, size) for size in _sizes(job))
@@ -152,7 +174,7 @@ def measure() -> dict[str, float]:
             f"growth_{name}_cpu_seconds": cpu[full],
             f"growth_{name}_units": cpu[full] / cpu[job.unit, JOBS[job.unit].size],
             f"growth_{name}_tenfold": cpu[full] / cpu[tenth],
-            f"growth_{name}_peak_mib": turns[-1][full].peak_mib,
+            f"growth_{name}_peak_mib": runs[full][-1].peak_mib,
         }
     return figures
 
