@@ -194,6 +194,8 @@ def _without_partial_intervals(table: pl.DataFrame, zeros: pl.DataFrame) -> pl.D
 
 def _explained(table: pl.DataFrame, lost: pl.Expr, margin: float, noun: str) -> pl.DataFrame:
     is_coarse = pl.col("flat") | ((pl.col("bias") > np.log1p(margin)) & pl.col("rounds_needed").is_null())
+    # With one boot on a side nothing varies, and more rounds are the remedy.
+    is_coarse &= pl.min_horizontal("boots", "baseline_boots") > 1
     beyond_rounds = pl.coalesce(
         pl.when(_VERDICT != "slower").then(lost),
         _REASON,

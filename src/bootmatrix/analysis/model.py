@@ -126,6 +126,7 @@ class Cost:
     """A cost of 0.2 is a fifth of the time. An alternative gives what its factor still costs in that form."""
     low: float | None = None
     high: float | None = None
+    confidence: float = 0.95
     missing: str = ""
     """Why there is no figure."""
     exercised: bool = True

@@ -40,7 +40,7 @@ def as_text(advices: Advices, width: int, colour: bool) -> str:
         _host(screen, advice, advices.baseline)
     screen.blank()
     screen.paragraph(
-        f"Gains are in speed against {advices.baseline}, over {advices.measure}. The advised config's 95% "
+        f"Gains are in speed against {advices.baseline}, over {advices.measure}. The advised config's "
         "interval allows for its being the best of several. Nothing was changed on any host.",
         "dim",
     )

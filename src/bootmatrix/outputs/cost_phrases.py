@@ -45,6 +45,10 @@ def figure(cost: Cost) -> str:
     return size(cost) + " †" * bool(cost.warnings)
 
 
+def interval_name(splits: Sequence[Split]) -> str:
+    return phrases.interval_name(cost for split in splits for cost in split.costs if cost.low is not None)
+
+
 def interval(cost: Cost) -> str:
     return "" if cost.low is None or cost.high is None else f"{_percent(cost.low)} to {_percent(cost.high)}"
 

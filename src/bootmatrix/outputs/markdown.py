@@ -40,7 +40,8 @@ def render(analysis: Analysis, all_metrics: bool = False) -> str:
             rows = ([label, *cells] for label, cells in shares.rows.items())
             paragraphs += [_table(header, "l" + "r" * len(shares.others), rows), SHARE_MARKS]
     if parts.machines:
-        header = ["Config", "Host", "Generation", "Geometric mean", "95% interval", "Notes"]
+        level = phrases.interval_name(analysis.geomeans)
+        header = ["Config", "Host", "Generation", "Geometric mean", level, "Notes"]
         paragraphs += ["## Across machines", _table(header, "llllll", _machine_rows(parts.machines))]
     if analysis.splits:
         paragraphs += _splits(analysis)
@@ -96,7 +97,8 @@ def _splits(analysis: Analysis) -> Iterator[str]:
             for split in splits
             for cost in split.costs
         )
-        yield _table(["Workload", "Mitigation", "Cost", "95% interval", "Of total"], "llrlr", rows)
+        header = ["Workload", "Mitigation", "Cost", cost_phrases.interval_name(splits), "Of total"]
+        yield _table(header, "llrlr", rows)
 
 
 def _table(header: Sequence[str], alignments: str, rows: Iterable[Sequence[str]]) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-from bootmatrix.analysis.model import AFFECTED, ALL, Comparison, Estimate, Geomean, Host
+from bootmatrix.analysis.model import AFFECTED, ALL, Comparison, Cost, Estimate, Geomean, Host
 from bootmatrix.analysis.notices import listed
 
 _FACTOR_FROM = 2
@@ -53,7 +53,7 @@ def interval(estimate: Estimate) -> str:
     return ends(estimate.ratio, low, high, is_called_slower=estimate.verdict == "slower")
 
 
-def interval_name(estimates: Iterable[Estimate]) -> str:
+def interval_name(estimates: Iterable[Estimate | Cost]) -> str:
     """Returns "95% interval", or the higher level that holds for all after a sweep was extended."""
     return _interval_name(min((one.confidence for one in estimates), default=0.95))
 

@@ -177,7 +177,9 @@ def _splits(screen: Screen, splits: Sequence[Split]) -> None:
             screen.paragraph(remark, "yellow", bullet="! ")
         rows = [row for split in of_host for row in _cost_rows(split)]
         interval, share = (any(row.cells[at] for row in rows) for at in (2, 3))
-        header = Row("", ("cost", "", "95% interval" * interval, "of total" * share), "dim")
+        header = Row(
+            "", ("cost", "", cost_phrases.interval_name(of_host) * interval, "of total" * share), "dim"
+        )
         screen.table(_COSTS, [header, *rows])
         screen.blank()
     is_marked = any(cost.warnings for split in splits for cost in split.costs)

@@ -50,6 +50,14 @@ def test_sums_and_advice_allow_for_the_look_too(tmp_path):
     )
 
 
+@pytest.mark.parametrize("form", ["text", "markdown"])
+def test_no_table_calls_the_wider_intervals_95_percent(tmp_path, form):
+    sweep = as_extended(write_attributed(tmp_path, hosts=("skylake", "haswell"), rounds=8), 4)
+    text = bootmatrix("compare", sweep.path, "--format", form).stdout
+    assert "99% interval" in text
+    assert "95%" not in text.replace("+95%", "")
+
+
 def test_a_history_takes_an_unpaired_cost_within_one_part(tmp_path):
     configs = {"default": Config(), "same": Config("quiet")}
     sweep = as_extended(write_sweep(tmp_path, configs=configs, rounds=8), 4, ["same"], 1.5)

@@ -37,7 +37,7 @@ def awkward():
 def test_every_line_fits_and_no_figure_is_cut(awkward, width):
     text = terminal.render(awkward, width, colour=False)
     assert max(map(cell_len, text.splitlines())) <= width
-    assert phrases.number(awkward.comparisons[0].value) in text
+    assert "1.11G" in text
     assert text.count("遅") >= 20
 
 
@@ -102,3 +102,9 @@ def test_any_values_and_gaps_can_be_shown_in_every_format(columns):
     assert len(data.as_csv(found).splitlines()) == 1 + len(results["comparisons"] + results["geomeans"])
     assert max(map(len, terminal.render(found, 80, colour=False).splitlines())) <= 80
     assert markdown.render(found).startswith("# typed")
+
+
+@pytest.mark.parametrize(("rounds", "is_coarse"), [(1, False), (3, True)])
+def test_one_boot_a_side_is_not_blamed_on_coarse_readings(rounds, is_coarse):
+    [found] = compare(dataset(boots("a", [7] * rounds), boots("b", [7] * rounds))).comparisons
+    assert (found.reason == "the readings are too coarse to tell") == is_coarse

@@ -259,7 +259,8 @@ def _with_figures(cost: Cost, terms: list[tuple[float, Comparison]], reach: floa
         low, high = sum(end[0] for end in ends), sum(end[1] for end in ends)
     else:
         low, high = value - reach, value + reach
-    return replace(cost, cost=value, low=low, high=high, warnings=warnings)
+    confidence = max(one.confidence for _, one in terms)
+    return replace(cost, cost=value, low=low, high=high, confidence=confidence, warnings=warnings)
 
 
 def _saving(ratio: float) -> float:

@@ -40,7 +40,8 @@ def key(splits: Sequence[Split]) -> list[list[Markup]]:
         key_entry(printable(name), drawing.box(0, 2, 24, 12, fill)) for name, fill in _colours(splits).items()
     ]
     total = drawing.line(0, 8, 24, 8, INK, 2.5), drawing.diamond(12, 8, INK, INK)
-    return [fills, [key_entry("the total and its 95% interval", *total), key_entry("† has a warning")]]
+    whole = key_entry(f"the total and its {cost_phrases.interval_name(splits)}", *total)
+    return [fills, [whole, key_entry("† has a warning")]]
 
 
 def _colours(splits: Sequence[Split]) -> dict[str, Colour]:
@@ -115,6 +116,6 @@ def _tip(cost: Cost) -> str:
     interval = cost_phrases.interval(cost)
     lines = [
         f"{cost_phrases.label(cost)}: {cost_phrases.size(cost)}",
-        interval and f"95% interval: {interval}",
+        interval and f"{phrases.interval_name([cost])}: {interval}",
     ]
     return "\n".join(filter(None, [*lines, *cost.notes, *cost.warnings[:3]]))
