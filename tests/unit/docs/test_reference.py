@@ -69,7 +69,12 @@ def test_every_key_of_the_json_is_described(tmp_path, command, lists):
 
 
 def test_the_influxdb_schema_is_that_of_the_points(tmp_path):
-    write_attributed(tmp_path, hosts=("skylake",), rounds=3)
+    sweep = write_attributed(tmp_path, hosts=("skylake",), rounds=3)
+    boots = sweep.read_journal("skylake").boots
+    sweep.journal_file("skylake").unlink()
+    for boot in boots:
+        boot.observed.vm = boot.observed.model_copy()
+        sweep.append_boot(boot)
     tags, fields = defaultdict(set), defaultdict(set)
     for line in SweepPoints(load_sources([tmp_path]), 0).lines():
         series, values = re.split(r"(?<!\\) ", re.sub(r'"(\\.|[^"\\])*"', "", line), maxsplit=1)
