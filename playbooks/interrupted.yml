@@ -21,6 +21,13 @@
       register: __lab_guest
       when: bootmatrix_guest is defined
 
+    - name: Prepare to reach the peer
+      ansible.builtin.include_role:
+        name: bootmatrix.lab.sweep
+        tasks_from: peer
+        rolespec_validate: false
+      when: __sweep_peer != ""
+
     - name: Release the peer
       bootmatrix.lab._peer:
         step: release

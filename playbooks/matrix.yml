@@ -102,6 +102,13 @@
 
     - name: Sweep the host
       block:
+        - name: Prepare to reach the peer
+          ansible.builtin.include_role:
+            name: bootmatrix.lab.sweep
+            tasks_from: peer
+            rolespec_validate: false
+          when: __sweep_peer != ""
+
         - name: Wait for the hosts that need the same machines
           bootmatrix.lab._turn:
           when: __sweep_started.peers | length > 0

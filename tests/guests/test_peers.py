@@ -38,9 +38,9 @@ def test_the_three_network_workloads_cross_the_link_and_the_peer_is_left_as_it_w
     workloads = [{name: {"where": "peer"}} for name in ("iperf3", "sockperf", "server")]
     sweeps.write({"default": "", "off": "mitigations=off"}, workloads)
     process = sweeps.start_run()
-    wait_for(lambda: "claim" in on(zen, OURS), "the peer's claim")
-    refused = sweeps.command("try", sweeps.file.with_name("experiment.yml"), "--limit", "skylake")
-    assert refused.returncode == 1
+    wait_for(lambda: process.poll() is not None or "claim" in on(zen, f"sleep 2; {OURS}"), "the peer's claim")
+    refused = sweeps.command("hold", "zen", "--experiment", sweeps.file, "--config", "off")
+    assert (refused.returncode, "peer of skylake" in " ".join(refused.stdout.split())) == (1, True)
     assert finish(process).returncode == 0
     boots = sweeps.boots()
     assert [list(boot.workloads) for boot in boots if boot.outcome == "ok"] != []
@@ -99,7 +99,7 @@ def test_a_peer_that_vanishes_fails_that_workload_and_nothing_else(sweeps, skyla
     files_before = boot_files(skylake)
     sweeps.write({"default": ""}, [{"iperf3": {"where": "peer", "seconds": 100, "name": "long"}}, "syscall"])
     process = sweeps.start_run()
-    wait_for(lambda: on(zen, "sleep 2; pgrep iperf3 || :"), "the client")
+    wait_for(lambda: process.poll() is not None or on(zen, "sleep 2; pgrep iperf3 || :"), "the client")
     power.stop(zen)
     assert "bootmatrix restore --limit zen" in " ".join(finish(process).stdout.split())
     [boot] = sweeps.boots()
