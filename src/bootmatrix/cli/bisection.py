@@ -26,7 +26,6 @@ from bootmatrix.cli.playbooks import (
     playbook_outcome,
 )
 from bootmatrix.cli.streams import print_document, print_text, say
-from bootmatrix.results import MANIFEST
 from bootmatrix.util.errors import InputError
 
 if TYPE_CHECKING:
@@ -86,6 +85,7 @@ def bisect(
 ) -> None:
     """Find the commit or the config at which a value changed, in few boots."""
     from bootmatrix.experiment.file.loader import find_experiment, load_experiment
+    from bootmatrix.results import MANIFEST
     from bootmatrix.results.bisection import Question
     from bootmatrix.sweep.bisection.by_command import search_by_command
     from bootmatrix.sweep.bisection.opening import open_bisection
