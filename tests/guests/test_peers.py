@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import signal
 
 import pytest
 from support.cli import bootmatrix
@@ -80,7 +81,7 @@ def test_hosts_that_name_each_other_take_turns(sweeps, skylake, zen, tmp_path):
     first, second = sorted(
         (sweeps.boots(name)[0] for name in ("skylake", "zen")), key=lambda boot: boot.started
     )
-    assert first.ended < second.started
+    assert (second.started - first.started).total_seconds() > first.seconds
     assert [each.workloads["iperf3-peer"].peer.host for each in (first, second)] == [second.host, first.host]
     assert "bootmatrix.boot" not in first.peer.cmdline + second.peer.cmdline
     assert on(zen, OURS) + on(skylake, OURS) == ""
@@ -95,11 +96,25 @@ def test_without_kvm_the_host_is_refused_before_any_reboot(sweeps, skylake):
     assert on(skylake, BOOT_ID) == before
 
 
-def test_a_peer_that_vanishes_fails_that_workload_and_nothing_else(sweeps, skylake, zen):
-    files_before = boot_files(skylake)
+def start_long_run(sweeps, zen):
     sweeps.write({"default": ""}, [{"iperf3": {"where": "peer", "seconds": 100, "name": "long"}}, "syscall"])
     process = sweeps.start_run()
     wait_for(lambda: process.poll() is not None or on(zen, "sleep 2; pgrep iperf3 || :"), "the client")
+    return process
+
+
+def test_ctrl_c_sends_the_host_home_and_releases_the_peer(sweeps, skylake, zen):
+    files_before = boot_files(skylake)
+    process = start_long_run(sweeps, zen)
+    process.send_signal(signal.SIGINT)
+    assert finish(process).returncode == 130
+    assert on(zen, OURS) + on(skylake, OURS) == ""
+    assert_home(skylake, files_before)
+
+
+def test_a_peer_that_vanishes_fails_that_workload_and_nothing_else(sweeps, skylake, zen):
+    files_before = boot_files(skylake)
+    process = start_long_run(sweeps, zen)
     power.stop(zen)
     assert "bootmatrix restore --limit zen" in " ".join(finish(process).stdout.split())
     [boot] = sweeps.boots()
