@@ -10,7 +10,7 @@ from support.simulation import Simulation
 
 from bootmatrix.analysis.compare import compare
 from bootmatrix.axes.config import Share
-from bootmatrix.experiment.plan import PlannedBoot
+from bootmatrix.experiment.plan import HostPlan, PlannedBoot
 from bootmatrix.results.curation import Curation
 from bootmatrix.results.dataset import Sweep
 
@@ -40,7 +40,8 @@ def splits_of(simulation, overlap):
     dataset = replace(simulation, configs=6, workloads=3, runs=1, ratios=ratios).dataset()
     kinds = [("total", ""), *(("part", factor) for factor in PARTS), ("alternative", "b")]
     shares = {f"c{at}": Share(kind=kind, factor=factor) for at, (kind, factor) in enumerate(kinds, start=1)}
-    plan = SimpleNamespace(boots=[PlannedBoot(config=config, round=1) for config in dataset.configs])
+    boots = [PlannedBoot(config=config, round=1) for config in dataset.configs]
+    plan = HostPlan(size="full", boots=boots, workloads=[])
     hosts = dict.fromkeys(dataset.samples["host"].unique(), plan)
     manifest = SimpleNamespace(sweep="one", baseline="c0", plan=SimpleNamespace(hosts=hosts))
     return compare(
