@@ -99,9 +99,9 @@ def _measure_workload(assignment: Assignment, host: Host, name: str, role_script
         cause = recover(assignment, claimed, boot, job.boot_id, str(error))
         boot.workloads[name] = WorkloadRecord(outcome="failed", cause=cause)
         return
-    change = watching.judge_runs(assignment, name, measured.states)
-    people = [f"a login by {each}" for each in target_of(host).visitors(measured.closing)]
-    people += read_work(measured.closing)
+    change = watching.judge_runs(assignment, name, measured.transcript.states)
+    closing = measured.transcript.closing
+    people = [f"a login by {each}" for each in target_of(host).visitors(closing)] + read_work(closing)
     if assignment.workload(name).where == "peer" and measured.record.outcome == "ok":
         measured.record.peer, on_peer = read_peer(assignment, measured.transcript, host)
         people += on_peer

@@ -325,25 +325,22 @@ class Measured:
     """The caller fills in `tool_version` and `output`."""
     output: str
     """It holds what each run printed, under a heading."""
-    states: list[StateReading] = field(default_factory=list)
-    """It holds what the job's `state_script` printed, for the caller to judge."""
-    closing: Sections = field(default_factory=Sections)
-    """It holds what the job's `closing_script` printed."""
     files: dict[str, bytes] = field(default_factory=dict)
     """It holds the artifacts, which are fetched after a failure too."""
     runs: list[Run] = field(default_factory=list)
     transcript: Transcript = field(default_factory=lambda: Transcript("", new_mark()))
+    """It has what the job's other scripts printed, for the caller to judge."""
 
 
 def measure(shell: Shell, job: Job) -> Measured:
     """A failure is recorded, with no samples at all. Only a lost connection is raised."""
     started = time.monotonic()
-    output, states, closing, runs, fetched = "", [], Sections(), [], artifacts.Artifacts()
+    output, runs, fetched = "", [], artifacts.Artifacts()
     transcript = Transcript("", new_mark())
     try:
         transcript = run_job(shell, job)
         # A reply that cannot be split into runs is kept as it came.
-        output, states, closing = transcript.text, transcript.states, transcript.closing
+        output = transcript.text
         runs, fetched = transcript.runs(), transcript.of_the_runs.fetched
         output = "".join(map(_with_heading, runs))
         threads = _THREADS.search(runs[-1].output)
@@ -360,7 +357,7 @@ def measure(shell: Shell, job: Job) -> Measured:
         record = WorkloadRecord(outcome="failed", cause=str(error))
     record.seconds = round(time.monotonic() - started, 3)
     record.problems += fetched.problems
-    return Measured(record, output, states, closing, fetched.files, runs, transcript)
+    return Measured(record, output, fetched.files, runs, transcript)
 
 
 def read_into(record: WorkloadRecord, runs: list[Run], job: Job) -> None:

@@ -154,8 +154,11 @@ class HostEvidence:
         return [] if baseline.state.windows else idle
 
     def _is_exercised(self, vulnerability: str) -> bool:
-        measured = {workload for mean in self.gains.values() for workload in mean.workloads}
-        return self.vms.exercise(vulnerability, measured) or self._ran_a_vm
+        return self.vms.exercise(vulnerability, self._measured) or self._ran_a_vm
+
+    @cached_property
+    def _measured(self) -> set[str]:
+        return {workload for mean in self.gains.values() for workload in mean.workloads}
 
     def _acts_on_vm_exits(self, config: str) -> bool:
         """Says whether a config changes VM exits only. Some values of `l1tf` turn SMT off too."""
