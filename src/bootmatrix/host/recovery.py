@@ -24,7 +24,8 @@ def mark_file(host: str) -> Path:
 
 _BOOT_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _POLL_LIMIT = 60
-_POLL_PAUSE = 0.5
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 0.5
+"""The pause between polls grows, so that a quick host is not kept waiting and a slow one costs little CPU."""
 # The first reset may only end a shutdown that hung, and then start the test boot, which can hang too.
 _RESETS = 2
 _REFUSALS = 5
@@ -117,7 +118,8 @@ class _Watch:
             return self._poll()
 
     def _poll(self) -> BootIdentity | None:
-        deadline = time.monotonic() + self._host.settings.reboot_timeout
+        started = time.monotonic()
+        deadline = started + self._host.settings.reboot_timeout
         while time.monotonic() < deadline:
             try:
                 if where := self._look():
@@ -127,7 +129,8 @@ class _Watch:
                     deadline = time.monotonic() + self._host.settings.reboot_timeout
             except ConnectionLostError as error:
                 self.last_seen = str(error)
-            time.sleep(_POLL_PAUSE)
+            growing = min(_FIRST_PAUSE + (time.monotonic() - started) / 10, _LONGEST_PAUSE)
+            time.sleep(_LONGEST_PAUSE if self._reboot_is_due else growing)
         return None
 
     def _look(self) -> BootIdentity | None:

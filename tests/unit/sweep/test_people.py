@@ -125,7 +125,7 @@ def test_work_of_a_moment_and_work_that_is_ignored_stop_nothing(lab):
 
 def test_a_shutdown_lock_is_named_and_waited_for(lab):
     tree = lab.add(reboot_timeout=70)
-    tree.write({"run/systemd/seats/seat0": ""})
+    tree.write({"run/systemd/seats/seat0": "", "run/dbus/system_bus_socket": ""})
     tree.answer("busctl", LOCKS)
     lab.clock.on_sleep = lambda: lab.clock.now > 60 and tree.answer("busctl", "a(ssssuu) 0")
     tree.set(slow_shutdown=30)

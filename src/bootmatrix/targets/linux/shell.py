@@ -6,12 +6,13 @@ from pathlib import Path
 from bootmatrix.host.shell import script_text
 
 SCRIPTS = Path(__file__).with_name("scripts")
+_NEEDS: dict[str | Path, list[str]] = {"busy": ["people"], "logins": ["people"]}
 
 
 def script(name: str | Path, /, **arguments: str | int) -> str:
     """Scripts can be joined with `+`. They run in one shell, and the first to fail ends it."""
-    common, own = (script_text(SCRIPTS / f"{each}.sh") for each in ("common", name))
-    return f"# bootmatrix {Path(name).name}\n{common}{_assignments(arguments)}{own}"
+    *shared, own = (script_text(SCRIPTS / f"{each}.sh") for each in ("common", *_NEEDS.get(name, ()), name))
+    return f"# bootmatrix {Path(name).name}\n{''.join(shared)}{_assignments(arguments)}{own}"
 
 
 def workload_script(name: str, /, **variables: str | int) -> str:

@@ -26,7 +26,7 @@ def work(lab):
 
 
 def seat(tree, **sessions):
-    tree.write({"run/systemd/seats/seat0": ""})
+    tree.write({"run/systemd/seats/seat0": "", "run/dbus/system_bus_socket": ""})
     tree.answer("loginctl --no-legend", "".join(f"{each} 110 user seat0 tty1\n" for each in sessions))
     for name, facts in sessions.items():
         tree.answer(f"loginctl {name}", "\n".join([f"Id={name}", *facts.split(), ""]))
@@ -104,6 +104,14 @@ def test_a_name_stays_text_and_a_crowd_is_counted(lab):
     assert finding.check == "busy"
     assert r"the job $(id) \x1b[2J%s of user 54321 (pid 101)" in finding.problem
     assert finding.problem.endswith("and 3 more")
+
+
+def test_only_the_listed_kernel_threads_are_passed_over(lab):
+    tree = lab.add()
+    tree.write({"proc/2/task/2/children": "130 3011 77 "})
+    for pid in 13, 30, 130, 301, 77, 777:
+        tree.start_process(pid, "sleep")
+    assert sorted(work(lab)) == [f"the job sleep of root (pid {pid})" for pid in (13, 30, 301, 777)]
 
 
 def test_a_login_screen_is_nobody(lab):

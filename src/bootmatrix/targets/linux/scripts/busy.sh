@@ -1,13 +1,18 @@
 # What a reboot would harm, one a line. `work` is people's, and `inhibitors` will be over by themselves.
 # Only programs' names are shown, since their arguments can hold secrets. It changes nothing.
-found=$(
-    seated_sessions | sed 's/^/session /'
+# shellcheck disable=SC2086
+list_processes() {
+    seated_sessions
     cd "$root/proc" || exit
-    grep -saHE '^(Name|State|PPid|Uid|SigIgn):|^0::|:name=systemd:' [0-9]*/status [0-9]*/cgroup
-    grep -saHoE 'BOOTMATRIX_OWN=[1]|bootmatrix-reply-[0-9a-f]|(SSH_CONNECTION|SUDO_USER)[=]' \
-        [0-9]*/environ [0-9]*/cmdline
-)
-found=$(printf '%s\n' "$found" | awk '
+    find_processes
+    states='' texts=''
+    for pid in $pids; do
+        states="$states $pid/status $pid/cgroup" texts="$texts $pid/environ $pid/cmdline"
+    done
+    grep -saHE '^(Name|State|PPid|Uid|SigIgn):|^0::|:name=systemd:' $states
+    grep -saHoE 'BOOTMATRIX_OWN=[1]|bootmatrix-reply-[0-9a-f]|(SSH_CONNECTION|SUDO_USER)[=]' $texts
+}
+found=$(list_processes | awk '
     BEGIN {
         multiplexer = "^(tmux$|tmux: server|screen$|SCREEN$|zellij$|dtach$|abduco$)"
         machine = "^(qemu-system|qemu-kvm$|kvm$|VBoxHeadless$|VirtualBoxVM$|vmware-vmx$|firecracker$|cloud-hyperv|crosvm$)"
@@ -21,8 +26,8 @@ found=$(printf '%s\n' "$found" | awk '
         container = "/(docker|libpod|libpod-payload|crio|cri-containerd|nerdctl)[-/]" id
         container = container "|/(lxc[./]|systemd-nspawn@|machine-)[^/]+|/kubepods"
     }
-    $1 == "session" {
-        if (match($0, / Id=[^ ]+/)) seated[substr($0, RSTART + 4, RLENGTH - 4)] = $0
+    !/^[0-9]+\// {
+        if (match(" " $0, / Id=[^ ]+/)) seated[substr($0, RSTART + 3, RLENGTH - 4)] = $0
         next
     }
     {
@@ -89,6 +94,7 @@ found=$(printf '%s\n' "$found" | awk '
     }')
 # KIND. It names each one's user.
 list_found() {
+    [ -n "$found" ] || return 0
     printf '%s\n' "$found" | while read -r kind uid pid what; do
         [ "$kind" = "$1" ] || continue
         account=$(getent passwd "$uid" 2>/dev/null) || account="user $uid"
@@ -99,7 +105,7 @@ work=$(list_found work)
 # Before systemd 257, logind lets root pass over a lock. Its reply has six words a lock: what, who, why, mode, uid, pid.
 inhibitors=$(
     list_found inhibitor
-    [ ! -d "$root/run/systemd/seats" ] ||
+    ! has_logind ||
         timeout 10 busctl call org.freedesktop.login1 /org/freedesktop/login1 org.freedesktop.login1.Manager \
             ListInhibitors 2>/dev/null | awk '{
             gsub(/\\["\\\047]/, "\047")

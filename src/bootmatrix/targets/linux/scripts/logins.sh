@@ -2,13 +2,16 @@
 section logins
 if [ -z "$root" ]; then
     # Shells on terminals other than those that bootmatrix itself is on, and then desktops.
-    ps -ww -eo tty=,user:32=,comm=,args= 2>/dev/null | awk '
+    find_processes
+    ps -ww -o tty=,user:32=,comm=,args= -q "${pids# }" 2>/dev/null | awk '
         $1 == "?" { next }
         /bootmatrix-reply/ { ours[$1] = 1 }
         $3 ~ /^(a|ba|c|da|fi|k|tc|z)?sh$/ { user[$1] = $2 }
         END { for (tty in user) if (!(tty in ours)) print user[tty], tty }'
 fi
-who 2>/dev/null | awk '$2 ~ /^(:|seat|tty)/ { print $1, $2 }'
+who 2>/dev/null | while read -r user terminal _; do
+    case $terminal in :* | seat* | tty*) printf '%s %s\n' "$user" "$terminal" ;; esac
+done
 section sessions
 seated_sessions
 section visitors
