@@ -1,9 +1,11 @@
 """sushy-tools on loopback, with TLS and a password. Its one system runs a command when it is restarted."""
 
 import contextlib
+import gc
 import logging
 import subprocess
 import threading
+import warnings
 from dataclasses import dataclass, field
 from unittest import mock
 
@@ -60,3 +62,6 @@ def redfish_bmc(folder, on_restart=lambda: None, firmware=None):
             yield bmc
     finally:
         server.shutdown()
+        # sushy-tools never closes its databases, and their warnings would fail a later test that forbids any.
+        with warnings.catch_warnings(action="ignore", category=ResourceWarning):
+            gc.collect()
