@@ -33,7 +33,9 @@ def run(names: list[str]) -> int:
         for key, value in benchmark.measure().items():
             figures[key] = value
             limit = benchmark.LIMITS.get(key)
-            missed += [key] * (limit is not None and value > limit)
+            # A figure that is not a number misses its limit too.
+            if limit is not None and not value <= limit:
+                missed.append(key)
             note = (
                 "" if limit is None else f"  {'OVER' if key in missed else 'within'} its limit of {limit:g}"
             )
