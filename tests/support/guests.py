@@ -65,7 +65,7 @@ def assert_home(guest, files_before, packages=()):
     changed = set(boot_files(guest).splitlines()) ^ set(files_before.splitlines())
     settings = {*packages, *(f"/etc/default/{name}" for name in packages)}
     assert [line for line in changed if settings.isdisjoint(line.split())] == []
-    assert "claim" not in on(guest, "ls /var/lib/bootmatrix").split()
+    assert "claim" not in on(guest, "[ ! -e /var/lib/bootmatrix ] || ls /var/lib/bootmatrix").split()
 
 
 def wait_for(condition, what):
