@@ -13,7 +13,7 @@ packages_of() {
         ;;
     tests)
         echo git openssl postmark sockperf socat iperf3 iproute2 stress-ng libopenipmi0 libpopt0 fonts-liberation \
-            cpio gpgv rpm createrepo-c msitools wixl zsh fish ccache flex bison bc
+            cpio gpgv rpm createrepo-c msitools wixl zsh fish ccache flex bison bc procps
         # Ubuntu 22.04 has no uutils, and there the test of its timeout is skipped.
         grep -qs '^VERSION_ID="22.04"' /etc/os-release || echo rust-coreutils
         command -v systemd-analyze >/dev/null || echo systemd

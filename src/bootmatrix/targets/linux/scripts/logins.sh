@@ -3,7 +3,9 @@ section logins
 if [ -z "$root" ]; then
     # Shells on terminals other than those that bootmatrix itself is on, and then desktops.
     find_processes
-    ps -ww -o tty=,user:32=,comm=,args= -q "${pids# }" 2>/dev/null | awk '
+    # Linux refuses an argument over 128 KiB, so a host with that many processes has them all read.
+    if [ "${#pids}" -lt 100000 ]; then set -- -q "${pids# }"; else set -- -e; fi
+    ps -ww -o tty=,user:32=,comm=,args= "$@" 2>/dev/null | awk '
         $1 == "?" { next }
         /bootmatrix-reply/ { ours[$1] = 1 }
         $3 ~ /^(a|ba|c|da|fi|k|tc|z)?sh$/ { user[$1] = $2 }
